@@ -1,0 +1,3 @@
+//! The `vtinspect` command.
+
+fn main() {}
