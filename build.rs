@@ -1,0 +1,61 @@
+//! Tells the test suite which optional tools are installed, so that a test
+//! that lacks one is reported as ignored. The program itself uses none of this.
+
+use std::{env, fs, path::Path};
+
+const PROGRAMS: &[(&str, &[&str])] = &[
+    ("has_clang", &["clang++", "ld.lld"]),
+    ("has_lld", &["ld.lld"]),
+    ("has_llvm_dwp", &["llvm-dwp"]),
+    ("has_gold", &["ld.gold"]),
+    ("has_mold", &["ld.mold"]),
+    ("has_dwz", &["dwz"]),
+    ("has_debuginfod", &["debuginfod"]),
+    ("has_chromium", &["chromium"]),
+    ("has_mandoc", &["mandoc"]),
+];
+
+/// A file that lies under some child of a directory, such as one per version.
+const FILES: &[(&str, &str, &str)] = &[
+    (
+        "has_multilib",
+        "/usr/lib/gcc/x86_64-linux-gnu",
+        "32/libstdc++.a",
+    ),
+    ("has_libcxx", "/usr/lib", "include/c++/v1/vector"),
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=VTINSPECT_ALL_TOOLS");
+    let all = env::var_os("VTINSPECT_ALL_TOOLS").is_some_and(|value| value == "1");
+    for (cfg, programs) in PROGRAMS {
+        declare(cfg, all || programs.iter().all(|name| on_path(name)));
+    }
+    for (cfg, directory, file) in FILES {
+        declare(cfg, all || under_a_child(Path::new(directory), file));
+    }
+}
+
+fn declare(cfg: &str, present: bool) {
+    println!("cargo::rustc-check-cfg=cfg({cfg})");
+    if present {
+        println!("cargo::rustc-cfg={cfg}");
+    }
+}
+
+/// Debian installs LLVM's programs under names such as `clang++-19`.
+fn on_path(name: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|directory| {
+        directory.join(name).is_file()
+            || (15..40).any(|version| directory.join(format!("{name}-{version}")).is_file())
+    })
+}
+
+fn under_a_child(directory: &Path, file: &str) -> bool {
+    fs::read_dir(directory).is_ok_and(|children| {
+        children
+            .flatten()
+            .any(|child| child.path().join(file).is_file())
+    })
+}

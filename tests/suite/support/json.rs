@@ -1,0 +1,67 @@
+//! Finds things in vtinspect's JSON.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::vtinspect;
+
+/// Every class of one file.
+pub struct Classes(pub Vec<Value>);
+
+impl Classes {
+    pub fn of(file: &Path) -> Self {
+        let report = vtinspect([file.to_str().unwrap(), "*", "--format", "json"]).json();
+        Self(list(&report["classes"]).to_vec())
+    }
+
+    pub fn all_named(&self, name: &str) -> Vec<&Value> {
+        self.0
+            .iter()
+            .filter(|class| class["name"] == name)
+            .collect()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.0.iter().map(|class| text(&class["name"])).collect()
+    }
+
+    /// The only class of this name.
+    #[track_caller]
+    pub fn get(&self, name: &str) -> &Value {
+        match self.all_named(name)[..] {
+            [class] => class,
+            ref found => panic!("{} classes named {name} in {:?}", found.len(), self.names()),
+        }
+    }
+}
+
+/// The items of an array; null has none.
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A string without its quotes; null reads as `null`.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or("null")
+}
+
+/// The only item of this name in a class's `members` or `bases`.
+#[track_caller]
+pub fn named<'a>(items: &'a Value, name: &str) -> &'a Value {
+    let found: Vec<_> = list(items)
+        .iter()
+        .filter(|item| item["name"] == name)
+        .collect();
+    assert_eq!(found.len(), 1, "items named {name} in {items}");
+    found[0]
+}
+
+/// The function entries of a class's vtable group.
+pub fn slots(class: &Value) -> Vec<&Value> {
+    let entries = list(&class["vtable"]["entries"]);
+    entries
+        .iter()
+        .filter(|entry| entry["kind"] == "function")
+        .collect()
+}

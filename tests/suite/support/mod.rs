@@ -1,0 +1,10 @@
+//! Builds inputs with real toolchains and runs vtinspect on them.
+
+pub mod json;
+mod run;
+mod toolchain;
+mod workdir;
+
+pub use run::vtinspect;
+pub use toolchain::{Compiler, lld_flags, tool};
+pub use workdir::Workdir;
