@@ -44,7 +44,13 @@ pub fn file(work: &Workdir, seed: u64, hierarchy: &Hierarchy, form: &Form) -> (P
     );
     if is_linked {
         let link: Vec<_> = form.link.iter().map(String::as_str).collect();
-        let args = [&["-w", OBJECT], &form.code[..], &form.debug, &link].concat();
+        let inputs: &[_] = if form.package == Package::TwoUnits {
+            work.write("client.cpp", source::client(hierarchy));
+            &["client.cpp", OBJECT]
+        } else {
+            &[OBJECT]
+        };
+        let args = [DIALECT, inputs, &form.code, &form.debug, &link].concat();
         work.compile(form.compiler, &args, LINKED);
     }
     let code = if is_linked { LINKED } else { OBJECT };
@@ -93,7 +99,7 @@ fn compile_unsplit(work: &Workdir, form: &Form) -> &'static str {
 fn package(work: &Workdir, form: &Form) -> &'static str {
     let remove = |name| fs::remove_file(work.path(name)).unwrap();
     match form.package {
-        Package::Linked => {}
+        Package::Linked | Package::TwoUnits => {}
         Package::Object => return OBJECT,
         Package::Archive | Package::ThinArchive => {
             work.build_source(

@@ -205,7 +205,11 @@ impl Comparison<'_> {
         for (index, ((entry, word), got)) in expected.zip(entries).enumerate() {
             let offset = index as i64 * table.word_size;
             let details_match = match entry {
-                Entry::Function => got["slot"] == next_slot && self.target_matches(word, got),
+                Entry::Function => {
+                    got["slot"] == next_slot
+                        && self.target_matches(word, got)
+                        && (self.goal != Goal::Exact || description_matches(word, got))
+                }
                 Entry::Typeinfo => self.target_matches(word, got),
                 Entry::VbaseOffset(value, Some(base)) if self.goal == Goal::Exact => {
                     got["value"] == *value && got["base"] == *base
@@ -262,6 +266,28 @@ impl Comparison<'_> {
         got_address == self.contents.is_linked.then_some(address)
             && (is_named_rightly || is_twin_destructor || may_be_nameless)
     }
+}
+
+/// Holds a slot's `state` and `overrider` to what the name of its target says.
+fn description_matches(word: &Word, got: &Value) -> bool {
+    // A null slot may still be known from the DWARF to be pure or deleted.
+    let Word::Symbol(symbol, _) = word else {
+        return got["state"] != "function";
+    };
+    match symbol.as_str() {
+        "__cxa_pure_virtual" => got["state"] == "pure" || got["symbol"].is_null(),
+        "__cxa_deleted_virtual" => got["state"] == "deleted",
+        // clang may put a base's destructor in place of one that would only call it.
+        _ if symbol.ends_with("D2Ev") => got["state"] == "function",
+        _ => got["state"] == "function" && got["overrider"] == class_in(symbol),
+    }
+}
+
+/// The generated class in the mangled name of a function or thunk: `C12` in `_ZThn8_N3C121fEv`.
+fn class_in(symbol: &str) -> &str {
+    let start = symbol.find('C').unwrap();
+    let length: usize = symbol[start - 1..start].parse().unwrap();
+    &symbol[start..start + length]
 }
 
 fn compare_bases(layout: &Layout, got: &Value, differences: &mut Differences) {

@@ -33,6 +33,8 @@ impl Goal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Package {
     Linked,
+    /// Linked after a unit that sees every class and emits no vtable.
+    TwoUnits,
     Object,
     Archive,
     ThinArchive,

@@ -21,6 +21,8 @@ forms! {
     gcc_o2_pie: gcc("-O2").thorough();
     gcc_o2_non_pie: gcc("-O2").non_pie().thorough();
     gcc_o2_shared: gcc("-O2").shared().thorough();
+    gcc_two_units: gcc("-O0").package(Package::TwoUnits);
+    clang_two_units [has_clang]: clang("-O0").package(Package::TwoUnits);
     gcc_lto: gcc("-O2").debug("-flto");
     gcc_no_rtti: gcc("-O0").code("-fno-rtti");
     gcc_hidden: gcc("-O0").shared().code("-fvisibility=hidden");

@@ -57,6 +57,14 @@ pub fn program(hierarchy: &Hierarchy) -> String {
     text + &format!("void* volatile made;\nint main() {{\n{calls}}}\n")
 }
 
+/// A unit that only passes the classes around. g++ merely declares the dynamic ones in its DWARF.
+pub fn client(hierarchy: &Hierarchy) -> String {
+    let uses = hierarchy.classes.iter().map(|Class { name, .. }| {
+        format!("{name}* next({name}* object) {{ return object + 1; }}\n")
+    });
+    declarations(hierarchy) + &uses.collect::<String>()
+}
+
 fn declare_class(hierarchy: &Hierarchy, class: &Class) -> String {
     let name = &class.name;
     let mut lines: Vec<_> = class
