@@ -17,11 +17,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
 
 /// A file that lies under some child of a directory, such as one per version.
 const FILES: &[(&str, &str, &str)] = &[
-    (
-        "has_multilib",
-        "/usr/lib/gcc/x86_64-linux-gnu",
-        "32/libstdc++.a",
-    ),
+    ("has_multilib", "/usr/lib/gcc/x86_64-linux-gnu", "32/libstdc++.a"),
     ("has_libcxx", "/usr/lib", "include/c++/v1/vector"),
 ];
 
@@ -47,15 +43,10 @@ fn declare(cfg: &str, present: bool) {
 /// Debian installs LLVM's programs under names such as `clang++-19`.
 fn on_path(name: &str) -> bool {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|directory| {
-        directory.join(name).is_file()
-            || (15..40).any(|version| directory.join(format!("{name}-{version}")).is_file())
+        directory.join(name).is_file() || (15..40).any(|version| directory.join(format!("{name}-{version}")).is_file())
     })
 }
 
 fn under_a_child(directory: &Path, file: &str) -> bool {
-    fs::read_dir(directory).is_ok_and(|children| {
-        children
-            .flatten()
-            .any(|child| child.path().join(file).is_file())
-    })
+    fs::read_dir(directory).is_ok_and(|children| children.flatten().any(|child| child.path().join(file).is_file()))
 }

@@ -20,10 +20,7 @@ fn column(items: &Value, field: &str) -> Value {
 }
 
 fn slot_symbols(class: &Value) -> Vec<&str> {
-    slots(class)
-        .into_iter()
-        .map(|slot| text(&slot["symbol"]))
-        .collect()
+    slots(class).into_iter().map(|slot| text(&slot["symbol"])).collect()
 }
 
 #[track_caller]
@@ -44,36 +41,16 @@ const SIZES: &[(&str, &[Sizes])] = &[
     ("slot_order", &[("Object", 8, 4)]),
     ("one_vptr", &[("Name2", 16, 12)]),
     ("override", &[("X", 16, 8), ("Y", 16, 8)]),
-    (
-        "tail_padding_reused",
-        &[("Base", 16, 8), ("Derive", 16, 12)],
-    ),
+    ("tail_padding_reused", &[("Base", 16, 8), ("Derive", 16, 12)]),
     ("tail_padding_kept", &[("Base", 8, 8), ("Derived", 12, 12)]),
-    (
-        "two_bases",
-        &[("Both", 32, 20), ("One", 32, 20), ("Neither", 32, 20)],
-    ),
+    ("two_bases", &[("Both", 32, 20), ("One", 32, 20), ("Neither", 32, 20)]),
     ("empty", &[("A", 1, 1), ("B", 8, 4), ("C", 8, 4)]),
     ("data_diamond", &[("B", 16, 12), ("D", 40, 24)]),
     ("polymorphic_virtual_base", &[("B1", 32, 16)]),
-    (
-        "diamond",
-        &[
-            ("Point2d", 8, 8),
-            ("Vertex", 24, 16),
-            ("Point3d", 24, 16),
-            ("Vertex3d", 40, 28),
-        ],
-    ),
+    ("diamond", &[("Point2d", 8, 8), ("Vertex", 24, 16), ("Point3d", 24, 16), ("Vertex3d", 40, 28)]),
     (
         "construction",
-        &[
-            ("Point2d", 24, 20),
-            ("Point3d", 40, 32),
-            ("Vertex", 32, 24),
-            ("Vertex3d", 48, 36),
-            ("PVertex3d", 56, 44),
-        ],
+        &[("Point2d", 24, 20), ("Point3d", 40, 32), ("Vertex", 32, 24), ("Vertex3d", 48, 36), ("PVertex3d", 56, 44)],
     ),
 ];
 
@@ -102,18 +79,9 @@ fn sizes_on_i386() {
 #[cfg_attr(not(has_multilib), ignore = "needs g++-multilib")]
 fn offsets_on_i386() {
     let inspect = |fixture| inspect_with(fixture, &["-g", "-m32"]);
-    assert_eq!(
-        member_offset(inspect("tail_padding_reused").get("Derive"), "age_"),
-        8
-    );
-    assert_eq!(
-        member_offset(inspect("tail_padding_kept").get("Derived"), "d"),
-        8
-    );
-    assert_eq!(
-        base_offset(inspect("diamond").get("Vertex3d"), "Point2d"),
-        20
-    );
+    assert_eq!(member_offset(inspect("tail_padding_reused").get("Derive"), "age_"), 8);
+    assert_eq!(member_offset(inspect("tail_padding_kept").get("Derived"), "d"), 8);
+    assert_eq!(base_offset(inspect("diamond").get("Vertex3d"), "Point2d"), 20);
 }
 
 #[test]
@@ -127,14 +95,8 @@ fn a_plain_class_has_no_vptr() {
 fn slots_follow_the_order_of_declaration() {
     let classes = inspect("slot_order");
     let object = classes.get("Object");
-    assert_eq!(
-        slot_symbols(object),
-        ["_ZN6Object1fEv", "_ZN6Object1gEv", "_ZN6Object1hEv"]
-    );
-    assert_eq!(
-        column(&object["vtable"]["entries"], "slot"),
-        json!([null, null, 0, 1, 2])
-    );
+    assert_eq!(slot_symbols(object), ["_ZN6Object1fEv", "_ZN6Object1gEv", "_ZN6Object1hEv"]);
+    assert_eq!(column(&object["vtable"]["entries"], "slot"), json!([null, null, 0, 1, 2]));
 }
 
 #[test]
@@ -151,14 +113,8 @@ fn an_override_takes_its_bases_slot() {
     assert_eq!(member_offset(y, "ptr"), 8);
     assert_eq!(column(&y["vptrs"], "address_point"), json!([16]));
     let entries = &y["vtable"]["entries"];
-    assert_eq!(
-        column(entries, "kind"),
-        json!(["top_offset", "typeinfo", "function"])
-    );
-    assert_eq!(
-        column(entries, "symbol"),
-        json!([null, "_ZTI1Y", "_ZN1Y4funcEv"])
-    );
+    assert_eq!(column(entries, "kind"), json!(["top_offset", "typeinfo", "function"]));
+    assert_eq!(column(entries, "symbol"), json!([null, "_ZTI1Y", "_ZN1Y4funcEv"]));
     assert_eq!(entries[0]["value"], 0);
     assert_eq!(entries[2]["state"], "function");
 }
@@ -166,18 +122,11 @@ fn an_override_takes_its_bases_slot() {
 #[test]
 fn inherited_slots_come_before_new_ones() {
     let classes = inspect("override_some");
-    let overriders = |name| {
-        slots(classes.get(name))
-            .into_iter()
-            .map(|slot| text(&slot["overrider"]))
-            .collect::<Vec<_>>()
-    };
+    let overriders =
+        |name| slots(classes.get(name)).into_iter().map(|slot| text(&slot["overrider"])).collect::<Vec<_>>();
     assert_eq!(overriders("None"), ["Base", "Base", "None"]);
     assert_eq!(overriders("Some"), ["Base", "Some", "Some"]);
-    assert_eq!(
-        slot_symbols(classes.get("All")),
-        ["_ZN3All1fEv", "_ZN3All1gEv", "_ZN3All1hEv"]
-    );
+    assert_eq!(slot_symbols(classes.get("All")), ["_ZN3All1fEv", "_ZN3All1gEv", "_ZN3All1hEv"]);
 }
 
 #[test]
@@ -196,45 +145,26 @@ fn tail_padding_of_a_pod_is_kept() {
     let derived = classes.get("Derived");
     assert_eq!(classes.get("Base")["data_size"], 8);
     assert_eq!(member_offset(derived, "d"), 8);
-    assert_eq!(
-        derived["padding"],
-        json!([{"offset": 5, "size": 3}, {"offset": 9, "size": 3}])
-    );
+    assert_eq!(derived["padding"], json!([{"offset": 5, "size": 3}, {"offset": 9, "size": 3}]));
 }
 
 #[test]
 fn a_second_base_reaches_an_override_through_a_thunk() {
     let classes = inspect("two_bases");
     for name in ["Both", "One", "Neither"] {
-        assert_eq!(
-            column(&classes.get(name)["vptrs"], "offset"),
-            json!([0, 16]),
-            "{name}"
-        );
+        assert_eq!(column(&classes.get(name)["vptrs"], "offset"), json!([0, 16]), "{name}");
     }
-    assert_eq!(
-        slot_symbols(classes.get("Both")),
-        ["_ZN4Both2vfEv", "_ZN4Both2vgEv", "_ZThn16_N4Both2vgEv"]
-    );
+    assert_eq!(slot_symbols(classes.get("Both")), ["_ZN4Both2vfEv", "_ZN4Both2vgEv", "_ZThn16_N4Both2vgEv"]);
     assert_eq!(slots(classes.get("Both"))[2]["overrider"], "Both");
-    assert_eq!(
-        slot_symbols(classes.get("One")),
-        ["_ZN3One2vfEv", "_ZN5BaseB2vgEv"]
-    );
-    assert_eq!(
-        slot_symbols(classes.get("Neither")),
-        ["_ZN5BaseA2vfEv", "_ZN5BaseB2vgEv"]
-    );
+    assert_eq!(slot_symbols(classes.get("One")), ["_ZN3One2vfEv", "_ZN5BaseB2vgEv"]);
+    assert_eq!(slot_symbols(classes.get("Neither")), ["_ZN5BaseA2vfEv", "_ZN5BaseB2vgEv"]);
 }
 
 #[test]
 fn empty_virtual_bases_lie_at_zero() {
     let classes = inspect("empty");
     assert_eq!(column(&classes.get("C")["bases"], "offset"), json!([0, 0]));
-    assert_eq!(
-        column(&classes.get("C")["bases"], "virtual"),
-        json!([true, true])
-    );
+    assert_eq!(column(&classes.get("C")["bases"], "virtual"), json!([true, true]));
 }
 
 #[test]
@@ -250,10 +180,7 @@ fn a_virtual_base_reaches_an_override_through_a_vcall_offset() {
     let b1 = classes.get("B1");
     assert_eq!(slot_symbols(b1), ["_ZN2B12vfEv", "_ZTv0_n24_N2B12vfEv"]);
     let vcall = &b1["vtable"]["entries"][4];
-    assert_eq!(
-        (&vcall["kind"], &vcall["value"]),
-        (&json!("vcall_offset"), &json!(-16))
-    );
+    assert_eq!((&vcall["kind"], &vcall["value"]), (&json!("vcall_offset"), &json!(-16)));
 }
 
 #[track_caller]
@@ -268,10 +195,7 @@ fn assert_diamond_bases_and_vtable(class: &Value) {
     let entries = &class["vtable"]["entries"];
     let kinds = ["vbase_offset", "top_offset", "typeinfo"].repeat(2);
     assert_eq!(column(entries, "kind"), json!(kinds));
-    assert_eq!(
-        column(entries, "value"),
-        json!([32, 0, null, 16, -16, null])
-    );
+    assert_eq!(column(entries, "value"), json!([32, 0, null, 16, -16, null]));
     assert_eq!(entries[3]["base"], "Point2d");
 }
 
@@ -282,14 +206,8 @@ fn the_diamond() {
     assert_diamond_bases_and_vtable(class);
     assert_eq!(class["align"], 8);
     assert_eq!(class["padding"], json!([]));
-    assert_eq!(
-        column(&class["members"], "name"),
-        json!(["next", "_z", "mumble", "_x", "_y"])
-    );
-    assert_eq!(
-        column(&class["members"], "offset"),
-        json!([8, 24, 28, 32, 36])
-    );
+    assert_eq!(column(&class["members"], "name"), json!(["next", "_z", "mumble", "_x", "_y"]));
+    assert_eq!(column(&class["members"], "offset"), json!([8, 24, 28, 32, 36]));
     assert_eq!(named(&class["members"], "next")["type"], "Vertex*");
     assert_eq!(named(&class["members"], "_x")["owner"], "Point2d");
 }
@@ -307,13 +225,7 @@ fn the_diamond_without_debug_information() {
 fn inspect_and_run(fixture: &str) -> (Classes, Vec<[String; 3]>) {
     let work = Workdir::new();
     let file = work.build_fixture(Compiler::Gcc, fixture, &["-g"]);
-    let fields = |line: &str| {
-        line.split(' ')
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-            .try_into()
-            .unwrap()
-    };
+    let fields = |line: &str| line.split(' ').map(str::to_owned).collect::<Vec<_>>().try_into().unwrap();
     let rows = work.run("./a.out", [""; 0]).lines().map(fields).collect();
     (Classes::of(&file), rows)
 }
@@ -331,14 +243,7 @@ fn constructors_run_where_the_bases_lie() {
     let tables = list(&complete["construction_vtables"]);
     let mut symbols: Vec<_> = tables.iter().map(|table| text(&table["symbol"])).collect();
     symbols.sort_unstable();
-    assert_eq!(
-        symbols,
-        [
-            "_ZTC9PVertex3d0_7Point3d",
-            "_ZTC9PVertex3d0_8Vertex3d",
-            "_ZTC9PVertex3d16_6Vertex"
-        ]
-    );
+    assert_eq!(symbols, ["_ZTC9PVertex3d0_7Point3d", "_ZTC9PVertex3d0_8Vertex3d", "_ZTC9PVertex3d16_6Vertex"]);
 }
 
 #[test]
@@ -346,11 +251,7 @@ fn bases_lie_where_static_cast_points() {
     let (classes, casts) = inspect_and_run("casts.cpp");
     assert_eq!(casts.len(), 6);
     for [class, base, distance] in casts {
-        assert_eq!(
-            base_offset(classes.get(&class), &base).to_string(),
-            distance,
-            "{class} to {base}"
-        );
+        assert_eq!(base_offset(classes.get(&class), &base).to_string(), distance, "{class} to {base}");
     }
 }
 
@@ -361,10 +262,7 @@ fn static_members_take_no_room() {
         let classes = inspect_with("static_members", &[version]);
         assert_eq!(classes.get("Base")["size"], 4);
         for name in ["Derive<int>", "Derive<char>"] {
-            assert_eq!(
-                column(&classes.get(name)["members"], "name"),
-                json!(["id", "value"])
-            );
+            assert_eq!(column(&classes.get(name)["members"], "name"), json!(["id", "value"]));
         }
     }
 }

@@ -11,17 +11,9 @@ use crate::support::json::{Classes, list, slots, text};
 fn build(work: &Workdir, compiler: Compiler, fixture: &str, flags: &[&str]) -> Classes {
     work.add_fixture("measure.h");
     work.add_fixture(fixture);
-    let language: &[_] = if fixture.ends_with(".c") {
-        &["-xc", "-std=gnu11"]
-    } else {
-        &["-std=gnu++20"]
-    };
+    let language: &[_] = if fixture.ends_with(".c") { &["-xc", "-std=gnu11"] } else { &["-std=gnu++20"] };
     // Without this, clang only declares a type that is used through pointers.
-    let complete_types: &[_] = if compiler == Clang {
-        &["-fstandalone-debug"]
-    } else {
-        &[]
-    };
+    let complete_types: &[_] = if compiler == Clang { &["-fstandalone-debug"] } else { &[] };
     let args = [language, complete_types, &["-g", "-w", fixture], flags].concat();
     Classes::of(&work.compile(compiler, &args, "a.out"))
 }
@@ -44,9 +36,7 @@ fn measures(class: &Value) -> BTreeSet<String> {
             bits => format!("bits\t{name}\t{}\t{bits}", member["bit_offset"]),
         }
     });
-    members
-        .chain([format!("{}\t{}", class["size"], class["align"])])
-        .collect()
+    members.chain([format!("{}\t{}", class["size"], class["align"])]).collect()
 }
 
 fn check(compiler: Compiler, fixture: &str, flags: &[&str]) {
@@ -54,30 +44,17 @@ fn check(compiler: Compiler, fixture: &str, flags: &[&str]) {
     let classes = build(&work, compiler, fixture, flags);
     let printed = work.run("./a.out", [""; 0]);
     let types: Vec<_> = printed.split("type\t").skip(1).collect();
-    assert!(
-        types.len() >= 9,
-        "{fixture} measured only {} types",
-        types.len()
-    );
+    assert!(types.len() >= 9, "{fixture} measured only {} types", types.len());
     let mut failures = Vec::new();
     for (name, lines) in types.iter().map(|text| text.split_once('\t').unwrap()) {
         let expected: BTreeSet<_> = lines.lines().map(str::to_owned).collect();
-        let matching = classes
-            .0
-            .iter()
-            .filter(|class| name_matches(name, text(&class["name"])));
+        let matching = classes.0.iter().filter(|class| name_matches(name, text(&class["name"])));
         let got: Vec<_> = matching.map(measures).collect();
         if got != std::slice::from_ref(&expected) {
-            failures
-                .push(format!("{name}: expected {expected:?}, got {got:?}").replace("\\t", " "));
+            failures.push(format!("{name}: expected {expected:?}, got {got:?}").replace("\\t", " "));
         }
     }
-    assert!(
-        failures.is_empty(),
-        "{}\namong {:?}",
-        failures.join("\n"),
-        classes.names()
-    );
+    assert!(failures.is_empty(), "{}\namong {:?}", failures.join("\n"), classes.names());
 }
 
 #[test]
@@ -123,11 +100,7 @@ fn c_types_from_clang() {
 fn both_compilers_give_the_same_names() {
     let names = |compiler, flags: &[&str]| {
         let classes = build(&Workdir::new(), compiler, "types.cpp", flags);
-        classes
-            .names()
-            .into_iter()
-            .map(str::to_owned)
-            .collect::<BTreeSet<_>>()
+        classes.names().into_iter().map(str::to_owned).collect::<BTreeSet<_>>()
     };
     let from_gcc = names(Gcc, &[]);
     assert!(from_gcc.contains("Box<unsigned long>"), "{from_gcc:?}");
@@ -151,28 +124,17 @@ int main() {}
 fn check_two_units(compiler: Compiler) {
     let work = Workdir::new();
     work.write("first.cpp", FIRST_UNIT);
-    let classes =
-        Classes::of(&work.build_source(compiler, SECOND_UNIT, &["-g", "first.cpp"], "second"));
+    let classes = Classes::of(&work.build_source(compiler, SECOND_UNIT, &["-g", "first.cpp"], "second"));
     assert_eq!(classes.all_named("Shared").len(), 1);
     let describe = |class: &Value| {
-        let symbols: Vec<_> = slots(class)
-            .into_iter()
-            .map(|slot| text(&slot["symbol"]))
-            .collect();
+        let symbols: Vec<_> = slots(class).into_iter().map(|slot| text(&slot["symbol"])).collect();
         format!("{} bytes: {}", class["size"], symbols.join(" "))
     };
-    let mut twins: Vec<_> = classes
-        .all_named("(anonymous namespace)::Twin")
-        .into_iter()
-        .map(describe)
-        .collect();
+    let mut twins: Vec<_> = classes.all_named("(anonymous namespace)::Twin").into_iter().map(describe).collect();
     twins.sort();
     assert_eq!(
         twins,
-        [
-            "16 bytes: _ZN12_GLOBAL__N_14Twin1fEv",
-            "24 bytes: _ZN12_GLOBAL__N_14Twin1gEv _ZN12_GLOBAL__N_14Twin1hEv"
-        ]
+        ["16 bytes: _ZN12_GLOBAL__N_14Twin1fEv", "24 bytes: _ZN12_GLOBAL__N_14Twin1gEv _ZN12_GLOBAL__N_14Twin1hEv"]
     );
 }
 

@@ -38,10 +38,7 @@ pub fn oracle(seed: u64, hierarchy: &Hierarchy, form: &Form) -> Arc<Oracle> {
 /// The file to inspect, and what it held before it was packed or stripped.
 pub fn file(work: &Workdir, seed: u64, hierarchy: &Hierarchy, form: &Form) -> (PathBuf, Contents) {
     compile(work, seed, hierarchy, form);
-    let is_linked = !matches!(
-        form.package,
-        Package::Object | Package::Archive | Package::ThinArchive
-    );
+    let is_linked = !matches!(form.package, Package::Object | Package::Archive | Package::ThinArchive);
     if is_linked {
         let link: Vec<_> = form.link.iter().map(String::as_str).collect();
         let inputs: &[_] = if form.package == Package::TwoUnits {
@@ -54,11 +51,7 @@ pub fn file(work: &Workdir, seed: u64, hierarchy: &Hierarchy, form: &Form) -> (P
         work.compile(form.compiler, &args, LINKED);
     }
     let code = if is_linked { LINKED } else { OBJECT };
-    let dwarf = if is_split(form) {
-        compile_unsplit(work, form)
-    } else {
-        code
-    };
+    let dwarf = if is_split(form) { compile_unsplit(work, form) } else { code };
     let contents = Contents::read(work, code, form.goal.has_dwarf().then_some(dwarf));
     (work.path(package(work, form)), contents)
 }
@@ -76,22 +69,13 @@ fn compile(work: &Workdir, seed: u64, hierarchy: &Hierarchy, form: &Form) {
         // The object file names the directory of its .dwo file, so it cannot be shared.
         run_compiler();
     } else {
-        work.write(
-            OBJECT,
-            &*OBJECTS.get(format!("{seed} {:?} {args:?}", form.compiler), run_compiler),
-        );
+        work.write(OBJECT, &*OBJECTS.get(format!("{seed} {:?} {args:?}", form.compiler), run_compiler));
     }
 }
 
 /// readelf 2.40 misreads the names in clang's `.dwo` files, so it is given the same DWARF in one piece.
 fn compile_unsplit(work: &Workdir, form: &Form) -> &'static str {
-    let args = [
-        DIALECT,
-        &form.code,
-        &form.debug,
-        &["-gno-split-dwarf", "-c", "program.cpp"],
-    ]
-    .concat();
+    let args = [DIALECT, &form.code, &form.debug, &["-gno-split-dwarf", "-c", "program.cpp"]].concat();
     work.compile(form.compiler, &args, "unsplit.o");
     "unsplit.o"
 }
@@ -102,17 +86,8 @@ fn package(work: &Workdir, form: &Form) -> &'static str {
         Package::Linked | Package::TwoUnits => {}
         Package::Object => return OBJECT,
         Package::Archive | Package::ThinArchive => {
-            work.build_source(
-                form.compiler,
-                "struct Other { int i; } other;",
-                &["-g", "-c"],
-                "other.o",
-            );
-            let mode = if form.package == Package::Archive {
-                "rc"
-            } else {
-                "rcT"
-            };
+            work.build_source(form.compiler, "struct Other { int i; } other;", &["-g", "-c"], "other.o");
+            let mode = if form.package == Package::Archive { "rc" } else { "rcT" };
             work.run("ar", [mode, "program.a", "other.o", OBJECT]);
             return "program.a";
         }
@@ -124,28 +99,17 @@ fn package(work: &Workdir, form: &Form) -> &'static str {
             // dwz moves to the common file what two programs share.
             fs::copy(work.path(LINKED), work.path("twin")).unwrap();
             let standard = (form.package == Package::DwzSupplement).then_some("--dwarf-5");
-            work.run(
-                "dwz",
-                standard
-                    .into_iter()
-                    .chain(["-m", "common.debug", LINKED, "twin"]),
-            );
+            work.run("dwz", standard.into_iter().chain(["-m", "common.debug", LINKED, "twin"]));
             assert!(work.path("common.debug").exists());
         }
         Package::DebugLink => {
             work.run("objcopy", ["--only-keep-debug", LINKED, "program.debug"]);
-            work.run(
-                "objcopy",
-                ["--strip-all", "--add-gnu-debuglink=program.debug", LINKED],
-            );
+            work.run("objcopy", ["--strip-all", "--add-gnu-debuglink=program.debug", LINKED]);
         }
         Package::Stripped | Package::NoSectionHeaders => {
             work.run("strip", [LINKED, "-o", "stripped"]);
             if form.package == Package::NoSectionHeaders {
-                work.write(
-                    "stripped",
-                    without_section_headers(fs::read(work.path("stripped")).unwrap()),
-                );
+                work.write("stripped", without_section_headers(fs::read(work.path("stripped")).unwrap()));
             }
             return "stripped";
         }

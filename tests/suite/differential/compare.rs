@@ -23,8 +23,7 @@ struct Differences(Vec<String>);
 
 impl Differences {
     fn note(&mut self, what: &str, expected: impl Debug, got: &Value) {
-        self.0
-            .push(format!("{what}: expected {expected:?}, got {got}"));
+        self.0.push(format!("{what}: expected {expected:?}, got {got}"));
     }
 
     fn value(&mut self, what: &str, expected: impl Into<Value>, got: &Value) {
@@ -44,8 +43,7 @@ impl Differences {
             }
         }
         if !expected.is_empty() || !extra.is_empty() {
-            self.0
-                .push(format!("{what}: expected {expected:?}, got {extra:?}"));
+            self.0.push(format!("{what}: expected {expected:?}, got {extra:?}"));
         }
     }
 }
@@ -78,48 +76,26 @@ impl Comparison<'_> {
             }
             ref found => differences.value("classes of this name", 1, &found.len().into()),
         }
-        Verdict::Compared {
-            differences: differences.0,
-            lacks_vtable: self.hierarchy.is_dynamic(id) && !has_vtable,
-        }
+        Verdict::Compared { differences: differences.0, lacks_vtable: self.hierarchy.is_dynamic(id) && !has_vtable }
     }
 
-    fn reason_to_set_apart(
-        &self,
-        id: ClassId,
-        layout: &Layout,
-        has_vtable: bool,
-    ) -> Option<&'static str> {
+    fn reason_to_set_apart(&self, id: ClassId, layout: &Layout, has_vtable: bool) -> Option<&'static str> {
         let is_defined = |name: &String| self.contents.defined_classes.contains(name);
         if !self.goal.has_dwarf() {
-            let reason = if self.hierarchy.is_dynamic(id) {
-                "with no vtable in the file"
-            } else {
-                "not dynamic"
-            };
+            let reason = if self.hierarchy.is_dynamic(id) { "with no vtable in the file" } else { "not dynamic" };
             (!has_vtable).then_some(reason)
         } else if !is_defined(&self.hierarchy.classes[id].name) {
             Some("not in the DWARF")
         } else {
-            (!layout.bases.iter().all(|base| is_defined(&base.name)))
-                .then_some("with a base not in the DWARF")
+            (!layout.bases.iter().all(|base| is_defined(&base.name))).then_some("with a base not in the DWARF")
         }
     }
 
-    fn compare_layout(
-        &self,
-        name: &str,
-        layout: &Layout,
-        got: &Value,
-        differences: &mut Differences,
-    ) {
+    fn compare_layout(&self, name: &str, layout: &Layout, got: &Value, differences: &mut Differences) {
         differences.value("size", layout.size, &got["size"]);
         differences.value("align", layout.align, &got["align"]);
         let mut expected = Vec::new();
-        let bases = layout
-            .bases
-            .iter()
-            .map(|base| (base.name.as_str(), base.offset));
+        let bases = layout.bases.iter().map(|base| (base.name.as_str(), base.offset));
         for (owner, start) in bases.chain([(name, 0)]) {
             for (member, place) in &self.oracle.dump.layouts[owner].members {
                 expected.push(match place {
@@ -144,62 +120,33 @@ impl Comparison<'_> {
 
     fn compare_construction(&self, name: &str, got: &Value, differences: &mut Differences) {
         let prefix = format!("_ZTC{}", mangle(name));
-        let expected: Vec<_> = self
-            .contents
-            .symbols
-            .keys()
-            .filter(|symbol| symbol.starts_with(&prefix))
-            .cloned()
-            .collect();
+        let expected: Vec<_> =
+            self.contents.symbols.keys().filter(|symbol| symbol.starts_with(&prefix)).cloned().collect();
         let tables = list(&got["construction_vtables"]);
         let symbol_of = |item: &Value| plain_name(text(&item["symbol"])).to_owned();
-        for table in tables
-            .iter()
-            .filter(|table| expected.contains(&symbol_of(table)))
-        {
+        for table in tables.iter().filter(|table| expected.contains(&symbol_of(table))) {
             self.compare_table(&symbol_of(table), table, differences);
         }
-        differences.items(
-            "construction vtables",
-            expected,
-            tables.iter().map(symbol_of),
-        );
+        differences.items("construction vtables", expected, tables.iter().map(symbol_of));
 
         let vtt = format!("_ZTT{}", mangle(name));
-        let words = if self.contents.symbols.contains_key(&vtt) {
-            &self.oracle.assembly[&vtt].words[..]
-        } else {
-            &[]
-        };
+        let words = if self.contents.symbols.contains_key(&vtt) { &self.oracle.assembly[&vtt].words[..] } else { &[] };
         let expected = words.iter().map(|word| match word {
             Word::Symbol(symbol, address_point) => json!([symbol, address_point]),
             Word::Number(number) => panic!("{vtt} holds {number}"),
         });
-        let entries = list(&got["vtt"])
-            .iter()
-            .map(|entry| json!([symbol_of(entry), entry["address_point"]]));
+        let entries = list(&got["vtt"]).iter().map(|entry| json!([symbol_of(entry), entry["address_point"]]));
         differences.value("VTT", expected.collect::<Value>(), &entries.collect());
     }
 
     fn compare_table(&self, symbol: &str, got: &Value, differences: &mut Differences) {
-        let address = self
-            .contents
-            .is_linked
-            .then(|| self.contents.symbols[symbol]);
+        let address = self.contents.is_linked.then(|| self.contents.symbols[symbol]);
         differences.value(&format!("address of {symbol}"), address, &got["address"]);
         if self.goal != Goal::Stripped {
-            differences.value(
-                "vtable symbol",
-                symbol,
-                &plain_name(text(&got["symbol"])).into(),
-            );
+            differences.value("vtable symbol", symbol, &plain_name(text(&got["symbol"])).into());
         }
         let (table, entries) = (&self.oracle.assembly[symbol], list(&got["entries"]));
-        differences.value(
-            &format!("entries in {symbol}"),
-            table.words.len(),
-            &entries.len().into(),
-        );
+        differences.value(&format!("entries in {symbol}"), table.words.len(), &entries.len().into());
         let mut next_slot = 0;
         let expected = self.oracle.dump.tables[symbol].iter().zip(&table.words);
         for (index, ((entry, word), got)) in expected.zip(entries).enumerate() {
@@ -219,48 +166,32 @@ impl Comparison<'_> {
             if !details_match || got["kind"] != entry.kind() || got["offset"] != offset {
                 differences.note(&format!("{symbol} + {offset}"), (entry, word), got);
             }
-            next_slot = if *entry == Entry::Function {
-                next_slot + 1
-            } else {
-                0
-            };
+            next_slot = if *entry == Entry::Function { next_slot + 1 } else { 0 };
         }
     }
 
     fn target_matches(&self, word: &Word, got: &Value) -> bool {
         let got_symbol = got["symbol"].as_str().map(plain_name);
-        let got_address = got["address"]
-            .as_u64()
-            .map(|address| address & self.contents.address_mask);
+        let got_address = got["address"].as_u64().map(|address| address & self.contents.address_mask);
         let is_null = got_symbol.is_none() && got_address.is_none();
         let Word::Symbol(symbol, _) = word else {
             return is_null;
         };
         let is_named_rightly = got_symbol == Some(symbol);
-        let address_of = |name: &str| {
-            self.contents
-                .symbols
-                .get(name)
-                .map(|address| address & self.contents.address_mask)
-        };
+        let address_of =
+            |name: &str| self.contents.symbols.get(name).map(|address| address & self.contents.address_mask);
         let Some(address) = address_of(symbol) else {
             return if symbol.starts_with("__cxa_") {
                 // g++ refers to __cxa_pure_virtual weakly, so a static link may leave the slot null.
-                if self.contents.is_static {
-                    is_null
-                } else {
-                    is_named_rightly
-                }
+                if self.contents.is_static { is_null } else { is_named_rightly }
             } else {
                 // The linker folded the function and dropped its name; any name left there will do.
                 is_named_rightly
-                    || got_address.is_some()
-                        && got_symbol.is_none_or(|name| address_of(name) == got_address)
+                    || got_address.is_some() && got_symbol.is_none_or(|name| address_of(name) == got_address)
             };
         };
         let is_twin_destructor = got_symbol.is_some_and(|name| {
-            name.replace("D2Ev", "D1Ev") == symbol.replace("D2Ev", "D1Ev")
-                && address_of(name) == Some(address)
+            name.replace("D2Ev", "D1Ev") == symbol.replace("D2Ev", "D1Ev") && address_of(name) == Some(address)
         });
         let may_be_nameless = self.goal == Goal::Stripped && got_symbol.is_none();
         got_address == self.contents.is_linked.then_some(address)
@@ -291,21 +222,11 @@ fn class_in(symbol: &str) -> &str {
 }
 
 fn compare_bases(layout: &Layout, got: &Value, differences: &mut Differences) {
-    let expected = layout.bases.iter().map(|base| {
-        format!(
-            "{} at {}, virtual: {}",
-            base.name, base.offset, base.is_virtual
-        )
-    });
+    let expected =
+        layout.bases.iter().map(|base| format!("{} at {}, virtual: {}", base.name, base.offset, base.is_virtual));
     let bases = list(&got["bases"]).iter();
-    let bases = bases.map(|base| {
-        format!(
-            "{} at {}, virtual: {}",
-            text(&base["name"]),
-            base["offset"],
-            base["virtual"]
-        )
-    });
+    let bases =
+        bases.map(|base| format!("{} at {}, virtual: {}", text(&base["name"]), base["offset"], base["virtual"]));
     differences.items("bases", expected.collect(), bases);
 }
 
@@ -314,12 +235,7 @@ fn compare_vptrs(layout: &Layout, has_vtable: bool, got: &Value, differences: &m
         true => format!("{offset} -> vtable + {address_point}"),
         false => offset.to_string(),
     };
-    let expected = layout
-        .vptrs
-        .iter()
-        .map(|(offset, address_point)| describe(&json!(offset), &json!(address_point)));
-    let vptrs = list(&got["vptrs"])
-        .iter()
-        .map(|vptr| describe(&vptr["offset"], &vptr["address_point"]));
+    let expected = layout.vptrs.iter().map(|(offset, address_point)| describe(&json!(offset), &json!(address_point)));
+    let vptrs = list(&got["vptrs"]).iter().map(|vptr| describe(&vptr["offset"], &vptr["address_point"]));
     differences.items("vptrs", expected.collect(), vptrs);
 }

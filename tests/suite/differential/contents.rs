@@ -28,19 +28,11 @@ impl Contents {
         // Other suffixes, such as `.cold` and `.rtti_proxy`, name something else.
         let whole = named.filter(|(name, _)| !name.contains('.') || name.contains(".lto_priv."));
         Self {
-            symbols: whole
-                .map(|(name, address)| (plain_name(name).to_owned(), address))
-                .collect(),
-            defined_classes: dwarf_file
-                .map(|name| defined_classes(work, name))
-                .unwrap_or_default(),
+            symbols: whole.map(|(name, address)| (plain_name(name).to_owned(), address)).collect(),
+            defined_classes: dwarf_file.map(|name| defined_classes(work, name)).unwrap_or_default(),
             is_linked,
             is_static: is_linked && file.dynamic_symbols().next().is_none(),
-            address_mask: if file.architecture() == Architecture::Arm {
-                !1
-            } else {
-                !0
-            },
+            address_mask: if file.architecture() == Architecture::Arm { !1 } else { !0 },
         }
     }
 }
@@ -51,14 +43,9 @@ pub fn plain_name(symbol: &str) -> &str {
 }
 
 fn defined_classes(work: &Workdir, file: &str) -> BTreeSet<String> {
-    let dump = work.run(
-        "readelf",
-        ["--debug-dump=info,no-follow-links", "--dwarf-depth=2", file],
-    );
+    let dump = work.run("readelf", ["--debug-dump=info,no-follow-links", "--dwarf-depth=2", file]);
     dump.split("Abbrev Number:")
-        .filter(|entry| {
-            entry.contains("(DW_TAG_structure_type)") && entry.contains("DW_AT_byte_size")
-        })
+        .filter(|entry| entry.contains("(DW_TAG_structure_type)") && entry.contains("DW_AT_byte_size"))
         .filter_map(|entry| entry.lines().find(|line| line.contains("DW_AT_name")))
         .map(|line| line.split_whitespace().next_back().unwrap().to_owned())
         .collect()

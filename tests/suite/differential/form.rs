@@ -75,20 +75,12 @@ pub fn gcc(optimisation: &'static str) -> Form {
 
 /// A PIE with DWARF.
 pub fn clang(optimisation: &'static str) -> Form {
-    Form {
-        compiler: Compiler::Clang,
-        ..gcc(optimisation)
-    }
-    .debug("-fstandalone-debug")
+    Form { compiler: Compiler::Clang, ..gcc(optimisation) }.debug("-fstandalone-debug")
 }
 
 /// A shared library for another machine, which needs no libraries of that machine.
 pub fn cross(target_flag: &'static str) -> Form {
-    clang("-O0")
-        .shared()
-        .code(target_flag)
-        .lld()
-        .link("-nostdlib")
+    clang("-O0").shared().code(target_flag).lld().link("-nostdlib")
 }
 
 impl Form {
@@ -140,12 +132,7 @@ impl Form {
     }
 
     pub fn gc_sections(self) -> Self {
-        Self {
-            goal: Goal::Layouts,
-            ..self
-        }
-        .own_sections()
-        .link("-Wl,--gc-sections")
+        Self { goal: Goal::Layouts, ..self }.own_sections().link("-Wl,--gc-sections")
     }
 
     pub fn package(self, package: Package) -> Self {
@@ -153,19 +140,11 @@ impl Form {
     }
 
     pub fn without_dwarf(self) -> Self {
-        Self {
-            debug: Vec::new(),
-            goal: Goal::Symbols,
-            ..self
-        }
+        Self { debug: Vec::new(), goal: Goal::Symbols, ..self }
     }
 
     pub fn stripped(self) -> Self {
-        Self {
-            goal: Goal::Stripped,
-            package: Package::Stripped,
-            ..self.without_dwarf()
-        }
+        Self { goal: Goal::Stripped, package: Package::Stripped, ..self.without_dwarf() }
     }
 
     /// Gives a form more classes by default.

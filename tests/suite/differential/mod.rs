@@ -26,11 +26,7 @@ const MAX_KEPT_DIRECTORIES: usize = 3;
 
 fn setting<T: std::str::FromStr>(name: &str) -> Option<T> {
     let value = env::var(name).ok()?;
-    Some(
-        value
-            .parse()
-            .unwrap_or_else(|_| panic!("{name} is not a number")),
-    )
+    Some(value.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
 }
 
 fn check(name: &str, form: &Form) {
@@ -44,12 +40,7 @@ fn check(name: &str, form: &Form) {
         let oracle = build::oracle(seed, &hierarchy, form);
         let (file, contents) = build::file(&work, seed, &hierarchy, form);
         let got = Classes::of(&file);
-        let comparison = Comparison {
-            hierarchy: &hierarchy,
-            oracle: &oracle,
-            contents: &contents,
-            goal: form.goal,
-        };
+        let comparison = Comparison { hierarchy: &hierarchy, oracle: &oracle, contents: &contents, goal: form.goal };
         let wrong_before = tally.wrong();
         for (id, class) in hierarchy.classes.iter().enumerate() {
             let label = format!("{} of seed {seed}, in {}", class.name, file.display());

@@ -28,16 +28,12 @@ impl Tally {
     pub fn add(&mut self, label: &str, verdict: Verdict) {
         match verdict {
             Verdict::Apart(reason) => *self.apart.entry(reason).or_default() += 1,
-            Verdict::Compared {
-                mut differences,
-                lacks_vtable,
-            } => {
+            Verdict::Compared { mut differences, lacks_vtable } => {
                 self.compared += 1;
                 self.without_vtable += usize::from(lacks_vtable);
                 if !differences.is_empty() {
                     differences.truncate(DIFFERENCES_SHOWN);
-                    self.failures
-                        .push(format!("{label}\n    {}", differences.join("\n    ")));
+                    self.failures.push(format!("{label}\n    {}", differences.join("\n    ")));
                 }
             }
         }
@@ -48,21 +44,11 @@ impl Tally {
     }
 
     pub fn conclude(&self, form: &str, goal: Goal) {
-        let Self {
-            compared,
-            without_vtable,
-            ..
-        } = *self;
+        let Self { compared, without_vtable, .. } = *self;
         let exact = compared - self.wrong();
         let total = compared + self.apart.values().sum::<usize>();
-        let apart: String = self
-            .apart
-            .iter()
-            .map(|(reason, count)| format!("; {count} {reason}"))
-            .collect();
-        println!(
-            "{form}: {exact} of {compared} exact, {without_vtable} of those compared lacking their vtable{apart}"
-        );
+        let apart: String = self.apart.iter().map(|(reason, count)| format!("; {count} {reason}")).collect();
+        println!("{form}: {exact} of {compared} exact, {without_vtable} of those compared lacking their vtable{apart}");
         for failure in self.failures.iter().take(CLASSES_SHOWN) {
             println!("  {failure}");
         }
@@ -72,14 +58,8 @@ impl Tally {
             "{form}: compared only {compared} of {total} classes"
         );
         match goal {
-            Goal::Layouts => assert!(
-                without_vtable * 5 >= compared,
-                "{form}: too few vtables were dropped"
-            ),
-            _ => assert!(
-                without_vtable * 3 <= compared,
-                "{form}: too many vtables are missing"
-            ),
+            Goal::Layouts => assert!(without_vtable * 5 >= compared, "{form}: too few vtables were dropped"),
+            _ => assert!(without_vtable * 3 <= compared, "{form}: too many vtables are missing"),
         }
         let required = goal.required_percent();
         assert!(

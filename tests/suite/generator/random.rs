@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::model::{
-    Base, Body, Class, ClassId, Destructor, Hierarchy, Member, MemberKind, Method, Quirk, Signature,
-};
+use super::model::{Base, Body, Class, ClassId, Destructor, Hierarchy, Member, MemberKind, Method, Quirk, Signature};
 
 /// Classes derive only within a family, which makes diamonds and repeats common.
 const FAMILY_SIZE: usize = 10;
@@ -16,30 +14,11 @@ const MAX_SUBOBJECTS: usize = 12;
 const COVARIANT: &str = "self";
 /// Only a deleted function may override a deleted one, so they have their own name.
 const DELETED: &str = "gone";
-const NAMES: &[&str] = &[
-    "f", "f", "g", "g", "h", "k", "run", "draw", COVARIANT, COVARIANT, DELETED,
-];
+const NAMES: &[&str] = &["f", "f", "g", "g", "h", "k", "run", "draw", COVARIANT, COVARIANT, DELETED];
 const PARAMETERS: &[&str] = &["", "", "", "int", "double, const char*"];
-const SCALARS: &[&str] = &[
-    "char",
-    "char",
-    "bool",
-    "short",
-    "int",
-    "int",
-    "long",
-    "long long",
-    "float",
-    "double",
-    "long double",
-    "void*",
-];
-const BITFIELDS: &[(&str, u32)] = &[
-    ("unsigned char", 8),
-    ("short", 16),
-    ("int", 32),
-    ("unsigned long long", 64),
-];
+const SCALARS: &[&str] =
+    &["char", "char", "bool", "short", "int", "int", "long", "long long", "float", "double", "long double", "void*"];
+const BITFIELDS: &[(&str, u32)] = &[("unsigned char", 8), ("short", 16), ("int", 32), ("unsigned long long", 64)];
 const QUIRKS: &[Quirk] = &[
     Quirk::InlineConstructor,
     Quirk::OutOfLineConstructor,
@@ -51,10 +30,7 @@ const QUIRKS: &[Quirk] = &[
 
 /// `count` classes, named `C0`, `C1` and so on.
 pub fn generate(seed: u64, count: usize) -> Hierarchy {
-    let mut generator = Generator {
-        rng: Rng::with_seed(seed),
-        hierarchy: Hierarchy::default(),
-    };
+    let mut generator = Generator { rng: Rng::with_seed(seed), hierarchy: Hierarchy::default() };
     for id in 0..count {
         while !generator.try_class(id) {
             generator.hierarchy.classes.pop();
@@ -85,11 +61,7 @@ impl Generator {
         let class = Class {
             name: format!("C{id}"),
             bases: self.bases(family.clone()),
-            members: if has_data {
-                self.members(id, family)
-            } else {
-                Vec::new()
-            },
+            members: if has_data { self.members(id, family) } else { Vec::new() },
             quirk: self.percent(40).then(|| self.pick(QUIRKS)),
             ..Class::default()
         };
@@ -118,38 +90,24 @@ impl Generator {
             let is_virtual = self.percent(40);
             // Hiding a dynamic or virtual base would forbid conversions and constructions.
             let may_hide = !is_virtual && !self.hierarchy.is_dynamic(class);
-            Base {
-                class,
-                is_virtual,
-                is_public: !(may_hide && self.percent(20)),
-            }
+            Base { class, is_virtual, is_public: !(may_hide && self.percent(20)) }
         };
         candidates.into_iter().take(count).map(base).collect()
     }
 
     fn members(&mut self, id: ClassId, family: Range<ClassId>) -> Vec<Member> {
-        let concrete: Vec<_> = family
-            .filter(|&class| !self.hierarchy.is_abstract(class))
-            .collect();
+        let concrete: Vec<_> = family.filter(|&class| !self.hierarchy.is_abstract(class)).collect();
         let mut kinds = Vec::new();
         for _ in 0..self.rng.u32(1..=3) {
             match self.rng.u32(..100) {
                 0..15 => (0..self.rng.u32(1..=3)).for_each(|_| kinds.push(self.bitfield())),
                 15..25 => kinds.push(MemberKind::Array(self.pick(SCALARS), self.rng.u32(1..=5))),
-                25..30 => kinds.push(MemberKind::Aligned(
-                    self.pick(SCALARS),
-                    self.pick(&[16, 32, 64]),
-                )),
-                30..40 if !concrete.is_empty() => {
-                    kinds.push(MemberKind::Object(self.pick(&concrete)))
-                }
+                25..30 => kinds.push(MemberKind::Aligned(self.pick(SCALARS), self.pick(&[16, 32, 64]))),
+                30..40 if !concrete.is_empty() => kinds.push(MemberKind::Object(self.pick(&concrete))),
                 _ => kinds.push(MemberKind::Scalar(self.pick(SCALARS))),
             }
         }
-        let member = |(index, kind)| Member {
-            name: format!("m{id}_{index}"),
-            kind,
-        };
+        let member = |(index, kind)| Member { name: format!("m{id}_{index}"), kind };
         kinds.into_iter().enumerate().map(member).collect()
     }
 
@@ -163,8 +121,7 @@ impl Generator {
     fn add_overrides(&mut self, id: ClassId) -> bool {
         for signature in self.hierarchy.signatures(id) {
             let must = self.hierarchy.lacks_unique_overrider(id, signature);
-            let may = signature.name != COVARIANT
-                || self.hierarchy.can_override_covariantly(id, signature);
+            let may = signature.name != COVARIANT || self.hierarchy.can_override_covariantly(id, signature);
             if must && !may {
                 return false;
             }
@@ -177,11 +134,8 @@ impl Generator {
 
     fn add_new_methods(&mut self, id: ClassId) {
         for _ in 0..self.rng.u32(1..=3) {
-            let signature = Signature {
-                name: self.pick(NAMES),
-                parameters: self.pick(PARAMETERS),
-                is_const: self.percent(25),
-            };
+            let signature =
+                Signature { name: self.pick(NAMES), parameters: self.pick(PARAMETERS), is_const: self.percent(25) };
             if !self.hierarchy.signatures(id).contains(&signature) {
                 self.add_method(id, signature);
             }
@@ -189,11 +143,7 @@ impl Generator {
     }
 
     fn add_method(&mut self, id: ClassId, signature: Signature) {
-        let number = if self.percent(40) {
-            self.rng.u32(..2)
-        } else {
-            self.rng.u32(2..1_000_000)
-        };
+        let number = if self.percent(40) { self.rng.u32(..2) } else { self.rng.u32(2..1_000_000) };
         let body = match self.rng.u32(..100) {
             _ if signature.name == DELETED => Body::Deleted,
             0..8 => Body::Pure,
@@ -201,10 +151,6 @@ impl Generator {
             _ => Body::OutOfLine(number),
         };
         let is_covariant = signature.name == COVARIANT;
-        self.hierarchy.classes[id].methods.push(Method {
-            signature,
-            is_covariant,
-            body,
-        });
+        self.hierarchy.classes[id].methods.push(Method { signature, is_covariant, body });
     }
 }

@@ -35,20 +35,17 @@ impl Hierarchy {
         }
         found.push(subobject.clone());
         for base in &self.classes[subobject.class()].bases {
-            let mut path = if base.is_virtual {
-                Vec::new()
-            } else {
-                subobject.path.clone()
-            };
+            let mut path = if base.is_virtual { Vec::new() } else { subobject.path.clone() };
             path.push(base.class);
             self.visit(Subobject { path }, found);
         }
     }
 
     fn has_virtual_base(&self, class: ClassId, wanted: ClassId) -> bool {
-        self.classes[class].bases.iter().any(|base| {
-            base.is_virtual && base.class == wanted || self.has_virtual_base(base.class, wanted)
-        })
+        self.classes[class]
+            .bases
+            .iter()
+            .any(|base| base.is_virtual && base.class == wanted || self.has_virtual_base(base.class, wanted))
     }
 
     fn contains(&self, outer: &Subobject, inner: &Subobject) -> bool {
@@ -59,28 +56,18 @@ impl Hierarchy {
     pub fn is_dynamic(&self, class: ClassId) -> bool {
         let class = &self.classes[class];
         !class.methods.is_empty()
-            || class
-                .destructor
-                .is_some_and(|destructor| destructor.is_virtual)
-            || class
-                .bases
-                .iter()
-                .any(|base| base.is_virtual || self.is_dynamic(base.class))
+            || class.destructor.is_some_and(|destructor| destructor.is_virtual)
+            || class.bases.iter().any(|base| base.is_virtual || self.is_dynamic(base.class))
     }
 
     fn declared(&self, class: ClassId, signature: Signature) -> Option<&Method> {
-        self.classes[class]
-            .methods
-            .iter()
-            .find(|method| method.signature == signature)
+        self.classes[class].methods.iter().find(|method| method.signature == signature)
     }
 
     /// The signatures of the class's virtual functions, inherited ones too.
     pub fn signatures(&self, class: ClassId) -> BTreeSet<Signature> {
         let subobjects = self.subobjects(class);
-        let methods = subobjects
-            .iter()
-            .flat_map(|part| &self.classes[part.class()].methods);
+        let methods = subobjects.iter().flat_map(|part| &self.classes[part.class()].methods);
         methods.map(|method| method.signature).collect()
     }
 
@@ -88,11 +75,7 @@ impl Hierarchy {
     fn final_overriders(&self, class: ClassId, signature: Signature) -> Vec<Vec<ClassId>> {
         let mut declaring = self.subobjects(class);
         declaring.retain(|part| self.declared(part.class(), signature).is_some());
-        let is_final = |part: &&Subobject| {
-            !declaring
-                .iter()
-                .any(|other| other != *part && self.contains(other, part))
-        };
+        let is_final = |part: &&Subobject| !declaring.iter().any(|other| other != *part && self.contains(other, part));
         let finals: Vec<_> = declaring.iter().filter(is_final).collect();
         let overriders_of = |part| {
             let outer = finals.iter().filter(|outer| self.contains(outer, part));
@@ -102,17 +85,12 @@ impl Hierarchy {
     }
 
     pub fn lacks_unique_overrider(&self, class: ClassId, signature: Signature) -> bool {
-        self.final_overriders(class, signature)
-            .iter()
-            .any(|overriders| overriders.len() > 1)
+        self.final_overriders(class, signature).iter().any(|overriders| overriders.len() > 1)
     }
 
     pub fn is_abstract(&self, class: ClassId) -> bool {
         self.signatures(class).into_iter().any(|signature| {
-            let mut overriders = self
-                .final_overriders(class, signature)
-                .into_iter()
-                .flatten();
+            let mut overriders = self.final_overriders(class, signature).into_iter().flatten();
             overriders.any(|owner| self.declared(owner, signature).unwrap().body == Body::Pure)
         })
     }
@@ -121,8 +99,6 @@ impl Hierarchy {
     pub fn can_override_covariantly(&self, class: ClassId, signature: Signature) -> bool {
         let mut seen = BTreeSet::new();
         let classes = self.subobjects(class).into_iter().map(|part| part.class());
-        classes
-            .filter(|&base| self.declared(base, signature).is_some())
-            .all(|base| seen.insert(base))
+        classes.filter(|&base| self.declared(base, signature).is_some()).all(|base| seen.insert(base))
     }
 }

@@ -4,13 +4,8 @@ use super::model::{Base, Body, Class, Hierarchy, Member, MemberKind, Method, Qui
 
 /// The class definitions alone, as a header would hold them.
 pub fn declarations(hierarchy: &Hierarchy) -> String {
-    let classes = hierarchy
-        .classes
-        .iter()
-        .map(|class| declare_class(hierarchy, class));
-    classes.fold("extern volatile int sink;\n".to_owned(), |text, class| {
-        text + &class
-    })
+    let classes = hierarchy.classes.iter().map(|class| declare_class(hierarchy, class));
+    classes.fold("extern volatile int sink;\n".to_owned(), |text, class| text + &class)
 }
 
 /// Everything that [`declarations`] leaves undefined.
@@ -21,10 +16,7 @@ pub fn definitions(hierarchy: &Hierarchy) -> String {
         if class.quirk == Some(Quirk::OutOfLineConstructor) {
             text += &format!("{name}::{name}() {{ sink = 1; }}\n");
         }
-        if class
-            .destructor
-            .is_some_and(|destructor| !destructor.is_inline)
-        {
+        if class.destructor.is_some_and(|destructor| !destructor.is_inline) {
             text += &format!("{name}::~{name}() {{ sink = 2; }}\n");
         }
         for method in &class.methods {
@@ -43,12 +35,9 @@ pub fn program(hierarchy: &Hierarchy) -> String {
     let mut text = declarations(hierarchy) + &definitions(hierarchy);
     let mut calls = String::new();
     for (id, Class { name, .. }) in hierarchy.classes.iter().enumerate() {
-        text += &format!(
-            "__attribute__((used)) void destroy({name}* object) {{ object->~{name}(); }}\n"
-        );
+        text += &format!("__attribute__((used)) void destroy({name}* object) {{ object->~{name}(); }}\n");
         if !hierarchy.is_abstract(id) {
-            text +=
-                &format!("__attribute__((used)) {name}* make_{name}() {{ return new {name}; }}\n");
+            text += &format!("__attribute__((used)) {name}* make_{name}() {{ return new {name}; }}\n");
             if id % 10 == 9 {
                 calls += &format!("  made = make_{name}();\n");
             }
@@ -59,60 +48,35 @@ pub fn program(hierarchy: &Hierarchy) -> String {
 
 /// A unit that only passes the classes around. g++ merely declares the dynamic ones in its DWARF.
 pub fn client(hierarchy: &Hierarchy) -> String {
-    let uses = hierarchy.classes.iter().map(|Class { name, .. }| {
-        format!("{name}* next({name}* object) {{ return object + 1; }}\n")
-    });
+    let uses = hierarchy
+        .classes
+        .iter()
+        .map(|Class { name, .. }| format!("{name}* next({name}* object) {{ return object + 1; }}\n"));
     declarations(hierarchy) + &uses.collect::<String>()
 }
 
 fn declare_class(hierarchy: &Hierarchy, class: &Class) -> String {
     let name = &class.name;
-    let mut lines: Vec<_> = class
-        .methods
-        .iter()
-        .map(|method| declare_method(class, method))
-        .collect();
+    let mut lines: Vec<_> = class.methods.iter().map(|method| declare_method(class, method)).collect();
     if let Some(destructor) = class.destructor {
-        let prefix = if destructor.is_virtual {
-            "virtual "
-        } else {
-            ""
-        };
+        let prefix = if destructor.is_virtual { "virtual " } else { "" };
         let body = if destructor.is_inline { " {}" } else { ";" };
-        lines.insert(
-            destructor.position.min(lines.len()),
-            format!("{prefix}~{name}(){body}"),
-        );
+        lines.insert(destructor.position.min(lines.len()), format!("{prefix}~{name}(){body}"));
     }
     match class.quirk {
         Some(Quirk::InlineConstructor) => lines.push(format!("{name}() {{}}")),
         Some(Quirk::OutOfLineConstructor) => lines.push(format!("{name}();")),
         Some(Quirk::DefaultedConstructor) => lines.push(format!("{name}() = default;")),
         Some(Quirk::CopyAssignment) => {
-            lines.push(format!(
-                "{name}& operator=(const {name}&) {{ return *this; }}"
-            ));
+            lines.push(format!("{name}& operator=(const {name}&) {{ return *this; }}"));
         }
         Some(Quirk::PrivateData) => lines.push("private:".to_owned()),
         Some(Quirk::MemberInitialiser) | None => {}
     }
-    lines.extend(
-        class
-            .members
-            .iter()
-            .map(|member| declare_member(hierarchy, class, member)),
-    );
-    let bases: Vec<_> = class
-        .bases
-        .iter()
-        .map(|base| declare_base(hierarchy, base))
-        .collect();
+    lines.extend(class.members.iter().map(|member| declare_member(hierarchy, class, member)));
+    let bases: Vec<_> = class.bases.iter().map(|base| declare_base(hierarchy, base)).collect();
     let colon = if bases.is_empty() { "" } else { " : " };
-    format!(
-        "struct {name}{colon}{} {{\n  {}\n}};\n",
-        bases.join(", "),
-        lines.join("\n  ")
-    )
+    format!("struct {name}{colon}{} {{\n  {}\n}};\n", bases.join(", "), lines.join("\n  "))
 }
 
 fn declare_base(hierarchy: &Hierarchy, base: &Base) -> String {
@@ -122,11 +86,7 @@ fn declare_base(hierarchy: &Hierarchy, base: &Base) -> String {
 }
 
 fn declare_member(hierarchy: &Hierarchy, class: &Class, Member { name, kind }: &Member) -> String {
-    let initialiser = if class.quirk == Some(Quirk::MemberInitialiser) {
-        "{}"
-    } else {
-        ""
-    };
+    let initialiser = if class.quirk == Some(Quirk::MemberInitialiser) { "{}" } else { "" };
     match *kind {
         MemberKind::Scalar(scalar) => format!("{scalar} {name}{initialiser};"),
         MemberKind::Array(scalar, length) => format!("{scalar} {name}[{length}]{initialiser};"),
@@ -151,22 +111,11 @@ fn declare_method(class: &Class, method: &Method) -> String {
 
 fn method_head(class: &Class, method: &Method, scope: &str) -> String {
     let signature = method.signature;
-    let result = if method.is_covariant {
-        format!("const {}*", class.name)
-    } else {
-        "int".to_owned()
-    };
+    let result = if method.is_covariant { format!("const {}*", class.name) } else { "int".to_owned() };
     let qualifier = if signature.is_const { " const" } else { "" };
-    format!(
-        "{result} {scope}{}({}){qualifier}",
-        signature.name, signature.parameters
-    )
+    format!("{result} {scope}{}({}){qualifier}", signature.name, signature.parameters)
 }
 
 fn method_body(method: &Method, number: u32) -> String {
-    if method.is_covariant {
-        format!("{{ sink = {number}; return this; }}")
-    } else {
-        format!("{{ return {number}; }}")
-    }
+    if method.is_covariant { format!("{{ sink = {number}; return this; }}") } else { format!("{{ return {number}; }}") }
 }

@@ -10,17 +10,8 @@ use crate::support::{Compiler, Workdir};
 fn generated_classes_hold_the_hard_cases() {
     let oracle = Oracle::ask(&generate(1, 200), Compiler::Gcc, &[]);
     let words = || oracle.assembly.values().flat_map(|table| &table.words);
-    for prefix in [
-        "_ZTh",
-        "_ZTv",
-        "_ZTc",
-        "_ZTC",
-        "_ZNK",
-        "__cxa_pure_virtual",
-        "__cxa_deleted_virtual",
-    ] {
-        let found =
-            words().any(|word| matches!(word, Word::Symbol(name, _) if name.starts_with(prefix)));
+    for prefix in ["_ZTh", "_ZTv", "_ZTc", "_ZTC", "_ZNK", "__cxa_pure_virtual", "__cxa_deleted_virtual"] {
+        let found = words().any(|word| matches!(word, Word::Symbol(name, _) if name.starts_with(prefix)));
         assert!(found, "no table refers to {prefix}");
     }
     let layouts = || oracle.dump.layouts.values();
@@ -37,11 +28,7 @@ fn clangs_record_dump_matches_a_running_program() {
     let oracle = Oracle::ask(&hierarchy, Compiler::Clang, &[]);
     let mut measured = probe::measure(&Workdir::new(), &hierarchy, Compiler::Clang, &[]);
     for (name, layout) in &oracle.dump.layouts {
-        assert_eq!(
-            layout.members,
-            measured.remove(name).unwrap_or_default(),
-            "{name}"
-        );
+        assert_eq!(layout.members, measured.remove(name).unwrap_or_default(), "{name}");
     }
 }
 
@@ -50,8 +37,7 @@ fn clangs_record_dump_matches_a_running_program() {
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn both_compilers_dumps_give_the_same_kinds_of_entry() {
     let hierarchy = generate(3, 200);
-    let [gcc, clang] = [Compiler::Gcc, Compiler::Clang]
-        .map(|compiler| Oracle::ask(&hierarchy, compiler, &[]).dump);
+    let [gcc, clang] = [Compiler::Gcc, Compiler::Clang].map(|compiler| Oracle::ask(&hierarchy, compiler, &[]).dump);
     let kinds = |entries: &[Entry]| entries.iter().map(Entry::kind).collect::<Vec<_>>();
     let mut compared = 0;
     for (symbol, clang_entries) in &clang.tables {
@@ -60,16 +46,8 @@ fn both_compilers_dumps_give_the_same_kinds_of_entry() {
             continue;
         };
         // For a virtual base, clang's construction table starts with further vcall offsets.
-        let extra = if symbol.starts_with("_ZTC") {
-            clang_entries.len() - gcc_entries.len()
-        } else {
-            0
-        };
-        assert_eq!(
-            kinds(gcc_entries),
-            kinds(&clang_entries[extra..]),
-            "{symbol}"
-        );
+        let extra = if symbol.starts_with("_ZTC") { clang_entries.len() - gcc_entries.len() } else { 0 };
+        assert_eq!(kinds(gcc_entries), kinds(&clang_entries[extra..]), "{symbol}");
         compared += 1;
     }
     assert!(compared > 200, "compared only {compared} tables");

@@ -19,16 +19,11 @@ pub fn parse(text: &str) -> BTreeMap<String, Table> {
     let mut tables = BTreeMap::new();
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
-        let label = line
-            .strip_suffix(':')
-            .filter(|label| !label.contains(char::is_whitespace));
+        let label = line.strip_suffix(':').filter(|label| !label.contains(char::is_whitespace));
         let Some(symbol) = label.and_then(symbol_in) else {
             continue;
         };
-        if !["_ZTV", "_ZTC", "_ZTT"]
-            .iter()
-            .any(|prefix| symbol.starts_with(prefix))
-        {
+        if !["_ZTV", "_ZTC", "_ZTT"].iter().any(|prefix| symbol.starts_with(prefix)) {
             continue;
         }
         let mut table = Table::default();
@@ -44,10 +39,7 @@ pub fn parse(text: &str) -> BTreeMap<String, Table> {
             lines.next();
         }
         if zero_bytes > 0 {
-            assert!(
-                table.words.is_empty(),
-                "{symbol} mixes words and runs of zeros"
-            );
+            assert!(table.words.is_empty(), "{symbol} mixes words and runs of zeros");
             // Zero typeinfo needs -fno-rtti, which is only tested on 64-bit targets.
             (0..zero_bytes / 8).for_each(|_| table.push(8, "0"));
         }
@@ -61,9 +53,7 @@ impl Table {
         self.word_size = word_size;
         self.words.push(match symbol_in(operand) {
             Some(symbol) => {
-                let addend = operand
-                    .split_once('+')
-                    .and_then(|(_, addend)| addend.parse().ok());
+                let addend = operand.split_once('+').and_then(|(_, addend)| addend.parse().ok());
                 Word::Symbol(symbol.to_owned(), addend.unwrap_or(0))
             }
             None => Word::Number(signed(operand, word_size)),
@@ -73,14 +63,8 @@ impl Table {
 
 /// Compilers print some negative words as large unsigned numbers.
 pub fn signed(text: &str, word_size: i64) -> i64 {
-    let value: i128 = text
-        .parse()
-        .unwrap_or_else(|_| panic!("{text:?} is not a number"));
-    if word_size == 4 {
-        i64::from(value as i32)
-    } else {
-        value as i64
-    }
+    let value: i128 = text.parse().unwrap_or_else(|_| panic!("{text:?} is not a number"));
+    if word_size == 4 { i64::from(value as i32) } else { value as i64 }
 }
 
 fn statement(line: &str) -> Option<(&str, &str)> {

@@ -3,33 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    BaseAt, DIALECT, Dump, Entry, Layout, Place, between, mangle, number, probe, vtable_symbol,
-};
+use super::{BaseAt, DIALECT, Dump, Entry, Layout, Place, between, mangle, number, probe, vtable_symbol};
 use crate::generator::model::Hierarchy;
 use crate::support::Workdir;
 
-pub fn ask(
-    work: &Workdir,
-    hierarchy: &Hierarchy,
-    flags: &[&str],
-    vtable_dump: &str,
-    entry_size: i64,
-) -> Dump {
+pub fn ask(work: &Workdir, hierarchy: &Hierarchy, flags: &[&str], vtable_dump: &str, entry_size: i64) -> Dump {
     work.write("probe.cpp", probe::source(hierarchy));
-    let dumping = [
-        "-fsyntax-only",
-        "-fno-access-control",
-        "-Xclang",
-        "-fdump-record-layouts",
-        "probe.cpp",
-    ];
+    let dumping = ["-fsyntax-only", "-fno-access-control", "-Xclang", "-fdump-record-layouts", "probe.cpp"];
     let records = work.run("clang++", [DIALECT, flags, &dumping].concat());
-    let records: BTreeMap<_, _> = records
-        .split("*** Dumping AST Record Layout\n")
-        .skip(1)
-        .map(read_record)
-        .collect();
+    let records: BTreeMap<_, _> = records.split("*** Dumping AST Record Layout\n").skip(1).map(read_record).collect();
 
     let mut dump = Dump::default();
     for (id, class) in hierarchy.classes.iter().enumerate() {
@@ -40,13 +22,8 @@ pub fn ask(
             }
         }
         // The record dump leaves out the vptr of a class whose primary base lies elsewhere.
-        let parts = layout
-            .bases
-            .iter()
-            .map(|base| (hierarchy.id_of(&base.name).unwrap(), base.offset));
-        let dynamic = parts
-            .chain([(id, 0)])
-            .filter(|&(part, _)| hierarchy.is_dynamic(part));
+        let parts = layout.bases.iter().map(|base| (hierarchy.id_of(&base.name).unwrap(), base.offset));
+        let dynamic = parts.chain([(id, 0)]).filter(|&(part, _)| hierarchy.is_dynamic(part));
         layout.vptrs = dynamic.map(|(_, offset)| (offset, None)).collect();
         dump.layouts.insert(class.name.clone(), layout);
     }
@@ -82,10 +59,7 @@ fn read_record(text: &str) -> (&str, Layout) {
         } else if !row.ends_with("vtable pointer)") {
             member_depth = depth;
             if depth == 1 {
-                layout.members.insert(
-                    row.rsplit(' ').next().unwrap().to_owned(),
-                    read_place(position),
-                );
+                layout.members.insert(row.rsplit(' ').next().unwrap().to_owned(), read_place(position));
             }
         }
     }
@@ -95,32 +69,23 @@ fn read_record(text: &str) -> (&str, Layout) {
 /// `12`, or for a bitfield `12:3-5`.
 fn read_place(position: &str) -> Place {
     let Some((byte, bits)) = position.split_once(':') else {
-        return Place::Bytes {
-            offset: number(position),
-            size: 0,
-        };
+        return Place::Bytes { offset: number(position), size: 0 };
     };
     let (first, last) = bits.split_once('-').unwrap();
-    Place::Bits {
-        offset: 8 * number(byte) + number(first),
-        size: number(last) - number(first) + 1,
-    }
+    Place::Bits { offset: 8 * number(byte) + number(first), size: number(last) - number(first) + 1 }
 }
 
 fn read_table(paragraph: &str, entry_size: i64, dump: &mut Dump) {
     // Lists of slot numbers run into the next table with no blank line.
-    let mut lines = paragraph.lines().skip_while(|line| {
-        !line.starts_with("Vtable for ") && !line.starts_with("Construction vtable for ")
-    });
+    let mut lines = paragraph
+        .lines()
+        .skip_while(|line| !line.starts_with("Vtable for ") && !line.starts_with("Construction vtable for "));
     let Some(title) = lines.next() else { return };
     let (symbol, mut layout) = match title.split('\'').collect::<Vec<_>>()[..] {
         [_, class, _] => (vtable_symbol(class), dump.layouts.get_mut(class)),
         [_, base, offset, class, _] => {
             let offset = between(offset, ", ", ')').unwrap();
-            (
-                format!("_ZTC{}{offset}_{}", mangle(class), mangle(base)),
-                None,
-            )
+            (format!("_ZTC{}{offset}_{}", mangle(class), mangle(base)), None)
         }
         _ => panic!("unexpected title {title:?}"),
     };
@@ -131,9 +96,7 @@ fn read_table(paragraph: &str, entry_size: i64, dump: &mut Dump) {
         } else if let Some(layout) = &mut layout
             && line.ends_with("vtable address --")
         {
-            let vptr = layout
-                .vptrs
-                .get_mut(&number(between(line, ", ", ')').unwrap()));
+            let vptr = layout.vptrs.get_mut(&number(between(line, ", ", ')').unwrap()));
             *vptr.unwrap() = Some(entries.len() as i64 * entry_size);
         }
     }

@@ -17,15 +17,9 @@ pub fn ask(work: &Workdir, hierarchy: &Hierarchy, is_32_bit: bool) -> Dump {
     let flags = [machine, "-fdump-lang-class=classes.txt"];
     let mut members = probe::measure(work, hierarchy, Compiler::Gcc, &flags);
     let text = work.read("classes.txt");
-    let mut reader = Reader {
-        hierarchy,
-        word_size,
-        dump: Dump::default(),
-        cells: BTreeMap::new(),
-        vbase_slots: BTreeMap::new(),
-    };
-    text.split("\n\n")
-        .for_each(|paragraph| reader.read_paragraph(paragraph));
+    let mut reader =
+        Reader { hierarchy, word_size, dump: Dump::default(), cells: BTreeMap::new(), vbase_slots: BTreeMap::new() };
+    text.split("\n\n").for_each(|paragraph| reader.read_paragraph(paragraph));
     for (id, class) in hierarchy.classes.iter().enumerate() {
         reader.label_tables_of(id);
         let layout = reader.dump.layouts.get_mut(&class.name).unwrap();
@@ -72,19 +66,12 @@ impl<'a> Reader<'a> {
                 if fields[2] != "alternative-path" {
                     (current, offset) = (fields[0], number(fields[2]));
                     let is_virtual = fields.contains(&"virtual");
-                    layout.bases.push(BaseAt {
-                        name: current.to_owned(),
-                        offset,
-                        is_virtual,
-                    });
+                    layout.bases.push(BaseAt { name: current.to_owned(), offset, is_virtual });
                 }
                 continue;
             }
             if let Some(distance) = between(line, "vbaseoffset=", ' ') {
-                self.vbase_slots
-                    .entry(name)
-                    .or_default()
-                    .insert(number(distance), current);
+                self.vbase_slots.entry(name).or_default().insert(number(distance), current);
             }
             if let Some(address_point) = between(line, ") + ", ')') {
                 layout.vptrs.insert(offset, Some(number(address_point)));
@@ -98,11 +85,7 @@ impl<'a> Reader<'a> {
         let mut tables = vec![(vtable_symbol(name), complete, 0)];
         for base in &self.dump.layouts[name].bases {
             let symbol = format!("_ZTC{}{}_{}", mangle(name), base.offset, mangle(&base.name));
-            tables.push((
-                symbol,
-                self.hierarchy.id_of(&base.name).unwrap(),
-                base.offset,
-            ));
+            tables.push((symbol, self.hierarchy.id_of(&base.name).unwrap(), base.offset));
         }
         for (symbol, class, offset) in tables {
             if let Some(cells) = self.cells.get(symbol.as_str()) {
@@ -114,26 +97,14 @@ impl<'a> Reader<'a> {
 
     /// For the `class` at `offset` in `complete`: the most derived dynamic class
     /// at each distance from it, which is the one that a sub-table serves.
-    fn dynamic_parts(
-        &self,
-        complete: ClassId,
-        class: ClassId,
-        offset: i64,
-    ) -> BTreeMap<i64, ClassId> {
+    fn dynamic_parts(&self, complete: ClassId, class: ClassId, offset: i64) -> BTreeMap<i64, ClassId> {
         let bases_of = |id: ClassId| &self.dump.layouts[&self.hierarchy.classes[id].name].bases;
         let virtual_offset = |id, wanted: ClassId| {
             let name = &self.hierarchy.classes[wanted].name;
-            bases_of(id)
-                .iter()
-                .find(|base| base.is_virtual && base.name == *name)
-                .unwrap()
-                .offset
+            bases_of(id).iter().find(|base| base.is_virtual && base.name == *name).unwrap().offset
         };
         let mut parts = BTreeMap::from([(0, class)]);
-        for (part, base) in self.hierarchy.subobjects(class)[1..]
-            .iter()
-            .zip(bases_of(class))
-        {
+        for (part, base) in self.hierarchy.subobjects(class)[1..].iter().zip(bases_of(class)) {
             assert_eq!(self.hierarchy.classes[part.class()].name, base.name);
             let moved_by = match part.path[0] {
                 root if root == class => 0,
@@ -148,28 +119,17 @@ impl<'a> Reader<'a> {
     }
 
     fn label(&self, cells: &[&str], parts: &BTreeMap<i64, ClassId>) -> Vec<Entry> {
-        let value = |index: usize| {
-            assembly::signed(
-                cells[index].trim_start_matches(POINTER_CAST),
-                self.word_size,
-            )
-        };
+        let value = |index: usize| assembly::signed(cells[index].trim_start_matches(POINTER_CAST), self.word_size);
         let mut entries = Vec::new();
         for typeinfo in (0..cells.len()).filter(|&index| is_typeinfo(cells[index])) {
             let top = value(typeinfo - 1);
             let class = self.hierarchy.classes[parts[&-top]].name.as_str();
             for index in entries.len()..typeinfo - 1 {
                 let distance = (index as i64 - typeinfo as i64 - 1) * self.word_size;
-                entries.push(
-                    match self
-                        .vbase_slots
-                        .get(class)
-                        .and_then(|slots| slots.get(&distance))
-                    {
-                        Some(&base) => Entry::VbaseOffset(value(index), Some(base.to_owned())),
-                        None => Entry::VcallOffset(value(index)),
-                    },
-                );
+                entries.push(match self.vbase_slots.get(class).and_then(|slots| slots.get(&distance)) {
+                    Some(&base) => Entry::VbaseOffset(value(index), Some(base.to_owned())),
+                    None => Entry::VcallOffset(value(index)),
+                });
             }
             entries.extend([Entry::TopOffset(top), Entry::Typeinfo]);
             entries.extend(vec![Entry::Function; self.slot_count(class)]);

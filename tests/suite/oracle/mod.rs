@@ -66,9 +66,7 @@ impl Entry {
 
     pub fn value(&self) -> Option<i64> {
         match *self {
-            Self::VcallOffset(value) | Self::VbaseOffset(value, _) | Self::TopOffset(value) => {
-                Some(value)
-            }
+            Self::VcallOffset(value) | Self::VbaseOffset(value, _) | Self::TopOffset(value) => Some(value),
             Self::Typeinfo | Self::Function => None,
         }
     }
@@ -102,10 +100,7 @@ impl Oracle {
         let dump = match compiler {
             Compiler::Gcc => gcc::ask(&work, hierarchy, flags.contains(&"-m32")),
             Compiler::Clang => {
-                let (_, vtable) = assembly
-                    .iter()
-                    .find(|(symbol, _)| symbol.starts_with("_ZTV"))
-                    .unwrap();
+                let (_, vtable) = assembly.iter().find(|(symbol, _)| symbol.starts_with("_ZTV")).unwrap();
                 clang::ask(&work, hierarchy, flags, &printed, vtable.word_size)
             }
         };
@@ -116,11 +111,7 @@ impl Oracle {
 
     /// A misread dump must fail here, and not be blamed on vtinspect.
     fn assert_dump_matches_assembly(&self) {
-        for (symbol, table) in self
-            .assembly
-            .iter()
-            .filter(|(symbol, _)| !symbol.starts_with("_ZTT"))
-        {
+        for (symbol, table) in self.assembly.iter().filter(|(symbol, _)| !symbol.starts_with("_ZTT")) {
             let entries = &self.dump.tables[symbol];
             assert_eq!(entries.len(), table.words.len(), "length of {symbol}");
             for (entry, word) in entries.iter().zip(&table.words) {
@@ -129,10 +120,7 @@ impl Oracle {
                     Word::Symbol(name, _) if name.starts_with("_ZTI") => *entry == Entry::Typeinfo,
                     Word::Symbol(..) => *entry == Entry::Function,
                 };
-                assert!(
-                    agrees,
-                    "{symbol}: the dump has {entry:?}, the assembly {word:?}"
-                );
+                assert!(agrees, "{symbol}: the dump has {entry:?}, the assembly {word:?}");
             }
         }
     }
@@ -154,7 +142,5 @@ fn between<'a>(text: &'a str, before: &str, after: char) -> Option<&'a str> {
 
 #[track_caller]
 fn number(text: &str) -> i64 {
-    text.trim()
-        .parse()
-        .unwrap_or_else(|_| panic!("{text:?} is not a number"))
+    text.trim().parse().unwrap_or_else(|_| panic!("{text:?} is not a number"))
 }

@@ -29,12 +29,7 @@ void print_bits(const char* name, unsigned char* bytes, unsigned long size) {
 pub fn source(hierarchy: &Hierarchy) -> String {
     let mut text = source::declarations(hierarchy) + PRELUDE;
     let mut statements = String::new();
-    for Class {
-        name: class,
-        members,
-        ..
-    } in &hierarchy.classes
-    {
+    for Class { name: class, members, .. } in &hierarchy.classes {
         text += &format!("static_assert(sizeof({class}) > 0);\n");
         text += &format!("struct After_{class} : {class} {{ virtual void last(); }};\n");
         for Member { name, kind } in members {
@@ -42,8 +37,7 @@ pub fn source(hierarchy: &Hierarchy) -> String {
                 statements += &format!("  BITS({class}, {name})\n");
             } else {
                 statements += &format!("  BYTES({class}, {name})\n");
-                text +=
-                    &format!("struct SizeOf_{name} {{ char bytes[sizeof({class}::{name})]; }};\n");
+                text += &format!("struct SizeOf_{name} {{ char bytes[sizeof({class}::{name})]; }};\n");
                 text += &format!("static_assert(sizeof(SizeOf_{name}) > 0);\n");
             }
         }
@@ -66,15 +60,8 @@ pub fn measure(
             panic!("the probe printed {line:?}");
         };
         let (offset, size) = (number(offset), number(size));
-        let place = if unit == "bits" {
-            Place::Bits { offset, size }
-        } else {
-            Place::Bytes { offset, size }
-        };
-        classes
-            .entry(class.to_owned())
-            .or_default()
-            .insert(member.to_owned(), place);
+        let place = if unit == "bits" { Place::Bits { offset, size } } else { Place::Bytes { offset, size } };
+        classes.entry(class.to_owned()).or_default().insert(member.to_owned(), place);
     }
     classes
 }

@@ -16,10 +16,7 @@ impl Classes {
     }
 
     pub fn all_named(&self, name: &str) -> Vec<&Value> {
-        self.0
-            .iter()
-            .filter(|class| class["name"] == name)
-            .collect()
+        self.0.iter().filter(|class| class["name"] == name).collect()
     }
 
     pub fn names(&self) -> Vec<&str> {
@@ -49,10 +46,7 @@ pub fn text(value: &Value) -> &str {
 /// The only item of this name in a class's `members` or `bases`.
 #[track_caller]
 pub fn named<'a>(items: &'a Value, name: &str) -> &'a Value {
-    let found: Vec<_> = list(items)
-        .iter()
-        .filter(|item| item["name"] == name)
-        .collect();
+    let found: Vec<_> = list(items).iter().filter(|item| item["name"] == name).collect();
     assert_eq!(found.len(), 1, "items named {name} in {items}");
     found[0]
 }
@@ -60,8 +54,5 @@ pub fn named<'a>(items: &'a Value, name: &str) -> &'a Value {
 /// The function entries of a class's vtable group.
 pub fn slots(class: &Value) -> Vec<&Value> {
     let entries = list(&class["vtable"]["entries"]);
-    entries
-        .iter()
-        .filter(|entry| entry["kind"] == "function")
-        .collect()
+    entries.iter().filter(|entry| entry["kind"] == "function").collect()
 }

@@ -27,11 +27,7 @@ impl Outcome {
 pub fn vtinspect(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Outcome {
     let program = env::var_os("VTINSPECT_BIN").unwrap_or(env!("CARGO_BIN_EXE_vtinspect").into());
     let mut command = Command::new(program);
-    let output = command
-        .args(args)
-        .env_remove("DEBUGINFOD_URLS")
-        .output()
-        .unwrap();
+    let output = command.args(args).env_remove("DEBUGINFOD_URLS").output().unwrap();
     Outcome {
         stdout: String::from_utf8(output.stdout).unwrap(),
         stderr: String::from_utf8(output.stderr).unwrap(),

@@ -51,11 +51,7 @@ impl Workdir {
         command.env("LC_ALL", "C").env_remove("DEBUGINFOD_URLS");
         let output = command.output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.success(),
-            "{command:?}: {}\n{errors}",
-            output.status
-        );
+        assert!(output.status.success(), "{command:?}: {}\n{errors}", output.status);
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
 
@@ -72,13 +68,7 @@ impl Workdir {
     }
 
     /// Builds source text as `output`.
-    pub fn build_source(
-        &self,
-        compiler: Compiler,
-        text: &str,
-        flags: &[&str],
-        output: &str,
-    ) -> PathBuf {
+    pub fn build_source(&self, compiler: Compiler, text: &str, flags: &[&str], output: &str) -> PathBuf {
         let source = format!("{output}.cpp");
         self.write(&source, text);
         self.compile(compiler, &[&[source.as_str()], flags].concat(), output)
