@@ -1,0 +1,55 @@
+//! What the reader has to say beside its answer.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::error::Error;
+
+/// Locks a cache. No lock here guards an invariant that a panic elsewhere could break.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Told how many bytes of a long task are done, and of how many.
+pub type Progress = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
+
+/// Collects messages from any thread. They are sorted, so the thread count does not show.
+#[derive(Clone, Default)]
+pub struct Diagnostics {
+    warnings: Arc<Mutex<BTreeSet<String>>>,
+    hints: Arc<Mutex<BTreeSet<String>>>,
+    progress: Option<Progress>,
+}
+
+impl Diagnostics {
+    pub fn new(progress: Option<Progress>) -> Self {
+        Self { progress, ..Self::default() }
+    }
+
+    /// Something in the file could not be read. A check must not pass over it.
+    pub fn warn(&self, path: &Path, cause: impl Display) {
+        lock(&self.warnings).insert(Error::file(path, cause).to_string());
+    }
+
+    /// Evidence is absent, and this is how to get it.
+    pub fn hint(&self, advice: impl Display) {
+        let advice = crate::names::printable(advice.to_string().as_bytes()).into_owned();
+        lock(&self.hints).insert(advice);
+    }
+
+    pub fn progress(&self, task: &str, done: u64, total: u64) {
+        if let Some(progress) = &self.progress {
+            progress(task, done, total);
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        lock(&self.warnings).iter().cloned().collect()
+    }
+
+    pub fn hints(&self) -> Vec<String> {
+        lock(&self.hints).iter().cloned().collect()
+    }
+}

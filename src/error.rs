@@ -1,0 +1,89 @@
+//! The one error type.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::names::printable;
+
+/// The result of anything that reads a file.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why there is no answer. Its text names the file, the cause and what to do.
+#[derive(Debug, Clone)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The kinds of [`Error`] that a caller may want to tell apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file is missing, damaged, unsupported or past a limit.
+    Unreadable,
+    /// The file has no class of that name.
+    NoSuchClass,
+    /// The name fits several classes.
+    Ambiguous,
+    /// The request itself makes no sense.
+    Usage,
+}
+
+impl Error {
+    /// What went wrong, in general.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn new(kind: ErrorKind, path: &Path, cause: impl fmt::Display) -> Self {
+        let path = printable(path.as_os_str().as_encoded_bytes());
+        Self { kind, message: format!("{path}: {cause}") }
+    }
+
+    pub(crate) fn file(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Unreadable, path, cause)
+    }
+
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Usage, message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Why one entry of a file could not be read. It costs that entry, not the file.
+#[derive(Debug, Clone)]
+pub(crate) struct Damage(pub String);
+
+/// The result of reading one entry.
+pub(crate) type Parsed<T> = std::result::Result<T, Damage>;
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl From<&str> for Damage {
+    fn from(cause: &str) -> Self {
+        Self(cause.to_owned())
+    }
+}
+
+impl From<gimli::Error> for Damage {
+    fn from(error: gimli::Error) -> Self {
+        Self(format!("bad DWARF: {error}"))
+    }
+}
+
+impl From<object::Error> for Damage {
+    fn from(error: object::Error) -> Self {
+        Self(error.to_string())
+    }
+}

@@ -1,0 +1,11 @@
+//! Shows the class layouts and vtables that a C++ compiler built into an ELF file.
+
+mod diagnostics;
+mod error;
+mod limits;
+mod loader;
+mod model;
+mod names;
+
+pub use error::{Error, ErrorKind, Result};
+pub use model::{Base, Class, Entry, EntryKind, Member, Span, Vptr, Vtable};

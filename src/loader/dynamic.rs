@@ -1,0 +1,155 @@
+//! The dynamic segment. Reading it, and not sections, serves files without section headers too.
+
+use std::sync::Arc;
+
+use object::Endianness;
+use object::elf::{self, DynamicTag};
+use object::pod::{Pod, from_bytes, slice_from_bytes};
+use object::read::elf::{Dyn, FileHeader, GnuHashTable, HashTable};
+use rustc_hash::FxHashMap;
+
+use super::elf::{Elf, by_class};
+use super::symbols::{Symbol, SymbolReader, SymbolVersion};
+use crate::error::Parsed;
+
+/// What a binary tells the dynamic linker.
+#[derive(Default)]
+pub struct Dynamic {
+    tags: Vec<(DynamicTag, u64)>,
+    pub soname: Option<String>,
+    pub needed: Vec<String>,
+    pub rpath: Option<String>,
+    pub runpath: Option<String>,
+}
+
+impl Dynamic {
+    pub fn parse(elf: &Elf) -> Parsed<Self> {
+        let Some(segment) = elf.segment(elf::PT_DYNAMIC).filter(|_| !elf.is_debug_only()) else {
+            return Ok(Self::default());
+        };
+        let tags = by_class!(elf.machine, read_tags(&segment.stored, elf.machine.endian()));
+        let mut dynamic = Self { tags, ..Self::default() };
+        let mut strings = SymbolReader::new(elf.machine, dynamic.strings(elf)?);
+        for &(tag, value) in &dynamic.tags {
+            match tag {
+                elf::DT_NEEDED => dynamic.needed.push(strings.string(value)?.into()),
+                elf::DT_SONAME => dynamic.soname = Some(strings.string(value)?.into()),
+                elf::DT_RPATH => dynamic.rpath = Some(strings.string(value)?.into()),
+                elf::DT_RUNPATH => dynamic.runpath = Some(strings.string(value)?.into()),
+                _ => {}
+            }
+        }
+        Ok(dynamic)
+    }
+
+    pub(super) fn value(&self, wanted: DynamicTag) -> Option<u64> {
+        self.tags.iter().find(|(tag, _)| *tag == wanted).map(|(_, value)| *value)
+    }
+
+    fn at<'a>(&self, elf: &'a Elf, tag: DynamicTag) -> Option<&'a [u8]> {
+        elf.loaded_at(self.value(tag)?)
+    }
+
+    /// The table that one tag locates and another measures; empty if there is none.
+    pub(super) fn table<'a>(&self, elf: &'a Elf, start: DynamicTag, size: DynamicTag) -> Parsed<&'a [u8]> {
+        match self.value(size) {
+            None | Some(0) => Ok(&[]),
+            Some(size) => Ok(self
+                .at(elf, start)
+                .and_then(|bytes| bytes.get(..size as usize))
+                .ok_or("a dynamic table is outside the file")?),
+        }
+    }
+
+    fn strings<'a>(&self, elf: &'a Elf) -> Parsed<&'a [u8]> {
+        self.table(elf, elf::DT_STRTAB, elf::DT_STRSZ)
+    }
+
+    /// The dynamic symbols, at least as many as the relocations refer to.
+    pub(super) fn symbols(&self, elf: &Elf, at_least: usize) -> Parsed<Vec<Symbol>> {
+        let mut reader = SymbolReader::new(elf.machine, self.strings(elf)?);
+        let mut symbols = by_class!(elf.machine, read_symbols(self, elf, &mut reader, at_least))?;
+        let versions = self.versions(elf, &mut reader)?;
+        let indices = self.at(elf, elf::DT_VERSYM).unwrap_or_default().chunks_exact(2);
+        for (symbol, index) in symbols.iter_mut().zip(indices) {
+            let index = elf.machine.read(index) as u16;
+            let version = versions.get(&(index & 0x7fff)).filter(|_| index & 0x7fff > 1);
+            symbol.version =
+                version.map(|version| SymbolVersion { is_default: index & 0x8000 == 0, ..version.clone() });
+        }
+        Ok(symbols)
+    }
+
+    fn versions(&self, elf: &Elf, strings: &mut SymbolReader) -> Parsed<FxHashMap<u16, SymbolVersion>> {
+        let endian = elf.machine.endian();
+        let mut versions = FxHashMap::default();
+        let mut string = |offset: u32| strings.string(offset.into()).map(Arc::<str>::from);
+        let definitions = self.at(elf, elf::DT_VERDEF);
+        for (definition, bytes) in chain::<elf::Verdef<_>>(definitions, |d| d.vd_next.get(endian))? {
+            let names = bytes.get(definition.vd_aux.get(endian) as usize..);
+            if let Some((name, _)) = chain::<elf::Verdaux<_>>(names, |_| 0)?.first() {
+                let version =
+                    SymbolVersion { name: string(name.vda_name.get(endian))?, is_default: true, library: None };
+                versions.insert(definition.vd_ndx.get(endian).0, version);
+            }
+        }
+        for (need, bytes) in chain::<elf::Verneed<_>>(self.at(elf, elf::DT_VERNEED), |n| n.vn_next.get(endian))? {
+            let library = Some(string(need.vn_file.get(endian))?);
+            let names = bytes.get(need.vn_aux.get(endian) as usize..);
+            for (name, _) in chain::<elf::Vernaux<_>>(names, |n| n.vna_next.get(endian))? {
+                let version = SymbolVersion {
+                    name: string(name.vna_name.get(endian))?,
+                    is_default: true,
+                    library: library.clone(),
+                };
+                versions.insert(name.vna_other.get(endian).0 & 0x7fff, version);
+            }
+        }
+        Ok(versions)
+    }
+}
+
+/// Records that each give the distance to the next, with the bytes from each one on.
+fn chain<T: Pod>(mut bytes: Option<&[u8]>, next: impl Fn(&T) -> u32) -> Parsed<Vec<(&T, &[u8])>> {
+    const MOST_VERSIONS: usize = 4096;
+    let mut records = Vec::new();
+    while let Some(here) = bytes.filter(|_| records.len() < MOST_VERSIONS) {
+        let (record, _) = from_bytes::<T>(here).map_err(|()| "a symbol version is cut short")?;
+        records.push((record, here));
+        bytes = here.get(next(record) as usize..).filter(|_| next(record) != 0);
+    }
+    Ok(records)
+}
+
+/// As many whole records as the bytes hold.
+pub(super) fn records<T: Pod>(bytes: &[u8]) -> &[T] {
+    slice_from_bytes(bytes, bytes.len() / size_of::<T>()).map_or(&[], |(records, _)| records)
+}
+
+fn read_tags<H: FileHeader<Endian = Endianness>>(bytes: &[u8], endian: Endianness) -> Vec<(DynamicTag, u64)> {
+    let tags = records::<H::Dyn>(bytes).iter().map(|entry| (entry.d_tag(endian), entry.val(endian)));
+    tags.take_while(|(tag, _)| *tag != elf::DT_NULL).collect()
+}
+
+fn read_symbols<H: FileHeader<Endian = Endianness>>(
+    dynamic: &Dynamic,
+    elf: &Elf,
+    reader: &mut SymbolReader,
+    at_least: usize,
+) -> Parsed<Vec<Symbol>> {
+    let endian = elf.machine.endian();
+    let Some(address) = dynamic.value(elf::DT_SYMTAB) else { return Ok(Vec::new()) };
+    let section = elf.sections.iter().find(|section| section.kind == elf::SHT_DYNSYM);
+    let hashed = || {
+        let gnu = dynamic.at(elf, elf::DT_GNU_HASH).and_then(|bytes| GnuHashTable::<H>::parse(endian, bytes).ok());
+        let classic = dynamic.at(elf, elf::DT_HASH).and_then(|bytes| HashTable::<H>::parse(endian, bytes).ok());
+        gnu.and_then(|table| table.symbol_table_length(endian)).or(classic.map(|table| table.symbol_table_length()))
+    };
+    let count = match section {
+        Some(section) => section.stored.len() / size_of::<H::Sym>(),
+        None => hashed().unwrap_or(0) as usize,
+    };
+    let table = records::<H::Sym>(elf.loaded_at(address).unwrap_or_default());
+    let table = table.get(..count.max(at_least)).ok_or("the dynamic symbols are outside the file")?;
+    table.iter().map(|raw| reader.read(raw)).collect()
+}

@@ -1,0 +1,300 @@
+//! A binary as it would lie in memory: symbols, and data words resolved through relocations.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+use object::elf;
+use rustc_hash::FxHashSet;
+
+use super::dynamic::Dynamic;
+use super::elf::{Elf, ElfKind};
+use super::machine::Machine;
+use super::relocations::dynamic_relocations;
+use super::symbols::{Symbol, SymbolId, SymbolKind, symtab};
+use crate::error::Parsed;
+
+/// A link-time address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Address(pub u64);
+
+impl Address {
+    pub fn plus(self, bytes: i64) -> Self {
+        Self(self.0.wrapping_add_signed(bytes))
+    }
+
+    /// The signed distance from `start`.
+    pub fn since(self, start: Self) -> i64 {
+        self.0.wrapping_sub(start.0) as i64
+    }
+}
+
+/// What a pointer points to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Target {
+    /// `None` for something in another binary.
+    pub address: Option<Address>,
+    /// The symbol that the relocation names, with the distance from it.
+    pub symbol: Option<(SymbolId, i64)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Word {
+    Int(i64),
+    Pointer(Target),
+    /// The file does not store it, or fills it in a way that we do not know.
+    Unknown,
+}
+
+impl Word {
+    pub fn target(self) -> Option<Target> {
+        if let Self::Pointer(target) = self { Some(target) } else { None }
+    }
+
+    pub fn address(self) -> Option<Address> {
+        self.target()?.address
+    }
+
+    pub fn int(self) -> Option<i64> {
+        if let Self::Int(value) = self { Some(value) } else { None }
+    }
+}
+
+pub(super) struct Region {
+    pub address: Address,
+    pub size: u64,
+    pub stored: Bytes,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    Code,
+    Data,
+    /// A segment of a file without section headers.
+    Mixed,
+    /// The linker's own tables, whose addresses are no objects' pointers.
+    Linkage,
+}
+
+pub struct Image {
+    pub machine: Machine,
+    pub kind: ElfKind,
+    pub dynamic: Dynamic,
+    /// Whether local symbols are there, and not only those for dynamic linking.
+    pub has_symtab: bool,
+    pub(super) regions: Vec<Region>,
+    pub(super) relocated: Vec<(Address, Word)>,
+    pub(super) symbols: Vec<Symbol>,
+    /// Objects that the dynamic linker copies in from a library. Here they are zeros.
+    copies: FxHashSet<Address>,
+    by_address: Vec<(Address, SymbolId)>,
+}
+
+impl Image {
+    pub(super) fn empty(elf: &Elf) -> Self {
+        Self {
+            machine: elf.machine,
+            kind: elf.kind,
+            dynamic: Dynamic::default(),
+            has_symtab: false,
+            regions: Vec::new(),
+            relocated: Vec::new(),
+            symbols: Vec::new(),
+            copies: FxHashSet::default(),
+            by_address: Vec::new(),
+        }
+    }
+
+    /// Loads a linked file. Local symbols come from the first of `symbol_files` that has them.
+    pub(super) fn linked(elf: &Elf, symbol_files: &[&Elf]) -> Parsed<Self> {
+        let mut image = Self { dynamic: Dynamic::parse(elf)?, regions: regions(elf), ..Self::empty(elf) };
+        let relocations = dynamic_relocations(elf, &image.dynamic)?;
+        let referenced = relocations.iter().filter(|r| r.symbol != 0).map(|r| r.symbol as usize + 1).max();
+        image.symbols = image.dynamic.symbols(elf, referenced.unwrap_or(0))?;
+        for relocation in relocations {
+            let Some(known) = elf.machine.relocations() else { break };
+            let at = Address(relocation.address);
+            let addend = relocation.addend.or_else(|| image.int(at, elf.machine.word)).unwrap_or(0);
+            let symbol =
+                Some(SymbolId(relocation.symbol as usize)).filter(|id| id.0 != 0 && id.0 < image.symbols.len());
+            let word = match symbol {
+                _ if relocation.kind.0 == 0 => continue,
+                _ if relocation.kind == known.copy => {
+                    image.copies.insert(at);
+                    continue;
+                }
+                _ if relocation.kind == known.relative => {
+                    Word::Pointer(Target { address: Some(Address(elf.machine.wrap(addend))), symbol: None })
+                }
+                Some(symbol) if relocation.kind == known.absolute => image.pointer_to(symbol, addend),
+                Some(symbol) if known.got.contains(&relocation.kind) => {
+                    image.pointer_to(symbol, relocation.addend.unwrap_or(0))
+                }
+                _ => Word::Unknown,
+            };
+            image.relocated.push((at, word));
+        }
+        for file in symbol_files {
+            let locals = symtab(file)?;
+            image.has_symtab = !locals.is_empty();
+            image.symbols.extend(locals.into_iter().map(|(symbol, _)| Symbol { dynamic: false, ..symbol }));
+            if image.has_symtab {
+                break;
+            }
+        }
+        Ok(image.indexed())
+    }
+
+    pub(super) fn pointer_to(&self, id: SymbolId, addend: i64) -> Word {
+        let symbol = self.symbol(id);
+        let address = symbol.address.filter(|_| symbol.defined).map(|address| address.plus(addend));
+        Word::Pointer(Target { address, symbol: Some((id, addend)) })
+    }
+
+    pub(super) fn indexed(mut self) -> Self {
+        self.relocated.sort_by_key(|(address, _)| *address);
+        // Sections, labels and ARM's mapping symbols name nothing that a pointer is to.
+        let is_entity = |symbol: &Symbol| {
+            symbol.kind != SymbolKind::Other || symbol.name.starts_with("_Z") || symbol.name.starts_with("__cxa")
+        };
+        let entities = self.symbols().filter(|(_, symbol)| is_entity(symbol));
+        self.by_address = entities.filter_map(|(id, symbol)| Some((symbol.address?, id))).collect();
+        self.by_address.sort_unstable();
+        self
+    }
+
+    pub fn symbol(&self, id: SymbolId) -> &Symbol {
+        &self.symbols[id.0]
+    }
+
+    /// Dynamic symbols first. One that both tables have comes twice.
+    pub fn symbols(&self) -> impl Iterator<Item = (SymbolId, &Symbol)> {
+        self.symbols.iter().enumerate().map(|(index, symbol)| (SymbolId(index), symbol))
+    }
+
+    pub fn symbols_at(&self, address: Address) -> impl Iterator<Item = &Symbol> {
+        let first = self.by_address.partition_point(|(at, _)| *at < address);
+        self.by_address[first..].iter().take_while(move |(at, _)| *at == address).map(|(_, id)| self.symbol(*id))
+    }
+
+    /// The symbol whose extent holds the address, with the distance from its start.
+    pub fn symbol_around(&self, address: Address) -> Option<(&Symbol, i64)> {
+        let after = self.by_address.partition_point(|(at, _)| *at <= address);
+        let start = self.by_address[..after].last()?.0;
+        let distance = address.since(start);
+        self.symbols_at(start).find(|symbol| (distance as u64) < symbol.size.max(1)).map(|symbol| (symbol, distance))
+    }
+
+    /// The name of what a pointer is into, with the distance from its start.
+    pub fn name_of(&self, target: Target) -> Option<(&str, i64)> {
+        let named = target.symbol.map(|(id, addend)| (self.symbol(id), addend));
+        let (symbol, distance) = named.or_else(|| self.symbol_around(target.address?))?;
+        Some((symbol.plain_name(), distance))
+    }
+
+    pub fn is_copied_in(&self, address: Address) -> bool {
+        self.copies.contains(&address)
+    }
+
+    /// The address to show. Those of an object file are ours, not a linker's.
+    pub fn shown_address(&self, address: Address) -> Option<u64> {
+        (self.kind != ElfKind::Object).then_some(address.0)
+    }
+
+    fn region(&self, address: Address) -> Option<&Region> {
+        let after = self.regions.partition_point(|region| region.address <= address);
+        self.regions[..after].last().filter(|region| (address.since(region.address) as u64) < region.size)
+    }
+
+    pub fn is_code(&self, address: Address) -> bool {
+        self.region(address).is_some_and(|region| matches!(region.content, Content::Code | Content::Mixed))
+    }
+
+    /// The stored bytes from an address to the end of its section.
+    pub fn bytes_at(&self, address: Address) -> &[u8] {
+        let stored =
+            self.region(address).and_then(|region| region.stored.get(address.since(region.address) as usize..));
+        stored.unwrap_or_default()
+    }
+
+    /// The signed integer stored at an address, without any relocation.
+    pub fn int(&self, address: Address, size: u64) -> Option<i64> {
+        Some(self.machine.read(self.bytes_at(address).get(..size as usize)?))
+    }
+
+    pub fn word(&self, address: Address) -> Word {
+        if let Ok(index) = self.relocated.binary_search_by_key(&address, |(at, _)| *at) {
+            return self.relocated[index].1;
+        }
+        self.int(address, self.machine.word).map_or(Word::Unknown, |value| self.unrelocated(value))
+    }
+
+    fn unrelocated(&self, value: i64) -> Word {
+        let address = Address(self.machine.wrap(value));
+        // A VTT can point just past the last table of a section.
+        let is_mapped = || value != 0 && (self.region(address).is_some() || self.region(address.plus(-1)).is_some());
+        match self.kind {
+            ElfKind::Fixed if is_mapped() => Word::Pointer(Target { address: Some(address), symbol: None }),
+            _ => Word::Int(value),
+        }
+    }
+
+    /// The sections that hold the program's own data.
+    pub fn data(&self) -> impl Iterator<Item = (Address, &[u8])> {
+        let is_data = |region: &&Region| matches!(region.content, Content::Data | Content::Mixed);
+        self.regions.iter().filter(is_data).map(|region| (region.address, &region.stored[..]))
+    }
+
+    /// Every pointer in the program's data, in address order.
+    pub fn pointers(&self) -> Vec<(Address, Target)> {
+        let word = self.machine.word;
+        let mut pointers = Vec::new();
+        for (start, bytes) in self.data() {
+            let relocated = self.relocated_in(start..start.plus(bytes.len() as i64));
+            pointers.extend(relocated.iter().filter_map(|(at, word)| Some((*at, word.target()?))));
+            if self.kind == ElfKind::Fixed {
+                let skipped = (start.0.wrapping_neg() % word) as usize;
+                for (index, stored) in bytes.get(skipped..).unwrap_or_default().chunks_exact(word as usize).enumerate()
+                {
+                    let at = start.plus((skipped + index * word as usize) as i64);
+                    pointers.extend(self.unrelocated(self.machine.read(stored)).target().map(|target| (at, target)));
+                }
+            }
+        }
+        pointers.sort_by_key(|(at, _)| *at);
+        pointers.dedup_by_key(|(at, _)| *at);
+        pointers
+    }
+
+    fn relocated_in(&self, range: Range<Address>) -> &[(Address, Word)] {
+        let bound = |address| self.relocated.partition_point(|(at, _)| *at < address);
+        self.relocated.get(bound(range.start)..bound(range.end)).unwrap_or_default()
+    }
+}
+
+fn regions(elf: &Elf) -> Vec<Region> {
+    let sections = elf.sections.iter().filter(|section| section.is_loaded() && section.size > 0);
+    let mut regions: Vec<_> = sections
+        .map(|section| {
+            let content = match section.name.as_str() {
+                // A 64-bit PowerPC function pointer is to a descriptor there.
+                ".opd" => Content::Code,
+                _ if section.has(elf::SHF_EXECINSTR) => Content::Code,
+                ".got" | ".got.plt" | ".toc" | ".eh_frame" | ".gcc_except_table" => Content::Linkage,
+                _ if section.kind == elf::SHT_PROGBITS => Content::Data,
+                _ => Content::Linkage,
+            };
+            Region { address: Address(section.address), size: section.size, stored: section.stored.clone(), content }
+        })
+        .collect();
+    if regions.is_empty() {
+        regions.extend(elf.segments.iter().filter(|segment| segment.kind == elf::PT_LOAD).map(|segment| Region {
+            address: Address(segment.address),
+            size: segment.size,
+            stored: segment.stored.clone(),
+            content: if segment.executable { Content::Mixed } else { Content::Data },
+        }));
+    }
+    regions.sort_by_key(|region| region.address);
+    regions
+}

@@ -1,0 +1,56 @@
+//! Maps a file, and says what it is when it is not ELF.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use bytes::Bytes;
+
+use crate::error::{Error, Result};
+
+pub fn map_file(path: &Path) -> Result<Bytes> {
+    let failed = |error: std::io::Error| match error.kind() {
+        ErrorKind::NotFound => Error::file(path, "no such file; check the path"),
+        _ => Error::file(path, format!("cannot be read: {error}")),
+    };
+    // Asked before opening, because opening a FIFO waits for a writer.
+    let metadata = fs::metadata(path).map_err(failed)?;
+    if metadata.is_dir() {
+        return Err(Error::file(path, "is a directory; name a file in it"));
+    }
+    if !metadata.is_file() {
+        return Err(Error::file(path, "is a pipe or device, not a regular file; save its contents to a file first"));
+    }
+    let file = File::open(path).map_err(failed)?;
+    // SAFETY: the map is private and read-only. As for any reader that maps its input, another
+    // process must not truncate the file meanwhile.
+    #[allow(unsafe_code)]
+    let map = unsafe { memmap2::Mmap::map(&file) }.map_err(failed)?;
+    Ok(Bytes::from_owner(map))
+}
+
+/// What a file without the ELF magic is, and what to do about it.
+pub fn describe_foreign(bytes: &[u8]) -> &'static str {
+    let has = |text: &str| memchr::memmem::find(&bytes[..bytes.len().min(1024)], text.as_bytes()).is_some();
+    match bytes {
+        [] => "is empty, not an ELF file; build it again",
+        [b'#', b'!', ..] => "is a script, not an ELF file; name the binary that it runs",
+        [b'M', b'Z', ..] => "is a Windows PE file; only ELF files are supported",
+        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] | [0xfe, 0xed, 0xfa, 0xce | 0xcf, ..] | [0xca, 0xfe, 0xba, 0xbe, ..] => {
+            "is a Mach-O file; only ELF files are supported"
+        }
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
+            "is LLVM bitcode for LTO, with no layouts yet; inspect the linked file, or compile without -flto"
+        }
+        [0, b'a', b's', b'm', ..] => "is a WebAssembly module; only ELF files are supported",
+        [0x1f, 0x8b, ..] | [0xfd, b'7', b'z', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [b'P', b'K', 3, 4, ..] => {
+            "is compressed, not an ELF file; unpack it first"
+        }
+        _ if has("GROUP (") || has("GROUP(") || has("INPUT(") => {
+            "is a linker script, not an ELF file; name the library that it lists"
+        }
+        _ if has("git-lfs") => "is a Git LFS pointer, not an ELF file; run `git lfs pull`",
+        _ if !has("\0") => "is text, not an ELF file; if it is source code, compile it with -g and name the result",
+        _ => "is not an ELF file; name an executable, a library or an object file",
+    }
+}

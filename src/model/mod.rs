@@ -1,0 +1,13 @@
+//! The plain model: all that comparison and the reporters see. Its fields are the JSON's.
+//!
+//! Numbers are bytes unless their name says bits. What the file does not tell is `None`.
+
+mod class;
+mod evidence;
+mod vtable;
+
+pub use class::{Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr};
+pub use evidence::{Evidence, Knowledge};
+pub use vtable::{
+    Adjustment, Destructor, Entry, EntryKind, Slot, SlotState, SlotStatus, SubTable, Thunk, Vtable, VttEntry,
+};

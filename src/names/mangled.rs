@@ -1,0 +1,168 @@
+//! Itanium mangled names: demangling, and the facts that the demangler drops.
+
+use std::fmt;
+
+use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions, Symbol};
+
+use super::{canonical, is_word_byte, printable, scopes};
+use crate::limits;
+use crate::model::{Adjustment, Destructor, Thunk};
+
+/// Substitutions can double a name at each step, so the output is capped.
+struct Bounded(String);
+
+impl DemangleWrite for Bounded {
+    fn write_string(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > limits::NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+/// The readable form of a symbol, or `None` if it is not a C++ name that we can read.
+pub fn demangle(symbol: &str) -> Option<String> {
+    const RECURSION: u32 = 2 * limits::TYPE_DEPTH as u32;
+    // The demangler also takes bare types, and would turn the C function `f` into `float`.
+    symbol.strip_prefix("_Z")?;
+    let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(RECURSION));
+    let mut text = Bounded(String::new());
+    let options = DemangleOptions::new().recursion_limit(RECURSION);
+    parsed.ok()?.structured_demangle(&mut text, &options).ok()?;
+    Some(printable(text.0.as_bytes()).into_owned())
+}
+
+/// The readable form of a symbol, or the symbol itself.
+pub fn readable(symbol: &str) -> String {
+    demangle(symbol).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// The canonical name of a mangled type, such as the `2Td` of `_ZTV2Td`.
+pub fn type_name(mangled: &str) -> String {
+    let text = demangle(&format!("_ZTV{mangled}"));
+    match text.as_deref().and_then(|text| text.strip_prefix("vtable for ")) {
+        Some(name) => spelled_out(name),
+        None => mangled.to_owned(),
+    }
+}
+
+/// Canonical, and without the abbreviations that mangling has and DWARF has not.
+pub fn spelled_out(demangled: &str) -> String {
+    const ABBREVIATIONS: [(&str, &str); 4] = [
+        ("string", "basic_string<char, std::char_traits<char>, std::allocator<char>>"),
+        ("istream", "basic_istream<char, std::char_traits<char>>"),
+        ("ostream", "basic_ostream<char, std::char_traits<char>>"),
+        ("iostream", "basic_iostream<char, std::char_traits<char>>"),
+    ];
+    let mut pieces = demangled.split("std::");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_std = !text.bytes().next_back().is_some_and(|b| is_word_byte(b) || b == b':');
+        let expansion = ABBREVIATIONS.iter().find_map(|(short, long)| {
+            let rest = piece.strip_prefix(short)?;
+            (is_std && !rest.bytes().next().is_some_and(is_word_byte)).then_some((*long, rest))
+        });
+        let (long, rest) = expansion.unwrap_or(("", piece));
+        text.extend(["std::", long, rest]);
+    }
+    canonical(&text)
+}
+
+/// What a function's symbol says about it.
+#[derive(Debug, Clone)]
+pub struct Method {
+    /// The class that defines it.
+    pub class: String,
+    /// Its name, parameters and qualifiers.
+    pub signature: String,
+    pub destructor: Option<Destructor>,
+    pub thunk: Option<Thunk>,
+}
+
+impl Method {
+    pub fn parse(symbol: &str) -> Option<Self> {
+        let (thunk, target) = match split_thunk(symbol) {
+            Some((thunk, target)) => (Some(thunk), format!("_Z{target}")),
+            None => (None, symbol.to_owned()),
+        };
+        let name = spelled_out(&demangle(&target)?);
+        let signature = scopes(&name).pop()?.to_owned();
+        let class = name.strip_suffix(&signature)?.strip_suffix("::")?.to_owned();
+        let destructor = signature.starts_with('~').then(|| {
+            // A local class's discriminator or an ABI tag may follow the variant.
+            let variant = target.rmatch_indices('D').find_map(|(at, _)| {
+                target.get(at + 1..at + 3).filter(|v| matches!(*v, "0E" | "1E" | "2E" | "0B" | "1B" | "2B"))
+            });
+            match variant {
+                Some("0E" | "0B") => Destructor::Deleting,
+                _ => Destructor::Complete,
+            }
+        });
+        Some(Self { class, signature, destructor, thunk })
+    }
+}
+
+/// Reads a thunk's adjustments, and gives the encoding of the function that it calls.
+fn split_thunk(symbol: &str) -> Option<(Thunk, &str)> {
+    let rest = symbol.strip_prefix("_ZT")?;
+    let Some(rest) = rest.strip_prefix('c') else {
+        let (this, rest) = call_offset(rest)?;
+        return Some((Thunk { this, result: None }, rest));
+    };
+    let (this, rest) = call_offset(rest)?;
+    let (result, rest) = call_offset(rest)?;
+    Some((Thunk { this, result: Some(result) }, rest))
+}
+
+fn call_offset(text: &str) -> Option<(Adjustment, &str)> {
+    fn number(text: &str) -> Option<(i64, &str)> {
+        let (digits, rest) = text.split_once('_')?;
+        Some((digits.replacen('n', "-", 1).parse().ok()?, rest))
+    }
+    if let Some(rest) = text.strip_prefix('h') {
+        let (fixed, rest) = number(rest)?;
+        return Some((Adjustment { fixed, vtable_offset: None }, rest));
+    }
+    let (fixed, rest) = number(text.strip_prefix('v')?)?;
+    let (offset, rest) = number(rest)?;
+    Some((Adjustment { fixed, vtable_offset: Some(offset) }, rest))
+}
+
+/// The offset in `_ZTC<derived><offset>_<base>`, if the symbol belongs to that derived class.
+pub fn construction_offset(symbol: &str, derived: &str) -> Option<u64> {
+    symbol.strip_prefix("_ZTC")?.strip_prefix(derived)?.split_once('_')?.0.parse().ok()
+}
+
+/// The mangled types that may be the class of a member with this name and linkage name.
+///
+/// `_ZN2v12In1fEv` gives `N2v12InE`, but `_ZN1WImiE1fEv` gives `1WImiE`. Both forms are offered
+/// for each place where the member's name occurs; only the right one names a symbol.
+pub fn enclosing_types(linkage_name: &str, member: &str) -> Vec<String> {
+    let Some(nested) = linkage_name.strip_prefix("_ZN") else { return Vec::new() };
+    let nested = nested.trim_start_matches(['r', 'V', 'K', 'R', 'O']);
+    let own = format!("{}{member}", member.len());
+    let marker = if member.starts_with('~') { "D4" } else { &own };
+    let places = nested.rmatch_indices(marker).take(4);
+    places.flat_map(|(at, _)| [nested[..at].to_owned(), format!("N{}E", &nested[..at])]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thunks_follow_the_abi_grammar() {
+        let method = Method::parse("_ZTcv0_n24_h16_NK1D1fEi").unwrap();
+        assert_eq!((method.class.as_str(), method.signature.as_str()), ("D", "f(int) const"));
+        let thunk = method.thunk.unwrap();
+        assert_eq!((thunk.this.fixed, thunk.this.vtable_offset), (0, Some(-24)));
+        assert_eq!(thunk.result.map(|result| result.fixed), Some(16));
+        let method = Method::parse("_ZThn16_N2D1D0Ev").unwrap();
+        assert_eq!(method.destructor, Some(Destructor::Deleting));
+        assert_eq!(method.thunk.unwrap().this.fixed, -16);
+    }
+
+    #[test]
+    fn standard_abbreviations_are_spelled_out() {
+        assert_eq!(type_name("So"), "std::basic_ostream<char, std::char_traits<char>>");
+        assert_eq!(demangle("f"), None);
+    }
+}

@@ -1,0 +1,126 @@
+//! C++ names as text: one spelling for all compilers, scopes, mangling and what users type.
+
+mod canonical;
+pub mod mangled;
+pub mod query;
+
+use std::borrow::Cow;
+
+pub use canonical::canonical;
+
+pub const ANONYMOUS_NAMESPACE: &str = "(anonymous namespace)";
+
+/// Turns bytes from a file into text that cannot steer a terminal. Every name enters this way.
+pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
+    let text = String::from_utf8_lossy(bytes);
+    let plain = bytes.iter().fold(true, |plain, byte| plain & (b' '..=b'~').contains(byte));
+    if plain {
+        return text;
+    }
+    let reorders_text = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || reorders_text(c) {
+            escaped.extend(c.escape_unicode());
+        } else {
+            escaped.push(c);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || byte >= 0x80
+}
+
+/// The length of `operator` and its symbol at the start of `text`, whose brackets do not nest.
+fn operator_len(text: &str) -> Option<usize> {
+    const BRACKETED: [&str; 13] = ["<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "[]", "<", ">"];
+    let rest = text.strip_prefix("operator")?;
+    if rest.bytes().next().is_none_or(is_word_byte) {
+        return None;
+    }
+    let symbol = BRACKETED.iter().find(|symbol| rest.starts_with(**symbol));
+    Some("operator".len() + symbol.map_or(0, |symbol| symbol.len()))
+}
+
+/// Splits a qualified name at each `::` outside brackets.
+pub fn scopes(name: &str) -> Vec<&str> {
+    let bytes = name.as_bytes();
+    let (mut parts, mut start, mut depth, mut at) = (Vec::new(), 0, 0usize, 0);
+    // The type in `operator std::string()` is part of the function's name.
+    let mut in_operator = false;
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'<' | b'(' | b'[' | b'{' => depth += 1,
+            b'>' | b')' | b']' | b'}' => {
+                depth = depth.saturating_sub(1);
+                in_operator &= depth > 0 || byte != b')';
+            }
+            b'\'' if bytes.get(at + 2) == Some(&b'\'') => at += 2,
+            b'o' if at == 0 || !is_word_byte(bytes[at - 1]) => {
+                if let Some(len) = operator_len(&name[at..]) {
+                    in_operator |= depth == 0;
+                    at += len - 1;
+                }
+            }
+            b':' if depth == 0 && !in_operator && bytes.get(at + 1) == Some(&b':') => {
+                parts.push(&name[start..at]);
+                at += 1;
+                start = at + 1;
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    parts.push(&name[start..]);
+    parts
+}
+
+/// The last scope of a name: `vector<int>` for `std::vector<int>`.
+pub fn unqualified(name: &str) -> &str {
+    scopes(name).pop().unwrap_or(name)
+}
+
+/// One scope without its template arguments.
+pub fn without_arguments(scope: &str) -> &str {
+    scope.split('<').next().unwrap_or(scope)
+}
+
+/// The bare identifier of a class: `vector` for `std::vector<int>`.
+pub fn stem(name: &str) -> &str {
+    without_arguments(unqualified(name))
+}
+
+/// Whether the name belongs to the C++ implementation and not to the program.
+pub fn is_standard_library(name: &str) -> bool {
+    const NAMESPACES: [&str; 6] = ["std::", "__gnu_cxx::", "__gnu_debug::", "__gnu_pbds::", "__cxxabiv1::", "__pstl::"];
+    NAMESPACES.iter().any(|namespace| name.starts_with(namespace))
+}
+
+/// Whether the class has no name of its own, like a lambda or the type in `struct {} x`.
+pub fn is_unnamed(name: &str) -> bool {
+    name.ends_with([')', '}'])
+}
+
+/// Whether no other translation unit can name the class.
+pub fn is_internal(name: &str) -> bool {
+    name.contains(")::") || name.contains("const::") || name.contains('{')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scopes_end_only_outside_brackets() {
+        assert_eq!(scopes("a::W<b::X, '>'>::f(c::Y) const"), ["a", "W<b::X, '>'>", "f(c::Y) const"]);
+        assert_eq!(scopes("A::operator<(A)::L"), ["A", "operator<(A)", "L"]);
+        assert_eq!(scopes("A::operator b::T() const"), ["A", "operator b::T() const"]);
+    }
+
+    #[test]
+    fn control_characters_are_escaped() {
+        assert_eq!(printable("a\x1b[2J\u{9b}é\n".as_bytes()), "a\\u{1b}[2J\\u{9b}é\\u{a}");
+    }
+}
