@@ -6,6 +6,7 @@ mod limits;
 mod loader;
 mod model;
 mod names;
+mod report;
 
 pub use error::{Error, ErrorKind, Result};
 pub use model::{Base, Class, Entry, EntryKind, Member, Span, Vptr, Vtable};

@@ -4,6 +4,7 @@
 
 mod class;
 mod evidence;
+mod graph;
 mod vtable;
 
 pub use class::{Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr};

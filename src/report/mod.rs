@@ -1,0 +1,16 @@
+//! Turns the plain model into something to read. Nothing here looks at a binary.
+
+mod layout;
+mod phrase;
+mod short_names;
+pub mod text;
+mod words;
+
+/// How a class is fitted to the screen.
+#[derive(Debug, Clone, Copy)]
+pub struct TextOptions {
+    /// Columns, at which long lines are folded.
+    pub width: usize,
+    /// Bytes in a cache line; 0 marks none.
+    pub cache_line: u64,
+}

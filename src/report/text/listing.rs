@@ -1,0 +1,43 @@
+//! The list of a file's classes.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use super::fold::{fold, paint};
+use crate::model::ClassSummary;
+use crate::report::TextOptions;
+use crate::report::phrase::{Phrase, Role};
+use crate::report::words::number;
+
+/// Writes one row for each class, in the order given.
+pub fn listing(out: &mut dyn Write, classes: &[ClassSummary], options: &TextOptions) -> io::Result<()> {
+    if classes.is_empty() {
+        return Ok(());
+    }
+    // Names stay out of the table, which would pad every row to the longest of them.
+    let table = figures(classes);
+    let mut rows = table.lines();
+    let mut line = String::new();
+    paint(&mut line, Role::Quiet, &format!("{}class", rows.next().unwrap_or_default()));
+    writeln!(out, "{line}")?;
+    for (mut line, class) in rows.zip(classes) {
+        let column = line.len();
+        fold(&mut line, &Phrase::of(Role::Class, &class.name), column, options.width);
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
+}
+
+fn figures(classes: &[ClassSummary]) -> Table {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).force_no_tty().set_header(["size", "align", "padding", "vptrs", "slots"]);
+    table.add_rows(classes.iter().map(|class| {
+        let ClassSummary { size, align, padding_bytes, vptr_count, slot_count, .. } = *class;
+        [number(size), number(align), number(padding_bytes), number(vptr_count), number(slot_count)]
+    }));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2)).set_cell_alignment(CellAlignment::Right);
+    }
+    table
+}

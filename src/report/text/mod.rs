@@ -1,0 +1,31 @@
+//! The terminal's format. It always writes colours; the stream strips them where they are not wanted.
+
+mod class;
+mod fold;
+mod listing;
+mod screen;
+
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+
+use super::TextOptions;
+use crate::model::Class;
+
+pub use listing::listing;
+
+/// Classes drawn at a time: enough to keep all cores busy, and few enough to stop soon at a closed pipe.
+const BATCH: usize = 256;
+
+/// Writes each class's layout and vtables.
+pub fn classes(out: &mut dyn Write, classes: &[Class], options: &TextOptions) -> io::Result<()> {
+    let mut separator = "";
+    for batch in classes.chunks(BATCH) {
+        let screens: Vec<_> = batch.par_iter().map(|class| class::draw(class, options)).collect();
+        for screen in screens {
+            write!(out, "{separator}{screen}")?;
+            separator = "\n\n";
+        }
+    }
+    Ok(())
+}

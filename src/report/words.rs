@@ -1,0 +1,250 @@
+//! The wording that all formats share.
+
+use super::phrase::{Description, Phrase, Role};
+use crate::model::{
+    Adjustment, Class, Destructor, Entry, EntryKind, Knowledge, Provenance, Slot, SlotState, SlotStatus, Source,
+    StaticMember, SubTable, Thunk, Vtable,
+};
+
+pub fn number(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "?".to_owned(), |value| value.to_string())
+}
+
+/// `1 byte`, `2 bytes`, `3 entries`.
+pub fn count(amount: u64, noun: &str) -> String {
+    match (amount, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{amount} {stem}ies"),
+        (_, None) if noun.ends_with('s') => format!("{amount} {noun}es"),
+        (_, None) => format!("{amount} {noun}s"),
+    }
+}
+
+/// `+ 8` or `- 8`.
+pub fn signed(amount: i64) -> String {
+    format!("{} {}", if amount < 0 { '-' } else { '+' }, amount.unsigned_abs())
+}
+
+/// The head of the class's definition: `struct D : A, virtual B`.
+pub fn title(class: &Class) -> Phrase<'_> {
+    let keyword = class.kind.map(|kind| Phrase::of(Role::Plain, kind.keyword()).and(Role::Plain, " "));
+    let head = keyword.unwrap_or_default().and(Role::Heading, &class.name);
+    let bases = Phrase::list(class.direct_bases.iter().filter_map(|&index| class.bases.get(index)).map(|base| {
+        Phrase::of(Role::Plain, if base.is_virtual { "virtual " } else { "" }).and(Role::Mention, &base.name)
+    }));
+    if bases.is_empty() { head } else { head.and(Role::Plain, " : ").then(bases) }
+}
+
+/// The file's name without its directories, and the line.
+pub fn place(source: &Source) -> String {
+    format!("{}:{}", source.file.rsplit('/').next().unwrap_or_default(), source.line)
+}
+
+/// Size, alignment, data size and padding, or why they are unknown.
+pub fn figures(class: &Class) -> Phrase<'_> {
+    let Some(size) = class.size else {
+        let reason = match class.evidence {
+            Knowledge::Rtti => "known from RTTI only: its size and members need -g",
+            Knowledge::Symbols => "known from its vtable only: its size, bases and members need -g",
+            Knowledge::Declaration => "only declared: its size, bases and members are unknown",
+            Knowledge::Dwarf => "size unknown",
+        };
+        return Phrase::of(Role::Caution, reason);
+    };
+    let figure = |name: &str, value: Option<u64>, source| match (value, source) {
+        (None, _) => Phrase::of(Role::Caution, format!("{name} unknown")),
+        (Some(value), Some(Provenance::Inferred)) => {
+            Phrase::of(Role::Plain, format!("{name} {value}")).and(Role::Caution, " (inferred)")
+        }
+        (Some(value), _) => Phrase::of(Role::Plain, format!("{name} {value}")),
+    };
+    let padding = match class.padding_bytes() {
+        None => Phrase::of(Role::Caution, "padding unknown"),
+        Some(0) => Phrase::of(Role::Plain, "no padding"),
+        Some(bytes) => Phrase::of(Role::Waste, format!("{} of padding", count(bytes, "byte"))),
+    };
+    let data_size =
+        (class.data_size != Some(size)).then(|| figure("data size", class.data_size, class.data_size_source));
+    Phrase::list([
+        figure("size", Some(size), None),
+        figure("align", class.align, class.align_source),
+        data_size.unwrap_or_default(),
+        if class.packed { Phrase::of(Role::Plain, "packed") } else { Phrase::default() },
+        padding,
+    ])
+}
+
+pub fn vptr(address_point: Option<u64>) -> Phrase<'static> {
+    match address_point {
+        Some(point) => Phrase::of(Role::Pointer, format!("vptr ──▶ vtable + {point}")),
+        None => Phrase::of(Role::Pointer, "vptr ──▶ ").and(Role::Caution, "unknown"),
+    }
+}
+
+pub fn static_member<'a>(class: &Class, member: &'a StaticMember) -> Description<'a> {
+    let inherited = member.owner != class.name;
+    let owner = inherited.then(|| Phrase::of(Role::Quiet, "from ").and(Role::Mention, &member.owner));
+    Description::new(Phrase::of(Role::Plain, &member.declaration), owner.unwrap_or_default())
+}
+
+/// Where a vtable of the class is, or that it is only computed.
+pub fn vtable_origin<'a>(class: &Class, vtable: &'a Vtable) -> Phrase<'a> {
+    let symbol = vtable.symbol.as_deref();
+    let origin = match (symbol, vtable.address) {
+        _ if class.vtable.is_none() && vtable.base_offset.is_none() => {
+            Phrase::of(Role::Caution, "computed: not in the file")
+        }
+        (Some(symbol), Some(address)) => Phrase::of(Role::Quiet, format!("{symbol} at {address:#x}")),
+        (Some(symbol), None) => Phrase::of(Role::Quiet, symbol),
+        (None, Some(address)) => Phrase::of(Role::Quiet, format!("at {address:#x}")),
+        (None, None) => Phrase::default(),
+    };
+    let length = Phrase::of(Role::Quiet, count(vtable.entries.len() as u64, "entry"));
+    origin.also(if vtable.inferred { length.and(Role::Caution, " (inferred)") } else { length })
+}
+
+/// A line in the listing of a vtable group.
+pub enum VtableRow<'a> {
+    Entry(&'a Entry),
+    AddressPoint(&'a SubTable),
+}
+
+/// The entries, with each address point before the entry that it points to.
+pub fn vtable_rows(vtable: &Vtable) -> Vec<VtableRow<'_>> {
+    let mut rows = Vec::with_capacity(vtable.entries.len() + vtable.tables.len());
+    let mut tables = vtable.tables.iter().peekable();
+    for entry in &vtable.entries {
+        while let Some(table) = tables.next_if(|table| table.address_point <= entry.offset) {
+            rows.push(VtableRow::AddressPoint(table));
+        }
+        rows.push(VtableRow::Entry(entry));
+    }
+    rows.extend(tables.map(VtableRow::AddressPoint));
+    rows
+}
+
+pub fn address_point<'a>(vtable: &Vtable, table: &'a SubTable) -> Phrase<'a> {
+    let offset = i128::from(vtable.base_offset.unwrap_or(0)) + i128::from(table.vptr_offset);
+    let arrow = Phrase::of(Role::Pointer, format!("──▶ the vptr at {offset:+}"));
+    let classes = Phrase::list(table.classes.iter().map(|name| Phrase::of(Role::Mention, name)));
+    if classes.is_empty() { arrow } else { arrow.and(Role::Quiet, " (").then(classes).and(Role::Quiet, ")") }
+}
+
+pub fn entry_label(entry: &Entry) -> String {
+    match (entry.kind, &entry.slot) {
+        (EntryKind::VcallOffset, _) => "vcall offset".into(),
+        (EntryKind::VbaseOffset, _) => "vbase offset".into(),
+        (EntryKind::TopOffset, _) => "top offset".into(),
+        (EntryKind::Typeinfo, _) => "typeinfo".into(),
+        (EntryKind::Function, Some(slot)) => format!("slot {}", slot.number),
+        (EntryKind::Function, None) => "function".into(),
+        (EntryKind::Unknown, _) => "unknown".into(),
+    }
+}
+
+pub fn entry<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Description<'a> {
+    let value = || Phrase::of(Role::Plain, format!("{:>3}", number(entry.value)));
+    let labelled = |word, role, label: &'a Option<String>| match label {
+        Some(label) => value().and(Role::Quiet, word).and(role, label),
+        None => value(),
+    };
+    let mut description = match (entry.kind, &entry.slot) {
+        (EntryKind::VcallOffset, _) => labelled("  for ", Role::Function, &entry.function).into(),
+        (EntryKind::VbaseOffset, _) => labelled("  to ", Role::Mention, &entry.base).into(),
+        (EntryKind::TopOffset, _) => value().into(),
+        (EntryKind::Typeinfo, _) => typeinfo(class, vtable, entry).into(),
+        (EntryKind::Function, Some(slot)) => function(entry, slot),
+        (EntryKind::Unknown, _) if entry.value.is_some() => value().into(),
+        (EntryKind::Function | EntryKind::Unknown, _) => target(entry).into(),
+    };
+    if entry.inferred {
+        description.note = description.note.also(Phrase::of(Role::Caution, "inferred"));
+    }
+    description
+}
+
+fn typeinfo<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Phrase<'a> {
+    match &entry.name {
+        Some(name) => Phrase::of(Role::Mention, name.strip_prefix("typeinfo for ").unwrap_or(name)),
+        None if entry.address.is_some() || class.vtable.is_none() => Phrase::of(Role::Mention, &vtable.class),
+        None => Phrase::of(Role::Quiet, "null (built without RTTI)"),
+    }
+}
+
+/// All that is known of an entry's target, where no declaration names it.
+fn target(entry: &Entry) -> Phrase<'_> {
+    match (entry.name.as_ref().or(entry.symbol.as_ref()), entry.address) {
+        (Some(name), _) => Phrase::of(Role::Function, name),
+        (None, Some(address)) => Phrase::of(Role::Caution, format!("unnamed, at {address:#x}")),
+        (None, None) => Phrase::of(Role::Caution, "unknown"),
+    }
+}
+
+/// `Class::signature`, or as much of it as is known.
+pub fn qualified<'a>(class: Option<&'a str>, signature: &'a str) -> Phrase<'a> {
+    let scope = class.map(|class| Phrase::of(Role::Mention, class).and(Role::Plain, "::"));
+    scope.unwrap_or_default().and(Role::Function, signature)
+}
+
+/// The final overrider in a slot.
+pub fn callee<'a>(entry: &'a Entry, slot: &'a Slot) -> Phrase<'a> {
+    let name = slot.signature.as_ref().map(|signature| qualified(slot.overrider.as_deref(), signature));
+    match (name, slot.state) {
+        (Some(name), SlotState::Pure) => name.and(Role::Caution, " = 0"),
+        (Some(name), SlotState::Deleted) => name.and(Role::Caution, " = delete"),
+        (Some(name), SlotState::Null) => Phrase::of(Role::Caution, "null").and(Role::Quiet, ", for ").then(name),
+        (Some(name), _) => name,
+        (None, SlotState::Pure) => Phrase::of(Role::Caution, "a pure virtual function"),
+        (None, SlotState::Deleted) => Phrase::of(Role::Caution, "a deleted function"),
+        (None, SlotState::Null) => Phrase::of(Role::Caution, "null"),
+        (None, _) => target(entry),
+    }
+}
+
+pub fn destructor(kind: Option<Destructor>) -> Phrase<'static> {
+    match kind {
+        Some(Destructor::Complete) => Phrase::of(Role::Quiet, " [complete]"),
+        Some(Destructor::Deleting) => Phrase::of(Role::Quiet, " [deleting]"),
+        None => Phrase::default(),
+    }
+}
+
+fn function<'a>(entry: &'a Entry, slot: &'a Slot) -> Description<'a> {
+    let quiet = |text| Phrase::of(Role::Quiet, text);
+    let pure =
+        if slot.state == SlotState::Pure && slot.signature.is_some() { quiet("pure") } else { Phrase::default() };
+    let origin = || slot.introduced_by.as_ref().map(|class| quiet("introduced by ").and(Role::Mention, class));
+    let history = match slot.status {
+        Some(SlotStatus::New) => quiet("new"),
+        Some(SlotStatus::Inherited) => quiet("inherited").also(origin().unwrap_or_default()),
+        Some(SlotStatus::Overridden) => quiet("overridden").also(origin().unwrap_or_default()),
+        None => origin().unwrap_or_default(),
+    };
+    let aliases = (!slot.aliases.is_empty()).then(|| {
+        let names = slot.aliases.iter().map(|alias| Phrase::of(Role::Function, crate::names::mangled::readable(alias)));
+        Phrase::of(Role::Caution, "merged code, one of: ").then(Phrase::list(names))
+    });
+    Description {
+        text: callee(entry, slot).then(destructor(slot.destructor)),
+        note: pure.also(history),
+        details: slot.thunk.iter().map(thunk).chain(aliases).collect(),
+    }
+}
+
+/// What a thunk does, in the order that it does it.
+pub fn thunk(thunk: &Thunk) -> Phrase<'static> {
+    let fixed = |adjustment: Adjustment| (adjustment.fixed != 0).then(|| adjustment.fixed.to_string());
+    let read = |adjustment: Adjustment, entry: &str| {
+        adjustment.vtable_offset.map(|offset| format!("the {entry} offset at vptr {}", signed(offset)))
+    };
+    let adds = |amounts: [Option<String>; 2], target: &str| {
+        let amounts: Vec<_> = amounts.into_iter().flatten().collect();
+        (!amounts.is_empty()).then(|| format!("{} to {target}", amounts.join(" and then ")))
+    };
+    let this = adds([fixed(thunk.this), read(thunk.this, "vcall")], "this");
+    let result = thunk.result.and_then(|result| adds([read(result, "vbase"), fixed(result)], "the result"));
+    let effects: Vec<_> = this.into_iter().chain(result).collect();
+    let effect = if effects.is_empty() { "nothing".to_owned() } else { effects.join(", and ") };
+    let kind = if thunk.result.is_some() { "covariant thunk" } else { "thunk" };
+    Phrase::of(Role::Pointer, kind).and(Role::Plain, format!(" adds {effect}"))
+}
