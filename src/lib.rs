@@ -1,6 +1,8 @@
 //! Shows the class layouts and vtables that a C++ compiler built into an ELF file.
 
+mod abi;
 mod diagnostics;
+mod dwarf;
 mod error;
 mod limits;
 mod loader;

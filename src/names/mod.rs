@@ -94,8 +94,11 @@ pub fn stem(name: &str) -> &str {
 
 /// Whether the name belongs to the C++ implementation and not to the program.
 pub fn is_standard_library(name: &str) -> bool {
-    const NAMESPACES: [&str; 6] = ["std::", "__gnu_cxx::", "__gnu_debug::", "__gnu_pbds::", "__cxxabiv1::", "__pstl::"];
-    NAMESPACES.iter().any(|namespace| name.starts_with(namespace))
+    name.split_once("::").is_some_and(|(outermost, _)| is_standard_namespace(outermost))
+}
+
+pub fn is_standard_namespace(name: &str) -> bool {
+    ["std", "__gnu_cxx", "__gnu_debug", "__gnu_pbds", "__cxxabiv1", "__pstl"].contains(&name)
 }
 
 /// Whether the class has no name of its own, like a lambda or the type in `struct {} x`.

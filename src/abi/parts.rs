@@ -1,0 +1,182 @@
+//! What a file states about one class, before any rule is applied.
+
+use std::sync::{Arc, LazyLock};
+
+use super::{ClassDef, Compiler, Pod, Spelling};
+use crate::error::{Damage, Parsed};
+use crate::model::{ClassKind, Knowledge, Source};
+
+/// A position or width in bits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Bits(pub u64);
+
+impl Bits {
+    pub fn of_bytes(bytes: u64) -> Self {
+        Self(8 * bytes)
+    }
+}
+
+#[derive(Clone)]
+pub struct BaseDef {
+    pub class: Arc<ClassDef>,
+    pub placement: Placement,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Placement {
+    At(i64),
+    /// Its offset is in the vtable entry that far from the address point.
+    Virtual {
+        vtable_offset: i64,
+    },
+}
+
+impl BaseDef {
+    pub fn is_virtual(&self) -> bool {
+        self.offset().is_none()
+    }
+
+    pub fn offset(&self) -> Option<i64> {
+        if let Placement::At(offset) = self.placement { Some(offset) } else { None }
+    }
+}
+
+#[derive(Clone)]
+pub struct Field {
+    /// Empty for an anonymous union or struct.
+    pub name: String,
+    pub start: Bits,
+    /// For a bitfield.
+    pub width: Option<Bits>,
+    /// The size of its type, unless that is a class which is only declared.
+    pub size: Option<u64>,
+    /// For an array, the type of its elements.
+    pub ty: FieldType,
+    pub is_array: bool,
+    pub stated_align: Option<u64>,
+}
+
+#[derive(Clone)]
+pub enum FieldType {
+    Scalar { align: u64, is_reference: bool },
+    Class(Arc<ClassDef>),
+}
+
+impl Field {
+    pub fn offset(&self) -> u64 {
+        self.start.0 / 8
+    }
+
+    /// The byte after its last.
+    pub fn end(&self) -> Option<u64> {
+        match self.width {
+            Some(width) => Some((self.start.0 + width.0).div_ceil(8)),
+            None => Some(self.offset() + self.size?),
+        }
+    }
+
+    pub fn class(&self) -> Option<&Arc<ClassDef>> {
+        if let FieldType::Class(class) = &self.ty { Some(class) } else { None }
+    }
+
+    /// Its alignment where nothing is packed.
+    pub fn align(&self) -> Option<u64> {
+        self.stated_align.or(match &self.ty {
+            FieldType::Scalar { align, .. } => Some(*align),
+            FieldType::Class(class) => class.alignment.map(|alignment| alignment.whole),
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct VirtualMethod {
+    /// In the class's own primary table. DWARF does not tell a destructor's.
+    pub slot: Option<usize>,
+    pub is_destructor: bool,
+    pub is_implicit: bool,
+    pub is_pure: bool,
+    pub is_deleted: bool,
+}
+
+/// The text that a listing has no use for. Each list is in the order of the class's own.
+#[derive(Default)]
+pub struct Details {
+    pub field_types: Vec<Spelling>,
+    pub resolved_field_types: Vec<String>,
+    pub statics: Vec<StaticField>,
+    pub methods: Vec<MethodDetails>,
+}
+
+pub struct StaticField {
+    pub name: String,
+    pub ty: Spelling,
+}
+
+pub struct MethodDetails {
+    pub signature: String,
+    pub returns: String,
+}
+
+type Deferred<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
+pub struct ClassParts {
+    /// Within one hierarchy it is the class's identity, since its parts may come from several files.
+    pub name: Arc<str>,
+    pub knowledge: Knowledge,
+    /// The size of a pointer.
+    pub word: u64,
+    pub kind: Option<ClassKind>,
+    pub size: Option<u64>,
+    pub stated_align: Option<u64>,
+    pub compiler: Compiler,
+    /// By its own declarations alone.
+    pub pod: Pod,
+    pub bases: Vec<BaseDef>,
+    pub fields: Vec<Field>,
+    pub methods: Vec<VirtualMethod>,
+    /// Without DWARF: whether a vtable shows that it has a vptr, its own or not.
+    pub has_own_vptr: bool,
+    details: Deferred<Parsed<Details>>,
+    source: Deferred<Option<Source>>,
+}
+
+impl ClassParts {
+    pub fn named(name: Arc<str>, knowledge: Knowledge, word: u64) -> Self {
+        Self {
+            name,
+            knowledge,
+            word,
+            kind: None,
+            size: None,
+            stated_align: None,
+            compiler: Compiler::default(),
+            pod: Pod::Unlikely,
+            bases: Vec::new(),
+            fields: Vec::new(),
+            methods: Vec::new(),
+            has_own_vptr: false,
+            details: LazyLock::new(Box::new(|| Ok(Details::default()))),
+            source: LazyLock::new(Box::new(|| None)),
+        }
+    }
+
+    pub fn defer_details(&mut self, read: impl FnOnce() -> Parsed<Details> + Send + 'static) {
+        self.details = LazyLock::new(Box::new(read));
+    }
+
+    pub fn defer_source(&mut self, read: impl FnOnce() -> Option<Source> + Send + 'static) {
+        self.source = LazyLock::new(Box::new(read));
+    }
+
+    pub fn details(&self) -> Parsed<&Details> {
+        self.details.as_ref().map_err(Damage::clone)
+    }
+
+    pub fn source(&self) -> Option<&Source> {
+        self.source.as_ref()
+    }
+
+    pub fn non_virtual_bases(&self) -> impl Iterator<Item = (u64, &Arc<ClassDef>)> {
+        self.bases.iter().filter_map(|base| Some((base.offset()? as u64, &base.class)))
+    }
+}

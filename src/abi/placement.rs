@@ -1,0 +1,176 @@
+//! Places virtual bases by the ABI's algorithm, where no vtable tells their offsets.
+
+use rustc_hash::FxHashSet;
+
+use super::extent::Doubt;
+use super::{ClassDef, Object};
+use crate::model::Provenance;
+
+/// Open doubts whose every combination is tried.
+const DOUBTS_TRIED: usize = 8;
+
+/// An empty class inside a member can only collide near the start of what holds it.
+const MEMBER_REACH: u64 = 128;
+
+/// Members visited in the search for such classes, per subobject.
+const MEMBER_STEPS: usize = 1024;
+
+/// How far an object's data reaches.
+pub struct DataSizes {
+    /// The ABI's `dsize`.
+    pub whole: Option<u64>,
+    /// For each subobject, the room that it takes without its virtual bases.
+    pub as_base: Vec<Option<u64>>,
+    pub source: Provenance,
+}
+
+/// What is laid out as one piece: the non-virtual part, or a virtual base that is nobody's primary.
+#[derive(Default)]
+struct Piece<'a> {
+    /// Subobjects, with their offsets in the piece.
+    parts: Vec<(usize, u64)>,
+    /// Two empty objects of one class may not share an address.
+    empties: Vec<(u64, &'a str)>,
+}
+
+impl Object {
+    /// Places the virtual bases that lack an offset, if the rules give the size that DWARF states.
+    pub fn compute_offsets(&mut self) {
+        if !self.class().is_defined || self.subobjects.iter().all(|subobject| subobject.offset.is_some()) {
+            return;
+        }
+        let (pieces, answers) = (self.pieces(), self.answers());
+        let doubts = self.doubts(&answers);
+        let mut guesses: Vec<_> = (0..1u32 << doubts.len().min(DOUBTS_TRIED)).collect();
+        guesses.sort_by_key(|flipped| flipped.count_ones());
+        let attempt = |flipped: u32| {
+            let is_flipped = |bit: usize| bit < DOUBTS_TRIED && flipped >> bit & 1 == 1;
+            let guessed = doubts
+                .iter()
+                .enumerate()
+                .map(|(bit, doubt)| Doubt { is_pod: doubt.is_pod != is_flipped(bit), ..doubt.clone() });
+            self.lay_out(&pieces, &answers.iter().cloned().chain(guessed).collect::<Vec<_>>())
+        };
+        let fitting: Vec<_> = guesses.into_iter().filter_map(attempt).collect();
+        let Some(likeliest) = fitting.first() else { return };
+        let has_guess = doubts.len() > DOUBTS_TRIED
+            || self.subobjects.iter().any(|part| part.class.alignment.is_some_and(|own| own.is_packed));
+        for (index, subobject) in
+            self.subobjects.iter_mut().enumerate().filter(|(_, subobject)| subobject.offset.is_none())
+        {
+            let is_sure = !has_guess && fitting.iter().all(|offsets| offsets[index] == likeliest[index]);
+            subobject.offset = Some(likeliest[index] as i64);
+            subobject.source = if is_sure { Provenance::Computed } else { Provenance::Inferred };
+        }
+    }
+
+    /// The doubts that the offsets within this hierarchy settle.
+    fn answers(&self) -> Vec<Doubt> {
+        let extents = self.subobjects.iter().filter_map(|subobject| subobject.class.extents.as_ref());
+        extents.flat_map(|extents| extents.answers.iter().cloned()).collect()
+    }
+
+    fn doubts(&self, answers: &[Doubt]) -> Vec<Doubt> {
+        let mut seen: FxHashSet<_> = answers.iter().map(|answer| &answer.class).collect();
+        let pieces = self.subobjects.iter().filter(|subobject| subobject.host.is_none());
+        let doubts = pieces.filter_map(|piece| piece.class.extents.as_ref()?.data.doubt.as_ref());
+        doubts.filter(|doubt| seen.insert(&doubt.class)).cloned().collect()
+    }
+
+    /// Indexed by subobject; empty for those that are part of another.
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        let mut pieces: Vec<_> = self.subobjects.iter().map(|_| Piece::default()).collect();
+        let mut places = vec![(0, 0); self.subobjects.len()];
+        for index in self.derived_first() {
+            let subobject = &self.subobjects[index];
+            places[index] =
+                subobject.host.map_or((index, 0), |(host, offset)| (places[host].0, places[host].1 + offset as u64));
+            let (piece, offset) = (&mut pieces[places[index].0], places[index].1);
+            piece.parts.push((index, offset));
+            piece.empties.extend(subobject.class.is_empty.then_some((offset, &*subobject.class.name)));
+            empties_in_members(&subobject.class, offset, &mut piece.empties);
+        }
+        pieces
+    }
+
+    /// The offset of each subobject, or `None` if the size comes out wrong.
+    fn lay_out(&self, pieces: &[Piece], answers: &[Doubt]) -> Option<Vec<u64>> {
+        let mut offsets = vec![0; self.subobjects.len()];
+        let mut taken = FxHashSet::default();
+        let (mut data_size, mut size) = (0u64, 0);
+        for (index, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.parts.is_empty()) {
+            let class = &self.subobjects[index].class;
+            let (extents, align) = (class.extents.as_ref()?, class.alignment?.as_base);
+            let candidates = class
+                .is_empty
+                .then_some(0)
+                .into_iter()
+                .chain((data_size.next_multiple_of(align)..).step_by(align as usize));
+            let is_free =
+                |start: &u64| piece.empties.iter().all(|(offset, name)| !taken.contains(&(start + offset, *name)));
+            let start = candidates
+                .take(self.subobjects.len() + 2)
+                .find(is_free)
+                .filter(|start| *start <= crate::limits::OBJECT_BYTES)?;
+            taken.extend(piece.empties.iter().map(|(offset, name)| (start + offset, *name)));
+            piece.parts.iter().for_each(|(part, offset)| offsets[*part] = start + offset);
+            size = size.max(start + extents.as_base.given(answers));
+            if !class.is_empty {
+                data_size = start + if index == 0 { &extents.data } else { &extents.as_base }.given(answers);
+            }
+        }
+        let agrees = self
+            .subobjects
+            .iter()
+            .zip(&offsets)
+            .all(|(part, offset)| part.offset.is_none_or(|known| known == *offset as i64));
+        (agrees && Some(size.next_multiple_of(self.class().alignment?.whole)) == self.class().size).then_some(offsets)
+    }
+
+    pub fn data_sizes(&self) -> DataSizes {
+        let mut answers = self.answers();
+        // A virtual base in another piece's tail shows that to be no POD.
+        let pieces = || self.subobjects.iter().filter(|part| part.host.is_none() && !part.class.is_empty);
+        for (piece, next) in pieces().zip(pieces().skip(1)) {
+            if let (Some(extents), Some(start), Some(next)) = (&piece.class.extents, piece.offset, next.offset)
+                && let Some(doubt) = extents.data.doubt.as_ref().filter(|_| next - start < extents.data.loose as i64)
+            {
+                answers.push(Doubt { is_pod: false, ..doubt.clone() });
+            }
+        }
+        let room =
+            |class: &ClassDef| Some(if class.is_empty { 0 } else { class.extents.as_ref()?.as_base.given(&answers) });
+        let own_end = self
+            .class()
+            .extents
+            .as_ref()
+            .filter(|_| self.class().has_known_bases)
+            .map(|extents| extents.data.given(&answers));
+        let end_of = |piece: &super::Subobject| Some(u64::try_from(piece.offset?).ok()? + room(&piece.class)?);
+        let whole = own_end.and_then(|own| pieces().skip(1).try_fold(own, |end, piece| Some(end.max(end_of(piece)?))));
+        let is_sure = self.class().pod.is_sure()
+            && self.doubts(&answers).is_empty()
+            && pieces().all(|piece| piece.source != Provenance::Inferred);
+        DataSizes {
+            whole,
+            as_base: self.subobjects.iter().map(|subobject| room(&subobject.class)).collect(),
+            source: if is_sure { Provenance::Computed } else { Provenance::Inferred },
+        }
+    }
+}
+
+fn empties_in_members<'a>(class: &'a ClassDef, offset: u64, empties: &mut Vec<(u64, &'a str)>) {
+    let members = |class: &'a ClassDef, offset: u64| {
+        class.fields.iter().filter_map(move |field| Some((offset + field.offset(), &**field.class()?)))
+    };
+    let mut pending: Vec<_> = members(class, offset).collect();
+    for _ in 0..MEMBER_STEPS {
+        let Some((offset, class)) = pending.pop() else { return };
+        if offset < MEMBER_REACH && class.holds_empty_class {
+            empties.extend(class.is_empty.then_some((offset, &*class.name)));
+            pending.extend(
+                members(class, offset).chain(class.non_virtual_bases().map(|(at, base)| (offset + at, &**base))),
+            );
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Decodes one class definition.
+
+use std::sync::Arc;
+
+use gimli::{AttributeValue, Operation};
+
+use super::types::{Element, Typedefs};
+use super::{ClassId, Die, DieId, Dwarf, pod};
+use crate::abi::{
+    BaseDef, Bits, ClassDef, ClassParts, Details, Field, FieldType, MethodDetails, Placement, StaticField,
+    VirtualMethod,
+};
+use crate::error::{Damage, Parsed};
+use crate::limits;
+use crate::model::{ClassKind, Knowledge};
+
+/// The entries whose names and types are spelled only if someone asks.
+#[derive(Default)]
+struct Deferred {
+    fields: Vec<DieId>,
+    statics: Vec<DieId>,
+    methods: Vec<DieId>,
+}
+
+impl Dwarf {
+    /// `resolve` gives the classes of its bases and members.
+    pub fn read_class(
+        self: &Arc<Self>,
+        id: ClassId,
+        mut resolve: impl FnMut(Die) -> Parsed<Arc<ClassDef>>,
+    ) -> Parsed<ClassParts> {
+        let die = self.class_die(id)?;
+        let children = die.children()?;
+        let mut class = ClassParts::named(die.qualified_name()?, Knowledge::Dwarf, die.unit.file().machine.word);
+        class.kind = Some(match die.tag() {
+            gimli::DW_TAG_union_type => ClassKind::Union,
+            gimli::DW_TAG_class_type => ClassKind::Class,
+            _ => ClassKind::Struct,
+        });
+        class.size = Some(bounded(die.number(gimli::DW_AT_byte_size).ok_or("its size is not a constant")?)?);
+        class.stated_align = die.alignment()?;
+        class.compiler = die.compiler();
+        class.pod = pod::by_declaration(die, &children)?;
+        let mut deferred = Deferred::default();
+        for child in children {
+            match child.tag() {
+                gimli::DW_TAG_inheritance => {
+                    let base = child.ty()?.map(Die::unqualified).transpose()?.flatten().filter(|base| base.is_class());
+                    class.bases.push(BaseDef {
+                        class: resolve(base.ok_or("a base is no class")?)?,
+                        placement: placement(child)?,
+                    });
+                }
+                gimli::DW_TAG_variable => deferred.statics.push(child.id),
+                gimli::DW_TAG_member if child.flag(gimli::DW_AT_declaration) => deferred.statics.push(child.id),
+                gimli::DW_TAG_member if is_vptr(child)? => class.has_own_vptr = true,
+                gimli::DW_TAG_member => {
+                    class.fields.push(field(child, &mut resolve)?);
+                    deferred.fields.push(child.id);
+                }
+                gimli::DW_TAG_subprogram => {
+                    if let Some(method) = virtual_method(child)? {
+                        class.methods.push(method);
+                        deferred.methods.push(child.id);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let (dwarf, name, id) = (self.clone(), class.name.clone(), die.id);
+        class.defer_details(move || {
+            dwarf.details(&deferred).map_err(|damage| {
+                dwarf.diagnostics.warn(dwarf.unit_path(id.unit), format!("class {name}: {damage}"));
+                damage
+            })
+        });
+        let dwarf = self.clone();
+        class.defer_source(move || dwarf.die(id).ok()?.source());
+        Ok(class)
+    }
+
+    fn details(&self, deferred: &Deferred) -> Parsed<Details> {
+        let mut details = Details::default();
+        for &id in &deferred.fields {
+            let die = self.die(id)?;
+            details.field_types.push(die.type_spelling(Typedefs::Kept)?);
+            details.resolved_field_types.push(die.type_spelling(Typedefs::Resolved)?.type_name());
+        }
+        for &id in &deferred.statics {
+            let die = self.die(id)?;
+            details.statics.push(StaticField {
+                name: die.name()?.unwrap_or_default().into_owned(),
+                ty: die.type_spelling(Typedefs::Kept)?,
+            });
+        }
+        for &id in &deferred.methods {
+            let die = self.die(id)?;
+            let returns = die.type_spelling(Typedefs::Resolved)?.type_name();
+            details.methods.push(MethodDetails { signature: die.signature()?, returns });
+        }
+        Ok(details)
+    }
+}
+
+fn bounded(bytes: u64) -> Parsed<u64> {
+    if bytes > limits::OBJECT_BYTES {
+        Err(Damage(format!("a size or offset of {bytes} bytes is past the limit")))
+    } else {
+        Ok(bytes)
+    }
+}
+
+fn is_vptr(member: Die) -> Parsed<bool> {
+    Ok(member.flag(gimli::DW_AT_artificial) && member.name()?.is_some_and(|name| name.starts_with("_vptr")))
+}
+
+/// The one constant in a location or slot, whether it stands alone or in an expression.
+fn constant(die: Die, name: gimli::DwAt) -> Parsed<Option<u64>> {
+    let mut operations = match die.attribute(name) {
+        None => return Ok(None),
+        Some(AttributeValue::Block(bytes) | AttributeValue::Exprloc(gimli::Expression(bytes))) => {
+            gimli::Expression(bytes).operations(die.unit.encoding)
+        }
+        Some(value) => return Ok(Some(bounded(value.udata_value().ok_or("a position is no constant")?)?)),
+    };
+    while let Some(operation) = operations.next()? {
+        match operation {
+            Operation::UnsignedConstant { value } | Operation::PlusConstant { value } => {
+                return bounded(value).map(Some);
+            }
+            Operation::SignedConstant { value } => return bounded(value.unsigned_abs()).map(Some),
+            _ => {}
+        }
+    }
+    Err("a position is no constant".into())
+}
+
+fn is_virtual(die: Die) -> bool {
+    die.number(gimli::DW_AT_virtuality).is_some_and(|virtuality| virtuality != 0)
+}
+
+fn placement(inheritance: Die) -> Parsed<Placement> {
+    let number = constant(inheritance, gimli::DW_AT_data_member_location)?.unwrap_or(0) as i64;
+    // The expression of a virtual base reads the word that far below the address point.
+    Ok(if is_virtual(inheritance) { Placement::Virtual { vtable_offset: -number } } else { Placement::At(number) })
+}
+
+fn field(member: Die, resolve: &mut impl FnMut(Die) -> Parsed<Arc<ClassDef>>) -> Parsed<Field> {
+    let measure = member.measure()?;
+    let (ty, element_size) = match measure.element {
+        Element::Scalar { size, align, is_reference } => (FieldType::Scalar { align, is_reference }, Some(size)),
+        Element::Class(class) => {
+            let class = resolve(class)?;
+            let size = class.size;
+            (FieldType::Class(class), size)
+        }
+    };
+    let size = element_size.or(measure.count.filter(|count| *count == 0));
+    let size = size.map(|size| bounded(size.saturating_mul(measure.count.unwrap_or(1)))).transpose()?;
+    let location = constant(member, gimli::DW_AT_data_member_location)?.unwrap_or(0);
+    let mut start = Bits::of_bytes(location);
+    let width = member.number(gimli::DW_AT_bit_size).map(bounded).transpose()?;
+    if let Some(bits) = member.number(gimli::DW_AT_data_bit_offset) {
+        start = Bits(bounded(bits)?);
+    } else if let (Some(width), Some(from_top)) = (width, member.attribute(gimli::DW_AT_bit_offset)) {
+        // The old form counts from the most significant bit of a storage unit, and can be negative.
+        let from_top = match from_top {
+            AttributeValue::Sdata(bits) => bits,
+            other => other.udata_value().unwrap_or(0) as i64,
+        };
+        let unit_bits = 8 * bounded(member.number(gimli::DW_AT_byte_size).or(size).unwrap_or(0))? as i64;
+        let within = if member.unit.file().machine.big_endian {
+            from_top
+        } else {
+            (unit_bits - width as i64).saturating_sub(from_top)
+        };
+        start = Bits(bounded(start.0.checked_add_signed(within).ok_or("a bitfield starts before its class")?)?);
+    }
+    Ok(Field {
+        name: member.name()?.unwrap_or_default().into_owned(),
+        start,
+        // clang counts the padding of a field that is wider than its type, and g++ does not.
+        width: width.map(|width| Bits(width.min(8 * size.unwrap_or(width)))),
+        size,
+        ty,
+        is_array: measure.count.is_some(),
+        stated_align: member.alignment()?.or(measure.align),
+    })
+}
+
+fn virtual_method(function: Die) -> Parsed<Option<VirtualMethod>> {
+    if !is_virtual(function) {
+        return Ok(None);
+    }
+    let name = function.name()?.unwrap_or_default();
+    let is_destructor = name.starts_with('~');
+    // g++ lists covariant thunks as members.
+    if !is_destructor
+        && (function.flag(gimli::DW_AT_artificial) && !name.starts_with("operator") || name.starts_with("_ZT"))
+    {
+        return Ok(None);
+    }
+    // A destructor's location is missing in g++, and 0 in clang.
+    let slot = if is_destructor { None } else { constant(function, gimli::DW_AT_vtable_elem_location)? };
+    if slot.is_some_and(|slot| slot >= limits::TABLE_ENTRIES as u64) {
+        return Err("a slot number is past the limit".into());
+    }
+    Ok(Some(VirtualMethod {
+        slot: slot.map(|slot| slot as usize),
+        is_destructor,
+        is_implicit: function.flag(gimli::DW_AT_artificial),
+        is_pure: function.number(gimli::DW_AT_virtuality) == Some(gimli::DW_VIRTUALITY_pure_virtual.0.into()),
+        is_deleted: function.flag(gimli::DW_AT_deleted),
+    }))
+}

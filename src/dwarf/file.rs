@@ -1,0 +1,163 @@
+//! The DWARF sections of one file.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use gimli::{Abbreviations, DebugAbbrev, DebugAbbrevOffset, DebugCuIndex, DebugTuIndex, IndexSectionId, UnitIndex};
+use rustc_hash::FxHashMap;
+
+use super::Slice;
+use crate::diagnostics::lock;
+use crate::error::{Damage, Parsed};
+use crate::limits;
+use crate::loader::{DebugSections, Machine, SectionData};
+
+/// Tells files apart. It is never shown, and decides no order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileKey(pub u64);
+
+pub struct DwarfFile {
+    pub key: FileKey,
+    pub path: PathBuf,
+    pub machine: Machine,
+    /// The file that dwz moved shared entries to.
+    pub supplement: Option<Arc<DwarfFile>>,
+    /// Whether its units are the halves that `-gsplit-dwarf` keeps out of the binary.
+    pub is_split: bool,
+    sections: Vec<(String, SectionData)>,
+    /// In a `.dwp` package: by whether a unit is in `.debug_types`, and its offset.
+    shares: FxHashMap<(bool, usize), Share>,
+    abbreviations: Mutex<FxHashMap<usize, Arc<Abbreviations>>>,
+}
+
+/// Where one unit's part of each section starts in a package.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Share {
+    pub abbrev: usize,
+    pub str_offsets: usize,
+    pub line: usize,
+}
+
+/// One section of units.
+#[derive(Clone)]
+pub struct Part {
+    pub file: Arc<DwarfFile>,
+    pub section: usize,
+}
+
+impl Part {
+    pub fn data(&self) -> &SectionData {
+        &self.file.sections[self.section].1
+    }
+
+    pub fn is_types(&self) -> bool {
+        self.file.sections[self.section].0 == "types"
+    }
+}
+
+impl DwarfFile {
+    /// Takes the `.dwo` sections if `is_split`, and otherwise the plain ones. An object can have both.
+    pub fn new(debug: DebugSections, is_split: bool, supplement: Option<Arc<Self>>) -> Arc<Self> {
+        static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
+        let wanted = debug
+            .sections
+            .into_iter()
+            .filter(|(name, _)| name.ends_with(".dwo") == is_split || name.ends_with("_index"));
+        let mut file = Self {
+            key: FileKey(NEXT_KEY.fetch_add(1, Ordering::Relaxed)),
+            path: debug.path,
+            machine: debug.machine,
+            supplement,
+            is_split,
+            sections: wanted.map(|(name, data)| (name.trim_end_matches(".dwo").to_owned(), data)).collect(),
+            shares: FxHashMap::default(),
+            abbreviations: Mutex::default(),
+        };
+        file.shares = file.read_shares();
+        Arc::new(file)
+    }
+
+    pub fn parts(self: &Arc<Self>) -> Vec<Part> {
+        let holds_units = |section: &usize| matches!(self.sections[*section].0.as_str(), "info" | "types");
+        (0..self.sections.len()).filter(holds_units).map(|section| Part { file: self.clone(), section }).collect()
+    }
+
+    pub fn section(&self, name: &str) -> Option<&SectionData> {
+        self.sections.iter().find(|(own, _)| own == name).map(|(_, data)| data)
+    }
+
+    /// The section that references by offset count in.
+    pub fn info_section(&self) -> Option<usize> {
+        self.sections.iter().position(|(name, _)| name == "info")
+    }
+
+    /// A whole section; empty if there is none.
+    pub fn bytes(&self, name: &str) -> Parsed<&[u8]> {
+        self.section(name).map_or(Ok(&[]), |data| Ok(&data.bytes()?[..]))
+    }
+
+    pub fn slice<'a>(&self, bytes: &'a [u8]) -> Slice<'a> {
+        Slice::new(bytes, self.machine.dwarf_endian())
+    }
+
+    pub fn string(&self, section: &str, offset: usize) -> Parsed<&[u8]> {
+        let outside = || Damage(format!("a name is outside .debug_{section}, or past the size limit"));
+        let rest = self.bytes(section)?.get(offset..).ok_or_else(outside)?;
+        Ok(&rest[..memchr::memchr(0, &rest[..rest.len().min(limits::NAME_BYTES)]).ok_or_else(outside)?])
+    }
+
+    pub fn parse_abbreviations(&self, offset: usize) -> Parsed<Abbreviations> {
+        Ok(DebugAbbrev::from(self.slice(self.bytes("abbrev")?)).abbreviations(DebugAbbrevOffset(offset))?)
+    }
+
+    /// As [`Self::parse_abbreviations`], but kept, since many units can share one table.
+    pub fn abbreviations(&self, offset: usize) -> Parsed<Arc<Abbreviations>> {
+        if let Some(known) = lock(&self.abbreviations).get(&offset) {
+            return Ok(known.clone());
+        }
+        let parsed = Arc::new(self.parse_abbreviations(offset)?);
+        Ok(lock(&self.abbreviations).entry(offset).or_insert(parsed).clone())
+    }
+
+    pub fn share(&self, is_types: bool, unit_offset: usize) -> Parsed<Share> {
+        let is_package = self.section("cu_index").is_some();
+        let share = self.shares.get(&(is_types, unit_offset)).copied();
+        Ok(share.or((!is_package).then(Share::default)).ok_or("a unit is not in the index of its package")?)
+    }
+
+    /// Whether this is a package that holds the split unit with this identifier.
+    pub fn packages(&self, dwo_id: u64) -> bool {
+        self.indices()[0].as_ref().is_some_and(|index| index.find(dwo_id).is_some())
+    }
+
+    fn indices(&self) -> [Option<UnitIndex<Slice<'_>>>; 2] {
+        let slice = |name| self.bytes(name).ok().map(|bytes| self.slice(bytes));
+        [
+            slice("cu_index").and_then(|bytes| DebugCuIndex::from(bytes).index().ok()),
+            slice("tu_index").and_then(|bytes| DebugTuIndex::from(bytes).index().ok()),
+        ]
+    }
+
+    fn read_shares(&self) -> FxHashMap<(bool, usize), Share> {
+        let mut shares = FxHashMap::default();
+        for index in self.indices().iter().flatten().filter(|index| index.section_count() > 0) {
+            for sections in (1..=index.unit_count()).map_while(|row| index.sections(row).ok()) {
+                let (mut unit, mut share) = ((false, 0), Share::default());
+                for section in sections {
+                    let offset = section.offset as usize;
+                    match section.section {
+                        IndexSectionId::DebugInfo => unit = (false, offset),
+                        IndexSectionId::DebugTypes => unit = (true, offset),
+                        IndexSectionId::DebugAbbrev => share.abbrev = offset,
+                        IndexSectionId::DebugStrOffsets => share.str_offsets = offset,
+                        IndexSectionId::DebugLine => share.line = offset,
+                        _ => {}
+                    }
+                }
+                shares.insert(unit, share);
+            }
+        }
+        shares
+    }
+}

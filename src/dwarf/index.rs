@@ -1,0 +1,133 @@
+//! Merges scanned units, in file order, into one index of classes. Lookups drive the scan.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::file::{FileKey, Part};
+use super::pipeline::Pipeline;
+use super::scan::Scanned;
+use super::split::SplitFinder;
+use super::{ClassId, Definition, DieId, Dwarf, UnitId};
+use crate::abi::Compiler;
+use crate::error::Parsed;
+use crate::names::printable;
+
+pub struct Index {
+    pipeline: Option<Pipeline>,
+    pending: Vec<Part>,
+    split: SplitFinder,
+    jobs: usize,
+    scanned_bytes: u64,
+    total_bytes: u64,
+    by_fingerprint: FxHashMap<u64, ClassId>,
+    skeletons: FxHashMap<u64, UnitId>,
+    pub by_stem: FxHashMap<StemKey, Vec<ClassId>>,
+    pub by_signature: FxHashMap<u64, DieId>,
+    /// The start, end and identity of each unit of a section, in order.
+    pub by_section: FxHashMap<(FileKey, usize), Vec<(usize, usize, UnitId)>>,
+    pub far_typedefs: Vec<DieId>,
+    pub first_compiler: Option<Compiler>,
+}
+
+/// A hash of a class's bare identifier. Names are compared in full afterwards.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StemKey(u64);
+
+impl StemKey {
+    pub fn of(stem: &str) -> Self {
+        Self(FxBuildHasher.hash_one(stem))
+    }
+}
+
+impl Index {
+    pub fn new(parts: Vec<Part>, split: SplitFinder, jobs: usize) -> Self {
+        let total_bytes = parts.iter().map(|part| part.data().len() as u64).sum();
+        Self {
+            // Started at once, so that it overlaps the loading of symbols.
+            pipeline: Some(Pipeline::start(parts, jobs)),
+            pending: Vec::new(),
+            split,
+            jobs,
+            scanned_bytes: 0,
+            total_bytes,
+            by_fingerprint: FxHashMap::default(),
+            skeletons: FxHashMap::default(),
+            by_stem: FxHashMap::default(),
+            by_signature: FxHashMap::default(),
+            by_section: FxHashMap::default(),
+            far_typedefs: Vec::new(),
+            first_compiler: None,
+        }
+    }
+
+    /// Takes in some more units, and says whether there were any.
+    pub fn advance(&mut self, dwarf: &Dwarf) -> bool {
+        let batch = loop {
+            match self.pipeline.as_mut().and_then(Pipeline::next) {
+                Some(batch) => break batch,
+                None if self.pending.is_empty() => {
+                    self.pipeline = None;
+                    return false;
+                }
+                None => self.pipeline = Some(Pipeline::start(std::mem::take(&mut self.pending), self.jobs)),
+            }
+        };
+        for scanned in batch.units {
+            if let Err(damage) = scanned.and_then(|scanned| self.merge(dwarf, scanned)) {
+                dwarf.diagnostics.warn(&batch.part.file.path, damage);
+            }
+        }
+        self.scanned_bytes += batch.bytes as u64;
+        dwarf.diagnostics.progress("reading debug information", self.scanned_bytes, self.total_bytes);
+        true
+    }
+
+    fn merge(&mut self, dwarf: &Dwarf, scanned: Scanned) -> Parsed<()> {
+        let Scanned { mut unit, found, far_typedefs } = scanned;
+        let id = UnitId(dwarf.units.count() as u32);
+        match (unit.facts.dwo_id, &unit.facts.dwo_name) {
+            (Some(dwo_id), _) if unit.file().is_split => unit.skeleton = self.skeletons.get(&dwo_id).copied(),
+            (Some(dwo_id), Some(name)) if self.skeletons.insert(dwo_id, id).is_none() => {
+                let parts = self.split.parts_for(&unit, dwo_id, name, &dwarf.diagnostics);
+                self.total_bytes += parts.iter().map(|part| part.data().len() as u64).sum::<u64>();
+                self.pending.extend(parts);
+            }
+            _ => {}
+        }
+        let mut classes = Vec::with_capacity(found.len());
+        let mut outcome = Ok(());
+        for found in found {
+            // Each unit has a vtable of its own for an internal class, however alike they are.
+            let is_same = |known: &ClassId| !(found.may_be_dynamic && dwarf.definition(*known).is_internal);
+            if let Some(known) =
+                found.fingerprint.and_then(|key| self.by_fingerprint.get(&key).copied()).filter(is_same)
+            {
+                classes.push((found.offset, known));
+                continue;
+            }
+            let name = found.name.read(&unit).inspect_err(|damage| outcome = Err(damage.clone())).unwrap_or_default();
+            let stem = printable(&name[..memchr::memchr(b'<', name).unwrap_or(name.len())]);
+            let mentions = |text: &str| found.may_be_dynamic && memchr::memmem::find(name, text.as_bytes()).is_some();
+            let class = ClassId(dwarf.definitions.push(Definition {
+                die: DieId { unit: id, offset: found.offset },
+                is_named: !stem.is_empty(),
+                may_be_dynamic: found.may_be_dynamic,
+                is_internal: found.is_internal || ["anonymous", ")::"].into_iter().any(mentions),
+            }) as u32);
+            self.by_stem.entry(StemKey::of(&stem)).or_default().push(class);
+            self.by_fingerprint.extend(found.fingerprint.map(|key| (key, class)));
+            classes.push((found.offset, class));
+        }
+        unit.classes = classes;
+        if let Some((signature, offset)) = unit.signature {
+            self.by_signature.entry(signature).or_insert(DieId { unit: id, offset });
+        }
+        let section = self.by_section.entry((unit.file().key, unit.part.section)).or_default();
+        section.push((unit.start, unit.start + unit.bytes.len(), id));
+        self.far_typedefs.extend(far_typedefs.into_iter().map(|offset| DieId { unit: id, offset }));
+        self.first_compiler = self.first_compiler.or(unit.facts.compiler.filter(|_| !unit.facts.is_foreign));
+        dwarf.units.push(unit);
+        outcome
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds definitions by name, and entries by tag.
+
+use std::sync::Arc;
+
+use gimli::DwTag;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::index::StemKey;
+use super::scan::Scanner;
+use super::{ClassId, Die, DieId, Dwarf, UnitId};
+use crate::diagnostics::lock;
+use crate::error::Parsed;
+use crate::names;
+
+/// The definitions that have been named so far.
+#[derive(Default)]
+pub struct ByName {
+    /// How many of each stem's definitions that is.
+    named: FxHashMap<StemKey, usize>,
+    first: FxHashMap<Arc<str>, ClassId>,
+}
+
+impl Dwarf {
+    /// The first definition of exactly this name. The scan goes no further than that.
+    pub fn first_named(&self, name: &str) -> Option<ClassId> {
+        let stem = StemKey::of(names::stem(name));
+        let mut known = lock(&self.by_name);
+        while !known.first.contains_key(name) {
+            let next = *known.named.entry(stem).or_default();
+            let class = self.scan_until(|index| index.by_stem.get(&stem)?.get(next).copied())?;
+            known.named.insert(stem, next + 1);
+            if let Ok(name) = self.class_name(class) {
+                known.first.entry(name).or_insert(class);
+            }
+        }
+        known.first.get(name).copied()
+    }
+
+    /// Every definition with this bare identifier, and perhaps a few others.
+    pub fn with_stem(&self, stem: &str) -> Vec<ClassId> {
+        self.scan_all();
+        lock(&self.index).by_stem.get(&StemKey::of(stem)).cloned().unwrap_or_default()
+    }
+
+    pub fn class_name(&self, class: ClassId) -> Parsed<Arc<str>> {
+        self.class_die(class)?.qualified_name()
+    }
+
+    /// The definition of a class that an entry defines or declares.
+    pub fn definition_of(&self, die: Die) -> Parsed<Option<ClassId>> {
+        if let Some(class) = die.class_id() {
+            return Ok(Some(class));
+        }
+        let name = die.qualified_name()?;
+        let is_visible = |class: &ClassId| {
+            let unit = self.definition(*class).die.unit;
+            unit == die.id.unit || die.unit.facts.is_shared || self.unit(unit).facts.is_shared
+        };
+        if !names::is_internal(&name) {
+            return Ok(self.first_named(&name));
+        }
+        let has_name = |class: &ClassId| self.class_name(*class).is_ok_and(|own| own == name);
+        Ok(self.with_stem(names::stem(&name)).into_iter().filter(is_visible).find(has_name))
+    }
+
+    /// Calls `visit` on each entry with one of the tags, in parallel, and keeps the results in file order.
+    pub fn search<T: Send>(&self, tags: &[DwTag], visit: impl Fn(Die) -> Parsed<Option<T>> + Sync) -> Vec<T> {
+        self.scan_all();
+        let units = (0..self.units.count() as u32).into_par_iter().map(UnitId);
+        units
+            .map_init(Scanner::default, |scanner, unit| self.search_unit(scanner, unit, tags, &visit))
+            .flatten()
+            .collect()
+    }
+
+    pub(super) fn search_unit<T>(
+        &self,
+        scanner: &mut Scanner,
+        id: UnitId,
+        tags: &[DwTag],
+        visit: impl Fn(Die) -> Parsed<Option<T>>,
+    ) -> Vec<T> {
+        let unit = self.unit(id);
+        let warn =
+            |damage| self.diagnostics.warn(&unit.file().path, format!("in the unit at {:#x}: {damage}", unit.start));
+        let offsets = if unit.facts.is_foreign {
+            Vec::new()
+        } else {
+            scanner.search(unit, tags).map_err(warn).unwrap_or_default()
+        };
+        offsets
+            .into_iter()
+            .filter_map(|offset| self.die(DieId { unit: id, offset }).and_then(&visit).map_err(warn).ok()?)
+            .collect()
+    }
+
+    /// The typedefs with this identifier that lead to a class: their names, and those classes.
+    pub fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, DieId)> {
+        self.search(&[gimli::DW_TAG_typedef], |typedef| {
+            if typedef.name()?.is_none_or(|name| name != stem) {
+                return Ok(None);
+            }
+            let class = typedef.unqualified()?.filter(|ty| ty.is_class());
+            class.map(|class| Ok((typedef.qualified_name()?, class.id))).transpose()
+        })
+    }
+
+    /// The typedef that names an unnamed type.
+    pub(super) fn alias_of(&self, ty: Die) -> Option<DieId> {
+        let aliases = &ty.unit.aliases;
+        if let Ok(at) = aliases.binary_search_by_key(&ty.id.offset, |(ty, _)| *ty) {
+            return Some(DieId { offset: aliases[at].1, ..ty.id });
+        }
+        let far = || {
+            self.scan_all();
+            let typedefs = lock(&self.index).far_typedefs.clone();
+            let unnamed = |typedef: DieId| {
+                let ty = self.die(typedef).ok()?.ty().ok()??;
+                ty.attribute(gimli::DW_AT_name).is_none().then_some((ty.id, typedef))
+            };
+            // Reversed, so that the first typedef of a type wins.
+            typedefs.into_iter().rev().filter_map(unnamed).collect()
+        };
+        ty.unit.facts.is_shared.then(|| self.far_aliases.get_or_init(far).get(&ty.id).copied())?
+    }
+}

@@ -1,0 +1,167 @@
+//! Scans units while their section is still inflating, and hands them over in file order.
+//!
+//! Each worker in turn inflates a chunk and then scans it while the next worker inflates. These
+//! are plain threads: a lookup may wait for them from inside a parallel loop.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::Read;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use gimli::Reader;
+
+use super::file::Part;
+use super::scan::{Scanned, Scanner};
+use super::unit::Unit;
+use crate::diagnostics::lock;
+use crate::error::{Damage, Parsed};
+use crate::loader::Buffer;
+
+/// One huge page.
+const CHUNK_BYTES: usize = 2 << 20;
+
+/// Whole units from one section.
+struct Chunk {
+    part: Part,
+    start: usize,
+    bytes: Parsed<Bytes>,
+}
+
+pub struct Batch {
+    pub part: Part,
+    pub bytes: usize,
+    pub units: Vec<Parsed<Scanned>>,
+}
+
+pub struct Pipeline {
+    source: Arc<Mutex<Source>>,
+    workers: Option<Receiver<(usize, Batch)>>,
+    early: BTreeMap<usize, Batch>,
+    next: usize,
+    scanner: Scanner,
+}
+
+impl Pipeline {
+    pub fn start(parts: Vec<Part>, jobs: usize) -> Self {
+        let bytes: usize = parts.iter().map(|part| part.data().len()).sum();
+        let source = Arc::new(Mutex::new(Source { parts: parts.into(), ..Source::default() }));
+        let count = jobs.min(bytes.div_ceil(CHUNK_BYTES));
+        // The bound stops the workers soon after the last lookup has its answer.
+        let (sender, receiver) = sync_channel(1);
+        let spawn = |_: &usize| {
+            let (source, sender) = (source.clone(), sender.clone());
+            let work = move || {
+                let mut scanner = Scanner::default();
+                while next_batch(&source, &mut scanner).is_some_and(|batch| sender.send(batch).is_ok()) {}
+            };
+            std::thread::Builder::new().spawn(work).is_ok()
+        };
+        let workers = (count > 1 && (0..count).filter(spawn).count() > 0).then_some(receiver);
+        Self { source, workers, early: BTreeMap::new(), next: 0, scanner: Scanner::default() }
+    }
+
+    pub fn next(&mut self) -> Option<Batch> {
+        while !self.early.contains_key(&self.next) {
+            let (number, batch) = match &self.workers {
+                Some(workers) => workers.recv().ok()?,
+                None => next_batch(&self.source, &mut self.scanner)?,
+            };
+            self.early.insert(number, batch);
+        }
+        self.next += 1;
+        self.early.remove(&(self.next - 1))
+    }
+}
+
+fn next_batch(source: &Mutex<Source>, scanner: &mut Scanner) -> Option<(usize, Batch)> {
+    let (number, Chunk { part, start, bytes }) = lock(source).next()?;
+    let bytes = match bytes {
+        Ok(bytes) => bytes,
+        Err(damage) => return Some((number, Batch { part, bytes: 0, units: vec![Err(damage)] })),
+    };
+    let mut scan = |(at, unit): (usize, Bytes)| {
+        let scanned = Unit::parse(&part, start + at, unit).and_then(|unit| scanner.scan(unit));
+        scanned.map_err(|damage| Damage(format!("the unit at {:#x} is skipped: {damage}", start + at)))
+    };
+    let units = split_units(&part, &bytes).map(&mut scan).collect();
+    Some((number, Batch { bytes: bytes.len(), part, units }))
+}
+
+/// Each whole unit at the start of some bytes, with its offset.
+pub fn split_units(part: &Part, bytes: &Bytes) -> impl Iterator<Item = (usize, Bytes)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let len = unit_len(part, &bytes[at..]).filter(|len| *len <= bytes.len() - at)?;
+        at += len;
+        Some((at - len, bytes.slice(at - len..at)))
+    })
+}
+
+/// `None` where the length is cut off or makes no sense.
+fn unit_len(part: &Part, bytes: &[u8]) -> Option<usize> {
+    let (len, format) = part.file.slice(bytes).read_initial_length().ok()?;
+    len.checked_add(format.initial_length_size().into()).filter(|_| len > 0)
+}
+
+#[derive(Default)]
+struct Source {
+    parts: VecDeque<Part>,
+    /// Of the first part: how far its units are handed out, and the bytes inflated past that.
+    done: usize,
+    ahead: Bytes,
+    stream: Option<Box<dyn Read + Send>>,
+    count: usize,
+}
+
+impl Source {
+    fn next(&mut self) -> Option<(usize, Chunk)> {
+        let (part, start) = (self.parts.front()?.clone(), self.done);
+        let bytes = self.whole_units(&part);
+        self.done = bytes.as_ref().map_or(usize::MAX, |bytes| start + bytes.len());
+        if self.done >= part.data().len() {
+            self.parts.pop_front();
+            (self.done, self.ahead, self.stream) = Default::default();
+        }
+        self.count += 1;
+        Some((self.count - 1, Chunk { part, start, bytes }))
+    }
+
+    fn whole_units(&mut self, part: &Part) -> Parsed<Bytes> {
+        let left = part.data().len() - self.done;
+        let mut wanted = CHUNK_BYTES;
+        loop {
+            wanted =
+                wanted.max(unit_len(part, &self.ahead).unwrap_or(0)).min(left).next_multiple_of(CHUNK_BYTES).min(left);
+            self.extend_to(part, wanted)?;
+            let whole = split_units(part, &self.ahead).last().map_or(0, |(at, unit)| at + unit.len());
+            if whole > 0 || left == 0 {
+                return Ok(self.ahead.split_to(whole));
+            }
+            if unit_len(part, &self.ahead).is_none_or(|len| len > left) {
+                return Err(Damage(format!("the units from {:#x} on are skipped: a length is damaged", self.done)));
+            }
+        }
+    }
+
+    fn extend_to(&mut self, part: &Part, len: usize) -> Parsed<()> {
+        if !part.data().is_compressed() {
+            self.ahead = part.data().read(self.done, len)?;
+            return Ok(());
+        }
+        let stream = match &mut self.stream {
+            Some(stream) => stream,
+            None => self.stream.insert(part.data().stream()?),
+        };
+        let mut buffer = Buffer::new(len.max(self.ahead.len()))?;
+        let (kept, rest) = buffer.bytes_mut().split_at_mut(self.ahead.len());
+        kept.copy_from_slice(&self.ahead);
+        stream.read_exact(rest)?;
+        self.ahead = buffer.freeze();
+        if self.done + self.ahead.len() == part.data().len() {
+            // Reading on to the end verifies the checksum.
+            stream.take(1).read_to_end(&mut Vec::new())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,342 @@
+//! One pass over a unit: notes its scopes, and fingerprints its class definitions so that a
+//! repeated one is recognised without being decoded.
+
+use std::hash::BuildHasher;
+
+use gimli::{AttributeValue, DebugLineStrOffset, DebugStrOffset, DwTag, Encoding};
+use rustc_hash::FxBuildHasher;
+
+use super::file::FileKey;
+use super::plan::{CUT_SHORT, Plan, Plans, Role, Values, mix};
+use super::unit::{Offset, Scope, Unit};
+use crate::error::Parsed;
+
+/// Where a name is. Linkers merge equal strings, so within a file the place stands for the name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NameRef {
+    None,
+    Inline(Offset),
+    Strings(usize),
+    LineStrings(usize),
+    Supplement(usize),
+}
+
+impl NameRef {
+    pub fn read(self, unit: &Unit) -> Parsed<&[u8]> {
+        match self {
+            Self::None => Ok(&[]),
+            Self::Inline(at) => Ok(unit.bytes[at as usize..].split(|byte| *byte == 0).next().unwrap_or_default()),
+            Self::Strings(at) => unit.string(AttributeValue::DebugStrRef(DebugStrOffset(at))),
+            Self::LineStrings(at) => unit.string(AttributeValue::DebugLineStrRef(DebugLineStrOffset(at))),
+            Self::Supplement(at) => unit.string(AttributeValue::DebugStrRefSup(DebugStrOffset(at))),
+        }
+    }
+}
+
+/// A class definition as the scan sees it.
+pub struct Found {
+    pub offset: Offset,
+    pub name: NameRef,
+    /// `None` where it cannot tell this class from another.
+    pub fingerprint: Option<u64>,
+    /// It has a base or a virtual function.
+    pub may_be_dynamic: bool,
+    /// It is in a function or an anonymous namespace.
+    pub is_internal: bool,
+}
+
+pub struct Scanned {
+    pub unit: Unit,
+    pub found: Vec<Found>,
+    /// Typedefs of a type in another unit, which may be an unnamed class.
+    pub far_typedefs: Vec<Offset>,
+}
+
+struct Record {
+    scope: Scope,
+    role: Role,
+    name: NameRef,
+    depth: usize,
+    body: u64,
+    holds_types: bool,
+    may_be_dynamic: bool,
+    /// Its full name is not in its own attributes.
+    is_obscure: bool,
+}
+
+/// Scans units one after another, keeping the plans while they share a table.
+#[derive(Default)]
+pub struct Scanner {
+    last: Option<((FileKey, usize, Encoding), Plans)>,
+    records: Vec<Record>,
+}
+
+impl Scanner {
+    fn plans<'a>(last: &'a mut Option<((FileKey, usize, Encoding), Plans)>, unit: &Unit) -> Parsed<&'a mut Plans> {
+        let (file, key) = (unit.file(), (unit.file().key, unit.abbrev_offset, unit.encoding));
+        let plans = match last.take() {
+            Some((known, plans)) if known == key => plans,
+            _ => Plans::new(file.parse_abbreviations(unit.abbrev_offset)?, unit.encoding, file.machine.big_endian),
+        };
+        Ok(&mut last.insert((key, plans)).1)
+    }
+
+    pub fn scan(&mut self, mut unit: Unit) -> Parsed<Scanned> {
+        let plans = Self::plans(&mut self.last, &unit)?;
+        unit.read_root(&plans.abbreviations)?;
+        if unit.facts.is_foreign {
+            return Ok(Scanned { unit, found: Vec::new(), far_typedefs: Vec::new() });
+        }
+        self.records.clear();
+        let mut pass = Pass {
+            unit: &unit,
+            bytes: &unit.bytes,
+            string_offsets: unit.file().bytes("str_offsets")?,
+            plans,
+            records: &mut self.records,
+            open: None,
+            aliases: Vec::new(),
+            far_typedefs: Vec::new(),
+        };
+        pass.walk()?;
+        pass.aliases.sort_by_key(|(ty, ..)| *ty);
+        pass.aliases.dedup_by_key(|(ty, ..)| *ty);
+        let found = pass.definitions();
+        let Pass { aliases, far_typedefs, .. } = pass;
+        unit.aliases = aliases.into_iter().map(|(ty, typedef, _)| (ty, typedef)).collect();
+        unit.scopes = self.records.iter().map(|record| record.scope).collect();
+        Ok(Scanned { unit, found, far_typedefs })
+    }
+
+    /// The entries of a scanned unit whose tag is wanted.
+    pub fn search(&mut self, unit: &Unit, tags: &[DwTag]) -> Parsed<Vec<Offset>> {
+        let plans = Self::plans(&mut self.last, unit)?;
+        let (bytes, mut at, mut found) = (&unit.bytes[..], unit.root as usize, Vec::new());
+        while at < bytes.len() {
+            let offset = at as Offset;
+            if let Some(plan) = plans.next(bytes, &mut at)? {
+                plans.run(&plan, bytes, &mut at).ok_or(CUT_SHORT)?;
+                if tags.contains(&plan.tag) {
+                    found.push(offset);
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+struct Pass<'a> {
+    unit: &'a Unit,
+    bytes: &'a [u8],
+    string_offsets: &'a [u8],
+    plans: &'a mut Plans,
+    records: &'a mut Vec<Record>,
+    /// The innermost record that has not ended.
+    open: Option<u32>,
+    aliases: Vec<(Offset, Offset, NameRef)>,
+    far_typedefs: Vec<Offset>,
+}
+
+impl Pass<'_> {
+    fn walk(&mut self) -> Parsed<()> {
+        let (bytes, mut at, mut depth) = (self.bytes, self.unit.root as usize, 0usize);
+        // The depth of the open record's children, and of those of an open function in it.
+        let mut open_depth = usize::MAX;
+        while at < bytes.len() {
+            let offset = at as Offset;
+            let Some(plan) = self.plans.next(bytes, &mut at)? else {
+                if depth == open_depth {
+                    open_depth = self.close(at as Offset);
+                }
+                // Zeros may pad a unit, but entries after its root has ended are damage.
+                depth = depth.saturating_sub(1);
+                if depth == 0 && bytes[at..].iter().any(|byte| *byte != 0) {
+                    return Err("entries follow the end of their unit".into());
+                } else if depth == 0 {
+                    return Ok(());
+                }
+                continue;
+            };
+            let values = self.plans.run(&plan, bytes, &mut at).ok_or(CUT_SHORT)?;
+            depth += usize::from(plan.has_children);
+            if !matches!(plan.role, Role::Other | Role::OtherType) && self.note(offset, &plan, values, depth) {
+                open_depth = depth;
+            }
+        }
+        if at > bytes.len() || self.open.is_some() { Err(CUT_SHORT.into()) } else { Ok(()) }
+    }
+
+    /// Ends the open record, and gives the depth of the one around it.
+    fn close(&mut self, end: Offset) -> usize {
+        if let Some(index) = self.open.map(|index| index as usize) {
+            let is_last = index + 1 == self.records.len();
+            let record = &mut self.records[index];
+            record.scope.end = end;
+            self.open = record.scope.parent;
+            if is_last && !record.holds_types {
+                self.records.pop();
+            }
+        }
+        self.open.map_or(usize::MAX, |index| self.records[index as usize].depth)
+    }
+
+    /// Notes an entry, and says whether it opens a record.
+    #[inline(always)]
+    fn note(&mut self, offset: Offset, plan: &Plan, values: Values, depth: usize) -> bool {
+        let name = self.name(plan, values);
+        match plan.role {
+            Role::Function => {}
+            Role::Member | Role::Inheritance | Role::VirtualFunction => {
+                let part = mix(mix(self.name_key(name), values.shape), self.type_key(plan, values));
+                if let Some(record) = self.open_record() {
+                    record.body = mix(record.body, part);
+                    record.may_be_dynamic |= plan.role != Role::Member;
+                }
+                if plan.role != Role::VirtualFunction {
+                    return false;
+                }
+            }
+            Role::TemplateParameter => {
+                self.note_template();
+                return false;
+            }
+            _ => {
+                if let Some(record) = self.open_record() {
+                    record.holds_types = true;
+                }
+                if plan.role == Role::Typedef {
+                    self.note_typedef(offset, name, plan, values);
+                }
+                if matches!(plan.role, Role::Typedef | Role::Enum) {
+                    return false;
+                }
+            }
+        }
+        if !plan.has_children && plan.role != Role::Class {
+            return false;
+        }
+        let is_function = matches!(plan.role, Role::Function | Role::VirtualFunction);
+        let declaration = if name == NameRef::None && !is_function { self.target(plan, values) } else { None };
+        self.records.push(Record {
+            scope: Scope { start: offset, end: offset, parent: self.open },
+            role: if is_function { Role::Function } else { plan.role },
+            name: declaration.map_or(name, |(plan, values)| self.name(&plan, values)),
+            depth,
+            body: values.shape,
+            holds_types: !is_function,
+            may_be_dynamic: false,
+            is_obscure: plan.target_form.is_some(),
+        });
+        if plan.has_children {
+            self.open = Some(self.records.len() as u32 - 1);
+        }
+        plan.has_children
+    }
+
+    fn open_record(&mut self) -> Option<&mut Record> {
+        self.records.get_mut(self.open? as usize)
+    }
+
+    /// clang's `-gsimple-template-names` leaves the arguments out of a template's name.
+    fn note_template(&mut self) {
+        let unit = self.unit;
+        let is_gcc = unit.facts.compiler.is_some_and(|compiler| !compiler.is_clang());
+        if let Some(record) = self.open_record().filter(|record| !is_gcc && record.role != Role::Function) {
+            record.is_obscure |= !record.name.read(unit).is_ok_and(|name| name.contains(&b'<'));
+        }
+    }
+
+    fn note_typedef(&mut self, offset: Offset, name: NameRef, plan: &Plan, values: Values) {
+        if !plan.has_local_target() {
+            return self.far_typedefs.extend(plan.target_form.map(|_| offset));
+        }
+        let mut at = values.target as usize;
+        match self.plans.next(self.bytes, &mut at) {
+            Ok(Some(ty)) if ty.name_form.is_none() => match ty.role {
+                Role::ClassDeclaration if ty.target_form.is_some() => self.far_typedefs.push(offset),
+                Role::Class | Role::ClassDeclaration | Role::Enum => {
+                    self.aliases.push((values.target as Offset, offset, name))
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+
+    fn target(&mut self, plan: &Plan, values: Values) -> Option<(Plan, Values)> {
+        let mut at = plan.has_local_target().then_some(values.target as usize)?;
+        let target = self.plans.next(self.bytes, &mut at).ok()??;
+        Some((target, self.plans.run(&target, self.bytes, &mut at)?))
+    }
+
+    /// A hash of the name and size of a member's type, a few pointers or typedefs deep.
+    fn type_key(&mut self, plan: &Plan, values: Values) -> u64 {
+        let (mut plan, mut values, mut key) = (*plan, values, 0);
+        for _ in 0..4 {
+            if !plan.has_local_target() {
+                return mix(key, values.target);
+            }
+            let Some(target) = self.target(&plan, values) else { break };
+            (plan, values) = target;
+            let name = self.name(&plan, values);
+            // One unit may define a class that another only declares.
+            let size = if matches!(plan.role, Role::Class | Role::ClassDeclaration) { 0 } else { values.shape };
+            key = mix(key, mix(self.name_key(name), size));
+        }
+        key
+    }
+
+    #[inline(always)]
+    fn name(&self, plan: &Plan, values: Values) -> NameRef {
+        use gimli::*;
+        match plan.name_form {
+            None | Some(DW_FORM_indirect) => NameRef::None,
+            Some(DW_FORM_strp) => NameRef::Strings(values.name as usize),
+            Some(DW_FORM_string) => NameRef::Inline(values.name as Offset),
+            Some(DW_FORM_line_strp) => NameRef::LineStrings(values.name as usize),
+            Some(DW_FORM_strp_sup | DW_FORM_GNU_strp_alt) => NameRef::Supplement(values.name as usize),
+            Some(_) => {
+                NameRef::Strings(self.unit.string_offset(self.string_offsets, values.name).unwrap_or(u64::MAX) as usize)
+            }
+        }
+    }
+
+    fn name_key(&self, name: NameRef) -> u64 {
+        match name {
+            NameRef::None => 0,
+            NameRef::Inline(_) => FxBuildHasher.hash_one(name.read(self.unit).unwrap_or_default()),
+            NameRef::Strings(at) => mix(1, at as u64),
+            NameRef::LineStrings(at) => mix(2, at as u64),
+            NameRef::Supplement(at) => mix(3, at as u64),
+        }
+    }
+
+    fn definitions(&self) -> Vec<Found> {
+        // For each record: a hash of its qualified name if that is plain, and whether it is internal.
+        let mut qualified: Vec<(Option<u64>, bool)> = Vec::with_capacity(self.records.len());
+        let mut found = Vec::new();
+        for record in self.records.iter() {
+            let Scope { start: offset, parent, .. } = record.scope;
+            let alias = || {
+                self.aliases
+                    .binary_search_by_key(&offset, |(ty, ..)| *ty)
+                    .map_or(NameRef::None, |at| self.aliases[at].2)
+            };
+            let name = if record.name == NameRef::None { alias() } else { record.name };
+            let (outer, in_internal) =
+                parent.map_or((Some(self.unit.file().key.0), false), |parent| qualified[parent as usize]);
+            let key = outer
+                .filter(|_| !record.is_obscure && record.role != Role::Function)
+                .map(|outer| mix(outer, self.name_key(name)));
+            let is_internal =
+                in_internal || record.role == Role::Function || record.role == Role::Namespace && name == NameRef::None;
+            qualified.push((key, is_internal));
+            if record.role == Role::Class {
+                let by_signature = self.unit.signature.map(|(signature, _)| mix(signature, offset.into()));
+                let fingerprint = by_signature.or(key.map(|key| mix(key, record.body)));
+                found.push(Found { offset, name, fingerprint, may_be_dynamic: record.may_be_dynamic, is_internal });
+            }
+        }
+        found
+    }
+}
