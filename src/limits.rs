@@ -31,5 +31,8 @@ pub const TABLE_ENTRIES: usize = 1 << 18;
 /// Libraries followed from one binary.
 pub const LIBRARIES: usize = 512;
 
+/// Threads, unless the user asks for more.
+pub const THREADS: usize = 8;
+
 /// Stack for threads that walk classes, sized for [`CLASS_DEPTH`] in a debug build.
 pub const STACK_BYTES: usize = 64 << 20;

@@ -1,3 +1,5 @@
 //! The `vtinspect` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    vtinspect::cli::run()
+}

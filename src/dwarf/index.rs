@@ -111,7 +111,6 @@ impl Index {
             let mentions = |text: &str| found.may_be_dynamic && memchr::memmem::find(name, text.as_bytes()).is_some();
             let class = ClassId(dwarf.definitions.push(Definition {
                 die: DieId { unit: id, offset: found.offset },
-                is_named: !stem.is_empty(),
                 may_be_dynamic: found.may_be_dynamic,
                 is_internal: found.is_internal || ["anonymous", ")::"].into_iter().any(mentions),
             }) as u32);

@@ -1,5 +1,7 @@
 //! Step 2: recovers classes from DWARF. A quick scan indexes names; entries are decoded on demand.
 
+#![allow(non_upper_case_globals, reason = "patterns name DWARF's constants as the standard does")]
+
 mod class;
 mod die;
 mod file;
@@ -51,8 +53,6 @@ pub struct ClassId(u32);
 /// The first of the definitions that the scan found alike.
 pub struct Definition {
     pub die: DieId,
-    /// By itself, or by a typedef in its unit.
-    pub is_named: bool,
     pub may_be_dynamic: bool,
     /// A class of this name in another unit may be another class.
     pub is_internal: bool,

@@ -54,6 +54,7 @@ fn download(
     diagnostics: &Diagnostics,
 ) -> std::result::Result<tempfile::NamedTempFile, Box<dyn std::error::Error>> {
     // It fails only where a provider is installed already, which serves as well.
+    #[allow(deprecated, reason = "debug files are public, so post-quantum secrecy is not worth a C library")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let patience = setting("DEBUGINFOD_TIMEOUT", 90).map(Duration::from_secs);
     let config = ureq::Agent::config_builder()

@@ -70,6 +70,8 @@ pub(super) struct Region {
 pub(super) enum Content {
     Code,
     Data,
+    /// Data that the program changes, where no vtable lies.
+    Variables,
     /// A segment of a file without section headers.
     Mixed,
     /// The linker's own tables, whose addresses are no objects' pointers.
@@ -210,6 +212,18 @@ impl Image {
         self.region(address).is_some_and(|region| matches!(region.content, Content::Code | Content::Mixed))
     }
 
+    pub fn is_only_code(&self, address: Address) -> bool {
+        self.region(address).is_some_and(|region| region.content == Content::Code)
+    }
+
+    pub fn is_variable(&self, address: Address) -> bool {
+        self.region(address).is_some_and(|region| region.content == Content::Variables)
+    }
+
+    pub fn is_same_section(&self, a: Address, b: Address) -> bool {
+        self.region(a).map(|region| region.address) == self.region(b).map(|region| region.address)
+    }
+
     /// The stored bytes from an address to the end of its section.
     pub fn bytes_at(&self, address: Address) -> &[u8] {
         let stored =
@@ -241,7 +255,7 @@ impl Image {
 
     /// The sections that hold the program's own data.
     pub fn data(&self) -> impl Iterator<Item = (Address, &[u8])> {
-        let is_data = |region: &&Region| matches!(region.content, Content::Data | Content::Mixed);
+        let is_data = |region: &&Region| matches!(region.content, Content::Data | Content::Variables | Content::Mixed);
         self.regions.iter().filter(is_data).map(|region| (region.address, &region.stored[..]))
     }
 
@@ -281,6 +295,9 @@ fn regions(elf: &Elf) -> Vec<Region> {
                 ".opd" => Content::Code,
                 _ if section.has(elf::SHF_EXECINSTR) => Content::Code,
                 ".got" | ".got.plt" | ".toc" | ".eh_frame" | ".gcc_except_table" => Content::Linkage,
+                ".data" | ".sdata" if elf.section(".data.rel.ro").is_some() || elf.kind == ElfKind::Fixed => {
+                    Content::Variables
+                }
                 _ if section.kind == elf::SHT_PROGBITS => Content::Data,
                 _ => Content::Linkage,
             };

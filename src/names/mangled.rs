@@ -131,6 +131,25 @@ pub fn construction_offset(symbol: &str, derived: &str) -> Option<u64> {
     symbol.strip_prefix("_ZTC")?.strip_prefix(derived)?.split_once('_')?.0.parse().ok()
 }
 
+/// The base in `_ZTC<derived><offset>_<base>`.
+pub fn base_under_construction(symbol: &str) -> Option<String> {
+    Some(spelled_out(demangle(symbol)?.strip_prefix("construction vtable for ")?.split_once("-in-")?.0))
+}
+
+/// Texts of which a mangled name holds one if it mentions a class with this bare identifier.
+pub fn mentions(stem: &str) -> Vec<String> {
+    let abbreviations: &[&str] = match stem {
+        "basic_string" => &["Ss", "Sb"],
+        "basic_istream" => &["Si"],
+        "basic_ostream" => &["So"],
+        "basic_iostream" => &["Sd"],
+        "allocator" => &["Sa"],
+        _ if stem.starts_with('{') => &["Ul", "Ut"],
+        _ => &[],
+    };
+    abbreviations.iter().map(|short| (*short).to_owned()).chain([format!("{}{stem}", stem.len())]).collect()
+}
+
 /// The mangled types that may be the class of a member with this name and linkage name.
 ///
 /// `_ZN2v12In1fEv` gives `N2v12InE`, but `_ZN1WImiE1fEv` gives `1WImiE`. Both forms are offered

@@ -92,9 +92,34 @@ pub fn stem(name: &str) -> &str {
     without_arguments(unqualified(name))
 }
 
-/// Whether the name belongs to the C++ implementation and not to the program.
+/// Whether the name belongs to the C or C++ implementation and not to the program.
 pub fn is_standard_library(name: &str) -> bool {
-    name.split_once("::").is_some_and(|(outermost, _)| is_standard_namespace(outermost))
+    const FROM_C_HEADERS: [&str; 12] = [
+        "tm",
+        "timespec",
+        "timeval",
+        "timex",
+        "lconv",
+        "div_t",
+        "ldiv_t",
+        "lldiv_t",
+        "imaxdiv_t",
+        "max_align_t",
+        "fenv_t",
+        "sched_param",
+    ];
+    let outermost = name.split("::").next().unwrap_or(name);
+    is_standard_namespace(outermost)
+        || ["__", "_IO_", "_G_", "pthread_", "typedef __"].iter().any(|reserved| outermost.starts_with(reserved))
+        || FROM_C_HEADERS.contains(&outermost)
+}
+
+/// The class that the standard makes a name mean, for a file without typedefs: `std::fstream`.
+pub fn standard_typedef(name: &str) -> Option<String> {
+    let short = name.strip_prefix("std::")?;
+    let (narrow, character) = short.strip_prefix('w').map_or((short, "char"), |narrow| (narrow, "wchar_t"));
+    let is_known = matches!(narrow, "string" | "ios") || narrow.ends_with("stream") || narrow.ends_with("buf");
+    (is_known && !narrow.contains("basic_")).then(|| format!("std::basic_{narrow}<{character}>"))
 }
 
 pub fn is_standard_namespace(name: &str) -> bool {

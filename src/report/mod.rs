@@ -1,5 +1,6 @@
 //! Turns the plain model into something to read. Nothing here looks at a binary.
 
+pub mod json;
 mod layout;
 mod phrase;
 mod short_names;

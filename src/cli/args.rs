@@ -1,0 +1,136 @@
+//! The commands, and the flags that they share.
+
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+
+use super::inspect::Inspect;
+use crate::error::Error;
+use crate::join::Options;
+
+const EXAMPLES: &str = "\
+Examples:
+  vtinspect ./a.out                     List the classes
+  vtinspect ./a.out Vertex3d            Show a class's layout and vtables
+  vtinspect libgeo.so 'geo::*' --format json
+  vtinspect diff old.so new.so          Find the ABI breaks
+  vtinspect check libgeo.so             Hold it to vtinspect.toml";
+
+/// Shows the class layouts and vtables that a C++ compiler built into an ELF file, and checks their ABI
+#[derive(Parser)]
+#[command(name = "vtinspect", version, before_help = EXAMPLES, max_term_width = 100)]
+#[command(subcommand_negates_reqs = true, arg_required_else_help = true, disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub inspect: Inspect,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the completions for a shell
+    #[command(
+        before_help = "Examples:\n  vtinspect completions bash > ~/.local/share/bash-completion/completions/vtinspect"
+    )]
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Common {
+    /// How to write the result: html and dot are for classes; markdown, sarif and html for findings
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub format: Format,
+    /// Write to FILE, atomically, in place of standard output
+    #[arg(short, long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+    /// When to use colour; auto honours NO_COLOR
+    #[arg(long, global = true, value_enum, value_name = "WHEN", default_value_t)]
+    pub color: Color,
+    /// Look for needed libraries and debug files under DIR in place of /
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = READING)]
+    pub sysroot: Option<PathBuf>,
+    /// The binary's debug file, a dwz or .dwp file, or a library to take types from; repeats
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = READING)]
+    pub debug_file: Vec<PathBuf>,
+    /// Search DIR like /usr/lib/debug; repeats
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = READING)]
+    pub debug_dir: Vec<PathBuf>,
+    /// Ask the servers in DEBUGINFOD_URLS; without this nothing touches the network
+    #[arg(long, global = true, help_heading = READING)]
+    pub debuginfod: bool,
+    /// Use N threads [default: one for each core, up to 8]
+    #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), help_heading = READING)]
+    pub jobs: Option<u8>,
+}
+
+const READING: &str = "Reading";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Html,
+    Dot,
+    Markdown,
+    Sarif,
+}
+
+impl Format {
+    /// The error for a command that has no such format.
+    pub fn refused(self, command: &str, offered: &str) -> Error {
+        let name = format!("{self:?}").to_lowercase();
+        Error::usage(format!("--format {name} is not for {command}; use {offered}"))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, ValueEnum)]
+pub enum Color {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+impl Color {
+    pub fn write_global(self) {
+        match self {
+            Self::Auto => anstream::ColorChoice::Auto,
+            Self::Always => anstream::ColorChoice::Always,
+            Self::Never => anstream::ColorChoice::Never,
+        }
+        .write_global();
+    }
+}
+
+impl Cli {
+    /// Exits on bad usage. After a FILE, `check` or `diff` is the name of a class.
+    pub fn from_arguments() -> Self {
+        let glance = Self::command().ignore_errors(true).try_get_matches();
+        let has_file = glance.is_ok_and(|matches| matches.contains_id("file"));
+        let matches = Self::command().args_conflicts_with_subcommands(has_file).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+}
+
+impl Common {
+    pub fn options(&self) -> Options {
+        Options {
+            sysroot: self.sysroot.clone(),
+            debug_files: self.debug_file.clone(),
+            debug_dirs: self.debug_dir.clone(),
+            debuginfod: self.debuginfod,
+            ..Options::default()
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The command line. It is no part of the library's stable interface.
+
+mod args;
+mod inspect;
+mod manual;
+mod messages;
+mod output;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use messages::Messages;
+
+use crate::diagnostics::Diagnostics;
+use crate::error::{ErrorKind, Result};
+use crate::join;
+
+/// How a command ended, if it had an answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Yes,
+    No,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli = Cli::from_arguments();
+    cli.common.color.write_global();
+    let messages = Messages::new();
+    let diagnostics = Diagnostics::new(messages.progress());
+    let answer =
+        join::workers(cli.common.jobs.map(usize::from)).and_then(|pool| pool.install(|| dispatch(&cli, &diagnostics)));
+    messages.finish(&diagnostics, answer.as_ref().err());
+    ExitCode::from(match answer {
+        Ok(Answer::Yes) => 0,
+        Ok(Answer::No) => 1,
+        Err(error) if error.kind() == ErrorKind::NoSuchClass => 1,
+        Err(_) => 2,
+    })
+}
+
+fn dispatch(cli: &Cli, diagnostics: &Diagnostics) -> Result<Answer> {
+    match &cli.command {
+        None => inspect::run(&cli.inspect, &cli.common, diagnostics),
+        Some(Command::Completions { shell }) => manual::completions(*shell, &cli.common),
+        Some(Command::ManPages { folder }) => manual::write_pages(folder),
+    }
+}

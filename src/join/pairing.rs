@@ -1,0 +1,129 @@
+//! Pairs a class in DWARF with its vtable.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::Binary;
+use crate::diagnostics::lock;
+use crate::dwarf::{ClassId, Dwarf, UnitId};
+use crate::error::Parsed;
+use crate::loader::Address;
+use crate::names::{self, mangled};
+use crate::scanner::TableId;
+
+type Methods = FxHashMap<ClassId, Vec<Address>>;
+
+#[derive(Default)]
+pub struct Pairing {
+    by_stem: Mutex<FxHashMap<String, Arc<[(String, TableId)]>>>,
+    /// The mangled types of all tables, each on a line, and where each starts.
+    all_types: OnceLock<(String, Vec<(usize, TableId)>)>,
+    methods: Mutex<FxHashMap<UnitId, Arc<Methods>>>,
+}
+
+impl Binary {
+    /// The tables of classes with this bare identifier, and their names. Only likely ones are demangled.
+    pub(super) fn tables_with_stem(&self, stem: &str) -> Arc<[(String, TableId)]> {
+        if let Some(known) = lock(&self.pairing.by_stem).get(stem) {
+            return known.clone();
+        }
+        let (text, starts) = self.pairing.all_types.get_or_init(|| {
+            let (mut text, mut starts) = (String::new(), Vec::new());
+            for (id, table) in self.directory().tables() {
+                starts.push((text.len(), id));
+                text.extend([&*table.mangled, "\n"]);
+            }
+            (text, starts)
+        });
+        let mentions = mangled::mentions(stem);
+        let places = mentions.iter().flat_map(|mention| memchr::memmem::find_iter(text.as_bytes(), mention));
+        let mut ids: Vec<_> = places
+            .filter_map(|at| Some(starts[..starts.partition_point(|(start, _)| *start <= at)].last()?.1))
+            .collect();
+        ids.sort_unstable();
+        ids.dedup();
+        let named = ids.into_iter().map(|id| (mangled::type_name(&self.directory().table(id).mangled), id));
+        let found: Arc<[_]> = named.filter(|(name, _)| names::stem(name) == stem).collect();
+        lock(&self.pairing.by_stem).insert(stem.to_owned(), found.clone());
+        found
+    }
+
+    /// Linkage names decide where there are any; then the name; then where the class's code lies.
+    pub(super) fn table_of(&self, dwarf: &Dwarf, class: ClassId, name: &str) -> Parsed<Option<TableId>> {
+        let definition = dwarf.definition(class);
+        if !definition.may_be_dynamic || self.directory().tables().next().is_none() {
+            return Ok(None);
+        }
+        let types = dwarf.class_die(class)?.mangled_types()?;
+        let mut candidates: Vec<_> = types.iter().flat_map(|ty| self.directory().of_type(ty)).copied().collect();
+        let mut is_name_sure = true;
+        if types.is_empty() {
+            let similar = self.tables_with_stem(names::stem(name));
+            // Compilers and the demangler have no common spelling for lambdas and some values.
+            is_name_sure = similar.iter().any(|(own, _)| own == name);
+            candidates.extend(similar.iter().filter(|(own, _)| !is_name_sure || own == name).map(|(_, id)| *id));
+        }
+        let file_of = |id: &TableId| {
+            self.own().image.symbol(self.directory().table(*id).group.symbol?).file.as_deref().map(file_name)
+        };
+        let unit = file_name(dwarf.unit_name(definition.die.unit));
+        if definition.is_internal && candidates.iter().any(|id| file_of(id) == Some(unit)) {
+            candidates.retain(|id| file_of(id) == Some(unit));
+        }
+        let is_only = |id: &TableId| {
+            // A local class of an inline function is in many units, and has one vtable.
+            let is_shared = || {
+                self.directory().table(*id).group.symbol.is_some_and(|symbol| !self.own().image.symbol(symbol).local)
+            };
+            let has_namesake = || {
+                dwarf
+                    .with_stem(names::stem(name))
+                    .into_iter()
+                    .any(|other| other != class && dwarf.class_name(other).is_ok_and(|own| *own == *name))
+            };
+            !definition.is_internal
+                || file_of(id) == Some(unit) && !name.contains('{')
+                || is_shared()
+                || !has_namesake()
+        };
+        Ok(match candidates[..] {
+            [] => None,
+            [only] if is_name_sure && is_only(&only) => Some(only),
+            // An archive's members, or a linker that did not merge them, can each have a copy.
+            [first, ..] if is_name_sure && !definition.is_internal && !names::is_internal(name) => Some(first),
+            _ => self.table_holding_code(dwarf, class, &candidates),
+        })
+    }
+
+    fn table_holding_code(&self, dwarf: &Dwarf, class: ClassId, candidates: &[TableId]) -> Option<TableId> {
+        let mut own = Vec::new();
+        for unit in dwarf.code_units(class) {
+            let known = lock(&self.pairing.methods).get(&unit).cloned();
+            let methods = known.unwrap_or_else(|| Arc::new(dwarf.method_addresses(unit)));
+            own.extend(methods.get(&class).into_iter().flatten().copied());
+            lock(&self.pairing.methods).insert(unit, methods);
+        }
+        let image = &self.own().image;
+        let is_own = |address: &Address| own.contains(&Address(image.machine.code_address(address.0)));
+        let matches = |id: &TableId| {
+            self.directory()
+                .table(*id)
+                .group
+                .read(image)
+                .map_or(0, |read| read.words.iter().filter_map(|word| word.address()).filter(is_own).count())
+        };
+        let mut scored: Vec<_> =
+            candidates.iter().map(|id| (matches(id), *id)).filter(|(count, _)| *count > 0).collect();
+        scored.sort_unstable();
+        match scored[..] {
+            // Folded functions fit several tables equally well.
+            [.., (second, _), (best, _)] if second == best => None,
+            _ => scored.last().map(|(_, id)| *id),
+        }
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

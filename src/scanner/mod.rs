@@ -1,0 +1,14 @@
+//! Step 3: finds and decodes vtables, VTTs and typeinfo objects, by their symbols or by scanning.
+
+mod directory;
+mod group;
+mod relative;
+mod scan;
+mod symbols;
+mod typeinfo;
+
+pub use directory::{Directory, Table, TableId};
+pub use group::{Group, Words};
+pub use scan::{Anchored, Scan};
+pub use symbols::TypeSymbols;
+pub use typeinfo::{Typeinfo, TypeinfoRef};
