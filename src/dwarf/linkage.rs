@@ -6,7 +6,7 @@ use super::scan::Scanner;
 use super::{ClassId, Die, Dwarf, UnitId};
 use crate::error::Parsed;
 use crate::loader::Address;
-use crate::names::mangled;
+use crate::names::{mangled, without_arguments};
 
 impl Die<'_> {
     /// The mangled types that may be this class's; empty if no member's linkage name tells.
@@ -15,9 +15,10 @@ impl Die<'_> {
         if let Some(own) = self.linkage_name()?.filter(|own| !own.starts_with('<')) {
             return Ok(vec![own.into_owned()]);
         }
+        let class = self.name()?.unwrap_or_default();
         for member in self.children()?.into_iter().filter(|child| child.tag() == gimli::DW_TAG_subprogram) {
             if let (Some(symbol), Some(name)) = (member.linkage_name()?, member.name()?) {
-                let types = mangled::enclosing_types(&symbol, &name);
+                let types = mangled::enclosing_types(&symbol, without_arguments(&class), &name);
                 if !types.is_empty() {
                     return Ok(types);
                 }

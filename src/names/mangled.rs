@@ -4,7 +4,7 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions, Symbol};
 
-use super::{canonical, is_word_byte, printable, scopes};
+use super::{canonical, is_word_byte, printable, scopes, without_arguments};
 use crate::limits;
 use crate::model::{Adjustment, Destructor, Thunk};
 
@@ -154,13 +154,19 @@ pub fn mentions(stem: &str) -> Vec<String> {
 ///
 /// `_ZN2v12In1fEv` gives `N2v12InE`, but `_ZN1WImiE1fEv` gives `1WImiE`. Both forms are offered
 /// for each place where the member's name occurs; only the right one names a symbol.
-pub fn enclosing_types(linkage_name: &str, member: &str) -> Vec<String> {
+pub fn enclosing_types(linkage_name: &str, class: &str, member: &str) -> Vec<String> {
     let Some(nested) = linkage_name.strip_prefix("_ZN") else { return Vec::new() };
     let nested = nested.trim_start_matches(['r', 'V', 'K', 'R', 'O']);
     let own = format!("{}{member}", member.len());
-    let marker = if member.starts_with('~') { "D4" } else { &own };
-    let places = nested.rmatch_indices(marker).take(4);
-    places.flat_map(|(at, _)| [nested[..at].to_owned(), format!("N{}E", &nested[..at])]).collect()
+    let marker = match member.strip_prefix('~') {
+        Some(_) => "D4",
+        None if without_arguments(member) == class => "C4",
+        None => &own,
+    };
+    let mentions = mentions(class);
+    let prefixes = nested.rmatch_indices(marker).take(4).map(|(at, _)| &nested[..at]);
+    let prefixes = prefixes.filter(|prefix| mentions.iter().any(|mention| prefix.contains(mention)));
+    prefixes.flat_map(|prefix| [prefix.to_owned(), format!("N{prefix}E")]).collect()
 }
 
 #[cfg(test)]
