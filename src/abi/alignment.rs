@@ -24,8 +24,8 @@ impl Alignment {
     ) -> Option<Self> {
         let size = parts.size.filter(|_| parts.knowledge == Knowledge::Dwarf)?;
         let Some(derived) = Self::from_components(parts, size, is_dynamic, virtual_bases) else {
-            let stated = parts.stated_align.filter(|_| virtual_bases.is_empty())?;
-            return Some(Self { whole: stated, as_base: stated, source: Provenance::Read, is_packed: false });
+            return Self::despite_unknown_parts(parts, size, is_dynamic)
+                .filter(|_| parts.stated_align.is_none() || virtual_bases.is_empty());
         };
         let whole = parts.stated_align.unwrap_or(derived.whole);
         // g++ has no separate layout for a base whose virtual bases add no bytes.
@@ -37,6 +37,17 @@ impl Alignment {
         };
         let source = if parts.stated_align.is_some() { Provenance::Read } else { derived.source };
         Some(Self { whole, as_base, source, is_packed: derived.is_packed || whole < derived.whole })
+    }
+
+    /// An alignment divides the size, which may leave no room above that of the known parts.
+    fn despite_unknown_parts(parts: &ClassParts, size: u64, is_dynamic: bool) -> Option<Self> {
+        let least =
+            parts.fields.iter().filter_map(Field::align).chain(is_dynamic.then_some(parts.word)).max().unwrap_or(1);
+        let (align, source) = match parts.stated_align {
+            Some(stated) => (stated, Provenance::Read),
+            None => (Some(least).filter(|least| *least == 1 << size.max(1).trailing_zeros())?, Provenance::Computed),
+        };
+        Some(Self { whole: align, as_base: align, source, is_packed: false })
     }
 
     fn from_components(
@@ -56,7 +67,7 @@ impl Alignment {
             is_packed |= is_misplaced(field, field.align()?);
         }
         let whole = virtual_bases.iter().try_fold(as_base, |whole, base| Some(whole.max(base.alignment?.as_base)))?;
-        if is_packed || size % whole != 0 {
+        if is_packed || !size.is_multiple_of(whole) {
             let stated =
                 parts.fields.iter().filter_map(|field| field.stated_align.filter(|align| !is_misplaced(field, *align)));
             let packed = stated.fold(packing(parts, size), u64::max).min(whole).min(1 << size.max(1).trailing_zeros());
@@ -69,7 +80,7 @@ impl Alignment {
         }
         // A guess in a part matters only if the part could be the most aligned.
         let inner = parts.bases.iter().map(|base| &base.class).chain(parts.fields.iter().filter_map(Field::class));
-        let could_be_more = size % (2 * whole) == 0;
+        let could_be_more = size.is_multiple_of(2 * whole);
         let has_guess = inner.filter_map(|class| class.alignment).any(|inner| inner.source == Provenance::Inferred);
         let source = if has_guess && could_be_more { Provenance::Inferred } else { Provenance::Computed };
         Some(Self { whole, as_base, source, is_packed: false })
@@ -79,7 +90,7 @@ impl Alignment {
 fn is_misplaced(field: &Field, align: u64) -> bool {
     match (field.width, field.size) {
         (Some(width), Some(size)) => field.start.0 % (8 * align) + width.0 > 8 * size,
-        _ => field.offset() % align != 0,
+        _ => !field.offset().is_multiple_of(align),
     }
 }
 

@@ -13,6 +13,9 @@ use crate::abi::Compiler;
 use crate::error::Parsed;
 use crate::names::printable;
 
+/// A unit's start, end and identity.
+type UnitExtent = (usize, usize, UnitId);
+
 pub struct Index {
     pipeline: Option<Pipeline>,
     pending: Vec<Part>,
@@ -24,8 +27,8 @@ pub struct Index {
     skeletons: FxHashMap<u64, UnitId>,
     pub by_stem: FxHashMap<StemKey, Vec<ClassId>>,
     pub by_signature: FxHashMap<u64, DieId>,
-    /// The start, end and identity of each unit of a section, in order.
-    pub by_section: FxHashMap<(FileKey, usize), Vec<(usize, usize, UnitId)>>,
+    /// The units of each section, in order.
+    pub by_section: FxHashMap<(FileKey, usize), Vec<UnitExtent>>,
     pub far_typedefs: Vec<DieId>,
     pub first_compiler: Option<Compiler>,
 }

@@ -103,8 +103,8 @@ impl Binary {
     }
 
     pub(crate) fn load(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
-        for folder in options.sysroot.iter().chain(&options.debug_dirs).filter(|folder| !folder.is_dir()) {
-            Err(Error::file(folder, "no such folder; check the path given to --sysroot or --debug-dir"))?;
+        if let Some(folder) = options.sysroot.iter().chain(&options.debug_dirs).find(|folder| !folder.is_dir()) {
+            return Err(Error::file(folder, "no such folder; check the path given to --sysroot or --debug-dir"));
         }
         Self::of_input(Input::open(path, diagnostics)?, options, diagnostics)
     }

@@ -1,6 +1,7 @@
 //! The vtable that the ABI prescribes for a class whose own is not in the file.
 
-use super::labels::{declared_slot, offset_entry, status};
+use super::functions::{declared_slot, status};
+use super::labels::offset_entry;
 use crate::abi::{Object, Overriders, PrefixEntry};
 use crate::error::Parsed;
 use crate::limits;

@@ -1,4 +1,4 @@
-//! Labels each entry of a split vtable group.
+//! Labels the tables of a split vtable group, and their offsets.
 
 use std::sync::Arc;
 
@@ -8,16 +8,16 @@ use super::Binary;
 use super::lengths::{Lengths, SlotCount};
 use super::resolver::Sources;
 use super::split::{Ends, Frame, Split};
-use super::targets::{self, Expected, Namer};
-use crate::abi::{ClassDef, DESTRUCTOR, Object, Overriders, PrefixEntry, Resolved};
+use super::targets::Namer;
+use crate::abi::{DESTRUCTOR, Object, Overriders, PrefixEntry};
 use crate::error::Parsed;
 use crate::loader::{Address, Word};
-use crate::model::{Entry, EntryKind, Slot, SlotState, SlotStatus, SubTable, Thunk, Vtable};
-use crate::names::{self, mangled};
+use crate::model::{Entry, EntryKind, Slot, SubTable, Thunk, Vtable};
+use crate::names;
 use crate::scanner::Group;
 
 impl Binary {
-    fn lengths(&self) -> &Lengths {
+    pub(super) fn lengths(&self) -> &Lengths {
         let directory = self.directory();
         self.lengths.get_or_init(|| {
             let groups = directory.tables().flat_map(|(_, table)| table.construction.iter().chain([&table.group]));
@@ -101,44 +101,12 @@ pub(super) fn offset_entry(offset: u64, label: &PrefixEntry) -> Entry {
     }
 }
 
-/// A slot as the definitions have it, before its contents are read.
-pub(super) fn declared_slot(object: &Object, number: usize, resolved: Option<&Resolved>) -> Slot {
-    let name = |index: usize| object.subobjects[index].class.name.to_string();
-    Slot {
-        number,
-        state: match resolved {
-            Some(Resolved { is_pure: true, .. }) => SlotState::Pure,
-            Some(Resolved { is_deleted: true, .. }) => SlotState::Deleted,
-            _ => SlotState::Unknown,
-        },
-        signature: resolved.map(|resolved| resolved.signature.clone()),
-        returns: resolved.and_then(|resolved| resolved.returns).map(str::to_owned),
-        overrider: resolved.map(|resolved| name(resolved.overrider)),
-        introduced_by: resolved.and_then(|resolved| resolved.introduced_by).map(name),
-        status: None,
-        destructor: resolved.and_then(|resolved| resolved.destructor),
-        thunk: None,
-        aliases: Vec::new(),
-    }
-}
-
-pub(super) fn status(slot: &Slot, class: &str, is_primary: bool) -> Option<SlotStatus> {
-    let is_own = |name: &Option<String>| name.as_ref().map(|name| name == class);
-    match (is_own(&slot.overrider), is_own(&slot.introduced_by)) {
-        (_, Some(true)) => Some(SlotStatus::New),
-        (Some(false), _) => Some(SlotStatus::Inherited),
-        (Some(true), Some(false)) => Some(SlotStatus::Overridden),
-        (Some(true), None) if !is_primary => Some(SlotStatus::Overridden),
-        _ => None,
-    }
-}
-
-struct Labeller<'a> {
-    binary: &'a Binary,
-    split: &'a Split,
-    overriders: Overriders<'a>,
-    namer: Namer<'a>,
-    entries: Vec<Entry>,
+pub(super) struct Labeller<'a> {
+    pub binary: &'a Binary,
+    pub split: &'a Split,
+    pub overriders: Overriders<'a>,
+    pub namer: Namer<'a>,
+    pub entries: Vec<Entry>,
 }
 
 impl Labeller<'_> {
@@ -146,7 +114,7 @@ impl Labeller<'_> {
         self.entries.len() as u64 * self.split.entry_size
     }
 
-    fn pointer(&self, kind: EntryKind, word: Word) -> Entry {
+    pub fn pointer(&self, kind: EntryKind, word: Word) -> Entry {
         let image = &self.binary.own().image;
         let is_import = |at: &Address| image.is_copied_in(*at) || image.symbols_at(*at).any(|symbol| !symbol.defined);
         let address = word
@@ -167,14 +135,16 @@ impl Labeller<'_> {
                 Some(_) if is_virtual || may_have_vcalls => Some(PrefixEntry::Vcall(None)),
                 _ => self.stated_vbase(frame, place),
             };
-            let entry = label.map_or(Entry::new(self.next_offset(), EntryKind::Unknown), |label| {
-                offset_entry(self.next_offset(), &label)
-            });
             let could_be_slot = doubtful.is_some_and(|before| index < before.address_point + before.most_slots);
-            self.entries.push(Entry {
-                value: split.words[index].int(),
-                inferred: frame.has_rival || could_be_slot,
-                ..entry
+            let (offset, value) = (self.next_offset(), split.words[index].int());
+            self.entries.push(match label {
+                Some(label) => {
+                    Entry { value, inferred: frame.has_rival || could_be_slot, ..offset_entry(offset, &label) }
+                }
+                None => {
+                    let kind = value.map_or(EntryKind::Unknown, |value| self.kind_by_value(frame, value));
+                    Entry { value, inferred: kind != EntryKind::Unknown, ..Entry::new(offset, kind) }
+                }
             });
         }
         let inferred = split.is_guessed && frame.address_point != 2;
@@ -193,119 +163,27 @@ impl Labeller<'_> {
         self.entries.push(Entry { symbol, name, inferred, ..self.pointer(EntryKind::Typeinfo, word) });
     }
 
+    /// Where bases are unknown: a virtual base is taken to lie wherever the first table leads to another.
+    fn kind_by_value(&self, frame: &Frame, value: i64) -> EntryKind {
+        let (frames, words) = (&self.split.frames, &self.split.words);
+        let is_virtual_base = |offset: i64| {
+            offset != 0
+                && words[..frames[0].address_point - 2].contains(&Word::Int(offset))
+                && frames.iter().any(|other| other.offset == offset)
+        };
+        match frame.offset.checked_add(value) {
+            _ if self.split.object.class().has_known_bases => EntryKind::Unknown,
+            Some(target) if value > 0 && is_virtual_base(target) => EntryKind::VbaseOffset,
+            _ if value <= 0 && is_virtual_base(frame.offset) => EntryKind::VcallOffset,
+            _ => EntryKind::Unknown,
+        }
+    }
+
     /// The direct virtual base, of a class at this vptr, whose offset is said to be at this place.
     fn stated_vbase(&self, frame: &Frame, place: usize) -> Option<PrefixEntry> {
         let here = self.split.object.subobjects.iter().filter(|part| part.offset == Some(frame.offset));
         let mut positions = here.flat_map(|part| part.class.direct_vbase_positions(self.split.entry_size));
         positions.find(|(_, stated)| *stated == Some(place)).map(|(name, _)| PrefixEntry::Vbase(name.clone()))
-    }
-
-    fn functions(&mut self, frame: &Frame, count: &SlotCount) -> Parsed<()> {
-        let split = self.split;
-        let class = split.object.class();
-        // A definition that does not fit the table, as after an ODR violation, must not name its slots.
-        let fits = |owner: &usize| {
-            split.object.subobjects[*owner].class.slot_count().is_none_or(|declared| declared == count.count)
-        };
-        let declared =
-            frame.owner.filter(fits).map(|owner| self.overriders.slots(owner)).transpose()?.unwrap_or_default();
-        let words = &split.words[frame.address_point..][..count.count];
-        for (number, &word) in words.iter().enumerate() {
-            let resolved = declared.get(&number);
-            let mut slot = declared_slot(&split.object, number, resolved);
-            let mut entry = self.pointer(EntryKind::Function, word);
-            if let Some(target) = word.target() {
-                let this = frame
-                    .owner
-                    .zip(resolved)
-                    .and_then(|(owner, resolved)| self.overriders.this_adjustment(owner, resolved, split.entry_size));
-                let expected = resolved.filter(|_| class.is_defined).map(|resolved| Expected {
-                    class: &split.object.subobjects[resolved.overrider].class.name,
-                    signature: &resolved.signature,
-                    destructor: resolved.destructor,
-                    this,
-                    is_covariant: resolved.is_covariant,
-                    is_pure: resolved.is_pure,
-                });
-                let choice =
-                    self.namer.choose(target, expected.as_ref(), words.get(number + 1).and_then(|next| next.target()));
-                slot.state = match choice.symbol {
-                    Some(targets::PURE) => SlotState::Pure,
-                    Some(targets::DELETED) => SlotState::Deleted,
-                    None if slot.state != SlotState::Unknown => slot.state,
-                    _ => SlotState::Function,
-                };
-                slot.thunk = match &choice.method {
-                    Some(method) => method.thunk,
-                    None if slot.state == SlotState::Function => this
-                        .filter(|this| *this != Default::default() && class.is_defined)
-                        .map(|this| Thunk { this, result: None }),
-                    None => None,
-                };
-                if let Some(method) = choice.method.filter(|_| expected.is_none()) {
-                    self.name_by_symbol(&mut slot, method);
-                }
-                slot.aliases = choice.aliases;
-                entry.name = choice.symbol.map(mangled::readable);
-                entry.symbol = choice.symbol.map(str::to_owned);
-            } else if slot.state != SlotState::Pure {
-                slot.state = if word == Word::Int(0) { SlotState::Null } else { SlotState::Unknown };
-            }
-            if slot.introduced_by.is_none() {
-                slot.introduced_by = split
-                    .owner_class(frame)
-                    .and_then(|owner| self.introducer(owner, number))
-                    .map(|class| class.name.to_string());
-            }
-            slot.status = status(&slot, &class.name, frame.offset == 0);
-            self.entries.push(Entry {
-                slot: Some(slot),
-                inferred: split.is_guessed && split.frames[0].address_point != 2
-                    || !count.is_sure && number >= frame.fewest_slots,
-                ..entry
-            });
-        }
-        Ok(())
-    }
-
-    fn name_by_symbol(&self, slot: &mut Slot, method: mangled::Method) {
-        let classes = || self.split.object.subobjects.iter().map(|part| &*part.class.name);
-        let class = &*self.split.object.class().name;
-        let only_similar = || {
-            Some(classes().filter(|name| names::stem(name) == names::stem(&method.class)).collect::<Vec<_>>())
-                .filter(|similar| similar.len() == 1)
-        };
-        let overrider = if classes().any(|name| name == method.class) {
-            &method.class
-        } else {
-            only_similar().map_or(&*method.class, |similar| similar[0])
-        };
-        // clang puts a base's destructor in place of one that would only call it.
-        let (overrider, signature) = if method.destructor.is_some() {
-            (class, format!("~{}()", names::stem(class)))
-        } else {
-            (overrider, method.signature.clone())
-        };
-        if slot.overrider.as_deref() != Some(overrider) {
-            slot.returns = None;
-        }
-        (slot.overrider, slot.signature) = (Some(overrider.to_owned()), Some(signature));
-        slot.destructor = method.destructor;
-    }
-
-    /// Without a definition: the innermost class on the primary chain whose own table has this slot.
-    fn introducer<'c>(&self, owner: &'c ClassDef, number: usize) -> Option<&'c ClassDef> {
-        for class in owner.primary_chain() {
-            let Some(primary) = class.primary.as_ref().map(|base| &base.class) else {
-                let cannot_share =
-                    class.virtual_bases.is_empty() && class.non_virtual_bases().all(|(offset, _)| offset != 0);
-                return (class.has_known_bases && cannot_share).then_some(class);
-            };
-            if primary.slot_count().or_else(|| self.binary.lengths().slots_of(&primary.name))? <= number {
-                return Some(class);
-            }
-        }
-        None
     }
 
     /// A virtual thunk says which entry it reads, and for which function.

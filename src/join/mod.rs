@@ -4,6 +4,7 @@ mod binary;
 mod catalog;
 mod computed;
 mod describe;
+mod functions;
 mod gaps;
 mod labels;
 mod lengths;

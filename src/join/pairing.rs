@@ -12,11 +12,12 @@ use crate::loader::Address;
 use crate::names::{self, mangled};
 use crate::scanner::TableId;
 
+type NamedTables = Arc<[(String, TableId)]>;
 type Methods = FxHashMap<ClassId, Vec<Address>>;
 
 #[derive(Default)]
 pub struct Pairing {
-    by_stem: Mutex<FxHashMap<String, Arc<[(String, TableId)]>>>,
+    by_stem: Mutex<FxHashMap<String, NamedTables>>,
     /// The mangled types of all tables, each on a line, and where each starts.
     all_types: OnceLock<(String, Vec<(usize, TableId)>)>,
     methods: Mutex<FxHashMap<UnitId, Arc<Methods>>>,
@@ -24,7 +25,7 @@ pub struct Pairing {
 
 impl Binary {
     /// The tables of classes with this bare identifier, and their names. Only likely ones are demangled.
-    pub(super) fn tables_with_stem(&self, stem: &str) -> Arc<[(String, TableId)]> {
+    pub(super) fn tables_with_stem(&self, stem: &str) -> NamedTables {
         if let Some(known) = lock(&self.pairing.by_stem).get(stem) {
             return known.clone();
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::loader::{Address, Image, SymbolKind, Target};
+use crate::loader::{Address, Image, SymbolKind, Target, Word};
 use crate::model::{Adjustment, Destructor};
 use crate::names;
 use crate::names::mangled::{self, Method};
@@ -71,8 +71,38 @@ impl<'a> Namer<'a> {
         likely.filter_map(|name| Some((*name, Method::parse(name).filter(is_related)?))).collect()
     }
 
+    /// The names for all slots of a table. `could_hold` rules functions out of a slot that has no `expected`.
+    pub fn choose_all(
+        &self,
+        words: &[Word],
+        expected: &[Option<Expected>],
+        could_hold: impl Fn(usize, &Method) -> bool,
+    ) -> Vec<Choice<'a>> {
+        let choose = |number: usize, taken: &FxHashSet<&str>| {
+            let next = words.get(number + 1).and_then(|next| next.target());
+            let fits = |name: &str, method: &Method| !taken.contains(name) && could_hold(number, method);
+            words[number]
+                .target()
+                .map(|target| self.choose(target, expected[number].as_ref(), next, fits))
+                .unwrap_or_default()
+        };
+        let mut choices: Vec<_> = (0..words.len()).map(|number| choose(number, &FxHashSet::default())).collect();
+        // A function has one slot in a table, so a name that one slot needs is no other's.
+        let taken = choices.iter().filter_map(|choice| choice.symbol).collect();
+        for (number, choice) in choices.iter_mut().enumerate().filter(|(_, choice)| !choice.aliases.is_empty()) {
+            *choice = choose(number, &taken);
+        }
+        choices
+    }
+
     /// `next` is the target of the slot after this one.
-    pub fn choose(&self, target: Target, expected: Option<&Expected>, next: Option<Target>) -> Choice<'a> {
+    fn choose(
+        &self,
+        target: Target,
+        expected: Option<&Expected>,
+        next: Option<Target>,
+        fits: impl Fn(&str, &Method) -> bool,
+    ) -> Choice<'a> {
         let names = self.names(target);
         let stand_in = [PURE, DELETED].into_iter().find(|stand_in| names.contains(stand_in));
         if stand_in.is_some() && (names.len() == 1 || expected.is_none_or(|expected| expected.is_pure)) {
@@ -85,7 +115,12 @@ impl<'a> Namer<'a> {
         if methods.len() > 1 {
             match expected {
                 Some(expected) => keep_best(&mut methods, |method| likeness(method, expected)),
-                None => self.narrow_by_position(&mut methods, next),
+                None => {
+                    self.narrow_by_position(&mut methods, next);
+                    if methods.iter().any(|(name, method)| fits(name, method)) {
+                        methods.retain(|(name, method)| fits(name, method));
+                    }
+                }
             }
         }
         let is_same = |a: &Method, b: &Method| {
