@@ -1,8 +1,13 @@
 //! The integration tests. They drive the built program and take their expected
 //! values from the compilers. One crate, so that there is one link step.
 
+mod command_line;
 mod differential;
+mod evidence;
 mod generator;
+mod hostile;
+mod large_files;
+mod manual;
 mod object_model;
 mod oracle;
 mod support;

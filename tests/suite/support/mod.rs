@@ -5,6 +5,6 @@ mod run;
 mod toolchain;
 mod workdir;
 
-pub use run::vtinspect;
+pub use run::{Outcome, program, vtinspect, vtinspect_command};
 pub use toolchain::{Compiler, lld_flags, tool};
 pub use workdir::Workdir;

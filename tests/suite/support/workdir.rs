@@ -7,7 +7,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{Compiler, tool};
+use super::{Compiler, Outcome, tool, vtinspect_command};
 
 pub struct Workdir(TempDir);
 
@@ -26,12 +26,35 @@ impl Workdir {
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
         path
     }
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn rename(&self, from: &str, to: &str) {
+        self.write(to, self.bytes(from));
+        fs::remove_file(self.path(from)).unwrap();
+    }
+
+    /// Runs vtinspect in this directory.
+    pub fn vtinspect(&self, args: &[&str]) -> Outcome {
+        Outcome::of(vtinspect_command(args).current_dir(self.root()))
+    }
+
+    /// The one class that vtinspect shows for these arguments.
+    #[track_caller]
+    pub fn class(&self, args: &[&str]) -> serde_json::Value {
+        let mut report = self.vtinspect(&[args, &["--format", "json"]].concat()).json();
+        assert_eq!(super::json::list(&report["classes"]).len(), 1, "{report}");
+        report["classes"][0].take()
     }
 
     /// Copies a file of `fixtures/` here, under the same name.

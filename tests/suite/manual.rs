@@ -1,0 +1,68 @@
+//! The man pages, the completions and the README say what the program does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{Compiler, Workdir, vtinspect};
+
+const COMMANDS: [&str; 1] = ["completions"];
+
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn pages_in(folder: &Path) -> Vec<(String, String)> {
+    let read =
+        |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap());
+    let mut pages: Vec<_> = fs::read_dir(folder).unwrap().map(Result::unwrap).map(read).collect();
+    pages.sort();
+    pages
+}
+
+#[test]
+fn the_man_pages_are_current() {
+    let dir = Workdir::new();
+    dir.vtinspect(&["man-pages", "."]).says(0, &[]);
+    let pages = pages_in(dir.root());
+    assert_eq!(pages.len(), COMMANDS.len() + 1);
+    assert!(pages == pages_in(&project("man")), "run `cargo run -- man-pages man`");
+}
+
+#[test]
+#[cfg_attr(not(has_mandoc), ignore = "needs mandoc")]
+fn the_man_pages_pass_mandocs_lint() {
+    let dir = Workdir::new();
+    for (name, page) in pages_in(&project("man")) {
+        dir.write(&name, page);
+        assert_eq!(dir.run("mandoc", ["-T", "lint", &name]), "");
+    }
+}
+
+#[test]
+fn every_help_opens_with_examples() {
+    for command in COMMANDS.iter().map(std::slice::from_ref).chain([&[][..]]) {
+        let help = vtinspect([command, &["--help"]].concat()).stdout;
+        assert!(help.starts_with("Examples:\n  vtinspect "), "{help}");
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = vtinspect(["completions", shell]).stdout;
+        assert!(COMMANDS.iter().chain(&["sysroot", "casts"]).all(|word| script.contains(word)), "for {shell}");
+    }
+}
+
+#[test]
+fn the_readme_shows_todays_screen() {
+    let dir = Workdir::new();
+    dir.write("fixtures/diamond.cpp", fs::read(project("fixtures/diamond.cpp")).unwrap());
+    dir.compile(Compiler::Gcc, &["-g", "fixtures/diamond.cpp"], "a.out");
+    let readme = fs::read_to_string(project("README.md")).unwrap();
+    let shown = readme.split("$ vtinspect ./a.out Vertex3d\n").nth(1).unwrap().split("```").next().unwrap();
+    // The address depends on the linker.
+    let words =
+        |screen: &str| screen.split_whitespace().filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ");
+    assert_eq!(words(shown), words(&dir.vtinspect(&["./a.out", "Vertex3d"]).stdout));
+}
