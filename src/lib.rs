@@ -13,6 +13,7 @@ mod model;
 mod names;
 mod report;
 mod scanner;
+mod views;
 
 pub use error::{Error, ErrorKind, Result};
 pub use join::{Binary, Options};

@@ -133,6 +133,9 @@ pub struct Member {
     pub bit_size: Option<u64>,
     /// The base that holds it, as an index into `bases`; `None` for the class's own.
     pub(crate) base: Option<usize>,
+    /// Orders the members of one owner as they are declared.
+    #[serde(skip)]
+    pub(crate) position: usize,
     /// As it would be declared: `int (*handlers[4])(char)`.
     #[serde(skip)]
     pub(crate) declaration: String,
@@ -158,6 +161,9 @@ pub struct Vptr {
     pub offset: u64,
     /// Where it points, counted from the start of the vtable group.
     pub address_point: Option<u64>,
+    /// The size of a pointer.
+    #[serde(skip)]
+    pub(crate) size: u64,
     /// The innermost base that holds it, as an index into `bases`; `None` for the class itself.
     pub(crate) base: Option<usize>,
 }

@@ -15,6 +15,17 @@ impl Class {
         subobject.and_then(|index| self.bases.get(index)).map_or(&self.direct_bases, |base| &base.direct_bases)
     }
 
+    /// The class itself, and then each base.
+    pub(crate) fn subobjects(&self) -> impl Iterator<Item = Option<usize>> + use<> {
+        [None].into_iter().chain((0..self.bases.len()).map(Some))
+    }
+
+    /// The virtual base that is or holds a subobject, if there is one.
+    pub(crate) fn virtual_root(&self, subobject: Option<usize>) -> Option<usize> {
+        let outwards = std::iter::successors(subobject, |&index| self.bases.get(index)?.parent);
+        outwards.take(self.bases.len()).find(|&index| self.bases.get(index).is_some_and(|base| base.is_virtual))
+    }
+
     /// The bases of a subobject, direct or not: left to right, each after its own bases.
     pub(crate) fn bases_within(&self, subobject: Option<usize>) -> Vec<usize> {
         let mut seen = rustc_hash::FxHashSet::default();

@@ -5,10 +5,15 @@
 mod class;
 mod evidence;
 mod graph;
+mod views;
 mod vtable;
 
 pub use class::{Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr};
 pub use evidence::{Evidence, Knowledge};
+pub use views::{
+    Call, Cast, ConstructionStep, Derived, Descendants, Expansion, Inheritance, Inspection, MemberPointer, Overrider,
+    Overrides, Reorder, StepCall, TableKind, Target, VptrSetting, VtableRead,
+};
 pub use vtable::{
     Adjustment, Destructor, Entry, EntryKind, Slot, SlotState, SlotStatus, SubTable, Thunk, Vtable, VttEntry,
 };

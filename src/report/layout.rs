@@ -1,16 +1,17 @@
 //! A class's layout as a list of rows: subobjects nested, with gaps and cache lines between them.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::phrase::{Description, Phrase, Role};
 use super::words::{self, count, number};
-use crate::model::{Base, Class, Knowledge, Member, Provenance, Span, Vptr};
+use crate::model::{Base, Class, Expansion, Inspection, Knowledge, Member, Provenance, Span, Vptr};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Item<'a> {
     Base(usize, &'a Base),
     Vptr(&'a Vptr),
-    Member(&'a Member),
+    Member(usize, &'a Member),
     Hole,
     TailPadding,
     Opaque,
@@ -31,30 +32,64 @@ pub struct Row<'a> {
     pub depth: usize,
     /// Whether it would fit one cache line, but lies on two.
     pub straddles: bool,
+    /// The subobject of the outermost class that it belongs to.
+    pub subobject: Option<usize>,
+    /// Whether the rows below it show its inside.
+    pub is_open: bool,
+    /// The class of the opened member that it lies in.
+    pub inside: Option<&'a Class>,
+    /// Where that member starts, which the item's own offsets count from.
+    origin: Option<u64>,
 }
 
 /// The rows of a class, in the order of their offsets as far as nesting allows.
-pub fn rows(class: &Class, cache_line: u64) -> Vec<Row<'_>> {
-    let rows = interleave(contents(class), gaps(class));
-    match class.size {
+pub fn rows(inspection: &Inspection, cache_line: u64) -> Vec<Row<'_>> {
+    let rows = opened(&inspection.class, inspection.expanded.as_deref().unwrap_or_default());
+    match inspection.class.size {
         Some(size) if cache_line > 0 && size > cache_line => with_cache_lines(rows, cache_line),
         _ => rows,
     }
 }
 
+/// The rows of a class, with those of each opened member below it. The model bounds the depth.
+fn opened<'a>(class: &'a Class, expansions: &'a [Expansion]) -> Vec<Row<'a>> {
+    let plain = interleave(contents(class), gaps(class));
+    if expansions.is_empty() {
+        return plain;
+    }
+    let expansions: BTreeMap<_, _> = expansions.iter().map(|expansion| (expansion.member, expansion)).collect();
+    let mut rows = Vec::new();
+    for (position, &outer) in plain.iter().enumerate() {
+        let expansion = if let Item::Member(index, _) = outer.item { expansions.get(&index) } else { None };
+        rows.push(Row { is_open: expansion.is_some(), ..outer });
+        let Some(expansion) = expansion else { continue };
+        let shift = |offset: Option<u64>| offset?.checked_add(outer.offset?);
+        let next = plain.get(position + 1).and_then(|next| next.offset).filter(|&next| Some(next) > outer.offset);
+        let inner = opened(&expansion.class, &expansion.expanded).into_iter().map(|row| Row {
+            offset: shift(row.offset),
+            origin: shift(row.origin),
+            depth: outer.depth + 1 + row.depth,
+            subobject: outer.subobject,
+            inside: row.inside.or(Some(&expansion.class)),
+            ..row
+        });
+        rows.extend(inner.filter_map(|row| row.unused_before(next)));
+    }
+    rows
+}
+
 /// Bases, vptrs and members, each under the subobject that holds it.
 fn contents(class: &Class) -> Vec<Row<'_>> {
     let mut children = BTreeMap::<Option<usize>, Vec<Row>>::new();
-    let mut add = |holder, row| children.entry(holder).or_default().push(row);
-    let pointer_size = class.any_vtable().map(|vtable| vtable.entry_size);
+    let mut add = |holder, row| children.entry(holder).or_default().push(Row { subobject: holder, ..row });
     for vptr in &class.vptrs {
-        add(vptr.base, Row::new(Item::Vptr(vptr), Some(vptr.offset), pointer_size));
+        add(vptr.base, Row::new(Item::Vptr(vptr), Some(vptr.offset), Some(vptr.size)));
     }
     for ((index, base), holder) in class.bases.iter().enumerate().zip(holders(class)) {
         add(holder, Row::new(Item::Base(index, base), base.offset, base.size));
     }
-    for member in &class.members {
-        add(member.base, Row::new(Item::Member(member), member.offset, member.size));
+    for (index, member) in class.members.iter().enumerate() {
+        add(member.base, Row::new(Item::Member(index, member), member.offset, member.size));
     }
 
     let mut take = |holder| {
@@ -69,9 +104,12 @@ fn contents(class: &Class) -> Vec<Row<'_>> {
             path.pop();
             continue;
         };
-        rows.push(Row { depth: path.len() - 1, ..row });
+        let depth = path.len() - 1;
         if let Item::Base(index, _) = row.item {
+            rows.push(Row { depth, subobject: Some(index), is_open: true, ..row });
             path.push(take(Some(index)));
+        } else {
+            rows.push(Row { depth, ..row });
         }
     }
     rows
@@ -169,8 +207,9 @@ fn with_cache_lines(plain: Vec<Row>, line_size: u64) -> Vec<Row> {
                 rows.push(Row::new(Item::CacheLine(line), Some(line * line_size), None));
             }
             let room = line_size - offset % line_size;
-            row.straddles =
-                matches!(row.item, Item::Member(_)) && row.size.is_some_and(|size| size > room && size <= line_size);
+            row.straddles = matches!(row.item, Item::Member(..))
+                && !row.is_open
+                && row.size.is_some_and(|size| size > room && size <= line_size);
         }
         rows.push(row);
     }
@@ -179,20 +218,45 @@ fn with_cache_lines(plain: Vec<Row>, line_size: u64) -> Vec<Row> {
 
 impl<'a> Row<'a> {
     fn new(item: Item<'a>, offset: Option<u64>, size: Option<u64>) -> Self {
-        Self { item, offset, size, depth: 0, straddles: false }
+        Self {
+            item,
+            offset,
+            size,
+            depth: 0,
+            straddles: false,
+            subobject: None,
+            is_open: false,
+            inside: None,
+            origin: Some(0),
+        }
+    }
+
+    /// Cuts tail padding short where the next member starts: `[[no_unique_address]]` lends it out.
+    fn unused_before(self, next: Option<u64>) -> Option<Self> {
+        let (Item::TailPadding, Some(offset), Some(next)) = (self.item, self.offset, next) else { return Some(self) };
+        let size = self.size?.min(next.checked_sub(offset)?);
+        (size > 0).then_some(Self { size: Some(size), ..self })
     }
 
     /// Its first bit and its width, if it does not consist of whole bytes.
     fn bits(&self) -> Option<(Option<u64>, u64)> {
+        let shift = |bit: Option<u64>| bit?.checked_add(self.origin?.checked_mul(8)?);
         match self.item {
-            Item::Member(member) => Some((member.bit_offset, member.bit_size?)),
-            Item::BitHole { first, bits } => Some((Some(first), bits)),
+            Item::Member(_, member) => Some((shift(member.bit_offset), member.bit_size?)),
+            Item::BitHole { first, bits } => Some((shift(Some(first)), bits)),
             _ => None,
         }
     }
 
     fn first_bit(&self) -> Option<u64> {
         self.bits().and_then(|(first, _)| first).or(self.offset?.checked_mul(8))
+    }
+
+    /// The bits that it covers, if they are known.
+    pub fn bit_range(&self) -> Option<Range<u64>> {
+        let width = self.bits().map(|(_, width)| width).or(self.size.and_then(|size| size.checked_mul(8)))?;
+        let first = self.first_bit()?;
+        Some(first..first.checked_add(width)?)
     }
 
     /// Its offset and size as text. Bits are written `byte:bit` and `:width`.
@@ -210,8 +274,8 @@ impl<'a> Row<'a> {
         let size = self.size.unwrap_or_default();
         let text = match self.item {
             Item::Base(_, base) => describe_base(base),
-            Item::Vptr(vptr) => words::vptr(vptr.address_point),
-            Item::Member(member) => Phrase::of(Role::Plain, &member.declaration),
+            Item::Vptr(vptr) => words::vptr(vptr.address_point, self.inside),
+            Item::Member(_, member) => Phrase::of(Role::Plain, &member.declaration),
             Item::Hole => waste(format!("hole of {}", count(size, "byte"))),
             Item::TailPadding => waste(format!("tail padding of {}", count(size, "byte"))),
             Item::BitHole { bits, .. } => waste(format!("hole of {}", count(bits, "bit"))),

@@ -1,9 +1,13 @@
 //! Turns the plain model into something to read. Nothing here looks at a binary.
 
 pub mod json;
+pub mod dot;
+pub mod html;
 mod layout;
 mod phrase;
+mod sections;
 mod short_names;
+mod table;
 pub mod text;
 mod words;
 

@@ -3,7 +3,7 @@
 use super::phrase::{Description, Phrase, Role};
 use crate::model::{
     Adjustment, Class, Destructor, Entry, EntryKind, Knowledge, Provenance, Slot, SlotState, SlotStatus, Source,
-    StaticMember, SubTable, Thunk, Vtable,
+    StaticMember, SubTable, Target, Thunk, Vtable,
 };
 
 pub fn number(value: Option<impl ToString>) -> String {
@@ -74,10 +74,14 @@ pub fn figures(class: &Class) -> Phrase<'_> {
     ])
 }
 
-pub fn vptr(address_point: Option<u64>) -> Phrase<'static> {
-    match address_point {
-        Some(point) => Phrase::of(Role::Pointer, format!("vptr ──▶ vtable + {point}")),
-        None => Phrase::of(Role::Pointer, "vptr ──▶ ").and(Role::Caution, "unknown"),
+/// `inside` is the class of the member that holds the vptr, whose vtable is not the one on show.
+pub fn vptr(address_point: Option<u64>, inside: Option<&Class>) -> Phrase<'_> {
+    match (address_point, inside) {
+        (Some(point), None) => Phrase::of(Role::Pointer, format!("vptr ──▶ vtable + {point}")),
+        (Some(point), Some(class)) => Phrase::of(Role::Pointer, "vptr ──▶ vtable for ")
+            .and(Role::Mention, &class.name)
+            .and(Role::Pointer, format!(" + {point}")),
+        (None, _) => Phrase::of(Role::Pointer, "vptr ──▶ ").and(Role::Caution, "unknown"),
     }
 }
 
@@ -173,23 +177,47 @@ fn typeinfo<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Phrase<'
 
 /// All that is known of an entry's target, where no declaration names it.
 fn target(entry: &Entry) -> Phrase<'_> {
-    match (entry.name.as_ref().or(entry.symbol.as_ref()), entry.address) {
-        (Some(name), _) => Phrase::of(Role::Function, name),
-        (None, Some(address)) => Phrase::of(Role::Caution, format!("unnamed, at {address:#x}")),
-        (None, None) => Phrase::of(Role::Caution, "unknown"),
-    }
+    let name = entry.name.as_ref().or(entry.symbol.as_ref());
+    name.map_or_else(|| unnamed(entry.address), |name| Phrase::of(Role::Function, name))
+}
+
+fn unnamed(address: Option<u64>) -> Phrase<'static> {
+    Phrase::of(Role::Caution, address.map_or("unknown".to_owned(), |address| format!("unnamed, at {address:#x}")))
+}
+
+/// Names the first of a class and its bases whose own bases the file does not tell.
+pub fn unknown_bases(class: &Class) -> Option<Phrase<'_>> {
+    let bases = class.bases.iter().map(|base| (&base.name, base.evidence));
+    let mut all = [(&class.name, class.evidence)].into_iter().chain(bases);
+    let (name, _) = all.find(|(_, evidence)| *evidence < Knowledge::Rtti)?;
+    Some(Phrase::of(Role::Caution, "any bases of ").and(Role::Mention, name).and(Role::Caution, " are unknown"))
 }
 
 /// `Class::signature`, or as much of it as is known.
-pub fn qualified<'a>(class: Option<&'a str>, signature: &'a str) -> Phrase<'a> {
+fn qualified<'a>(class: Option<&'a str>, signature: &'a str) -> Phrase<'a> {
     let scope = class.map(|class| Phrase::of(Role::Mention, class).and(Role::Plain, "::"));
     scope.unwrap_or_default().and(Role::Function, signature)
 }
 
 /// The final overrider in a slot.
-pub fn callee<'a>(entry: &'a Entry, slot: &'a Slot) -> Phrase<'a> {
+fn callee<'a>(entry: &'a Entry, slot: &'a Slot) -> Phrase<'a> {
     let name = slot.signature.as_ref().map(|signature| qualified(slot.overrider.as_deref(), signature));
-    match (name, slot.state) {
+    in_state(name, slot.state).unwrap_or_else(|| target(entry))
+}
+
+pub fn function_name(target: &Target) -> Phrase<'_> {
+    let name = target.signature.as_ref().map(|signature| qualified(target.overrider.as_deref(), signature));
+    in_state(name, target.state).unwrap_or_else(|| unnamed(target.address))
+}
+
+/// The function that a call reaches, with which destructor it is.
+pub fn reached(target: &Target) -> Phrase<'_> {
+    function_name(target).then(destructor(target.destructor))
+}
+
+/// `None` for an ordinary function without a name.
+fn in_state(name: Option<Phrase<'_>>, state: SlotState) -> Option<Phrase<'_>> {
+    Some(match (name, state) {
         (Some(name), SlotState::Pure) => name.and(Role::Caution, " = 0"),
         (Some(name), SlotState::Deleted) => name.and(Role::Caution, " = delete"),
         (Some(name), SlotState::Null) => Phrase::of(Role::Caution, "null").and(Role::Quiet, ", for ").then(name),
@@ -197,11 +225,11 @@ pub fn callee<'a>(entry: &'a Entry, slot: &'a Slot) -> Phrase<'a> {
         (None, SlotState::Pure) => Phrase::of(Role::Caution, "a pure virtual function"),
         (None, SlotState::Deleted) => Phrase::of(Role::Caution, "a deleted function"),
         (None, SlotState::Null) => Phrase::of(Role::Caution, "null"),
-        (None, _) => target(entry),
-    }
+        (None, _) => return None,
+    })
 }
 
-pub fn destructor(kind: Option<Destructor>) -> Phrase<'static> {
+fn destructor(kind: Option<Destructor>) -> Phrase<'static> {
     match kind {
         Some(Destructor::Complete) => Phrase::of(Role::Quiet, " [complete]"),
         Some(Destructor::Deleting) => Phrase::of(Role::Quiet, " [deleting]"),

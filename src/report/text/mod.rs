@@ -10,15 +10,15 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use super::TextOptions;
-use crate::model::Class;
+use crate::model::Inspection;
 
 pub use listing::listing;
 
 /// Classes drawn at a time: enough to keep all cores busy, and few enough to stop soon at a closed pipe.
 const BATCH: usize = 256;
 
-/// Writes each class's layout and vtables.
-pub fn classes(out: &mut dyn Write, classes: &[Class], options: &TextOptions) -> io::Result<()> {
+/// Writes each class's layout and vtables, and the views that it has.
+pub fn classes(out: &mut dyn Write, classes: &[Inspection], options: &TextOptions) -> io::Result<()> {
     let mut separator = "";
     for batch in classes.chunks(BATCH) {
         let screens: Vec<_> = batch.par_iter().map(|class| class::draw(class, options)).collect();

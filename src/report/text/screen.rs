@@ -3,32 +3,12 @@
 use super::fold::{fold, pad, paint, width};
 use crate::report::phrase::{Description, Phrase, Role};
 use crate::report::short_names::ShortNames;
+use crate::report::table::{Column, Line, Section};
 
 /// Columns between cells, and for each level of nesting.
 const GAP: usize = 2;
 /// Deeper rows are not indented further, so that they keep room for their text.
 const DEEPEST: usize = 16;
-
-/// A column of figures or labels, before the description.
-#[derive(Clone, Copy)]
-pub enum Column {
-    /// With its heading and least width.
-    Right(&'static str, usize),
-    Left,
-}
-
-pub struct Line<'a> {
-    /// Where there are fewer cells than columns, the description starts early.
-    pub cells: Vec<String>,
-    pub depth: usize,
-    pub description: Description<'a>,
-}
-
-impl<'a> Line<'a> {
-    pub fn new(cells: impl Into<Vec<String>>, depth: usize, description: impl Into<Description<'a>>) -> Self {
-        Self { cells: cells.into(), depth, description: description.into() }
-    }
-}
 
 pub struct Screen<'a> {
     out: String,
@@ -45,8 +25,19 @@ impl<'a> Screen<'a> {
         self.out
     }
 
-    pub fn blank(&mut self) {
+    pub fn section(&mut self, section: Section) {
         self.out.push('\n');
+        if !section.heading.is_empty() {
+            self.heading(section.heading, section.remark);
+        }
+        if !section.lines.is_empty() {
+            self.table(section.columns, section.lines);
+        }
+        for line in section.code {
+            pad(&mut self.out, 2 * GAP);
+            self.out.extend([line, "\n"]);
+        }
+        section.footnotes.into_iter().for_each(|footnote| self.line(GAP, footnote));
     }
 
     pub fn line(&mut self, indent: usize, mut phrase: Phrase) {
@@ -72,9 +63,12 @@ impl<'a> Screen<'a> {
         }
     }
 
-    pub fn table(&mut self, columns: &[Column], mut lines: Vec<Line>) {
+    fn table(&mut self, columns: &[Column], mut lines: Vec<Line>) {
         let widest = |index: usize| lines.iter().filter_map(|line| line.cells.get(index)).map(String::len).max();
-        let least = |column: &Column| if let Column::Right(_, least) = column { *least } else { 0 };
+        let least = |column: &Column| match column {
+            Column::Right(_, least) => *least,
+            Column::Left(heading) => heading.len(),
+        };
         let widths: Vec<_> =
             columns.iter().enumerate().map(|(index, column)| widest(index).unwrap_or(0).max(least(column))).collect();
         self.column_headings(columns, &widths);
@@ -115,7 +109,7 @@ impl<'a> Screen<'a> {
     fn column_headings(&mut self, columns: &[Column], widths: &[usize]) {
         let headings = columns.iter().zip(widths).map(|(column, width)| match column {
             Column::Right(heading, _) => format!("{heading:>width$}"),
-            Column::Left => " ".repeat(*width),
+            Column::Left(heading) => format!("{heading:width$}"),
         });
         let headings = headings.collect::<Vec<_>>().join("  ");
         if !headings.trim().is_empty() {

@@ -1,0 +1,77 @@
+//! One class on the page.
+
+use maud::{Markup, html};
+
+use super::catalogue::{Catalogue, ClassId};
+use super::markup::{Dress, Pen, hue};
+use super::{byte_map, graph};
+use crate::model::{Class, Vtable};
+use crate::report::layout::{self, Item, Row};
+use crate::report::phrase::{Phrase, Role};
+use crate::report::sections;
+use crate::report::short_names::ShortNames;
+use crate::report::table::Section;
+use crate::report::words::{self, VtableRow};
+
+pub fn article(catalogue: &Catalogue, id: ClassId, cache_line: u64) -> Markup {
+    let inspection = catalogue.get(id);
+    let class = &inspection.class;
+    let pen = Pen { catalogue, id, names: ShortNames::of(class) };
+    let rows = layout::rows(inspection, cache_line);
+    let others = sections::static_members(class).into_iter().chain(sections::views(inspection));
+    html! {
+        article id=(id) tabindex="-1" {
+            header {
+                h1 { (pen.phrase(&words::title(class))) }
+                p {
+                    (pen.phrase(&words::figures(class)))
+                    @if let Some(source) = &class.source { " " small title=(source.file) { (words::place(source)) } }
+                }
+            }
+            div.overview {
+                @if !class.bases.is_empty() { section.card.graph { h2 { b { "inheritance" } } (graph::graph(&pen, class)) } }
+                div.picture {
+                    @if let Some(map) = byte_map::byte_map(class, &rows, cache_line) { section.card.object { (map) } }
+                    @if let Some(group) = class.any_vtable() { section.card.vtable { (vtable(&pen, class, group)) } }
+                }
+            }
+            @if !rows.is_empty() { section.card { (layout_table(&pen, &rows)) } }
+            @for section in others { section.card { (pen.section(&section, |_| Dress::default())) } }
+            @if inspection.descendants.is_none() { (derived_links(&pen, class)) }
+        }
+    }
+}
+
+fn vtable(pen: &Pen, class: &Class, vtable: &Vtable) -> Markup {
+    let rows = words::vtable_rows(vtable);
+    pen.section(&sections::vtable(class, vtable), |index| match rows[index] {
+        VtableRow::AddressPoint(table) => {
+            let vptr = class.vptrs.iter().find(|vptr| vptr.address_point == Some(table.address_point));
+            Dress { style: Some(hue(vptr.and_then(|vptr| vptr.base))), point: Some(table.address_point), link: None }
+        }
+        VtableRow::Entry(_) => Dress::default(),
+    })
+}
+
+fn layout_table(pen: &Pen, rows: &[Row]) -> Markup {
+    let section = Section { heading: Phrase::of(Role::Heading, "layout"), ..sections::layout(rows) };
+    pen.section(&section, |index| {
+        let row = &rows[index];
+        let link =
+            if let Item::Member(_, member) = row.item { pen.catalogue.find_in_type(&member.type_name) } else { None };
+        let is_coloured = matches!(row.item, Item::Base(..) | Item::Vptr(_) | Item::Member(..));
+        Dress { style: is_coloured.then(|| hue(row.subobject)), link: link.filter(|&id| id != pen.id), point: None }
+    })
+}
+
+fn derived_links(pen: &Pen, class: &Class) -> Markup {
+    let derived = pen.catalogue.directly_derived(&class.name);
+    html! {
+        @if !derived.is_empty() {
+            section.card {
+                h2 { b { "directly derived" } " " small { "on this page" } }
+                ul { @for &id in derived { li { a href={ "#" (id) } { (pen.catalogue.get(id).class.name) } } } }
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Phrases and sections as HTML, with each class name a link.
+
+use maud::{Markup, html};
+
+use super::catalogue::{Catalogue, ClassId};
+use crate::report::phrase::{Description, Phrase, Role};
+use crate::report::short_names::ShortNames;
+use crate::report::table::{Column, Line, Section};
+
+/// Deeper rows are not indented further, so that they keep room for their text.
+const DEEPEST: usize = 16;
+
+/// The `style` that colours a subobject. Steps of the golden angle keep neighbours apart.
+pub fn hue(subobject: Option<usize>) -> String {
+    format!("--h:{}", subobject.map_or(255, |index| (30 + 137 * index) % 360))
+}
+
+/// Writes within the article of one class.
+pub struct Pen<'a> {
+    pub catalogue: &'a Catalogue<'a>,
+    pub id: ClassId,
+    pub names: ShortNames<'a>,
+}
+
+/// What a table's row gets beside its text.
+#[derive(Default)]
+pub struct Dress {
+    pub style: Option<String>,
+    /// The address point that it stands for.
+    pub point: Option<u64>,
+    /// Where its whole text leads.
+    pub link: Option<ClassId>,
+}
+
+impl Pen<'_> {
+    /// Where a name leads, unless that is here.
+    pub fn link(&self, name: &str) -> Option<ClassId> {
+        self.catalogue.find(name).filter(|&id| id != self.id)
+    }
+
+    pub fn phrase(&self, phrase: &Phrase) -> Markup {
+        html! { @for (role, text) in &phrase.pieces { (self.piece(*role, text)) } }
+    }
+
+    fn piece(&self, role: Role, text: &str) -> Markup {
+        let class = match role {
+            _ if text.is_empty() => return html! {},
+            Role::Plain => return html! { (text) },
+            Role::Heading => return html! { b { (text) } },
+            Role::Class => return self.class_name(text, text),
+            Role::Mention => return self.class_name(text, self.names.get(text)),
+            Role::Function => "function",
+            Role::Pointer => "pointer",
+            Role::Quiet => "quiet",
+            Role::Waste => "waste",
+            Role::Caution => "caution",
+        };
+        html! { span class=(class) { (text.replace("──▶", "→")) } }
+    }
+
+    fn class_name(&self, name: &str, shown: &str) -> Markup {
+        let title = (shown != name).then_some(name);
+        match self.link(name) {
+            Some(id) => html! { a href={ "#" (id) } title=[title] { (shown) } },
+            None => html! { span.name title=[title] { (shown) } },
+        }
+    }
+
+    /// `dress` is asked about each line, by its index.
+    pub fn section(&self, section: &Section, dress: impl Fn(usize) -> Dress) -> Markup {
+        let has_headings = section.columns.iter().any(|column| !column.heading().is_empty());
+        html! {
+            h2 { span { (self.phrase(&section.heading)) } " " small { (self.phrase(&section.remark)) } }
+            @if !section.lines.is_empty() {
+                table {
+                    @if has_headings {
+                        tr { @for column in section.columns { th class=(alignment(column)) { (column.heading()) } } td {} }
+                    }
+                    @for (index, line) in section.lines.iter().enumerate() { (self.line(section.columns, line, dress(index))) }
+                }
+            }
+            @if !section.code.is_empty() { pre tabindex="0" { (section.code.join("\n")) } }
+            @for footnote in &section.footnotes { p { (self.phrase(footnote)) } }
+        }
+    }
+
+    fn line(&self, columns: &[Column], line: &Line, dress: Dress) -> Markup {
+        let Description { text, note, details } = &line.description;
+        let span = (line.cells.len() < columns.len()).then(|| columns.len() + 1 - line.cells.len());
+        let depth = (line.depth > 0 && span.is_none()).then(|| format!("--depth:{}", line.depth.min(DEEPEST)));
+        html! {
+            tr style=[dress.style] data-point=[dress.point] {
+                @for (column, cell) in columns.iter().zip(&line.cells) { td class=(alignment(column)) { (cell) } }
+                td colspan=[span] style=[depth] {
+                    @if let Some(id) = dress.link { a.member href={ "#" (id) } { (self.phrase(text)) } } @else { (self.phrase(text)) }
+                    @if !note.is_empty() { " " small { (self.phrase(note)) } }
+                    @for detail in details { div { (self.phrase(detail)) } }
+                }
+            }
+        }
+    }
+}
+
+fn alignment(column: &Column) -> &'static str {
+    match column {
+        Column::Right(..) => "figure",
+        Column::Left(_) => "label",
+    }
+}

@@ -1,0 +1,110 @@
+//! One page that needs no network: an index, and a picture of each class.
+//!
+//! All markup comes from `maud` templates, which escape every name. The script only moves that markup around.
+
+mod article;
+mod byte_map;
+mod catalogue;
+mod graph;
+mod markup;
+
+use std::io::{self, Write};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::{Compression, write::DeflateEncoder};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use rayon::prelude::*;
+
+use crate::model::Inspection;
+use catalogue::{Catalogue, ClassId};
+
+/// Up to this many classes stand in the page as they are. More are packed in parcels of this many,
+/// which the script opens on demand: a browser would take minutes to parse 20,000 pictures.
+const PARCEL: usize = 64;
+
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+pub struct Page<'a> {
+    /// The name of the binary.
+    pub file: &'a str,
+    pub classes: &'a [Inspection],
+    /// Whether it opens at the first class, and not at the index.
+    pub opens_at_class: bool,
+    /// Bytes in a cache line; 0 marks none.
+    pub cache_line: u64,
+}
+
+pub fn page(out: &mut dyn Write, page: &Page) -> io::Result<()> {
+    let catalogue = Catalogue::of(page.classes);
+    let articles = |ids: &[ClassId]| html! { @for &id in ids { (article::article(&catalogue, id, page.cache_line)) } };
+    let ids: Vec<_> = catalogue.ids().collect();
+    let classes = if ids.len() <= PARCEL {
+        articles(&ids)
+    } else {
+        let parcels: Vec<_> = ids.par_chunks(PARCEL).map(|ids| pack(&articles(ids))).collect::<io::Result<_>>()?;
+        html! { @for parcel in parcels { template.parcel { (parcel) } } }
+    };
+    let start = ids.first().filter(|_| page.opens_at_class);
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            (head(page.file))
+            body data-parcel=(PARCEL) data-start=[start] {
+                (bar(page.file))
+                main { (index(&catalogue)) (classes) }
+                script { (PreEscaped(include_str!("page.js"))) }
+            }
+        }
+    };
+    writeln!(out, "{}", document.0)
+}
+
+fn pack(markup: &Markup) -> io::Result<String> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(markup.0.as_bytes())?;
+    Ok(BASE64_STANDARD.encode(encoder.finish()?))
+}
+
+fn head(file: &str) -> Markup {
+    html! {
+        head {
+            meta charset="utf-8";
+            meta http-equiv="Content-Security-Policy" content=(POLICY);
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            link rel="icon" href="data:,";
+            title { (file) " · vtinspect" }
+            style { (PreEscaped(include_str!("page.css"))) }
+            noscript { style { "article { display: block } #index, nav input, nav button { display: none }" } }
+        }
+    }
+}
+
+fn bar(file: &str) -> Markup {
+    html! {
+        nav {
+            span.brand { "vtinspect" }
+            a href="#index" title="All classes" { (file) }
+            input #search type="search" placeholder="Search classes   /" aria-label="Search classes"
+                autocomplete="off" spellcheck="false";
+            button #theme type="button" title="Light or dark" aria-label="Switch between light and dark" { "◐" }
+        }
+    }
+}
+
+fn index(catalogue: &Catalogue) -> Markup {
+    const FIGURES: [&str; 5] = ["size", "align", "padding", "vptrs", "slots"];
+    html! {
+        section #index.card {
+            p #found role="status" {}
+            table {
+                thead { tr {
+                    th { button type="button" { "class" } }
+                    @for figure in FIGURES { th.figure { button type="button" { (figure) } } }
+                } }
+                tbody {}
+            }
+            button #more type="button" { "Show more" }
+            template #rows { (catalogue.index_rows()) }
+        }
+    }
+}

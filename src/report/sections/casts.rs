@@ -1,0 +1,97 @@
+//! Words the casts of a class and the virtual calls through each base.
+
+use crate::model::{Call, Cast, Class, VtableRead};
+use crate::report::phrase::{Description, Phrase, Role};
+use crate::report::table::{Column, Line, Section};
+use crate::report::words::{self, number, signed};
+
+pub fn sections<'a>(class: &'a Class, casts: &'a [Cast]) -> Vec<Section<'a>> {
+    let mut callers: Vec<_> = casts.iter().filter(|cast| !calls_of(cast).is_empty()).collect();
+    // Among those that share a vptr, a base comes before the classes that extend its table.
+    callers.sort_by_key(|cast| {
+        (cast.adjustment, calls_of(cast).last().map(|call| call.slot), std::cmp::Reverse(cast.base))
+    });
+    let sharer = |index: usize| {
+        let earlier = *callers.get(index.checked_sub(1)?)?;
+        (earlier.adjustment == callers[index].adjustment).then_some(earlier)
+    };
+    let calls = callers.iter().enumerate().map(|(index, cast)| calls(class, cast, sharer(index)));
+    [conversions(class, casts)].into_iter().chain(calls).collect()
+}
+
+fn calls_of(cast: &Cast) -> &[Call] {
+    cast.calls.as_deref().unwrap_or_default()
+}
+
+fn pointer_to(name: &str) -> Phrase<'_> {
+    Phrase::of(Role::Mention, name).and(Role::Plain, "*")
+}
+
+/// The pointer type, with what tells a repeated base from its twins.
+fn destination<'a>(class: &'a Class, cast: &'a Cast) -> Phrase<'a> {
+    let base = cast.base.and_then(|index| class.bases.get(index));
+    match base.filter(|_| cast.ambiguous) {
+        None => pointer_to(&cast.to),
+        Some(base) if base.is_virtual => pointer_to(&cast.to).and(Role::Quiet, " (virtual)"),
+        Some(base) => {
+            let holder = class.name_of(base.parent);
+            pointer_to(&cast.to).and(Role::Quiet, " (in ").and(Role::Mention, holder).and(Role::Quiet, ")")
+        }
+    }
+}
+
+fn conversions<'a>(class: &'a Class, casts: &'a [Cast]) -> Section<'a> {
+    let line = |cast: &'a Cast| {
+        let how = cast.from_vtable.as_ref().map_or(Phrase::of(Role::Quiet, "a constant"), |read| reading(class, read));
+        let ambiguous = if cast.ambiguous { Phrase::of(Role::Caution, "ambiguous") } else { Phrase::default() };
+        let text = Phrase::of(Role::Quiet, "to ").then(destination(class, cast));
+        Line::new([number(cast.adjustment)], 0, Description::new(text, ambiguous.also(how)))
+    };
+    let heading = Phrase::of(Role::Heading, "casts from ").then(pointer_to(&class.name));
+    let remark =
+        words::unknown_bases(class).or(class.bases.is_empty().then(|| Phrase::of(Role::Quiet, "it has no bases")));
+    let lines = casts.iter().filter(|cast| cast.base.is_some()).map(line);
+    Section::new(heading, remark.unwrap_or_default()).table(&[Column::Right("adds", 6)], lines)
+}
+
+fn reading<'a>(class: &'a Class, read: &VtableRead) -> Phrase<'a> {
+    let place = match read.entry.zip(read.from_address_point) {
+        Some((entry, distance)) => format!("read at vptr {} (vtable + {entry})", signed(distance)),
+        None => "read from the vtable".to_owned(),
+    };
+    let inferred = if read.inferred { Phrase::of(Role::Caution, "inferred") } else { Phrase::default() };
+    let then = (read.then != Some(0)).then(|| {
+        Phrase::of(Role::Quiet, format!("plus {} within ", number(read.then)))
+            .and(Role::Mention, class.name_of(Some(read.virtual_base)))
+    });
+    Phrase::of(Role::Pointer, place).also(inferred).also(then.unwrap_or_default())
+}
+
+/// `sharer` is a base with the same vptr, whose calls are listed already.
+fn calls<'a>(class: &'a Class, cast: &'a Cast, sharer: Option<&'a Cast>) -> Section<'a> {
+    let is_kept = |call: &Call| calls_of(cast).binary_search_by_key(&call.slot, |own| own.slot).is_ok();
+    let sharer = sharer.filter(|sharer| calls_of(sharer).iter().all(is_kept));
+    let listed = sharer.map(calls_of).unwrap_or_default();
+    let is_new = |call: &&Call| listed.binary_search_by_key(&call.slot, |listed| listed.slot).is_err();
+    let line = |call: &'a Call| {
+        let pointer = call.member_pointer.map(|pointer| format!("{{{}, {}}}", pointer.ptr, pointer.adj));
+        let details = call.thunk.iter().map(words::thunk).collect();
+        let description = Description { details, ..words::reached(&call.target).into() };
+        Line::new([call.slot.to_string(), pointer.unwrap_or_default()], 0, description)
+    };
+    let lines: Vec<_> = calls_of(cast).iter().filter(is_new).map(line).collect();
+
+    let mut heading = Phrase::of(Role::Heading, "calls through ").then(destination(class, cast));
+    if let Some(sharer) = sharer {
+        let more = if lines.is_empty() { "" } else { ", and" };
+        heading = heading.and(Role::Quiet, ": as through ").then(pointer_to(&sharer.to)).and(Role::Quiet, more);
+    }
+    let remark = Phrase::of(Role::Pointer, format!("by the vptr at +{}", number(cast.adjustment)));
+    let growth = cast.member_pointer_adjustment.filter(|&growth| growth != 0 && !lines.is_empty()).map(|growth| {
+        Phrase::of(Role::Quiet, "as a pointer to a member of ")
+            .and(Role::Mention, &class.name)
+            .and(Role::Quiet, format!(", adj is {growth} more"))
+    });
+    let columns = &[Column::Right("slot", 6), Column::Left("{ptr, adj}")];
+    Section::new(heading, remark).table(columns, lines).footnotes(growth)
+}

@@ -1,0 +1,118 @@
+//! What converting a pointer to each base does, and how virtual calls through it go.
+
+use rustc_hash::FxHashMap;
+
+use super::slots::{is_used, slots, table_of, target};
+use crate::model::{Call, Cast, Class, EntryKind, MemberPointer, Slot, SlotState, VtableRead};
+
+/// Where a pointer to a member function keeps the bit that says "virtual".
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum VirtualBit {
+    InPtr,
+    /// On ARM, where a function's address may be odd.
+    InAdj,
+}
+
+impl VirtualBit {
+    /// By the machine's name in `Evidence`; `None` for a machine that we do not know.
+    pub fn of(machine: &str) -> Option<Self> {
+        match machine {
+            _ if machine.starts_with("elf") => None,
+            _ if machine.starts_with("arm") || machine.starts_with("aarch64") => Some(Self::InAdj),
+            _ => Some(Self::InPtr),
+        }
+    }
+
+    fn member_pointer(self, slot_offset: u64) -> MemberPointer {
+        match self {
+            Self::InPtr => MemberPointer { ptr: slot_offset + 1, adj: 0 },
+            Self::InAdj => MemberPointer { ptr: slot_offset, adj: 1 },
+        }
+    }
+
+    fn adj_step(self, offset: u64) -> Option<u64> {
+        offset.checked_mul(if self == Self::InAdj { 2 } else { 1 })
+    }
+}
+
+pub fn casts(class: &Class, virtual_bit: Option<VirtualBit>) -> Vec<Cast> {
+    let mut copies = FxHashMap::<&str, usize>::default();
+    for base in &class.bases {
+        *copies.entry(&base.name).or_default() += 1;
+    }
+    let cast = |subobject: Option<usize>| {
+        let (name, offset) = (class.name_of(subobject), class.offset_of(subobject));
+        let root = class.virtual_root(subobject);
+        Cast {
+            to: name.to_owned(),
+            base: subobject,
+            adjustment: offset,
+            from_vtable: root.map(|root| vtable_read(class, root, offset)),
+            ambiguous: subobject.is_some() && copies[name] > 1,
+            member_pointer_adjustment: offset.filter(|_| root.is_none()).and_then(|at| virtual_bit?.adj_step(at)),
+            calls: calls(class, subobject, virtual_bit),
+        }
+    };
+    class.subobjects().map(cast).collect()
+}
+
+/// The first sub-table has an entry for every virtual base, direct or not.
+fn vtable_read(class: &Class, virtual_base: usize, offset: Option<u64>) -> VtableRead {
+    let root = &class.bases[virtual_base];
+    let found = class.any_vtable().and_then(|vtable| {
+        let mut entries = vtable.entries_of(0).iter();
+        let entry = entries.find(|e| e.kind == EntryKind::VbaseOffset && e.base.as_ref() == Some(&root.name))?;
+        Some((entry, vtable.tables.first()?.address_point))
+    });
+    VtableRead {
+        virtual_base,
+        entry: found.map(|(entry, _)| entry.offset),
+        from_address_point: found.map(|(entry, address_point)| entry.offset.wrapping_sub(address_point) as i64),
+        inferred: found.is_some_and(|(entry, _)| entry.inferred),
+        then: offset.zip(root.offset).and_then(|(offset, root)| offset.checked_sub(root)),
+    }
+}
+
+fn calls(class: &Class, subobject: Option<usize>, virtual_bit: Option<VirtualBit>) -> Option<Vec<Call>> {
+    let vptr = class.offset_of(subobject)?;
+    let Some(vtable) = class.any_vtable() else {
+        // A definition without a vptr has no calls, where mere typeinfo may have lost its vtable.
+        return (class.size.is_some() && class.vptrs.is_empty()).then(Vec::new);
+    };
+    let Some(table) = table_of(class, subobject) else { return Some(Vec::new()) };
+    let name = class.name_of(subobject);
+    let sharers = &vtable.tables[table].classes;
+    let more_derived = &sharers[..sharers.iter().position(|sharer| sharer == name).unwrap_or(0)];
+
+    // Classes that share the vptr append their slots, which this one cannot see.
+    let mut visible = Vec::new();
+    for (entry, slot) in slots(vtable.entries_of(table)) {
+        if !more_derived.is_empty() && more_derived.contains(slot.introduced_by.as_ref()?) {
+            break;
+        }
+        visible.push((entry, slot));
+    }
+    // A covariant overrider may own two slots, and callers use the later one.
+    let last_slots: FxHashMap<_, _> = visible.iter().map(|(_, slot)| (identity(slot), slot.number)).collect();
+    visible
+        .retain(|(_, slot)| is_used(slot) && (identity(slot).is_none() || last_slots[&identity(slot)] == slot.number));
+
+    let call = |(entry, slot): (_, &Slot)| {
+        let has_address = slot.destructor.is_none() && slot.state != SlotState::Deleted;
+        let slot_offset = slot.number as u64 * vtable.entry_size;
+        Call {
+            vptr,
+            slot: slot.number,
+            target: target(entry, slot),
+            entry: entry.offset,
+            thunk: slot.thunk,
+            member_pointer: virtual_bit.filter(|_| has_address).map(|bit| bit.member_pointer(slot_offset)),
+        }
+    };
+    Some(visible.into_iter().map(call).collect())
+}
+
+/// What two slots of one function have in common.
+fn identity(slot: &Slot) -> Option<&str> {
+    slot.signature.as_deref().filter(|_| slot.destructor.is_none())
+}
