@@ -12,3 +12,4 @@ mod object_model;
 mod oracle;
 mod support;
 mod types;
+mod views;

@@ -1,0 +1,50 @@
+//! The further views of a class, the page, the graph and the guide.
+//!
+//! `VTINSPECT_CLASSES` and `VTINSPECT_SEED` choose the generated classes, as in the differential test.
+
+mod browser;
+mod casts;
+mod construction;
+mod derived;
+mod dot;
+mod guide;
+mod html;
+mod reorder;
+mod screen;
+mod traced;
+
+use std::env;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::generator::{generate, model::Hierarchy};
+use crate::support::json::{Classes, list};
+use crate::support::vtinspect;
+
+const BATCH_SIZE: usize = 100;
+
+fn hierarchies() -> impl Iterator<Item = Hierarchy> {
+    let setting = |name, default| env::var(name).map_or(default, |value| value.parse().unwrap());
+    let batches = setting("VTINSPECT_CLASSES", BATCH_SIZE).div_ceil(BATCH_SIZE);
+    (setting("VTINSPECT_SEED", 1) as u64..).take(batches).map(|seed| generate(seed, BATCH_SIZE))
+}
+
+/// Every class of a file, with one view.
+fn classes_with(file: &Path, view: &str) -> Classes {
+    let report = vtinspect([file.to_str().unwrap(), "*", view, "--format", "json"]).json();
+    Classes(list(&report["classes"]).to_vec())
+}
+
+/// What a successful run prints.
+#[track_caller]
+fn printed(file: &Path, args: &[&str]) -> String {
+    let outcome = vtinspect([&[file.to_str().unwrap()], args].concat());
+    assert_eq!(outcome.code, Some(0), "{}", outcome.stderr);
+    outcome.stdout
+}
+
+#[track_caller]
+fn integer(value: &Value) -> i64 {
+    value.as_i64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
