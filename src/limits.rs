@@ -22,6 +22,10 @@ pub const SUBOBJECTS: usize = 20_000;
 /// Data members in one complete object.
 pub const MEMBERS: usize = 1 << 20;
 
+/// Members and bases that `--expand` shows inside one class, and how deeply it nests them.
+pub const EXPANDED_MEMBERS: usize = 50_000;
+pub const EXPANDED_DEPTH: usize = 32;
+
 /// Bytes in one object or array. Sums of a few thousand such sizes, in bits, cannot overflow.
 pub const OBJECT_BYTES: u64 = 1 << 48;
 

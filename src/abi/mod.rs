@@ -9,6 +9,7 @@ mod overriders;
 mod parts;
 mod placement;
 mod prefix;
+mod reorder;
 mod slots;
 mod spelling;
 
@@ -21,5 +22,6 @@ pub use parts::{
     BaseDef, Bits, ClassParts, Details, Field, FieldType, MethodDetails, Placement, StaticField, VirtualMethod,
 };
 pub use prefix::{Prefix, PrefixEntry};
+pub use reorder::smaller_order;
 pub use slots::DESTRUCTOR;
 pub use spelling::Spelling;

@@ -49,7 +49,8 @@ impl Object {
                 .iter()
                 .enumerate()
                 .map(|(bit, doubt)| Doubt { is_pod: doubt.is_pod != is_flipped(bit), ..doubt.clone() });
-            self.lay_out(&pieces, &answers.iter().cloned().chain(guessed).collect::<Vec<_>>())
+            let (offsets, size) = self.lay_out(&pieces, &answers.iter().cloned().chain(guessed).collect::<Vec<_>>())?;
+            (Some(size) == self.class().size).then_some(offsets)
         };
         let fitting: Vec<_> = guesses.into_iter().filter_map(attempt).collect();
         let Some(likeliest) = fitting.first() else { return };
@@ -65,12 +66,12 @@ impl Object {
     }
 
     /// The doubts that the offsets within this hierarchy settle.
-    fn answers(&self) -> Vec<Doubt> {
+    pub(super) fn answers(&self) -> Vec<Doubt> {
         let extents = self.subobjects.iter().filter_map(|subobject| subobject.class.extents.as_ref());
         extents.flat_map(|extents| extents.answers.iter().cloned()).collect()
     }
 
-    fn doubts(&self, answers: &[Doubt]) -> Vec<Doubt> {
+    pub(super) fn doubts(&self, answers: &[Doubt]) -> Vec<Doubt> {
         let mut seen: FxHashSet<_> = answers.iter().map(|answer| &answer.class).collect();
         let pieces = self.subobjects.iter().filter(|subobject| subobject.host.is_none());
         let doubts = pieces.filter_map(|piece| piece.class.extents.as_ref()?.data.doubt.as_ref());
@@ -93,8 +94,15 @@ impl Object {
         pieces
     }
 
-    /// The offset of each subobject, or `None` if the size comes out wrong.
-    fn lay_out(&self, pieces: &[Piece], answers: &[Doubt]) -> Option<Vec<u64>> {
+    /// The size that follows from the non-virtual part, or `None` if two of its empty objects collide.
+    pub(super) fn size_by_rules(&self, answers: &[Doubt]) -> Option<u64> {
+        let (pieces, mut seen) = (self.pieces(), FxHashSet::default());
+        let is_valid = pieces[0].empties.iter().all(|empty| seen.insert(empty));
+        Some(self.lay_out(&pieces, answers).filter(|_| is_valid)?.1)
+    }
+
+    /// The offset of each subobject and the size of all, or `None` if a known offset comes out wrong.
+    fn lay_out(&self, pieces: &[Piece], answers: &[Doubt]) -> Option<(Vec<u64>, u64)> {
         let mut offsets = vec![0; self.subobjects.len()];
         let mut taken = FxHashSet::default();
         let (mut data_size, mut size) = (0u64, 0);
@@ -124,7 +132,7 @@ impl Object {
             .iter()
             .zip(&offsets)
             .all(|(part, offset)| part.offset.is_none_or(|known| known == *offset as i64));
-        (agrees && Some(size.next_multiple_of(self.class().alignment?.whole)) == self.class().size).then_some(offsets)
+        agrees.then_some((offsets, size.next_multiple_of(self.class().alignment?.whole)))
     }
 
     pub fn data_sizes(&self) -> DataSizes {

@@ -1,7 +1,9 @@
 //! The further views of a class, each made only on request.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{Class, Destructor, Provenance, SlotState, Thunk};
 
@@ -25,12 +27,6 @@ pub struct Inspection {
     /// With `--derived`: what the file derives from it.
     #[serde(flatten)]
     pub descendants: Option<Descendants>,
-}
-
-impl From<Class> for Inspection {
-    fn from(class: Class) -> Self {
-        Self { class, casts: None, construction: None, reorder: None, expanded: None, descendants: None }
-    }
 }
 
 /// The conversion of a pointer to the class into a pointer to one of its subobjects.
@@ -164,8 +160,13 @@ pub struct Reorder {
 pub struct Expansion {
     /// An index into the `members` of the class around it.
     pub member: usize,
-    pub class: Class,
+    #[serde(serialize_with = "serialize_shared")]
+    pub class: Arc<Class>,
     pub expanded: Vec<Expansion>,
+}
+
+fn serialize_shared<S: Serializer>(class: &Arc<Class>, serializer: S) -> Result<S::Ok, S::Error> {
+    Class::serialize(class, serializer)
 }
 
 /// The hierarchy below a class.

@@ -11,14 +11,17 @@ use crate::model::{
 
 /// `alone` gives the class of a base as a complete object of its own.
 pub fn construction<'a>(class: &'a Class, alone: impl Fn(usize) -> Option<&'a Class>) -> Vec<ConstructionStep> {
-    let finished = class.any_vtable().map(|vtable| targets(vtable).into_iter().collect::<FxHashSet<_>>());
+    let finished = class.any_vtable().map(|vtable| {
+        slots(&vtable.entries).map(|(_, slot)| (slot.signature.as_ref(), slot.overrider.as_ref())).collect::<FxHashSet<_>>()
+    });
     let object = Object::new(class);
     let step = |subobject: Option<usize>| {
         let own = subobject.map_or(Some(class), &alone);
         let step = Step { object: &object, subobject, own, construction_vtable: construction_vtable(class, subobject) };
         let call = |target: Target| {
-            let is_named = target.signature.is_some() && target.overrider.is_some();
-            let overridden_later = finished.as_ref().filter(|_| is_named).map(|all| !all.contains(&target));
+            let name = (target.signature.as_ref(), target.overrider.as_ref());
+            let is_named = name.0.is_some() && name.1.is_some();
+            let overridden_later = finished.as_ref().filter(|_| is_named).map(|all| !all.contains(&name));
             StepCall { target, overridden_later }
         };
         ConstructionStep {

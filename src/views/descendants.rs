@@ -10,22 +10,22 @@ use crate::model::{
 };
 
 /// `derived` holds every class that has `class` as a base.
-pub fn descendants(class: &Class, derived: &[Class]) -> Descendants {
-    let family: FxHashMap<&str, &Class> = derived.iter().chain([class]).map(|c| (c.name.as_str(), c)).collect();
+pub fn descendants(class: &Class, derived: &[&Class]) -> Descendants {
+    let family: FxHashMap<&str, &Class> = derived.iter().copied().chain([class]).map(|c| (c.name.as_str(), c)).collect();
     let describe = |descendant: &Class| {
         let direct = descendant.direct_bases.iter().filter_map(|&index| descendant.bases.get(index));
         let through = direct.filter(|base| family.contains_key(base.name.as_str()));
         let through = through.map(|base| Inheritance { name: base.name.clone(), is_virtual: base.is_virtual });
         Derived { name: descendant.name.clone(), size: descendant.size, through: through.collect() }
     };
-    let mut listed: Vec<_> = derived.iter().map(describe).collect();
+    let mut listed: Vec<_> = derived.iter().copied().map(describe).collect();
     listed.sort_by(|a, b| a.name.cmp(&b.name));
     Descendants { derived: listed, overrides: Family { root: class, derived, by_name: family }.overrides() }
 }
 
 struct Family<'a> {
     root: &'a Class,
-    derived: &'a [Class],
+    derived: &'a [&'a Class],
     by_name: FxHashMap<&'a str, &'a Class>,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Family<'a> {
     /// Any vtable of the family may name a class as an overrider, even one that has no vtable itself.
     fn named_overriders(&self) -> FxHashMap<Function<'a>, BTreeSet<Overrider>> {
         let mut found = FxHashMap::<_, BTreeSet<_>>::default();
-        for (entry, slot) in self.derived.iter().filter_map(Class::any_vtable).flat_map(|v| slots(&v.entries)) {
+        for (entry, slot) in self.derived.iter().filter_map(|class| class.any_vtable()).flat_map(|v| slots(&v.entries)) {
             if let Some((function, overrider)) = function(slot).zip(self.named_overrider(entry, slot)) {
                 found.entry(function).or_default().insert(overrider);
             }
