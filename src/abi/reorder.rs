@@ -67,7 +67,8 @@ pub fn smaller_order(class: &Arc<ClassDef>, pins_last: bool) -> Option<SmallerOr
         return None;
     }
 
-    let trial = Trial { class, shapes: &shapes, bases_end: with_fields(class, Vec::new())?.extents.as_ref()?.data.clone() };
+    let trial =
+        Trial { class, shapes: &shapes, bases_end: with_fields(class, Vec::new())?.extents.as_ref()?.data.clone() };
     let present: Vec<_> = (0..shapes.len()).collect();
     let mut guesses = trial.guesses()?;
     guesses.retain(|guess| {
@@ -81,7 +82,10 @@ pub fn smaller_order(class: &Arc<ClassDef>, pins_last: bool) -> Option<SmallerOr
     let promise = |mut fields: Vec<usize>| {
         fields.extend(movable.len()..shapes.len());
         let size = trial.size(&fields, guesses.first()?)?;
-        guesses[1..].iter().all(|guess| trial.size(&fields, guess) == Some(size)).then_some(SmallerOrder { size, fields })
+        guesses[1..]
+            .iter()
+            .all(|guess| trial.size(&fields, guess) == Some(size))
+            .then_some(SmallerOrder { size, fields })
     };
     orders.filter_map(promise).filter(|order| order.size < size).min_by_key(|order| order.size)
 }
@@ -95,7 +99,9 @@ fn ends_in_flexible_array(class: &ClassDef) -> bool {
 fn greedy(shapes: &[Shape], mut free: u64) -> Vec<usize> {
     let mut left: Vec<_> = (0..shapes.len()).collect();
     let mut order = Vec::new();
-    let rank = |shape: Shape, free| (shape.start(free), shape.unit.is_some(), Reverse(shape.align), shape.width % shape.align != 0);
+    let rank = |shape: Shape, free| {
+        (shape.start(free), shape.unit.is_some(), Reverse(shape.align), shape.width % shape.align != 0)
+    };
     while let Some(next) = (0..left.len()).min_by_key(|&at| rank(shapes[left[at]], free)) {
         free = shapes[left[next]].end(free);
         order.push(left.remove(next));

@@ -9,13 +9,13 @@ use crate::error::{Error, Parsed, Result};
 use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable};
 
 /// A class with its virtual bases placed: as its vtable says, or else by the ABI's rules.
-enum Placed {
+pub(super) enum Placed {
     Read(Split),
     Computed(Object),
 }
 
 impl Placed {
-    fn object(&self) -> &Object {
+    pub(super) fn object(&self) -> &Object {
         match self {
             Self::Read(split) => &split.object,
             Self::Computed(object) => object,
@@ -64,7 +64,7 @@ impl Binary {
         self.summary(found).map_err(|damage| self.warn_of(&found.class.name, &damage)).ok()
     }
 
-    fn place(&self, found: &Found) -> Parsed<Placed> {
+    pub(super) fn place(&self, found: &Found) -> Parsed<Placed> {
         let Some(table) = found.table.map(|id| self.directory().table(id)) else {
             let mut object = Object::new(&found.class)?;
             object.compute_offsets();
@@ -136,10 +136,11 @@ impl Binary {
             packed: class.alignment.is_some_and(|alignment| alignment.is_packed),
             bases: (1..object.subobjects.len()).map(|index| base(object, index, sizes.as_base[index])).collect(),
             members: leaves.iter().map(|leaf| member(object, leaf)).collect::<Parsed<_>>()?,
-            static_members: self.static_members(class)?,
+            static_members: self.static_members(object)?,
             vptrs: vptrs
                 .iter()
                 .map(|&(offset, holder)| Vptr {
+                    size: class.word,
                     offset,
                     address_point: points.get(&offset).copied(),
                     base: base_index(holder),
@@ -206,6 +207,7 @@ fn member(object: &Object, leaf: &Leaf) -> Parsed<Member> {
         bit_offset: field.width.and(leaf.first_bit()).map(|bit| bit.0),
         bit_size: field.width.map(|width| width.0),
         base: base_index(leaf.subobject),
+        position: leaf.position,
         declaration: ty.declaring(&field.name),
     })
 }

@@ -12,6 +12,8 @@ pub struct Leaf<'a> {
     pub holder: (&'a ClassDef, usize),
     /// Where that class lies in the object.
     pub start: Option<u64>,
+    /// Its place in the order of declaration.
+    pub position: usize,
 }
 
 impl<'a> Leaf<'a> {
@@ -37,7 +39,7 @@ pub fn leaves(object: &Object) -> Parsed<Vec<Leaf<'_>>> {
                 .filter(|inner| field.name.is_empty() && inner.knowledge == Knowledge::Dwarf && inner.bases.is_empty())
             {
                 Some(inner) => open.push((inner, start.map(|start| start + field.offset()), 0)),
-                None => leaves.push(Leaf { subobject, holder: (class, index), start }),
+                None => leaves.push(Leaf { subobject, holder: (class, index), start, position: visited }),
             }
             visited += 1;
             if visited > limits::MEMBERS {

@@ -1,11 +1,13 @@
 //! Step 4: joins what DWARF and the scanner found into the plain model.
 
+mod advice;
 mod binary;
 mod catalog;
 mod computed;
 mod describe;
 mod functions;
 mod gaps;
+mod inspector;
 mod labels;
 mod lengths;
 mod module;
@@ -20,3 +22,4 @@ mod vtt;
 
 pub use binary::{Binary, Options, workers};
 pub use catalog::{Found, Shown};
+pub use inspector::{Inspector, Views};

@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Binary;
-use crate::abi::ClassDef;
+use crate::abi::{ClassDef, Object};
 use crate::error::Parsed;
 use crate::loader::{SymbolId, SymbolKind};
 use crate::model::StaticMember;
@@ -21,7 +21,16 @@ fn ending(name: &str) -> &str {
 }
 
 impl Binary {
-    pub(super) fn static_members(&self, class: &ClassDef) -> Parsed<Vec<StaticMember>> {
+    /// The class's own, and then those of each base, once however often it is inherited.
+    pub(super) fn static_members(&self, object: &Object) -> Parsed<Vec<StaticMember>> {
+        let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
+        for part in object.subobjects.iter().filter(|part| seen.insert(&part.class.name)) {
+            members.extend(self.own_static_members(&part.class)?);
+        }
+        Ok(members)
+    }
+
+    fn own_static_members(&self, class: &ClassDef) -> Parsed<Vec<StaticMember>> {
         let member = |field: &crate::abi::StaticField| StaticMember {
             name: field.name.clone(),
             owner: class.name.to_string(),

@@ -33,6 +33,7 @@ pub struct Class {
     pub bases: Vec<Base>,
     /// Every data member, inherited ones too, by offset.
     pub members: Vec<Member>,
+    /// Its static data members, and then those of its bases.
     pub(crate) static_members: Vec<StaticMember>,
     /// The pointers to its vtable, by offset.
     pub vptrs: Vec<Vptr>,

@@ -1,8 +1,8 @@
 //! Turns the plain model into something to read. Nothing here looks at a binary.
 
-pub mod json;
 pub mod dot;
 pub mod html;
+pub mod json;
 mod layout;
 mod phrase;
 mod sections;

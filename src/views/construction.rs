@@ -12,7 +12,9 @@ use crate::model::{
 /// `alone` gives the class of a base as a complete object of its own.
 pub fn construction<'a>(class: &'a Class, alone: impl Fn(usize) -> Option<&'a Class>) -> Vec<ConstructionStep> {
     let finished = class.any_vtable().map(|vtable| {
-        slots(&vtable.entries).map(|(_, slot)| (slot.signature.as_ref(), slot.overrider.as_ref())).collect::<FxHashSet<_>>()
+        slots(&vtable.entries)
+            .map(|(_, slot)| (slot.signature.as_ref(), slot.overrider.as_ref()))
+            .collect::<FxHashSet<_>>()
     });
     let object = Object::new(class);
     let step = |subobject: Option<usize>| {

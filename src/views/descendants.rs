@@ -11,7 +11,8 @@ use crate::model::{
 
 /// `derived` holds every class that has `class` as a base.
 pub fn descendants(class: &Class, derived: &[&Class]) -> Descendants {
-    let family: FxHashMap<&str, &Class> = derived.iter().copied().chain([class]).map(|c| (c.name.as_str(), c)).collect();
+    let family: FxHashMap<&str, &Class> =
+        derived.iter().copied().chain([class]).map(|c| (c.name.as_str(), c)).collect();
     let describe = |descendant: &Class| {
         let direct = descendant.direct_bases.iter().filter_map(|&index| descendant.bases.get(index));
         let through = direct.filter(|base| family.contains_key(base.name.as_str()));
@@ -80,7 +81,8 @@ impl<'a> Family<'a> {
     /// Any vtable of the family may name a class as an overrider, even one that has no vtable itself.
     fn named_overriders(&self) -> FxHashMap<Function<'a>, BTreeSet<Overrider>> {
         let mut found = FxHashMap::<_, BTreeSet<_>>::default();
-        for (entry, slot) in self.derived.iter().filter_map(|class| class.any_vtable()).flat_map(|v| slots(&v.entries)) {
+        for (entry, slot) in self.derived.iter().filter_map(|class| class.any_vtable()).flat_map(|v| slots(&v.entries))
+        {
             if let Some((function, overrider)) = function(slot).zip(self.named_overrider(entry, slot)) {
                 found.entry(function).or_default().insert(overrider);
             }

@@ -18,7 +18,7 @@ pub fn article(catalogue: &Catalogue, id: ClassId, cache_line: u64) -> Markup {
     let class = &inspection.class;
     let pen = Pen { catalogue, id, names: ShortNames::of(class) };
     let rows = layout::rows(inspection, cache_line);
-    let others = sections::static_members(class).into_iter().chain(sections::views(inspection));
+    let others = sections::static_members(class, usize::MAX).into_iter().chain(sections::views(inspection));
     html! {
         article id=(id) tabindex="-1" {
             header {

@@ -15,13 +15,16 @@ pub fn layout<'a>(rows: &[Row<'a>]) -> Section<'a> {
     Section::default().table(&[Column::Right("offset", 6), Column::Right("size", 4)], lines)
 }
 
-pub fn static_members(class: &Class) -> Option<Section<'_>> {
+/// Lists the first `most` of them.
+pub fn static_members(class: &Class, most: usize) -> Option<Section<'_>> {
     let heading = Phrase::of(Role::Heading, "static members").and(Role::Quiet, ", outside the object");
-    let lines = class.static_members.iter().map(|member| {
+    let lines = class.static_members.iter().take(most).map(|member| {
         let address = member.address.map_or("no address".to_owned(), |address| format!("{address:#x}"));
         Line::new([address], 0, words::static_member(class, member))
     });
-    let section = Section::new(heading, Phrase::default()).table(&[Column::Right("", 12)], lines);
+    let rest = class.static_members.len().saturating_sub(most);
+    let rest = (rest > 0).then(|| Phrase::of(Role::Quiet, format!("and {rest} more, which --expand lists")));
+    let section = Section::new(heading, Phrase::default()).table(&[Column::Right("", 12)], lines).footnotes(rest);
     (!section.lines.is_empty()).then_some(section)
 }
 

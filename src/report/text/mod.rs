@@ -18,10 +18,16 @@ pub use listing::listing;
 const BATCH: usize = 256;
 
 /// Writes each class's layout and vtables, and the views that it has.
-pub fn classes(out: &mut dyn Write, classes: &[Inspection], options: &TextOptions) -> io::Result<()> {
+pub fn classes(
+    out: &mut dyn Write,
+    classes: impl Iterator<Item = Inspection>,
+    options: &TextOptions,
+) -> io::Result<()> {
     let mut separator = "";
-    for batch in classes.chunks(BATCH) {
-        let screens: Vec<_> = batch.par_iter().map(|class| class::draw(class, options)).collect();
+    let mut classes = classes.peekable();
+    while classes.peek().is_some() {
+        let batch: Vec<_> = classes.by_ref().take(BATCH).collect();
+        let screens: Vec<_> = batch.into_par_iter().map(|class| class::draw(&class, options)).collect();
         for screen in screens {
             write!(out, "{separator}{screen}")?;
             separator = "\n\n";

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
@@ -14,11 +15,13 @@ const WITH_PIPES: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
 const FLAGS: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",
-    // Containers run tests as root, where the sandbox cannot start.
-    "--no-sandbox",
     "--disable-gpu",
     "--disable-dev-shm-usage",
+    "--disable-quic",
+    "--no-first-run",
     "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--window-size=1400,900",
 ];
@@ -38,11 +41,14 @@ impl Browser {
         let profile = Workdir::new();
         let mut command = Command::new("sh");
         command.args(["-c", WITH_PIPES, "sh"]).arg(tool("chromium")).args(FLAGS);
+        // Chromium refuses to start its sandbox as root. The profile belongs to whoever runs the test.
+        command.args((profile.root().metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
         command.arg(format!("--user-data-dir={}", profile.root().display()));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(profile.path("stderr")).unwrap());
         let mut child = command.spawn().unwrap();
         let (requests, replies) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
-        let mut browser = Self { child, requests, replies, last_id: 0, session: None, events: Vec::new(), _profile: profile };
+        let mut browser =
+            Self { child, requests, replies, last_id: 0, session: None, events: Vec::new(), _profile: profile };
 
         let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));
         let attached = browser.call("Target.attachToTarget", json!({"targetId": target["targetId"], "flatten": true}));
@@ -104,7 +110,8 @@ impl Browser {
     /// Counts frames and not seconds, so that a slow machine only waits longer.
     #[track_caller]
     pub fn wait_until(&mut self, condition: &str) {
-        let holds = (0..2000).any(|_| self.value(&format!("new Promise(requestAnimationFrame).then(() => !!({condition}))")) == true);
+        let holds = (0..2000)
+            .any(|_| self.value(&format!("new Promise(requestAnimationFrame).then(() => !!({condition}))")) == true);
         assert!(holds, "never true: {condition}");
     }
 

@@ -74,7 +74,12 @@ fn check(compiler: Compiler, flags: &[&str]) {
 
 /// A direct base that is also an indirect one cannot be named, so a tour may see only some of the object.
 #[track_caller]
-fn assert_covers<T: Ord + std::fmt::Debug>(reported: BTreeSet<T>, seen: BTreeSet<T>, observed: &Observed, context: &str) {
+fn assert_covers<T: Ord + std::fmt::Debug>(
+    reported: BTreeSet<T>,
+    seen: BTreeSet<T>,
+    observed: &Observed,
+    context: &str,
+) {
     let is_whole = of_kind(observed.tour, "unreachable").next().is_none();
     assert!(if is_whole { reported == seen } else { reported.is_superset(&seen) }, "{context}: saw {seen:?}");
 }
@@ -83,9 +88,16 @@ fn check_vptrs(class: &Value, step: &Value, observed: &Observed, addresses: &BTr
     let value = |vptr: &Value| {
         if vptr["table"] == "construction_vtable" {
             let entry = &class["vtt"][vptr["vtt_entry"].as_u64().expect(context) as usize];
-            assert_eq!((&entry["symbol"], &entry["address_point"]), (&vptr["symbol"], &vptr["address_point"]), "{context}");
+            assert_eq!(
+                (&entry["symbol"], &entry["address_point"]),
+                (&vptr["symbol"], &vptr["address_point"]),
+                "{context}"
+            );
         }
-        (integer(&vptr["offset"]), addresses.get(text(&vptr["symbol"])).expect(context) + integer(&vptr["address_point"]))
+        (
+            integer(&vptr["offset"]),
+            addresses.get(text(&vptr["symbol"])).expect(context) + integer(&vptr["address_point"]),
+        )
     };
     let parts = of_kind(observed.tour, "subobject").filter(|part| part["vptr"] != 0);
     let seen = parts.map(|part| (integer(&part["offset"]), integer(&part["vptr"]))).collect();

@@ -20,7 +20,12 @@ fn names(items: &Value) -> BTreeSet<&str> {
 }
 
 /// The derived classes that declare a function, with a body that passes the test.
-fn declaring<'a>(hierarchy: &'a Hierarchy, base: ClassId, signature: &Value, test: fn(Body) -> bool) -> BTreeSet<&'a str> {
+fn declaring<'a>(
+    hierarchy: &'a Hierarchy,
+    base: ClassId,
+    signature: &Value,
+    test: fn(Body) -> bool,
+) -> BTreeSet<&'a str> {
     let declares = |class: &&Class| class.methods.iter().any(|m| *signature == spelled(m.signature) && test(m.body));
     below(hierarchy, base).filter(declares).map(|class| class.name.as_str()).collect()
 }
@@ -41,8 +46,10 @@ fn derived_classes_and_overriders_with_dwarf_and_stripped() {
             }
             assert_eq!(names(&stripped.get(name)["derived"]), expected, "below {name}, stripped");
 
-            let overrides: Vec<_> = list(&full.get(name)["overrides"]).iter().filter(|f| f["destructor"].is_null()).collect();
-            let listed: BTreeSet<_> = overrides.iter().map(|function| text(&function["signature"]).to_owned()).collect();
+            let overrides: Vec<_> =
+                list(&full.get(name)["overrides"]).iter().filter(|f| f["destructor"].is_null()).collect();
+            let listed: BTreeSet<_> =
+                overrides.iter().map(|function| text(&function["signature"]).to_owned()).collect();
             assert_eq!(listed, hierarchy.signatures(id).into_iter().map(spelled).collect(), "functions of {name}");
             for function in overrides {
                 let expected = declaring(&hierarchy, id, &function["signature"], |_| true);

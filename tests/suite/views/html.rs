@@ -31,7 +31,8 @@ fn the_diamond_is_drawn_to_scale_with_arrows_and_links() {
     wait_for_class(&mut browser, "struct Vertex3d : Vertex, Point3d");
     assert_eq!(browser.texts(".shown .map b"), ["vptr", "next", "vptr", "_z", "mumble", "_x", "_y"]);
     let cells = "cells = [...document.querySelectorAll('.shown .map [title]')]";
-    let bytes = browser.value(&format!("{cells}; cells.map(c => Math.round(8 * c.offsetWidth / cells[0].offsetWidth))"));
+    let bytes =
+        browser.value(&format!("{cells}; cells.map(c => Math.round(8 * c.offsetWidth / cells[0].offsetWidth))"));
     assert_eq!(bytes, json!([8, 8, 8, 4, 4, 4, 4]));
     assert_eq!(browser.value("new Set(cells.slice(1).map(c => getComputedStyle(c).getPropertyValue('--h'))).size"), 4);
 
@@ -65,7 +66,10 @@ fn padding_is_hatched_in_light_and_dark() {
 
     let is_dark = "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0] < 128";
     for scheme in ["light", "dark"] {
-        browser.call("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}));
+        browser.call(
+            "Emulation.setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+        );
         assert_eq!(browser.value(is_dark), scheme == "dark");
     }
     browser.click("#theme");

@@ -26,7 +26,8 @@ fn check(compiler: Compiler, flags: &[&str]) {
     let (mut classes, mut advised, mut saved) = (0, 0, 0);
     for hierarchy in hierarchies().chain([crate::generator::generate(0, 400)]) {
         let work = Workdir::new();
-        let file = work.build_source(compiler, &source::program(&hierarchy), &[DIALECT, flags, &["-c"]].concat(), "program.o");
+        let file =
+            work.build_source(compiler, &source::program(&hierarchy), &[DIALECT, flags, &["-c"]].concat(), "program.o");
         let report = classes_with(&file, "--reorder");
         let mut twins = source::declarations(&hierarchy);
         for class in &hierarchy.classes {
@@ -45,9 +46,16 @@ fn check(compiler: Compiler, flags: &[&str]) {
             advised += 1;
             saved += reported["size"].as_u64().unwrap() - advice["size"].as_u64().unwrap();
         }
-        work.build_source(compiler, &twins, &[DIALECT, flags, &["-fsyntax-only", "-fno-access-control"]].concat(), "twins");
+        work.build_source(
+            compiler,
+            &twins,
+            &[DIALECT, flags, &["-fsyntax-only", "-fno-access-control"]].concat(),
+            "twins",
+        );
     }
-    println!("{compiler:?} {flags:?}: {advised} orders for {classes} classes have the promised size, saving {saved} bytes");
+    println!(
+        "{compiler:?} {flags:?}: {advised} orders for {classes} classes have the promised size, saving {saved} bytes"
+    );
     assert!(advised * 100 > classes);
 }
 

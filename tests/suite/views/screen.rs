@@ -65,10 +65,28 @@ fn cache_lines_are_marked_with_the_members_that_straddle_them() {
 
 #[test]
 fn every_view_of_long_names_fits_80_columns() {
-    let source = "#include <fstream>\n#include <map>\nstruct Log : std::fstream { std::map<std::string, long> sizes; } journal;";
+    let source =
+        "#include <fstream>\n#include <map>\nstruct Log : std::fstream { std::map<std::string, long> sizes; } journal;";
     let work = Workdir::new();
     let file = work.build_source(Compiler::Gcc, source, &["-g", "-c", "-femit-class-debug-always"], "log.o");
     let screen = printed(&file, &["Log", "std::ios_base", "--casts", "--construction", "--expand", "--derived"]);
     assert!(screen.contains("_Rb_tree_header") && screen.contains("VTT["), "{screen}");
     assert_eq!(screen.lines().find(|line| line.chars().count() > 80 || line.ends_with(' ')), None);
+}
+
+#[test]
+fn static_members_are_listed_with_their_addresses_and_briefly() {
+    let source = "struct Base { static int a, b, c, d, e; }; int Base::a, Base::b, Base::c, Base::d, Base::e;
+        struct Left : Base {}; struct Right : Base {};
+        struct Both : Left, Right { static long own; } both; long Both::own; int main() {}";
+    let work = Workdir::new();
+    let file = work.build_source(Compiler::Gcc, source, &["-g"], "statics");
+    let screen = printed(&file, &["Both", "--expand"]);
+    let symbols = work.run("nm", ["-C", "statics"]);
+    for (symbol, member) in [("Both::own", "long own"), ("Base::a", "int a"), ("Base::e", "int e")] {
+        let address = symbols.lines().find(|line| line.ends_with(symbol)).unwrap().split(' ').next().unwrap();
+        let row = format!("0x{}  {member}", address.trim_start_matches('0'));
+        assert_eq!(screen.matches(&row).count(), 1, "{row} in\n{screen}");
+    }
+    assert!(printed(&file, &["Both"]).contains("and 2 more"));
 }

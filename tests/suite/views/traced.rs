@@ -22,7 +22,8 @@ pub struct Traced {
 /// Not position-independent, so that the addresses that it prints are those in the file.
 pub fn run(hierarchy: &Hierarchy, compiler: Compiler, flags: &[&str]) -> Traced {
     let work = Workdir::new();
-    let file = work.build_source(compiler, &source(hierarchy), &[DIALECT, flags, &["-fno-pie", "-no-pie"]].concat(), "traced");
+    let file =
+        work.build_source(compiler, &source(hierarchy), &[DIALECT, flags, &["-fno-pie", "-no-pie"]].concat(), "traced");
     let mut events = BTreeMap::<_, Vec<_>>::new();
     for line in work.run("./traced", [""; 0]).lines() {
         let (object, event) = line.split_once(' ').unwrap();
@@ -49,7 +50,8 @@ fn source(hierarchy: &Hierarchy) -> String {
             let mut bases: Vec<_> = hierarchy.subobjects(id).iter().skip(1).map(|part| part.class()).collect();
             bases.sort_unstable();
             bases.dedup();
-            let casts: String = bases.iter().map(|&base| format!("CAST({name}, {}); ", hierarchy.classes[base].name)).collect();
+            let casts: String =
+                bases.iter().map(|&base| format!("CAST({name}, {}); ", hierarchy.classes[base].name)).collect();
             main += &format!("  {{ CREATE({name}); tour(object); {casts}DESTROY({name}); }}\n");
         }
     }
@@ -76,9 +78,10 @@ fn declare(hierarchy: &Hierarchy, class: &Class) -> String {
     let position = class.destructor.map_or(0, |destructor| destructor.position.min(lines.len()));
     lines.insert(position, format!("{name}(); {prefix}~{name}();"));
     lines.extend(class.members.iter().map(|member| format!("int {};", member.name)));
-    let bases = class.bases.iter().map(|base| {
-        format!("{}{}", if base.is_virtual { "virtual " } else { "" }, hierarchy.classes[base.class].name)
-    });
+    let bases = class
+        .bases
+        .iter()
+        .map(|base| format!("{}{}", if base.is_virtual { "virtual " } else { "" }, hierarchy.classes[base.class].name));
     let bases = bases.collect::<Vec<_>>().join(", ");
     format!("struct {name}{}{bases} {{\n  {}\n}};\n", if bases.is_empty() { "" } else { " : " }, lines.join("\n  "))
 }
