@@ -30,7 +30,12 @@ impl Diagnostics {
 
     /// Something in the file could not be read. A check must not pass over it.
     pub fn warn(&self, path: &Path, cause: impl Display) {
-        lock(&self.warnings).insert(Error::file(path, cause).to_string());
+        self.warn_of(&Error::file(path, cause));
+    }
+
+    /// As [`Self::warn`], for a whole file that is passed over.
+    pub fn warn_of(&self, error: &Error) {
+        lock(&self.warnings).insert(error.to_string());
     }
 
     /// Evidence is absent, and this is how to get it.

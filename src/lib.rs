@@ -1,11 +1,14 @@
 //! Shows the class layouts and vtables that a C++ compiler built into an ELF file.
 
 mod abi;
+mod audit;
 #[doc(hidden)]
 pub mod cli;
+mod compare;
 mod diagnostics;
 mod dwarf;
 mod error;
+mod formats;
 mod join;
 mod limits;
 mod loader;

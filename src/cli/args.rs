@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 
 use super::inspect::Inspect;
+use super::{audit, check, diff, snapshot};
 use crate::error::Error;
 use crate::join::Options;
 
@@ -31,6 +32,18 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a binary's ABI as a baseline to commit
+    #[command(before_help = snapshot::EXAMPLES)]
+    Snapshot(snapshot::Snapshot),
+    /// Say what the change from one ABI to another does to old clients
+    #[command(before_help = diff::EXAMPLES)]
+    Diff(diff::Diff),
+    /// Hold a binary to layout rules and a baseline
+    #[command(before_help = check::EXAMPLES)]
+    Check(check::Check),
+    /// Find where binaries disagree, within themselves or with their libraries
+    #[command(before_help = audit::EXAMPLES)]
+    Audit(audit::Audit),
     /// Print the completions for a shell
     #[command(
         before_help = "Examples:\n  vtinspect completions bash > ~/.local/share/bash-completion/completions/vtinspect"

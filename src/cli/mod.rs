@@ -1,10 +1,16 @@
 //! The command line. It is no part of the library's stable interface.
 
 mod args;
+mod audit;
+mod check;
+mod diff;
+mod findings;
 mod inspect;
 mod manual;
 mod messages;
 mod output;
+mod side;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -42,6 +48,10 @@ pub fn run() -> ExitCode {
 fn dispatch(cli: &Cli, diagnostics: &Diagnostics) -> Result<Answer> {
     match &cli.command {
         None => inspect::run(&cli.inspect, &cli.common, diagnostics),
+        Some(Command::Snapshot(args)) => snapshot::run(args, &cli.common, diagnostics),
+        Some(Command::Diff(args)) => diff::run(args, &cli.common, diagnostics),
+        Some(Command::Check(args)) => check::run(args, &cli.common, diagnostics),
+        Some(Command::Audit(args)) => audit::run(args, &cli.common, diagnostics),
         Some(Command::Completions { shell }) => manual::completions(*shell, &cli.common),
         Some(Command::ManPages { folder }) => manual::write_pages(folder),
     }

@@ -55,6 +55,21 @@ impl<'d> Die<'d> {
         self.abbreviation.tag()
     }
 
+    pub fn dwarf(self) -> &'d Dwarf {
+        self.dwarf
+    }
+
+    /// The access of a member of `class`.
+    pub fn access_in(self, class: Self) -> gimli::DwAccess {
+        match self.number(gimli::DW_AT_accessibility) {
+            Some(access) => gimli::DwAccess(access as u8),
+            None if class.tag() == gimli::DW_TAG_class_type && class.unit.encoding.version > 2 => {
+                gimli::DW_ACCESS_private
+            }
+            None => gimli::DW_ACCESS_public,
+        }
+    }
+
     pub fn is_class(self) -> bool {
         matches!(self.tag(), gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type)
     }

@@ -26,6 +26,7 @@ use rustc_hash::FxHashMap;
 pub use die::Die;
 use file::DwarfFile;
 use index::Index;
+pub use pod::way_of_taking;
 pub use split::SplitFinder;
 pub use types::Typedefs;
 use unit::{Offset, Unit};
@@ -130,6 +131,15 @@ impl Dwarf {
     /// The source file that a unit was compiled from; empty for a unit that several share.
     pub fn unit_name(&self, id: UnitId) -> &str {
         &self.unit(id).facts.name
+    }
+
+    /// The source file whose unit defines a class, or words for a unit that several share.
+    pub fn unit_using(&self, class: ClassId) -> String {
+        let unit = self.definition(class).die.unit;
+        match self.unit_name(unit) {
+            "" => format!("the shared unit at {:#x}", self.unit(unit).start),
+            name => name.to_owned(),
+        }
     }
 
     /// The file that holds a unit.

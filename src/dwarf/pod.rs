@@ -18,7 +18,10 @@ pub fn by_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
     // An initialiser or a constructor template that the unit never uses leaves no entry.
     let mut pod = Pod::Likely;
     for &child in children {
-        if child.tag() == gimli::DW_TAG_member && !child.flag(gimli::DW_AT_declaration) && !is_public(child, class) {
+        if child.tag() == gimli::DW_TAG_member
+            && !child.flag(gimli::DW_AT_declaration)
+            && child.access_in(class) != gimli::DW_ACCESS_public
+        {
             return Ok(Pod::No);
         }
         if child.tag() != gimli::DW_TAG_subprogram {
@@ -64,15 +67,8 @@ pub fn by_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
     Ok(pod)
 }
 
-fn is_public(member: Die, class: Die) -> bool {
-    match member.number(gimli::DW_AT_accessibility) {
-        Some(access) => access == u64::from(gimli::DW_ACCESS_public.0),
-        None => class.tag() != gimli::DW_TAG_class_type || class.unit.encoding.version == 2,
-    }
-}
-
 /// If a parameter is of the class itself: the tag of the reference that it is taken by, or the class's.
-fn way_of_taking(parameter: Die, class: Die) -> Parsed<Option<gimli::DwTag>> {
+pub fn way_of_taking(parameter: Die, class: Die) -> Parsed<Option<gimli::DwTag>> {
     let Some(outer) = parameter.ty()?.map(Die::unqualified).transpose()?.flatten() else { return Ok(None) };
     let is_reference = matches!(outer.tag(), gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type);
     let inner = if is_reference { outer.ty()?.map(Die::unqualified).transpose()?.flatten() } else { Some(outer) };

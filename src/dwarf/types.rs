@@ -44,6 +44,16 @@ impl<'d> Die<'d> {
         Speller::new(typedefs).spell(self.ty()?)
     }
 
+    /// How this type itself is spelled, without typedefs.
+    pub fn resolved_name(self) -> Parsed<String> {
+        Ok(Speller::new(Typedefs::Resolved).spell(Some(self))?.type_name())
+    }
+
+    /// The class that a member or a base holds in place, alone or in an array.
+    pub fn held_class(self) -> Parsed<Option<Self>> {
+        Ok(if let Element::Class(class) = self.measure()?.element { Some(class) } else { None })
+    }
+
     /// A function's name, parameters and qualifiers: `area(int) const`.
     pub fn signature(self) -> Parsed<String> {
         Speller::new(Typedefs::Resolved).signature(self)
@@ -62,7 +72,7 @@ impl<'d> Die<'d> {
     }
 
     /// The bounds of an array, outermost first. `None` is an open bound.
-    fn bounds(self) -> Parsed<Vec<Option<u64>>> {
+    pub fn bounds(self) -> Parsed<Vec<Option<u64>>> {
         let bound = |range: Die| {
             let last = || match range.attribute(gimli::DW_AT_upper_bound)? {
                 AttributeValue::Sdata(last) => Some(last as u64),

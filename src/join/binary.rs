@@ -41,6 +41,16 @@ pub struct Options {
 }
 
 impl Options {
+    /// The options for one of several binaries: without the debug files of the others.
+    pub(crate) fn only_for(&self, path: &Path) -> Self {
+        let binary = Elf::open(path).ok();
+        let pairs = |file: &Elf| binary.as_ref().is_some_and(|binary| debug_files::verify_pair(binary, file).is_ok());
+        // One that cannot be opened stays, to be reported.
+        let serves =
+            |path: &&PathBuf| Elf::open(path).map_or(true, |file| debug_files::is_companion(&file) || pairs(&file));
+        Self { debug_files: self.debug_files.iter().filter(serves).cloned().collect(), ..self.clone() }
+    }
+
     pub(crate) fn search_paths(&self) -> SearchPaths {
         SearchPaths { sysroot: self.sysroot.clone(), debug_dirs: self.debug_dirs.clone(), debuginfod: self.debuginfod }
     }
@@ -107,6 +117,11 @@ impl Binary {
             return Err(Error::file(folder, "no such folder; check the path given to --sysroot or --debug-dir"));
         }
         Self::of_input(Input::open(path, diagnostics)?, options, diagnostics)
+    }
+
+    /// Opens a binary for its own ABI, which no library that happens to be installed may change.
+    pub(crate) fn load_alone(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
+        Self::load(path, &Options { full_scan: true, ignore_libraries: true, ..options.clone() }, diagnostics)
     }
 
     pub(crate) fn of_input(input: Input, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {

@@ -125,7 +125,7 @@ impl Binary {
         self.diagnostics().warn(self.path(), format!("class {class} is skipped: {damage}"));
     }
 
-    fn decode_one(&self, candidate: &Candidate) -> Parsed<Option<Found>> {
+    pub(super) fn decode_one(&self, candidate: &Candidate) -> Parsed<Option<Found>> {
         let dwarf = self.own().dwarf();
         // DWARF may spell the same class otherwise.
         let similar = || {

@@ -116,7 +116,9 @@ impl Binary {
             }
             _ => computed_vtable = computed::vtable(object)?,
         }
-        self.hint_at_undefined_parts(object, &leaves);
+        if self.resolver.follows_libraries() {
+            self.hint_at_undefined_parts(object, &leaves);
+        }
         let tables = vtable.as_ref().or(computed_vtable.as_ref()).map_or(&[][..], |vtable: &Vtable| &vtable.tables);
         let points: rustc_hash::FxHashMap<_, _> =
             tables.iter().map(|table| (table.vptr_offset as u64, table.address_point)).collect();

@@ -17,9 +17,11 @@ mod resolver;
 mod select;
 mod split;
 mod statics;
+mod surface;
 mod targets;
 mod vtt;
 
 pub use binary::{Binary, Options, workers};
 pub use catalog::{Found, Shown};
 pub use inspector::{Inspector, Views};
+pub use surface::{Selected, read_linkage};

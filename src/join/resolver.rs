@@ -67,6 +67,10 @@ impl Resolver {
         }
     }
 
+    pub fn follows_libraries(&self) -> bool {
+        self.paths.is_some()
+    }
+
     /// The other files that have completed a class so far.
     pub fn files_used(&self) -> Vec<PathBuf> {
         lock(&self.used).iter().cloned().collect()

@@ -280,6 +280,11 @@ impl Image {
         pointers
     }
 
+    /// What each relocation leads to, those of the global offset table too.
+    pub fn relocation_targets(&self) -> impl Iterator<Item = Target> {
+        self.relocated.iter().filter_map(|(_, word)| word.target())
+    }
+
     fn relocated_in(&self, range: Range<Address>) -> &[(Address, Word)] {
         let bound = |address| self.relocated.partition_point(|(at, _)| *at < address);
         self.relocated.get(bound(range.start)..bound(range.end)).unwrap_or_default()

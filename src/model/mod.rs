@@ -4,12 +4,17 @@
 
 mod class;
 mod evidence;
+mod finding;
 mod graph;
+pub mod linkage;
+pub mod rules;
+pub mod surface;
 mod views;
 mod vtable;
 
 pub use class::{Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr};
 pub use evidence::{Evidence, Knowledge};
+pub use finding::{Finding, FindingId, Findings, Row, Severity, SideBySide, Verdict};
 pub use views::{
     Call, Cast, ConstructionStep, Derived, Descendants, Expansion, Inheritance, Inspection, MemberPointer, Overrider,
     Overrides, Reorder, StepCall, TableKind, Target, VptrSetting, VtableRead,

@@ -1,6 +1,7 @@
 //! Turns the plain model into something to read. Nothing here looks at a binary.
 
 pub mod dot;
+pub mod findings;
 pub mod html;
 pub mod json;
 mod layout;

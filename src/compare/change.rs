@@ -1,0 +1,68 @@
+//! The findings about one class, before they are traced to their causes.
+
+use crate::model::surface::ClassShape;
+use crate::model::{Finding, FindingId, Severity};
+
+/// What, other than the class's own source, can bring a finding about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Own,
+    /// A change in the room that a base or a member takes.
+    Layout,
+    /// A change in a base's vtable.
+    Vtable,
+    /// A change in how a base or a member is passed.
+    Passing,
+}
+
+pub struct Change {
+    pub finding: Finding,
+    pub origin: Origin,
+}
+
+/// One class on both sides, and what differs so far.
+pub struct ClassDiff<'a> {
+    pub name: &'a str,
+    pub old: &'a ClassShape,
+    pub new: &'a ClassShape,
+    pub changes: Vec<Change>,
+}
+
+impl ClassDiff<'_> {
+    /// Records a finding about the class, or about its `part`.
+    pub fn add(&mut self, id: FindingId, severity: Severity, origin: Origin, part: Option<&str>, message: String) {
+        let subject = part.map_or(self.name.to_owned(), |part| format!("{}::{part}", self.name));
+        let source = self.new.source.as_ref().or(self.old.source.as_ref());
+        let finding = Finding::new(id, severity, subject, message).of_type(self.name).at(source);
+        self.changes.push(Change { finding, origin });
+    }
+
+    pub fn has(&self, ids: &[FindingId]) -> bool {
+        self.changes.iter().any(|change| ids.contains(&change.finding.id))
+    }
+}
+
+/// Splits things that moved into runs that moved together. A long run is one finding, a short one several.
+pub fn runs<T>(moved: &[T], together: impl Fn(&T, &T) -> bool) -> impl Iterator<Item = (&T, usize)> {
+    const LONGEST_SPELLED_OUT: usize = 3;
+    moved.chunk_by(together).flat_map(|run| {
+        let (listed, followers) = if run.len() > LONGEST_SPELLED_OUT { (1, run.len() - 1) } else { (run.len(), 0) };
+        run[..listed].iter().map(move |first| (first, followers))
+    })
+}
+
+/// `1 class`, `2 classes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    match count {
+        1 => format!("1 {noun}"),
+        _ if noun.ends_with('s') => format!("{count} {noun}es"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
+/// The first few of many names.
+pub fn some_of<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 5;
+    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}

@@ -1,0 +1,126 @@
+//! How clients come to depend on a type: the path from a symbol, and whether calls pass it by value.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::model::surface::{Export, Surface, Type, split_version};
+use crate::names::mangled::readable;
+
+/// One step from a symbol or a type to a type that it uses.
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    Symbol(&'a str),
+    Base,
+    Member(&'a str),
+    Virtual(&'a str),
+    /// To what a pointer, array, callback or template is made of.
+    Inner,
+}
+
+/// The shortest way to each type that is reached.
+pub struct Exposure<'a> {
+    reached_from: BTreeMap<&'a str, (Option<&'a str>, Step<'a>)>,
+}
+
+impl<'a> Exposure<'a> {
+    pub fn of(surface: &'a Surface) -> Self {
+        Self::from_symbols(surface, surface.symbols.iter())
+    }
+
+    pub fn from_symbols(surface: &'a Surface, symbols: impl Iterator<Item = (&'a String, &'a Export)>) -> Self {
+        let mut queue = VecDeque::new();
+        for (key, export) in symbols {
+            queue.extend(export.types().map(|name| (name.as_str(), None, Step::Symbol(key))));
+        }
+        let mut reached_from = BTreeMap::new();
+        while let Some((name, from, step)) = queue.pop_front() {
+            if !reached_from.contains_key(name) {
+                reached_from.insert(name, (from, step));
+                queue.extend(uses(surface, name).into_iter().map(|(used, step)| (used, Some(name), step)));
+            }
+        }
+        Self { reached_from }
+    }
+
+    pub fn reaches(&self, name: &str) -> bool {
+        self.reached_from.contains_key(name)
+    }
+
+    /// From the symbol to the type; empty if no symbol leads there.
+    pub fn path(&self, name: &str) -> Vec<String> {
+        let mut path = Vec::new();
+        let mut next = Some(name);
+        while let Some((name, &(from, step))) = next.and_then(|name| self.reached_from.get_key_value(name)) {
+            let holder = from.unwrap_or_default();
+            path.extend(match step {
+                Step::Symbol(key) => Some(readable(split_version(key).0)),
+                Step::Base => Some(format!("{holder}'s base {name}")),
+                Step::Member(part) | Step::Virtual(part) => Some(format!("{holder}::{part}")),
+                Step::Inner => None,
+            });
+            next = from;
+        }
+        path.reverse();
+        path
+    }
+}
+
+pub fn uses<'a>(surface: &'a Surface, name: &str) -> Vec<(&'a str, Step<'a>)> {
+    let mut used = Vec::new();
+    let mut inner = Vec::new();
+    if let Some(class) = surface.classes.get(name) {
+        used.extend(class.bases.iter().map(|base| (base.name.as_str(), Step::Base)));
+        used.extend(class.members.iter().map(|member| (member.type_name.as_str(), Step::Member(&member.name))));
+        for slot in class.tables.iter().flat_map(|table| &table.slots) {
+            let step = Step::Virtual(slot.function.as_deref().unwrap_or_default());
+            used.extend(slot.parameters.iter().chain(&slot.result).map(|name| (name.as_str(), step)));
+        }
+        inner.extend(&class.arguments);
+    }
+    match surface.types.get(name) {
+        Some(Type::Pointer { to } | Type::MemberPointer { to }) => inner.push(to),
+        Some(Type::Array { of, .. } | Type::Vector { of, .. }) => inner.push(of),
+        Some(Type::Function { result, parameters }) => inner.extend(parameters.iter().chain([result])),
+        Some(Type::Standard { arguments, .. }) => inner.extend(arguments),
+        _ => {}
+    }
+    used.extend(inner.into_iter().map(|name| (name.as_str(), Step::Inner)));
+    used
+}
+
+/// The classes and enums that a class holds in place, or may: its bases, and the types of its members.
+pub fn parts<'a>(surface: &'a Surface, name: &str) -> Vec<&'a str> {
+    match (surface.classes.get(name), surface.types.get(name)) {
+        (Some(class), _) => {
+            let members = class.members.iter().map(|member| surface.element(&member.type_name));
+            class.bases.iter().map(|base| base.name.as_str()).chain(members).collect()
+        }
+        (_, Some(Type::Standard { arguments, .. })) => arguments.iter().map(String::as_str).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ByValue {
+    Result,
+    Parameter,
+}
+
+/// The types that a function, a virtual function or a callback takes or returns by value.
+pub fn passed_by_value(surface: &Surface) -> BTreeMap<&str, ByValue> {
+    let functions = surface.promised_symbols().map(|(_, export)| (export.result.as_ref(), &export.parameters));
+    let slots = surface.classes.values().flat_map(|class| &class.tables).flat_map(|table| &table.slots);
+    let callbacks = surface.types.values().filter_map(|ty| match ty {
+        Type::Function { result, parameters } => Some((Some(result), parameters)),
+        _ => None,
+    });
+    let mut passed = BTreeMap::new();
+    for (result, parameters) in
+        functions.chain(slots.map(|slot| (slot.result.as_ref(), &slot.parameters))).chain(callbacks)
+    {
+        passed.extend(parameters.iter().map(|name| (name.as_str(), ByValue::Parameter)));
+        if let Some(result) = result {
+            passed.entry(result.as_str()).or_insert(ByValue::Result);
+        }
+    }
+    passed
+}

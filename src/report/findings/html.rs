@@ -1,0 +1,84 @@
+//! Findings as one page that needs no other file and runs no script.
+
+use std::io::{self, Write};
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::{Group, groups, tally, verdict};
+use crate::model::{Finding, Findings, SideBySide};
+
+pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()> {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (file) ": " (verdict(report)) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                header {
+                    h1 { (file) " " span.badge.(report.worst().map_or("compatible", |worst| worst.as_str())) { (verdict(report)) } }
+                    p.quiet { (tally(report)) }
+                }
+                main {
+                    @for group in groups(report) { (section(&group)) }
+                    @if !report.allowed.is_empty() {
+                        section { h2 { "Allowed" } ul.findings { @for finding in &report.allowed { (item(finding, None)) } } }
+                    }
+                    @if !report.not_checked.is_empty() {
+                        section { h2 { "Not checked" } ul { @for gap in &report.not_checked { li { (gap) } } } }
+                    }
+                }
+            }
+        }
+    };
+    writeln!(out, "{}", page.into_string())
+}
+
+fn section(group: &Group) -> Markup {
+    html! {
+        section {
+            h2 { (group.title()) @if let Some(source) = group.source() { " " small.quiet { (source) } } }
+            @if let Some(path) = group.exposure() { p.quiet { "Exposed by " code { (path) } } }
+            ul.findings { @for finding in &group.findings { (item(finding, group.own_source(finding))) } }
+            @for sides in &group.sides { (table(sides)) }
+        }
+    }
+}
+
+fn item(finding: &Finding, source: Option<String>) -> Markup {
+    html! {
+        li {
+            span.badge.(finding.severity.as_str()) { (finding.severity.as_str()) }
+            div {
+                code { b { (finding.subject) } } ": " (finding.message) " " small.quiet { (finding.id.as_str()) }
+                @if let Some(source) = source { p.quiet { "At " (source) } }
+                @if let Some(reason) = &finding.reason { p.quiet { "Because: " (reason) } }
+                @if !finding.affected.is_empty() {
+                    details {
+                        summary { "Also affects " (finding.affected.len()) }
+                        ul { @for name in &finding.affected { li { code { (name) } } } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn table(sides: &SideBySide) -> Markup {
+    html! {
+        table {
+            thead { tr { @for title in &sides.titles { th scope="col" { (title) } } } }
+            tbody {
+                @for row in &sides.rows {
+                    tr {
+                        @if row.old == row.new { td { (row.old) } td { (row.new) } }
+                        @else { td.old { del { (row.old) } } td.new { ins { (row.new) } } }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Findings for a terminal or a log. Each is one line, so that it can be searched for.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::{affected, columns, groups, tally, verdict};
+use crate::model::{Finding, Findings, Severity};
+
+const BOLD: Style = Style::new().bold();
+const QUIET: Style = Style::new().dimmed();
+const CHANGED: Style = AnsiColor::Yellow.on_default();
+/// Details start under a finding's subject.
+const MARGIN: &str = "              ";
+
+pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
+    for group in groups(report) {
+        let source = group.source().map_or(String::new(), |source| format!("  {QUIET}{source}{QUIET:#}"));
+        writeln!(out, "{BOLD}{}{BOLD:#}{source}", group.title())?;
+        if let Some(path) = group.exposure() {
+            writeln!(out, "  {QUIET}exposed by {path}{QUIET:#}")?;
+        }
+        for finding in &group.findings {
+            line(out, colour(Some(finding.severity)), finding.severity.as_str(), finding)?;
+            for (label, detail) in [("at", group.own_source(finding)), ("also affects", affected(finding))] {
+                detail.iter().try_for_each(|detail| writeln!(out, "{MARGIN}{QUIET}{label} {detail}{QUIET:#}"))?;
+            }
+        }
+        for sides in &group.sides {
+            writeln!(out)?;
+            for (differs, line) in columns(sides) {
+                let (mark, style) = if differs { ('*', CHANGED) } else { (' ', Style::new()) };
+                writeln!(out, "  {style}{mark} {line}{style:#}")?;
+            }
+        }
+        writeln!(out)?;
+    }
+    if !report.allowed.is_empty() {
+        writeln!(out, "{BOLD}Allowed{BOLD:#}")?;
+        for finding in &report.allowed {
+            line(out, QUIET, "allowed", finding)?;
+            writeln!(out, "{MARGIN}{QUIET}because: {}{QUIET:#}", finding.reason.as_deref().unwrap_or_default())?;
+        }
+        writeln!(out)?;
+    }
+    if !report.not_checked.is_empty() {
+        writeln!(out, "{BOLD}Not checked{BOLD:#}")?;
+        report.not_checked.iter().try_for_each(|gap| writeln!(out, "  {gap}"))?;
+        writeln!(out)?;
+    }
+    let style = colour(report.worst()).bold();
+    writeln!(out, "{style}{}{style:#}: {}", verdict(report), tally(report))
+}
+
+fn line(out: &mut dyn Write, style: Style, label: &str, finding: &Finding) -> io::Result<()> {
+    let Finding { subject, message, id, .. } = finding;
+    writeln!(out, "  {style}{label:10}{style:#}  {BOLD}{subject}{BOLD:#}: {message} {QUIET}[{}]{QUIET:#}", id.as_str())
+}
+
+fn colour(severity: Option<Severity>) -> Style {
+    match severity {
+        Some(Severity::Breaking) => AnsiColor::Red.on_default(),
+        Some(Severity::Risky) => AnsiColor::Yellow.on_default(),
+        Some(Severity::Compatible) | None => AnsiColor::Green.on_default(),
+    }
+}

@@ -1,0 +1,167 @@
+//! Programs and libraries that disagree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::{Report, arg, assert_refused, library, stripped};
+use crate::support::json::text;
+use crate::support::{Compiler::Gcc, Workdir};
+
+fn audit(path: &Path) -> Report {
+    Report::of(&["audit", arg(path)])
+}
+
+/// A program that is sound with the library as it was built, which is then built again with `flag`.
+fn outdated(work: &Workdir, source: [&str; 2], main: &str, flag: &str) -> PathBuf {
+    library(work, Gcc, source, &[], "libapi.so");
+    let program = work.build_source(
+        Gcc,
+        &format!("#include \"api.h\"\n{main}"),
+        &["-g", "-L.", "-lapi", "-Wl,-rpath,$ORIGIN"],
+        "program",
+    );
+    work.run("./program", [""; 0]);
+    let report = audit(&program);
+    assert!(report.is_clean(), "{report}");
+    library(work, Gcc, source, &[flag], "libapi.so");
+    program
+}
+
+#[test]
+fn a_macro_in_one_unit_is_an_odr_violation() {
+    let work = Workdir::new();
+    work.write("config.h", "struct Config { int level;\n#ifdef TRACE\nlong calls;\n#endif\n};\nstruct App { Config config; int id; };\nint id(App&);");
+    work.write("plain.cpp", "#include \"config.h\"\nint main() { App app{}; return id(app); }");
+    work.write(
+        "traced.cpp",
+        "#ifndef SOUND\n#define TRACE\n#endif\n#include \"config.h\"\nint id(App& app) { return app.id; }",
+    );
+    assert!(audit(&work.compile(Gcc, &["-g", "-DSOUND", "plain.cpp", "traced.cpp"], "sound")).is_clean());
+    let report = audit(&work.compile(Gcc, &["-g", "plain.cpp", "traced.cpp"], "program"));
+    let finding = report.only("odr-violation");
+    assert!(report.is_breaking() && text(&finding["message"]).contains("plain.cpp and traced.cpp"), "{report}");
+    assert_eq!((&finding["subject"], &finding["affected"]), (&json!("Config"), &json!(["App"])));
+}
+
+#[test]
+fn a_virtual_function_in_one_unit_is_an_odr_violation() {
+    let work = Workdir::new();
+    work.write(
+        "job.h",
+        "struct Job {\n#ifdef TRACE\nvirtual void trace() {}\n#endif\nvirtual int run() { return 0; } };\nJob* make();",
+    );
+    work.write("a.cpp", "#include \"job.h\"\nint main() { Job own; return make()->run(); }");
+    work.write("b.cpp", "#define TRACE\n#include \"job.h\"\nJob* make() { return new Job; }");
+    assert_eq!(audit(&work.compile(Gcc, &["-g", "a.cpp", "b.cpp"], "program")).only("odr-violation")["subject"], "Job");
+}
+
+#[test]
+fn types_that_are_local_to_their_units_may_share_a_name() {
+    let work = Workdir::new();
+    work.write(
+        "a.cpp",
+        "namespace { struct Node { int a; }; } int main() { struct L { int a; } l{}; Node n{}; return n.a + l.a; }",
+    );
+    work.write(
+        "b.cpp",
+        "namespace { struct Node { long a, b; }; } long f() { struct L { long a; } l{}; Node n{}; return n.b + l.a; }",
+    );
+    work.write("c.c", "struct state { int a; } c;");
+    work.write("d.c", "struct state { long a, b; } d;");
+    let report = audit(&work.compile(Gcc, &["-g", "a.cpp", "b.cpp", "-xc", "c.c", "d.c"], "program"));
+    assert!(report.is_clean(), "{report}");
+}
+
+#[test]
+fn a_layout_differs_from_the_librarys() {
+    let work = Workdir::new();
+    let source = [
+        "struct Size {\n#ifdef NEW\nint depth;\n#endif\nint w; };\nint width(Size*);",
+        "int width(Size* s) { return s->w; }",
+    ];
+    let program = outdated(&work, source, "int main() { Size s{}; return width(&s); }", "-DNEW");
+    let report = audit(&program);
+    assert!(report.is_breaking() && text(&report.only("layout-mismatch")["message"]).contains("libapi.so"), "{report}");
+    let report = audit(&stripped(&work, &program));
+    assert!(report.is_clean() && report.json["not_checked"].to_string().contains("program.stripped"));
+}
+
+const SHAPE: [&str; 2] = [
+    "struct Shape { Shape(); virtual ~Shape();\n#ifdef SLOT\nvirtual int color();\n#endif\nvirtual int area(); long id;\n#ifdef MEMBER\nlong more;\n#endif\n};",
+    "Shape::Shape() {} Shape::~Shape() {} int Shape::area() { return 0; }\n#ifdef SLOT\nint Shape::color() { return 1; }\n#endif",
+];
+const SUBCLASS: &str =
+    "struct Mine : Shape { long own; ~Mine() {} }; int main() { Shape* s = new Mine; return s->area(); }";
+
+#[test]
+fn a_subclass_shows_what_the_program_took_its_base_to_be() {
+    let work = Workdir::new();
+    let program = outdated(&work, SHAPE, SUBCLASS, "-DSLOT");
+    for program in [stripped(&work, &program), program] {
+        assert_eq!(audit(&program).only("vtable-mismatch")["subject"], "Shape");
+    }
+    let report = audit(&outdated(&work, SHAPE, SUBCLASS, "-DMEMBER"));
+    assert!(text(&report.only("layout-mismatch")["message"]).contains("Mine::own"), "{report}");
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "needs copy relocations in a PIE")]
+fn a_copy_relocation_has_the_wrong_size() {
+    let work = Workdir::new();
+    let source = ["#ifndef N\n#define N 4\n#endif\nextern char table[N];", "char table[N];"];
+    let report = audit(&outdated(&work, source, "int main() { return table[0]; }", "-DN=8"));
+    let message = text(&report.only("copy-size-mismatch")["message"]);
+    assert!(report.is_breaking() && message.contains("reserves 4") && message.contains("defines 8"), "{report}");
+}
+
+#[test]
+fn symbols_and_libraries_are_missing() {
+    let work = Workdir::new();
+    let program = outdated(&work, SHAPE, SUBCLASS, "-fno-rtti");
+    let report = audit(&program);
+    assert!(report.is_breaking() && report.only("symbol-missing")["subject"] == "typeinfo for Shape", "{report}");
+    fs::remove_file(work.path("libapi.so")).unwrap();
+    assert_eq!(audit(&program).ids(), ["library-missing"]);
+}
+
+#[test]
+fn the_two_string_abis_meet() {
+    const OLD_ABI: &str = "-D_GLIBCXX_USE_CXX11_ABI=0";
+    let work = Workdir::new();
+    let in_symbol =
+        ["#include <string>\nint length(const std::string&);", "int length(const std::string& s) { return s.size(); }"];
+    let in_class = [
+        "#include <string>\nstruct User { std::string name; int id; };\nint id(User&);",
+        "int id(User& u) { return u.id; }",
+    ];
+    for (source, main) in
+        [(in_symbol, "int main() { return length(\"\"); }"), (in_class, "int main() { User u{}; return id(u); }")]
+    {
+        let report = audit(&outdated(&work, source, main, OLD_ABI));
+        assert!(report.is_breaking() && report.ids().iter().all(|id| *id == "string-abi-mix"), "{report}");
+    }
+}
+
+#[test]
+fn a_directory_is_audited_as_a_whole() {
+    let work = Workdir::new();
+    fs::create_dir_all(work.path("dist/plugins")).unwrap();
+    work.write("dist/README", "not a binary");
+    assert_refused(&["audit", arg(&work.path("dist"))], &["no ELF file"]);
+    library(&work, Gcc, ["", "int helper() { return 0; }"], &[], "libapi.so");
+    work.build_source(
+        Gcc,
+        "int helper(); int host() { return 1; } int main() { return helper(); }",
+        &["-g", "-rdynamic", "-L.", "-lapi"],
+        "dist/host",
+    );
+    fs::rename(work.path("libapi.so"), work.path("dist/libapi.so")).unwrap();
+    let plugin = library(&work, Gcc, ["int host();", "int start() { return host(); }"], &[], "dist/plugins/plugin.so");
+    assert_eq!(audit(&plugin).only("symbol-missing")["severity"], "risky");
+    let report = audit(&work.path("dist"));
+    assert!(report.is_clean(), "{report}");
+    work.write("dist/cut.so", &fs::read(plugin).unwrap()[..100]);
+    assert_eq!(audit(&work.path("dist")).ids(), ["file-damaged"]);
+}

@@ -1,0 +1,69 @@
+//! The snapshot as a file.
+
+use std::fs;
+
+use super::{Report, arg, assert_refused, geo, snapshot_of};
+use crate::support::{Workdir, vtinspect};
+
+pub const FORMAT_1: &str = include_str!("../../../fixtures/abi/format-1/libgeo.json");
+
+#[test]
+fn a_rebuild_elsewhere_changes_no_byte() {
+    let (here, there) = (Workdir::new(), Workdir::new());
+    let first = fs::read_to_string(snapshot_of(&geo(&here, &["-O0", "-gdwarf-4"], "first.so"))).unwrap();
+    geo(&there, &[], "second.so");
+    there.write("api.h", format!("\n\n{}", there.read("api.h")));
+    there.run("g++", ["-g", "-O2", "-fPIC", "-shared", arg(&there.path("lib.cpp")), "-o", "second.so"]);
+    assert_eq!(vtinspect(["snapshot", arg(&there.path("second.so")), "--jobs", "1"]).stdout, first);
+    assert!(!first.contains("api.h") && !first.contains('/'));
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "the snapshot is of x86-64")]
+fn format_1_stays_readable_however_it_is_saved() {
+    let work = Workdir::new();
+    let (same, next) = (geo(&work, &[], "same.so"), geo(&work, &["-DNEXT_RELEASE"], "next.so"));
+    let minified = serde_json::from_str::<serde_json::Value>(FORMAT_1).unwrap().to_string();
+    for text in [FORMAT_1.to_owned(), format!("\u{feff}{}", FORMAT_1.replace('\n', "\r\n")), format!("\n{minified}")] {
+        let saved = work.write("saved.json", text);
+        let report = Report::diff(&saved, &same);
+        assert!(report.is_clean(), "{report}");
+        assert!(Report::diff(&saved, &next).ids().contains(&"slot-moved"));
+    }
+}
+
+#[test]
+fn a_snapshot_that_cannot_be_trusted_is_refused() {
+    let work = Workdir::new();
+    let good = work.write("good.json", FORMAT_1);
+    let utf16 = format!("\u{feff}{FORMAT_1}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let edited = |from: &str, to: &str| FORMAT_1.replacen(from, to, 1).into_bytes();
+    for (bytes, words) in [
+        (edited("\"schema_version\": 1", "\"schema_version\": 2, \"later\": 1"), &["version 2", "upgrade"][..]),
+        (edited("\"members\"", "\"membres\""), &["line ", "did you mean `members`"]),
+        (edited("  \"symbols\"", "<<<<<<< HEAD\n  \"symbols\""), &["merge conflict"]),
+        (FORMAT_1.as_bytes()[..FORMAT_1.len() / 2].to_vec(), &["not a valid snapshot"]),
+        (b"{\"schema_version\": 1, \"classes\": []}".to_vec(), &["no snapshot"]),
+        (utf16, &["UTF-8"]),
+    ] {
+        assert_refused(&["diff", arg(&work.write("bad.json", bytes)), arg(&good)], &[words, &["bad.json"]].concat());
+    }
+}
+
+#[test]
+fn a_failed_run_leaves_the_old_snapshot() {
+    let work = Workdir::new();
+    let (library, output) = (geo(&work, &[], "geo.so"), work.write("geo.json", FORMAT_1));
+    assert_eq!(vtinspect(["snapshot", arg(&library), "Nothing", "-o", arg(&output)]).code, Some(1));
+    assert_eq!(work.read("geo.json"), FORMAT_1);
+}
+
+#[test]
+fn a_snapshot_of_some_classes_compares_just_those() {
+    let work = Workdir::new();
+    let (old, new) = (geo(&work, &[], "old.so"), geo(&work, &["-DNEXT_RELEASE"], "new.so"));
+    let of = |class| work.write("some.json", vtinspect(["snapshot", arg(&old), class]).stdout);
+    assert!(Report::diff(&of("Point"), &new).is_clean());
+    assert!(Report::diff(&new, &of("Point")).is_clean());
+    assert!(Report::diff(&of("Shape"), &new).is_breaking());
+}
