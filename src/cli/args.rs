@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 
 use super::inspect::Inspect;
-use super::{audit, check, diff, snapshot};
+use super::{audit, check, diff, schema, snapshot};
 use crate::error::Error;
 use crate::join::Options;
 
@@ -44,6 +44,12 @@ pub enum Command {
     /// Find where binaries disagree, within themselves or with their libraries
     #[command(before_help = audit::EXAMPLES)]
     Audit(audit::Audit),
+    /// Print the JSON Schema of an output or a stored file
+    #[command(before_help = schema::EXAMPLES)]
+    Schema {
+        /// What to describe
+        document: schema::Document,
+    },
     /// Print the completions for a shell
     #[command(
         before_help = "Examples:\n  vtinspect completions bash > ~/.local/share/bash-completion/completions/vtinspect"

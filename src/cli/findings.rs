@@ -17,6 +17,7 @@ use crate::model::{Finding, FindingId, Findings, Severity};
 use crate::names::printable;
 use crate::names::query::closest;
 use crate::report::findings::{html, markdown, sarif, text};
+use crate::report::json;
 
 #[derive(Args)]
 pub struct Gate {
@@ -86,9 +87,7 @@ impl Gate {
         report.findings.extend(damage(&diagnostics.warnings()));
         let (report, file) = (report.concluded(), printable(file.as_os_str().as_encoded_bytes()));
         common.write(|out| match common.format {
-            Format::Json => {
-                serde_json::to_writer_pretty(&mut *out, &report).map_err(Into::into).and_then(|()| writeln!(out))
-            }
+            Format::Json => json::pretty(out, &report),
             Format::Markdown => markdown(out, &report),
             Format::Sarif => sarif(out, &report, &file),
             Format::Html => html(out, &report, &file),

@@ -196,5 +196,5 @@ fn draw(binary: &Binary, found: Vec<Found>, args: &Inspect, common: &Common) -> 
 }
 
 fn write_json(out: &mut dyn Write, binary: &Binary, classes: impl Iterator<Item: serde::Serialize>) -> io::Result<()> {
-    json::classes(out, classes, || (binary.evidence(), binary.warnings()))
+    json::classes(out, classes, || json::Basis { evidence: binary.evidence(), warnings: binary.warnings() })
 }

@@ -9,6 +9,7 @@ mod inspect;
 mod manual;
 mod messages;
 mod output;
+mod schema;
 mod side;
 mod snapshot;
 
@@ -52,6 +53,7 @@ fn dispatch(cli: &Cli, diagnostics: &Diagnostics) -> Result<Answer> {
         Some(Command::Diff(args)) => diff::run(args, &cli.common, diagnostics),
         Some(Command::Check(args)) => check::run(args, &cli.common, diagnostics),
         Some(Command::Audit(args)) => audit::run(args, &cli.common, diagnostics),
+        Some(Command::Schema { document }) => schema::run(*document, &cli.common),
         Some(Command::Completions { shell }) => manual::completions(*shell, &cli.common),
         Some(Command::ManPages { folder }) => manual::write_pages(folder),
     }

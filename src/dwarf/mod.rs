@@ -28,7 +28,6 @@ use file::DwarfFile;
 use index::Index;
 pub use pod::way_of_taking;
 pub use split::SplitFinder;
-pub use types::Typedefs;
 use unit::{Offset, Unit};
 
 use crate::diagnostics::{Diagnostics, lock};

@@ -88,20 +88,14 @@ impl Dynamic {
         for (definition, bytes) in chain::<elf::Verdef<_>>(definitions, |d| d.vd_next.get(endian))? {
             let names = bytes.get(definition.vd_aux.get(endian) as usize..);
             if let Some((name, _)) = chain::<elf::Verdaux<_>>(names, |_| 0)?.first() {
-                let version =
-                    SymbolVersion { name: string(name.vda_name.get(endian))?, is_default: true, library: None };
+                let version = SymbolVersion { name: string(name.vda_name.get(endian))?, is_default: true };
                 versions.insert(definition.vd_ndx.get(endian).0, version);
             }
         }
         for (need, bytes) in chain::<elf::Verneed<_>>(self.at(elf, elf::DT_VERNEED), |n| n.vn_next.get(endian))? {
-            let library = Some(string(need.vn_file.get(endian))?);
             let names = bytes.get(need.vn_aux.get(endian) as usize..);
             for (name, _) in chain::<elf::Vernaux<_>>(names, |n| n.vna_next.get(endian))? {
-                let version = SymbolVersion {
-                    name: string(name.vna_name.get(endian))?,
-                    is_default: true,
-                    library: library.clone(),
-                };
+                let version = SymbolVersion { name: string(name.vna_name.get(endian))?, is_default: true };
                 versions.insert(name.vna_other.get(endian).0 & 0x7fff, version);
             }
         }

@@ -46,8 +46,6 @@ pub struct SymbolVersion {
     pub name: Arc<str>,
     /// `name@@VERSION`, which new links get, as against `name@VERSION`.
     pub is_default: bool,
-    /// For an import, the library that is to define it.
-    pub library: Option<Arc<str>>,
 }
 
 impl Symbol {

@@ -14,6 +14,7 @@ use super::{FindingId, Source};
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     /// The version of this format; 1 if absent.
+    #[expect(dead_code, reason = "it is checked before the rest is parsed")]
     pub schema_version: Option<u32>,
     /// The snapshot to compare with, relative to this file.
     pub baseline: Option<PathBuf>,

@@ -3,12 +3,30 @@
 use std::cell::RefCell;
 use std::io::{self, Write};
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
 
 use crate::model::Evidence;
 
 /// Raised only if a field has to change its meaning. Fields may be added at any time.
 const SCHEMA_VERSION: u32 = 1;
+
+/// What `vtinspect FILE [CLASS...]` prints. Numbers are bytes, unless their name says bits.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Classes")]
+pub struct Report<Classes, Rest = Basis> {
+    schema_version: u32,
+    classes: Classes,
+    #[serde(flatten)]
+    rest: Rest,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Basis {
+    pub evidence: Evidence,
+    /// What could not be read.
+    pub warnings: Vec<String>,
+}
 
 struct Streamed<I>(RefCell<I>);
 
@@ -18,21 +36,28 @@ impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
     }
 }
 
-/// `afterwards` gives the evidence and the warnings, which reading the classes adds to.
+struct Deferred<F>(F);
+
+impl<F: Fn() -> Basis> Serialize for Deferred<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0().serialize(serializer)
+    }
+}
+
+/// `basis` is asked for last, since reading the classes adds to it.
 pub fn classes(
     out: &mut dyn Write,
     classes: impl Iterator<Item: Serialize>,
-    afterwards: impl FnOnce() -> (Evidence, Vec<String>),
+    basis: impl Fn() -> Basis,
 ) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::pretty(io::BufWriter::with_capacity(1 << 16, &mut *out));
-    let mut report = serializer.serialize_map(None)?;
-    report.serialize_entry("schema_version", &SCHEMA_VERSION)?;
-    report.serialize_entry("classes", &Streamed(RefCell::new(classes)))?;
-    let (evidence, warnings) = afterwards();
-    report.serialize_entry("evidence", &evidence)?;
-    report.serialize_entry("warnings", &warnings)?;
-    report.end()?;
-    let mut buffer = serializer.into_inner();
-    writeln!(buffer)?;
-    buffer.flush()
+    let classes = Streamed(RefCell::new(classes));
+    pretty(out, &Report { schema_version: SCHEMA_VERSION, classes, rest: Deferred(basis) })
+}
+
+pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    // Buffered here, so that each small write is no virtual call.
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
 }

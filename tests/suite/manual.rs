@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::support::json::{list, text};
 use crate::support::{Compiler, Workdir, vtinspect};
 
-const COMMANDS: [&str; 1] = ["completions"];
+const COMMANDS: [&str; 6] = ["snapshot", "diff", "check", "audit", "schema", "completions"];
 
 fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -65,4 +66,25 @@ fn the_readme_shows_todays_screen() {
     let words =
         |screen: &str| screen.split_whitespace().filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ");
     assert_eq!(words(shown), words(&dir.vtinspect(&["./a.out", "Vertex3d"]).stdout));
+}
+
+#[test]
+fn the_published_schemas_are_current() {
+    let published = pages_in(&project("docs/schemas"));
+    assert_eq!(published.len(), 5);
+    for (name, text) in published {
+        let document = name.strip_suffix(".json").unwrap();
+        let advice = format!("run `cargo run -- schema {document} -o docs/schemas/{name}`");
+        assert!(vtinspect(["schema", document]).stdout == text, "{advice}");
+    }
+}
+
+#[test]
+fn the_table_of_findings_has_every_id() {
+    let schema = vtinspect(["schema", "findings"]).json();
+    let row = |id: &serde_json::Value| format!("| `{}` | {} |", text(&id["const"]), text(&id["description"]));
+    let rows: Vec<_> = list(&schema["$defs"]["FindingId"]["oneOf"]).iter().map(row).collect();
+    let page = fs::read_to_string(project("docs/findings.md")).unwrap();
+    let table = page.split_once("## Ids").unwrap().1.lines().filter(|line| line.starts_with("| `"));
+    assert_eq!(table.collect::<Vec<_>>(), rows);
 }

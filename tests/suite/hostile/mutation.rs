@@ -20,7 +20,13 @@ const FORMS: [(&str, &[&str]); 8] = [
     ("casts.cpp", &["-s", "-fno-pie", "-no-pie"]),
 ];
 
-const COMMANDS: [&[&str]; 2] = [&["mutant", "--all"], &["mutant", "*", "--all"]];
+const COMMANDS: [&[&str]; 5] = [
+    &["mutant", "--all"],
+    &["mutant", "*", "--all", "--casts", "--construction", "--reorder", "--expand", "--derived"],
+    &["mutant", "--format", "html"],
+    &["diff", "original", "mutant"],
+    &["audit", "mutant"],
+];
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |value| value.parse().unwrap())
@@ -64,10 +70,11 @@ fn damaged_files_get_an_answer_or_a_message() {
     let files = FORMS.map(build).map(|file| (targets(&file), file));
     let (seed, seconds) = (setting("VTINSPECT_SEED", 1), setting("VTINSPECT_SECONDS", PATIENCE.into()) as u32);
     let (mut rng, mut by_code) = (Rng::with_seed(seed), [0; 3]);
-    for number in 0..setting("VTINSPECT_MUTANTS", 240) {
+    for number in 0..setting("VTINSPECT_MUTANTS", 160) {
         let (targets, file) = &files[number as usize % files.len()];
         let mut mutant = file.clone();
         damage(&mut mutant, targets[rng.usize(..targets.len())].clone(), &mut rng);
+        dir.write("original", file);
         dir.write("mutant", mutant);
         for command in COMMANDS {
             let outcome = confined(&dir, seconds, command);
@@ -75,6 +82,8 @@ fn damaged_files_get_an_answer_or_a_message() {
                 format!("mutant {number} of seed {seed}, {command:?}: {:?}\n{}", outcome.code, outcome.stderr);
             assert!(matches!(outcome.code, Some(0..=2)), "{context}");
             assert!(outcome.code == Some(0) || !(outcome.stderr.is_empty() && outcome.stdout.is_empty()), "{context}");
+            let is_gate = command[0] != "mutant";
+            assert!(!(is_gate && outcome.code == Some(0) && outcome.stderr.contains("warning:")), "{context}");
             assert!(!(outcome.stdout + &outcome.stderr).contains(|c: char| c.is_control() && c != '\n'), "{context}");
             by_code[outcome.code.unwrap() as usize] += 1;
         }

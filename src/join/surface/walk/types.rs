@@ -1,5 +1,7 @@
 //! Enters a type, and those that it is made of, under its name.
 
+#![allow(non_upper_case_globals, reason = "patterns name DWARF's constants as the standard does")]
+
 use gimli::AttributeValue;
 
 use super::Walk;
