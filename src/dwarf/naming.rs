@@ -57,6 +57,8 @@ impl Speller {
                 name.into_owned()
             }
             _ if is_function => self.signature(declared)?,
+            // g++ gives its built-in class behind `va_list` a whole declaration for a name.
+            Some(name) if name.starts_with("typedef __va_list_tag ") => "__va_list_tag".to_owned(),
             Some(name) if die.is_class() && !name.contains('<') => name.into_owned() + &self.template_arguments(die)?,
             Some(name) => canonical(&name),
             None if die.tag() == gimli::DW_TAG_namespace => ANONYMOUS_NAMESPACE.to_owned(),

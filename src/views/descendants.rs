@@ -97,7 +97,15 @@ impl<'a> Family<'a> {
     }
 
     fn place(&self, vptr: u64, slot: usize) -> Option<Place<'a>> {
-        let holder = self.root.vptrs.iter().find(|candidate| candidate.offset == vptr)?.base.filter(|_| vptr != 0);
+        let innermost = self.root.vptrs.iter().find(|candidate| candidate.offset == vptr)?.base;
+        // A derived class may part a virtual primary base from the class whose table this is.
+        let sharer = |&inner: &Option<usize>| {
+            let holds =
+                |outer: &Option<usize>| inner.is_some_and(|inner| self.root.bases_within(*outer).contains(&inner));
+            let mut others = self.root.subobjects().filter(|&outer| outer != inner);
+            others.find(|outer| self.root.offset_of(*outer) == Some(vptr) && holds(outer))
+        };
+        let holder = std::iter::successors(Some(innermost), sharer).take(self.root.bases.len() + 1).last()?;
         let virtual_base = self.root.virtual_root(holder);
         let distance = vptr.checked_sub(self.root.offset_of(virtual_base)?)?;
         Some(Place { virtual_base: virtual_base.map(|base| self.root.name_of(Some(base))), distance, slot })

@@ -3,6 +3,8 @@
 //! Inline functions, templates and vtables are all weak. A compiler emits such a symbol where the
 //! code uses it, so one that nothing uses was asked for, as by an explicit instantiation.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linkage::{is_program, offered};
@@ -35,10 +37,19 @@ pub fn read(binary: &Binary) -> Exports<'_> {
     let is_listed = |symbol: &Symbol| owns_standard_library && symbol.version.is_some();
     let weak: Vec<_> = symbols.iter().copied().filter(|symbol| symbol.weak && !is_listed(symbol)).collect();
     let deliberate = Deliberate::among(binary, &weak);
+    let held = LazyCell::new(|| {
+        image.relocation_targets().filter_map(|target| Some(target.address?.0)).collect::<FxHashSet<_>>()
+    });
     let role = |symbol: &Symbol| match table_type(&symbol.name) {
         _ if is_listed(symbol) => Role::Required,
         // With -static-libstdc++, that library's own symbols are exported too.
         _ if is_standard(&symbol.name) && !owns_standard_library => Role::Incidental,
+        // Compilers differ in whether they export these, and clients make their own.
+        _ if symbol.name.starts_with("_ZTC") => Role::Incidental,
+        // g++ emits covariant thunks that no vtable holds.
+        _ if symbol.name.starts_with("_ZTc") && symbol.address.is_some_and(|at| !held.contains(&at.0)) => {
+            Role::Incidental
+        }
         _ if !symbol.weak || !symbol.name.starts_with("_Z") => Role::Required,
         Some(mangled) if has_key_function(binary, mangled, &strong) => Role::Required,
         _ => deliberate.role(symbol),

@@ -166,7 +166,9 @@ function switchTheme() {
 
 search.addEventListener("input", () => {
   filter();
-  location.hash = "index";
+  // Setting the hash would take the focus from the search box.
+  if (wanted() !== "index") history.pushState(null, "", "#index");
+  route();
 });
 headings.forEach((heading, column) => heading.addEventListener("click", () => sortBy(column)));
 byId("more").addEventListener("click", addRows);

@@ -9,12 +9,14 @@ use super::{Report, library, snapshot_of, stripped};
 use crate::support::{Compiler, Workdir};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Pair {
     verdict: Verdict,
     finds: Option<String>,
     #[serde(default)]
     stripped: bool,
+    #[serde(default)]
+    needs_dwarf: bool,
     why: String,
     header: String,
     source: String,
@@ -87,7 +89,7 @@ fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<(&'static str, bool, Report)> {
         answer("itself", Report::diff(&new, &new_snapshot), Report::is_clean),
         answer("stripped and itself", Report::diff(&stripped(work, &new), &new), Report::is_clean),
     ];
-    if pair.stripped || pair.verdict != Verdict::Breaking && !pair.source.contains("::Impl::") {
+    if pair.stripped || pair.verdict != Verdict::Breaking && !pair.needs_dwarf {
         answers.push(answer(
             "stripped",
             Report::diff(&stripped(work, &old), &stripped(work, &new)),

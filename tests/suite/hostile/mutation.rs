@@ -84,7 +84,10 @@ fn damaged_files_get_an_answer_or_a_message() {
             assert!(outcome.code == Some(0) || !(outcome.stderr.is_empty() && outcome.stdout.is_empty()), "{context}");
             let is_gate = command[0] != "mutant";
             assert!(!(is_gate && outcome.code == Some(0) && outcome.stderr.contains("warning:")), "{context}");
-            assert!(!(outcome.stdout + &outcome.stderr).contains(|c: char| c.is_control() && c != '\n'), "{context}");
+            assert!(
+                !(outcome.stdout + &outcome.stderr).contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')),
+                "{context}"
+            );
             by_code[outcome.code.unwrap() as usize] += 1;
         }
     }

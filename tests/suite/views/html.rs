@@ -132,6 +132,6 @@ fn the_page_is_the_same_on_any_number_of_threads() {
     let work = Workdir::new();
     let source = "#include <fstream>\n#include <map>\nstd::map<int, std::fstream> files;";
     let file = work.build_source(Compiler::Gcc, source, &["-g", "-c"], "files.o");
-    let [one, four] = ["1", "4"].map(|jobs| printed(&file, &["*", "--format", "html", "--jobs", jobs]));
+    let [one, four] = ["1", "4"].map(|jobs| printed(&file, &["*", "--all", "--format", "html", "--jobs", jobs]));
     assert!(one.contains("class=\"parcel\"") && one == four);
 }

@@ -1,7 +1,7 @@
 //! `--expand`, cache lines, and the shape of the screen.
 
 use super::printed;
-use crate::support::{Compiler, Workdir};
+use crate::support::{Compiler, Outcome, Workdir, vtinspect_command};
 
 /// The offset in the row of the layout that ends in `text`.
 #[track_caller]
@@ -69,7 +69,8 @@ fn every_view_of_long_names_fits_80_columns() {
         "#include <fstream>\n#include <map>\nstruct Log : std::fstream { std::map<std::string, long> sizes; } journal;";
     let work = Workdir::new();
     let file = work.build_source(Compiler::Gcc, source, &["-g", "-c", "-femit-class-debug-always"], "log.o");
-    let screen = printed(&file, &["Log", "std::ios_base", "--casts", "--construction", "--expand", "--derived"]);
+    let args = [file.to_str().unwrap(), "Log", "std::ios_base", "--casts", "--construction", "--expand", "--derived"];
+    let screen = Outcome::of(vtinspect_command(args).env("COLUMNS", "80")).stdout;
     assert!(screen.contains("_Rb_tree_header") && screen.contains("VTT["), "{screen}");
     assert_eq!(screen.lines().find(|line| line.chars().count() > 80 || line.ends_with(' ')), None);
 }

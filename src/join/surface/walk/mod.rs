@@ -89,9 +89,7 @@ impl<'a> Walk<'a> {
             let described =
                 match (table_type(&symbol.name).and_then(|mangled| tables.get(mangled)), definition, self.dwarf()) {
                     (Some(found), ..) => Ok(self.describe_table(&mut export, found)),
-                    (_, Some(id), Some(dwarf)) => {
-                        dwarf.die(id).and_then(|die| self.describe(&mut export, &symbol.name, die))
-                    }
+                    (_, Some(id), Some(dwarf)) => dwarf.die(id).and_then(|die| self.describe(&mut export, symbol, die)),
                     _ => Ok(()),
                 };
             self.or_warn(&symbol.name, described);
@@ -198,11 +196,13 @@ impl<'a> Walk<'a> {
         export.role = Role::Private;
     }
 
-    fn describe(&mut self, export: &mut Export, symbol: &str, die: Die) -> Parsed<()> {
+    fn describe(&mut self, export: &mut Export, symbol: &Symbol, die: Die) -> Parsed<()> {
+        let (is_weak, symbol) = (symbol.weak, &*symbol.name);
         let chain = with_origins(die)?;
         let declared = chain[chain.len() - 1];
         let is_function = die.tag() == gimli::DW_TAG_subprogram;
-        if !symbol.starts_with("_Z") && self.is_weak_inline(symbol, die) {
+        // A weak symbol without mangling is meant to be used, unless a header defines it.
+        if is_weak && !symbol.starts_with("_Z") && die.source().is_some_and(|source| !is_source_file(&source)) {
             export.role = Role::Incidental;
         }
         // An inline variable is one object for all its users, so its size and type count all the same.
@@ -231,12 +231,6 @@ impl<'a> Walk<'a> {
             export.type_name = Some(ty);
         }
         Ok(())
-    }
-
-    /// A weak symbol without mangling is meant to be used, unless a header defines it.
-    fn is_weak_inline(&self, symbol: &str, die: Die) -> bool {
-        let is_weak = || self.binary.own().image.symbols().any(|(_, own)| own.weak && *own.name == *symbol);
-        die.source().is_some_and(|source| !is_source_file(&source)) && is_weak()
     }
 
     /// Without debug information, a subclass whose vtable is incidental and which no export names is likely internal.
