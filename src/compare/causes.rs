@@ -8,7 +8,7 @@ use super::types::Sides;
 use crate::model::FindingId::{self, *};
 use crate::model::surface::split_version;
 use crate::model::{Finding, Severity};
-use crate::names::mangled::Method;
+use crate::names::mangled::{Method, is_thunk};
 
 /// The findings of each class and enum.
 pub struct Causes<'a> {
@@ -103,7 +103,7 @@ impl<'a> Causes<'a> {
     fn cause_of(&self, finding: &Finding) -> Option<usize> {
         let key = finding.symbols.first()?;
         let old = self.sides.old.symbols.get(key)?;
-        let is_thunk = ["_ZTh", "_ZTv", "_ZTc"].iter().any(|prefix| key.starts_with(prefix));
+        let is_thunk = is_thunk(key);
         let holder = match finding.id {
             SymbolSizeChanged => self.sides.old.element(old.type_name.as_ref()?).to_owned(),
             // A thunk's name holds the offset of a base.

@@ -5,8 +5,9 @@ use super::symbols::counterpart;
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
-use crate::model::surface::{Role, Type, split_version};
+use crate::model::surface::{Export, Role, Type, split_version};
 use crate::model::{Finding, Findings, Knowledge};
+use crate::names::is_standard_library;
 use crate::names::mangled::readable;
 use crate::names::query::Query;
 
@@ -29,7 +30,7 @@ fn file_evidence(Sides { old, new }: Sides, report: &mut Findings) {
         lost("debug information", "the new file has none, so a change of layout would go unseen; build it with -g and do not strip it, or allow evidence-lost".to_owned());
     } else {
         let undescribed = old.symbols.iter().filter(|(key, export)| {
-            let is_bare = |other: &crate::model::surface::Export| other.role == Role::Required && !other.is_described();
+            let is_bare = |other: &Export| other.role == Role::Required && !other.is_described();
             export.role == Role::Required && export.is_described() && counterpart(new, key).is_some_and(is_bare)
         });
         let names: Vec<_> = undescribed.map(|(key, _)| readable(split_version(key).0)).collect();
@@ -111,8 +112,7 @@ fn selected_classes(Sides { old, new }: Sides, report: &mut Findings) {
         // Which templates and library classes a file describes depends on how it was optimised.
         let is_pattern = Query::parse(&was.query).is_glob() && !was.classes.contains(&was.query);
         let is_stable = |name: &&String| {
-            !is_pattern
-                || !(name.contains(['<', '{']) || crate::names::is_standard_library(name) || name.starts_with('_'))
+            !is_pattern || !(name.contains(['<', '{']) || is_standard_library(name) || name.starts_with('_'))
         };
         for name in was.classes.iter().filter(|name| !new.classes.contains_key(*name)).filter(is_stable) {
             let severity = if is_pattern { Risky } else { Breaking };

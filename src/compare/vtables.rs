@@ -6,7 +6,7 @@ use super::change::{ClassDiff, Origin, counted, runs};
 use super::layout::RESHAPING;
 use super::members::retyping_harm;
 use super::types::Sides;
-use crate::model::FindingId::*;
+use crate::model::FindingId::{self, *};
 use crate::model::Severity::{self, Breaking, Risky};
 use crate::model::surface::{ClassShape, Makers, SlotShape, Surface, TableShape};
 
@@ -93,7 +93,7 @@ impl<'a> TableDiff<'_, 'a> {
     }
 
     /// A function that a base declares too is the base's matter, if the base changed.
-    fn add(&mut self, id: crate::model::FindingId, severity: Severity, slot: &SlotShape, message: String) {
+    fn add(&mut self, id: FindingId, severity: Severity, slot: &SlotShape, message: String) {
         let inherited = self.old.base.is_some()
             || slot.function.is_none()
             || is_inherited(self.sides.old, self.diff.old, slot)
@@ -101,14 +101,7 @@ impl<'a> TableDiff<'_, 'a> {
         self.add_from(if inherited { Origin::Vtable } else { Origin::Own }, id, severity, slot, message);
     }
 
-    fn add_from(
-        &mut self,
-        origin: Origin,
-        id: crate::model::FindingId,
-        severity: Severity,
-        slot: &SlotShape,
-        message: String,
-    ) {
+    fn add_from(&mut self, origin: Origin, id: FindingId, severity: Severity, slot: &SlotShape, message: String) {
         self.diff.add(id, severity, origin, slot.label(self.diff.name).as_deref(), message);
     }
 

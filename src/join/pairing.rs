@@ -88,11 +88,17 @@ impl Binary {
                 || is_shared()
                 || !has_namesake()
         };
+        // Classes that differ in an ABI tag have one name.
+        let are_copies = candidates
+            .windows(2)
+            .all(|pair| self.directory().table(pair[0]).mangled == self.directory().table(pair[1]).mangled);
         Ok(match candidates[..] {
             [] => None,
             [only] if is_name_sure && is_only(&only) => Some(only),
             // An archive's members, or a linker that did not merge them, can each have a copy.
-            [first, ..] if is_name_sure && !definition.is_internal && !names::is_internal(name) => Some(first),
+            [first, ..] if is_name_sure && !definition.is_internal && !names::is_internal(name) && are_copies => {
+                Some(first)
+            }
             _ => self.table_holding_code(dwarf, class, &candidates),
         })
     }

@@ -175,7 +175,7 @@ impl Speller<'_> {
         }
         // Looking no further keeps a name of many parentheses linear.
         let inside = self.rest[1..].split(['(', ')']).next().unwrap_or_default().trim();
-        if inside.starts_with(['*', '&']) || inside.ends_with("::*") {
+        if inside.starts_with(['*', '&']) || is_member_declarator(inside) {
             self.push_word("");
         }
         self.bracket("(", ")");
@@ -191,6 +191,16 @@ impl Speller<'_> {
         self.out.push_str(&text);
         self.skip(self.rest.len() - rest.len());
     }
+}
+
+/// `A::*`, and not a list of parameters that ends in `int A::*`.
+fn is_member_declarator(text: &str) -> bool {
+    let mut depth = 0;
+    let parts_words = |byte: u8| {
+        depth += i32::from(byte == b'<') - i32::from(byte == b'>');
+        depth == 0 && byte == b' '
+    };
+    text.ends_with("::*") && !text.bytes().any(parts_words)
 }
 
 fn split_word(text: &str) -> (&str, &str) {

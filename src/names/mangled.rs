@@ -27,7 +27,35 @@ pub fn demangle(symbol: &str) -> Option<String> {
     let mut text = Bounded(String::new());
     let options = DemangleOptions::new().recursion_limit(RECURSION);
     parsed.ok()?.structured_demangle(&mut text, &options).ok()?;
-    Some(printable(text.0.as_bytes()).into_owned())
+    Some(printable(with_qualifiers_in_place(text.0).as_bytes()).into_owned())
+}
+
+/// Where a scope is a substitution, the demangler writes `A::B&::C` for `A::B::C&`.
+fn with_qualifiers_in_place(mut name: String) -> String {
+    const QUALIFIERS: [&str; 5] = ["&&", "&", "*", " const", " volatile"];
+    let mut end = name.len();
+    let mut moves = 0;
+    while let Some(scope) = name[..end].rfind("::").filter(|_| moves < limits::TYPE_DEPTH) {
+        end = scope;
+        let mut start = scope;
+        while let Some(rest) = QUALIFIERS.iter().find_map(|qualifier| name[..start].strip_suffix(qualifier)) {
+            start = rest.len();
+        }
+        // `f() const::Local` is right as it is.
+        if start == scope || name[..start].trim_end().ends_with(')') {
+            continue;
+        }
+        let mut depth = 0;
+        let ends_name = |byte: u8| {
+            depth += i32::from(byte == b'<') - i32::from(byte == b'>');
+            depth < 0 || depth == 0 && !(is_word_byte(byte) || b":>".contains(&byte))
+        };
+        let len = name[scope..].bytes().position(ends_name).unwrap_or(name.len() - scope);
+        let moved = [&name[scope..scope + len], &name[start..scope]].concat();
+        name.replace_range(start..scope + len, &moved);
+        (end, moves) = (start, moves + 1);
+    }
+    name
 }
 
 /// The readable form of a symbol, or the symbol itself.
@@ -98,6 +126,16 @@ impl Method {
         });
         Some(Self { class, signature, destructor, thunk })
     }
+}
+
+pub fn is_thunk(symbol: &str) -> bool {
+    ["_ZTh", "_ZTv", "_ZTc"].iter().any(|prefix| symbol.starts_with(prefix))
+}
+
+/// The `[abi:cxx11]` that ends a mangled type's name, which [`type_name`] drops.
+pub fn abi_tag(mangled: &str) -> Option<String> {
+    let name = demangle(&format!("_ZTV{mangled}")).filter(|name| name.ends_with(']'))?;
+    Some(name[name.rfind("[abi:")?..].to_owned())
 }
 
 /// Reads a thunk's adjustments, and gives the encoding of the function that it calls.
@@ -183,6 +221,20 @@ mod tests {
         let method = Method::parse("_ZThn16_N2D1D0Ev").unwrap();
         assert_eq!(method.destructor, Some(Destructor::Deleting));
         assert_eq!(method.thunk.unwrap().this.fixed, -16);
+    }
+
+    /// The expected names are c++filt's.
+    #[test]
+    fn qualifiers_follow_a_whole_name() {
+        for (symbol, name) in [
+            ("_ZN1Z1kEN1A1BERKNS1_1CE", "Z::k(A::B, A::B::C const&)"),
+            ("_Z1fN1n1AERNS0_1BE", "f(n::A, n::A::B&)"),
+            ("_Z1fN1n1AENS0_1BEPKNS1_1CE", "f(n::A, n::A::B, n::A::B::C const*)"),
+            ("_ZZNK1A1fEvE1x", "A::f() const::x"),
+        ] {
+            assert_eq!(demangle(symbol).unwrap(), name);
+        }
+        assert_eq!(Method::parse("_ZN1Z1hE1AMNS0_1BEi").unwrap().signature, "h(A, int A::B::*)");
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::linkage::{is_program, offered};
 use crate::join::Binary;
 use crate::loader::{ElfKind, Image, Symbol, SymbolKind};
 use crate::model::surface::Role;
-use crate::names::mangled::{Method, readable, type_name};
+use crate::names::mangled::{Method, is_thunk, readable, type_name};
 
 /// What the linker and the start-up code define.
 const LINKERS_OWN: [&str; 7] =
@@ -41,6 +41,8 @@ pub fn read(binary: &Binary) -> Exports<'_> {
         image.relocation_targets().filter_map(|target| Some(target.address?.0)).collect::<FxHashSet<_>>()
     });
     let role = |symbol: &Symbol| match table_type(&symbol.name) {
+        // The script's patterns also catch instances of member templates, which clients make themselves.
+        None if is_listed(symbol) && symbol.weak && is_function_template(&symbol.name) => Role::Likely,
         _ if is_listed(symbol) => Role::Required,
         // With -static-libstdc++, that library's own symbols are exported too.
         _ if is_standard(&symbol.name) && !owns_standard_library => Role::Incidental,
@@ -60,10 +62,6 @@ pub fn read(binary: &Binary) -> Exports<'_> {
 /// The mangled class of a vtable, VTT, typeinfo or type name.
 pub fn table_type(symbol: &str) -> Option<&str> {
     ["_ZTV", "_ZTT", "_ZTI", "_ZTS"].iter().find_map(|prefix| symbol.strip_prefix(prefix))
-}
-
-pub fn is_thunk(symbol: &str) -> bool {
-    ["_ZTh", "_ZTv", "_ZTc"].iter().any(|prefix| symbol.starts_with(prefix))
 }
 
 pub fn is_standard(symbol: &str) -> bool {
@@ -142,10 +140,8 @@ impl<'a> Deliberate<'a> {
         let class = || match table_type(&symbol.name) {
             Some(mangled) => Some(type_name(mangled)),
             // An implicit constructor or destructor, or a member template, is emitted only where it is used.
-            None if is_structor(&symbol.name) => None,
-            None => Method::parse(&symbol.name)
-                .filter(|method| !method.signature.split('(').next().is_some_and(|name| name.ends_with('>')))
-                .map(|method| method.class),
+            None if is_structor(&symbol.name) || is_function_template(&symbol.name) => None,
+            None => Method::parse(&symbol.name).map(|method| method.class),
         };
         let role = (!self.classes.is_empty()).then(|| self.classes.get(&class()?)).flatten();
         role.copied().unwrap_or(Role::Incidental)
@@ -158,6 +154,15 @@ fn is_plain_function(symbol: &Symbol) -> bool {
         && symbol.name.starts_with("_Z")
         && !symbol.name.starts_with("_ZT")
         && !is_structor(&symbol.name)
+}
+
+fn is_function_template(symbol: &str) -> bool {
+    // Template arguments end where the nested name does.
+    symbol.contains("EE")
+        && Method::parse(symbol).is_some_and(|method| {
+            let name = method.signature.split('(').next().unwrap_or_default();
+            name.ends_with('>') && name.contains('<')
+        })
 }
 
 fn is_structor(symbol: &str) -> bool {

@@ -20,6 +20,7 @@ struct Pair {
     why: String,
     header: String,
     source: String,
+    second_unit: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -41,7 +42,10 @@ impl Pair {
                 .filter_map(|line| line.strip_prefix(side).or((!line.starts_with([OLD, NEW])).then_some(line)));
             lines.collect::<Vec<_>>().join("\n")
         };
-        library(work, compiler, [&release(&self.header), &release(&self.source)], flags, output)
+        let (header, source) = (release(&self.header), release(&self.source));
+        let Some(flag) = &self.second_unit else { return library(work, compiler, [&header, &source], flags, output) };
+        library(work, compiler, [&header, &source], &[flags, &["-c", flag]].concat(), "second.o");
+        library(work, compiler, [&header, &source], &[flags, &["second.o"]].concat(), output)
     }
 
     fn accepts(&self, report: &Report) -> bool {

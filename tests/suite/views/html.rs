@@ -131,7 +131,7 @@ fn a_name_stays_text() {
 fn the_page_is_the_same_on_any_number_of_threads() {
     let work = Workdir::new();
     let source = "#include <fstream>\n#include <map>\nstd::map<int, std::fstream> files;";
-    let file = work.build_source(Compiler::Gcc, source, &["-g", "-c"], "files.o");
+    let file = work.build_source(Compiler::Gcc, source, &["-g", "-c", "-fno-eliminate-unused-debug-types"], "files.o");
     let [one, four] = ["1", "4"].map(|jobs| printed(&file, &["*", "--all", "--format", "html", "--jobs", jobs]));
     assert!(one.contains("class=\"parcel\"") && one == four);
 }

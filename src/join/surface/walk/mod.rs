@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::{self, with_origins};
-use super::exports::{Exports, is_standard, is_thunk, table_type};
+use super::exports::{Exports, is_standard, table_type};
 use super::sight::{Sight, is_source_file};
 use crate::dwarf::{ClassId, Die, DieId, Dwarf};
 use crate::error::Parsed;
@@ -18,7 +18,8 @@ use crate::join::{Binary, Found};
 use crate::loader::{Symbol, SymbolKind};
 use crate::model::Knowledge;
 use crate::model::surface::{Export, ExportKind, Role, Surface, SurfaceEvidence, Type};
-use crate::names::mangled::{Method, type_name};
+use crate::names::mangled::{Method, abi_tag, is_thunk, mentions, type_name};
+use crate::names::stem;
 
 /// A result and parameters, by their names in the surface.
 type Signature = (String, Vec<String>);
@@ -32,8 +33,11 @@ pub struct Walk<'a> {
     pending: Vec<Pending>,
     reached: FxHashSet<String>,
     keys: FxHashMap<DieId, String>,
+    /// Names that exported classes share, since only an ABI tag tells them apart.
+    twins: FxHashSet<String>,
     /// By the address of a class's definition.
     private: FxHashMap<usize, bool>,
+    over_private: FxHashMap<DieId, bool>,
     trivial: FxHashMap<ClassId, Option<bool>>,
     /// By the class that declares a virtual function, and its signature.
     virtuals: FxHashMap<(String, String), Signature>,
@@ -60,7 +64,7 @@ impl<'a> Walk<'a> {
             },
             ..Surface::default()
         };
-        let (pending, reached, keys, private, trivial, virtuals, overriders) = Default::default();
+        let (pending, reached, keys, twins, private, over_private, trivial, virtuals, overriders) = Default::default();
         Self {
             binary,
             sight,
@@ -69,7 +73,9 @@ impl<'a> Walk<'a> {
             pending,
             reached,
             keys,
+            twins,
             private,
+            over_private,
             trivial,
             virtuals,
             overriders,
@@ -78,10 +84,13 @@ impl<'a> Walk<'a> {
 
     /// The exports, the `named` classes, and all that they lead to.
     pub fn through(mut self, exports: &Exports, named: Vec<Found>) -> Surface {
-        for found in named {
-            self.reach(found.class.name.to_string(), found);
-        }
         let tables = self.classes_of_tables(exports);
+        let mut names = FxHashSet::default();
+        let shared = tables.values().map(|found| &found.class.name).filter(|name| !names.insert(*name));
+        self.twins = shared.map(|name| name.to_string()).collect();
+        for found in named {
+            self.reach(self.key_of(&found), found);
+        }
         let definitions = declarations::of_exports(self.binary, exports);
         let mut all = Vec::new();
         for (&(symbol, role), definition) in exports.symbols.iter().zip(definitions) {
@@ -179,8 +188,15 @@ impl<'a> Walk<'a> {
         types.into_par_iter().filter_map(find).collect()
     }
 
+    /// The name of a class in the surface.
+    fn key_of(&self, found: &Found) -> String {
+        let table = found.table.filter(|_| self.twins.contains(&*found.class.name));
+        let tag = table.and_then(|table| abi_tag(&self.binary.directory().table(table).mangled));
+        format!("{}{}", found.class.name, tag.unwrap_or_default())
+    }
+
     fn describe_table(&mut self, export: &mut Export, found: &Found) {
-        let name = found.class.name.to_string();
+        let name = self.key_of(found);
         if self.sight != Sight::Everything && self.is_private(&found.class) {
             return self.hide(export, name);
         }
@@ -213,6 +229,11 @@ impl<'a> Walk<'a> {
             if self.sight != Sight::Everything && self.is_private(&self.binary.resolver.of_entry(class)?) {
                 return Ok(self.hide(export, class.qualified_name()?.to_string()));
             }
+            // Such an instance may hold the private class's bytes, and clients could not compile that.
+            if is_weak && self.sight != Sight::Everything && self.has_private_argument(class)? {
+                export.role = if export.is_promised() { Role::Likely } else { export.role };
+                return Ok(());
+            }
             if export.is_promised() {
                 export.class = Some(self.key(Some(class), "", 0)?);
             }
@@ -243,11 +264,7 @@ impl<'a> Walk<'a> {
         for (name, class) in
             classes.iter_mut().filter(|(_, class)| class.evidence < Knowledge::Dwarf && self.sight != Sight::Everything)
         {
-            let is_mentioned = || {
-                crate::names::mangled::mentions(crate::names::stem(name))
-                    .iter()
-                    .any(|mention| promised.contains(mention))
-            };
+            let is_mentioned = || mentions(stem(name)).iter().any(|mention| promised.contains(mention));
             class.maybe_private = !bases.contains(name) && !is_mentioned();
         }
     }

@@ -3,6 +3,7 @@
 #![allow(non_upper_case_globals, reason = "patterns name DWARF's constants as the standard does")]
 
 use gimli::AttributeValue;
+use rustc_hash::FxHashSet;
 
 use super::Walk;
 use crate::dwarf::Die;
@@ -10,7 +11,7 @@ use crate::error::Parsed;
 use crate::join::surface::sight::{Sight, is_private_header, is_source_file};
 use crate::join::surface::special::parameters;
 use crate::limits;
-use crate::model::surface::{EnumShape, Enumerator, Type};
+use crate::model::surface::{EnumShape, Enumerator, Surface, Type};
 use crate::names::{self, ANONYMOUS_NAMESPACE};
 
 const UNNAMED: &str = "{unnamed}";
@@ -28,10 +29,17 @@ impl Walk<'_> {
         if depth > limits::TYPE_DEPTH {
             return Err("a type is nested past the limit, or refers to itself".into());
         }
-        let key = ty.resolved_name()?.replace(UNNAMED, &format!("{{type of {user}}}"));
+        let mut key = ty.resolved_name()?;
+        if self.twins.contains(&key)
+            && let Some(id) = ty.dwarf().definition_of(ty)?
+        {
+            key = self.key_of(&self.binary.found(id)?);
+        }
+        // The user's name has the unnamed classes around it already.
+        let key =
+            key.replace(&format!("{UNNAMED}::{UNNAMED}"), UNNAMED).replace(UNNAMED, &format!("{{type of {user}}}"));
         self.keys.insert(ty.id, key.clone());
-        let is_new =
-            |surface: &crate::model::surface::Surface| surface.types.get(&key).is_none_or(|known| known.is_opaque());
+        let is_new = |surface: &Surface| surface.types.get(&key).is_none_or(|known| known.is_opaque());
         match ty.tag() {
             _ if self.reached.contains(&key) || !is_new(&self.surface) => {}
             _ if ty.is_class() => self.enter_class(key.clone(), ty, depth + 1)?,
@@ -110,7 +118,7 @@ impl Walk<'_> {
 
     /// The binary's own classes and enums among a template's arguments, however deep in pointers and in `std::` templates.
     pub(super) fn own_arguments(&mut self, class: Die, depth: usize) -> Parsed<Vec<String>> {
-        let (mut own, mut open, mut seen) = (Vec::new(), self.arguments(class)?, rustc_hash::FxHashSet::default());
+        let (mut own, mut open, mut seen) = (Vec::new(), self.arguments(class)?, FxHashSet::default());
         while let Some(ty) = open.pop() {
             let Some(ty) = ty.unqualified()?.filter(|ty| seen.insert(ty.id)) else { continue };
             let is_named = ty.is_class() || ty.tag() == gimli::DW_TAG_enumeration_type;
@@ -129,6 +137,22 @@ impl Walk<'_> {
         own.sort();
         own.dedup();
         Ok(own)
+    }
+
+    /// Whether a private class is among a template's arguments, or among theirs.
+    pub(super) fn has_private_argument(&mut self, class: Die) -> Parsed<bool> {
+        if let Some(known) = self.over_private.get(&class.id) {
+            return Ok(*known);
+        }
+        let (mut open, mut seen, mut answer) = (self.arguments(class)?, FxHashSet::default(), false);
+        while let Some(ty) = open.pop().filter(|_| !answer) {
+            if let Some(ty) = ty.unqualified()?.filter(|ty| ty.is_class() && seen.insert(ty.id)) {
+                answer = self.is_private(&self.binary.resolver.of_entry(ty)?);
+                open.extend(self.arguments(ty)?);
+            }
+        }
+        self.over_private.insert(class.id, answer);
+        Ok(answer)
     }
 
     fn arguments<'d>(&self, class: Die<'d>) -> Parsed<Vec<Die<'d>>> {
