@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{check_version, explained, text};
 use crate::error::{Error, Result};
-use crate::model::surface::{Surface, split_version};
+use crate::model::surface::{Role, Surface, split_version};
 use crate::names::mangled::demangle;
 
 /// Whether a file is meant as a snapshot, in whatever encoding, and not as a binary.
@@ -41,8 +41,8 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Surface> {
 }
 
 pub fn to_text(mut surface: Surface) -> String {
-    // Which inline functions and private symbols are there changes with the optimiser and with any edit.
-    surface.symbols.retain(|_, export| export.is_promised() || export.type_name.is_some());
+    // Which inline functions are there changes with the optimiser and with any edit.
+    surface.symbols.retain(|_, export| export.role != Role::Incidental || export.type_name.is_some());
     for (key, export) in &mut surface.symbols {
         export.name = demangle(split_version(key).0);
     }

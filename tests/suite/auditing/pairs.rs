@@ -91,6 +91,7 @@ fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<(&'static str, bool, Report)> {
         answer("snapshot and binary", Report::diff(&old_snapshot, &new), is_same),
         answer("snapshots", Report::diff(&old_snapshot, &new_snapshot), is_same),
         answer("itself", Report::diff(&new, &new_snapshot), Report::is_clean),
+        answer("stripped and its snapshot", Report::diff(&stripped(work, &new), &new_snapshot), Report::is_clean),
         answer("stripped and itself", Report::diff(&stripped(work, &new), &new), Report::is_clean),
     ];
     if pair.stripped || pair.verdict != Verdict::Breaking && !pair.needs_dwarf {

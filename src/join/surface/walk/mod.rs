@@ -208,8 +208,8 @@ impl<'a> Walk<'a> {
     fn hide(&mut self, export: &mut Export, class: String) {
         if export.is_promised() {
             self.surface.types.insert(class, Type::Private);
+            export.role = Role::Private;
         }
-        export.role = Role::Private;
     }
 
     fn describe(&mut self, export: &mut Export, symbol: &Symbol, die: Die) -> Parsed<()> {
