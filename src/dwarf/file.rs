@@ -1,5 +1,6 @@
 //! The DWARF sections of one file.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -8,6 +9,7 @@ use gimli::{Abbreviations, DebugAbbrev, DebugAbbrevOffset, DebugCuIndex, DebugTu
 use rustc_hash::FxHashMap;
 
 use super::Slice;
+use super::line_headers::LineHeaders;
 use crate::diagnostics::lock;
 use crate::error::{Damage, Parsed};
 use crate::limits;
@@ -29,6 +31,7 @@ pub struct DwarfFile {
     /// In a `.dwp` package: by whether a unit is in `.debug_types`, and its offset.
     shares: FxHashMap<(bool, usize), Share>,
     abbreviations: Mutex<FxHashMap<usize, Arc<Abbreviations>>>,
+    line_headers: Mutex<LineHeaders>,
 }
 
 /// Where one unit's part of each section starts in a package.
@@ -73,6 +76,7 @@ impl DwarfFile {
             sections: wanted.map(|(name, data)| (name.trim_end_matches(".dwo").to_owned(), data)).collect(),
             shares: FxHashMap::default(),
             abbreviations: Mutex::default(),
+            line_headers: Mutex::default(),
         };
         file.shares = file.read_shares();
         Arc::new(file)
@@ -118,6 +122,24 @@ impl DwarfFile {
         }
         let parsed = Arc::new(self.parse_abbreviations(offset)?);
         Ok(lock(&self.abbreviations).entry(offset).or_insert(parsed).clone())
+    }
+
+    /// Bytes that start with the header of a line table.
+    pub fn line_table(&self, offset: usize) -> Option<Cow<'_, [u8]>> {
+        let section = self.section("line")?;
+        match section.is_compressed() {
+            true => lock(&self.line_headers).table(self, section, offset).map(Cow::Owned),
+            false => section.bytes().ok()?.get(offset..).map(Cow::Borrowed),
+        }
+    }
+
+    /// Inflates up to a line table ahead of need, unless another thread is at it.
+    pub fn prepare_line_table(&self, offset: usize) {
+        if let Some(section) = self.section("line").filter(|section| section.is_compressed())
+            && let Ok(mut headers) = self.line_headers.try_lock()
+        {
+            headers.read_through(self, section, offset);
+        }
     }
 
     pub fn share(&self, is_types: bool, unit_offset: usize) -> Parsed<Share> {

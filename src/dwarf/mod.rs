@@ -6,6 +6,7 @@ mod class;
 mod die;
 mod file;
 mod index;
+mod line_headers;
 mod linkage;
 mod lookup;
 mod naming;

@@ -52,8 +52,20 @@ impl Pipeline {
         let spawn = |_: &usize| {
             let (source, sender) = (source.clone(), sender.clone());
             let work = move || {
-                let mut scanner = Scanner::default();
-                while next_batch(&source, &mut scanner).is_some_and(|batch| sender.send(batch).is_ok()) {}
+                let (mut scanner, mut spare) = (Scanner::default(), None);
+                while let Some((number, batch)) = next_batch(&source, &mut scanner, &mut spare) {
+                    let part = batch.part.clone();
+                    let line_table =
+                        batch.units.iter().flatten().filter_map(|scanned| scanned.unit.facts.line_table).max();
+                    if sender.send((number, batch)).is_err() {
+                        break;
+                    }
+                    // Inflating is the bottleneck, so a worker does all that it can before its next turn.
+                    line_table.into_iter().for_each(|offset| part.file.prepare_line_table(offset));
+                    if part.data().is_compressed() && spare.is_none() {
+                        spare = Buffer::new(CHUNK_BYTES).ok().map(Buffer::resident);
+                    }
+                }
             };
             std::thread::Builder::new().spawn(work).is_ok()
         };
@@ -65,7 +77,7 @@ impl Pipeline {
         while !self.early.contains_key(&self.next) {
             let (number, batch) = match &self.workers {
                 Some(workers) => workers.recv().ok()?,
-                None => next_batch(&self.source, &mut self.scanner)?,
+                None => next_batch(&self.source, &mut self.scanner, &mut None)?,
             };
             self.early.insert(number, batch);
         }
@@ -74,8 +86,8 @@ impl Pipeline {
     }
 }
 
-fn next_batch(source: &Mutex<Source>, scanner: &mut Scanner) -> Option<(usize, Batch)> {
-    let (number, Chunk { part, start, bytes }) = lock(source).next()?;
+fn next_batch(source: &Mutex<Source>, scanner: &mut Scanner, spare: &mut Option<Buffer>) -> Option<(usize, Batch)> {
+    let (number, Chunk { part, start, bytes }) = lock(source).next(spare)?;
     let bytes = match bytes {
         Ok(bytes) => bytes,
         Err(damage) => return Some((number, Batch { part, bytes: 0, units: vec![Err(damage)] })),
@@ -115,9 +127,10 @@ struct Source {
 }
 
 impl Source {
-    fn next(&mut self) -> Option<(usize, Chunk)> {
+    /// Inflates into the `spare` buffer if that has the right size.
+    fn next(&mut self, spare: &mut Option<Buffer>) -> Option<(usize, Chunk)> {
         let (part, start) = (self.parts.front()?.clone(), self.done);
-        let bytes = self.whole_units(&part);
+        let bytes = self.whole_units(&part, spare);
         self.done = bytes.as_ref().map_or(usize::MAX, |bytes| start + bytes.len());
         if self.done >= part.data().len() {
             self.parts.pop_front();
@@ -127,13 +140,13 @@ impl Source {
         Some((self.count - 1, Chunk { part, start, bytes }))
     }
 
-    fn whole_units(&mut self, part: &Part) -> Parsed<Bytes> {
+    fn whole_units(&mut self, part: &Part, spare: &mut Option<Buffer>) -> Parsed<Bytes> {
         let left = part.data().len() - self.done;
         let mut wanted = CHUNK_BYTES;
         loop {
             wanted =
                 wanted.max(unit_len(part, &self.ahead).unwrap_or(0)).min(left).next_multiple_of(CHUNK_BYTES).min(left);
-            self.extend_to(part, wanted)?;
+            self.extend_to(part, wanted, spare)?;
             let whole = split_units(part, &self.ahead).last().map_or(0, |(at, unit)| at + unit.len());
             if whole > 0 || left == 0 {
                 return Ok(self.ahead.split_to(whole));
@@ -144,16 +157,17 @@ impl Source {
         }
     }
 
-    fn extend_to(&mut self, part: &Part, len: usize) -> Parsed<()> {
+    fn extend_to(&mut self, part: &Part, len: usize, spare: &mut Option<Buffer>) -> Parsed<()> {
         if !part.data().is_compressed() {
-            self.ahead = part.data().read(self.done, len)?;
+            self.ahead = part.data().bytes()?.slice(self.done..self.done + len);
             return Ok(());
         }
         let stream = match &mut self.stream {
             Some(stream) => stream,
             None => self.stream.insert(part.data().stream()?),
         };
-        let mut buffer = Buffer::new(len.max(self.ahead.len()))?;
+        let len = len.max(self.ahead.len());
+        let mut buffer = spare.take_if(|_| len == CHUNK_BYTES).map_or_else(|| Buffer::new(len), Ok)?;
         let (kept, rest) = buffer.bytes_mut().split_at_mut(self.ahead.len());
         kept.copy_from_slice(&self.ahead);
         stream.read_exact(rest)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use gimli::{DebugLine, DebugLineOffset, Reader};
+use gimli::{DebugLine, DebugLineOffset};
 
 use super::Die;
 use super::unit::Unit;
@@ -25,9 +25,7 @@ impl Die<'_> {
 
 fn file_table(unit: &Unit) -> Option<Vec<Option<Arc<str>>>> {
     let (file, start) = (unit.file(), unit.facts.line_table?);
-    let section = file.section("line")?;
-    let (len, format) = file.slice(&section.read(start, 12).ok()?).read_initial_length().ok()?;
-    let bytes = section.read(start, len.checked_add(format.initial_length_size().into())?).ok()?;
+    let bytes = file.line_table(start)?;
     let program =
         DebugLine::from(file.slice(&bytes)).program(DebugLineOffset(0), unit.encoding.address_size, None, None).ok()?;
     let header = program.header();

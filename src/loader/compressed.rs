@@ -1,12 +1,11 @@
 //! The bytes of a section, inflated only as far as they are read.
 
 use std::io::{self, Read};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use memmap2::MmapMut;
 
-use crate::diagnostics::lock;
 use crate::error::{Damage, Parsed};
 use crate::limits;
 
@@ -28,6 +27,12 @@ impl Buffer {
         Ok(Self(map))
     }
 
+    /// Makes the kernel supply the pages now, which can take as long as inflating into them.
+    pub fn resident(mut self) -> Self {
+        self.0.iter_mut().step_by(4096).for_each(|byte| *byte = 0);
+        self
+    }
+
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.0
     }
@@ -43,8 +48,6 @@ pub struct SectionData {
     codec: Option<Codec>,
     len: usize,
     whole: OnceLock<Parsed<Bytes>>,
-    /// The start of the section, and the stream that continues it.
-    prefix: Mutex<Option<(Vec<u8>, Box<dyn Read + Send>)>>,
 }
 
 impl SectionData {
@@ -90,24 +93,6 @@ impl SectionData {
             Ok(buffer.freeze())
         };
         self.whole.get_or_init(inflate).as_ref().map_err(Damage::clone)
-    }
-
-    /// Copies up to `len` bytes from `start`, and inflates nothing beyond them.
-    pub fn read(&self, start: usize, len: usize) -> Parsed<Bytes> {
-        let end = start.saturating_add(len).min(self.len);
-        if start > end {
-            return Err("an offset is past the end of its section".into());
-        }
-        if self.codec.is_none() || self.whole.get().is_some() {
-            return Ok(self.bytes()?.slice(start..end));
-        }
-        let mut prefix = lock(&self.prefix);
-        let (known, stream) = match &mut *prefix {
-            Some(started) => started,
-            None => prefix.insert((Vec::new(), self.stream()?)),
-        };
-        stream.take(end.saturating_sub(known.len()) as u64).read_to_end(known)?;
-        Ok(Bytes::copy_from_slice(known.get(start..end).ok_or("a compressed section is cut short")?))
     }
 }
 
