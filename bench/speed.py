@@ -76,7 +76,7 @@ def against_peers(work: Path) -> None:
             ["layout-audit", "inspect", jvm.debug_file, "--filter", name],
             ["pahole", "-C", name, jvm.debug_file],
             ["lldb", "--batch", "--no-lldbinit", "-o", f"type lookup {name}", jvm.debug_file],
-            ["gdb", "-batch", "-nx", "-ex", f"ptype /o class {name}", jvm.debug_file],
+            ["gdb", "-batch", "-nx", "-ex", "set language c++", "-ex", f"ptype /o {name}", jvm.debug_file],
         ]
         row, speed = race(f"`{name}` in jvm", [jvm.binary, name, "--sysroot", jvm.root], peers)
         rows.append(row)

@@ -1,0 +1,96 @@
+//! What the targets in `fuzz/` call. They look for panics, hangs and runaway memory, so answers go nowhere.
+
+use std::io::sink;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use bytes::Bytes;
+use rayon::ThreadPool;
+
+use crate::diagnostics::Diagnostics;
+use crate::formats::{config, snapshot};
+use crate::join::{self, Binary, Inspector, Options, Shown, Views};
+use crate::loader::Input;
+use crate::model::surface::Surface;
+use crate::names::query::Query;
+use crate::names::{self, mangled};
+use crate::report::{TextOptions, dot, findings, html, json, text};
+use crate::{compare, limits};
+
+const PATH: &str = "/nonexistent/input";
+const SCREEN: TextOptions = TextOptions { width: 80, cache_line: 64 };
+const BASELINE: &[u8] = include_bytes!("../fixtures/abi/format-1/libgeo.json");
+
+fn on_worker(work: impl FnOnce() + Send) {
+    static WORKER: LazyLock<ThreadPool> = LazyLock::new(|| join::workers(Some(1)).unwrap());
+    WORKER.install(work);
+}
+
+fn with_binary(bytes: &[u8], work: impl FnOnce(&Binary) + Send) {
+    on_worker(|| {
+        let (options, diagnostics) = (Options { ignore_libraries: true, ..Options::default() }, Diagnostics::default());
+        let input = Input::parse(Path::new(PATH), Bytes::copy_from_slice(bytes), &diagnostics);
+        if let Ok(binary) = input.and_then(|input| Binary::of_input(input, &options, &diagnostics)) {
+            work(&binary);
+        }
+    });
+}
+
+fn compare(old: &Surface, new: &Surface) {
+    let report = compare::diff(old, new).concluded();
+    findings::text(&mut sink(), &report).unwrap();
+    findings::markdown(&mut sink(), &report).unwrap();
+    findings::sarif(&mut sink(), &report, PATH).unwrap();
+    findings::html(&mut sink(), &report, PATH).unwrap();
+}
+
+/// Every view and reporter, and the ABI surface.
+pub fn inspection(bytes: &[u8]) {
+    with_binary(bytes, |binary| {
+        let views = Views { casts: true, construction: true, reorder: true, expand: true, derived: true };
+        let (found, inspector) = (binary.all(Shown::All), Inspector::new(binary, views));
+        let summaries: Vec<_> = found.iter().filter_map(|found| binary.summarise(found)).collect();
+        text::listing(&mut sink(), &summaries, &SCREEN).unwrap();
+        let classes: Vec<_> = found.iter().filter_map(|found| inspector.inspect(found)).collect();
+        json::pretty(&mut sink(), &classes).unwrap();
+        dot::graph(&mut sink(), &classes).unwrap();
+        let page = html::Page { file: PATH, classes: &classes, opens_at_class: false, cache_line: 64 };
+        html::page(&mut sink(), &page).unwrap();
+        text::classes(&mut sink(), classes.into_iter(), &SCREEN).unwrap();
+        _ = (binary.select("Typedef", Shown::All), binary.variants());
+        let surface = binary.surface();
+        let stored = snapshot::parse(Path::new(PATH), snapshot::to_text(surface.clone()).as_bytes());
+        compare(&stored.expect("our own snapshot opens"), &surface);
+    });
+}
+
+/// The classes alone, which for a stripped file is the scan.
+pub fn rtti(bytes: &[u8]) {
+    with_binary(bytes, |binary| binary.all(Shown::All).iter().for_each(|found| _ = binary.describe(found)));
+}
+
+/// Mangled names, type names and queries.
+pub fn names(bytes: &[u8]) {
+    on_worker(|| {
+        let name = names::printable(&bytes[..bytes.len().min(limits::NAME_BYTES)]);
+        _ = (mangled::Method::parse(&name), mangled::type_name(&name), mangled::abi_tag(&name));
+        _ = (mangled::base_under_construction(&name), mangled::construction_offset(&name, "1D"));
+        let canonical = mangled::spelled_out(&name);
+        _ = (mangled::enclosing_types(&name, "A", "f"), names::stem(&canonical), names::is_standard_library(&name));
+        _ = Query::parse(&name).fit(&canonical);
+    });
+}
+
+/// Stored files, and the comparison of a snapshot with a sound one.
+pub fn snapshot(bytes: &[u8]) {
+    static SOUND: LazyLock<Surface> = LazyLock::new(|| snapshot::parse(Path::new(PATH), BASELINE).unwrap());
+    on_worker(|| {
+        _ = config::parse(Path::new(PATH), bytes);
+        if let Ok(surface) = snapshot::parse(Path::new(PATH), bytes) {
+            compare(&SOUND, &surface);
+            compare(&surface, &SOUND);
+            let selection = compare::select(&surface, &["*".to_owned()]);
+            compare(&compare::narrowed(surface, selection), &SOUND);
+        }
+    });
+}
