@@ -100,7 +100,7 @@ fn greedy(shapes: &[Shape], mut free: u64) -> Vec<usize> {
     let mut left: Vec<_> = (0..shapes.len()).collect();
     let mut order = Vec::new();
     let rank = |shape: Shape, free| {
-        (shape.start(free), shape.unit.is_some(), Reverse(shape.align), shape.width % shape.align != 0)
+        (shape.start(free), shape.unit.is_some(), Reverse(shape.align), !shape.width.is_multiple_of(shape.align))
     };
     while let Some(next) = (0..left.len()).min_by_key(|&at| rank(shapes[left[at]], free)) {
         free = shapes[left[next]].end(free);

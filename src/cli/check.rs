@@ -129,8 +129,9 @@ fn against_rules(binary: &Binary, config: &Config) -> Result<Findings> {
 fn init(args: &Check, binary: &Binary, common: &Common) -> Result<Answer> {
     let mut rules = Vec::<Rule>::new();
     for name in &args.init {
+        let before = rules.len();
         rules.extend(classes(binary, name)?.iter().map(rule_of).filter(|rule| rule.demands() > 0));
-        if rules.is_empty() {
+        if rules.len() == before {
             return Err(Error::file(
                 &args.file,
                 format!("tells nothing about {name} that a rule could hold; build it with -g"),

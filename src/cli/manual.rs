@@ -76,14 +76,27 @@ fn page(out: &mut dyn Write, command: &clap::Command, name: &str) -> io::Result<
     out.write_all(tidy(&String::from_utf8_lossy(&text)).as_bytes())
 }
 
-/// Drops what mandoc objects to: each section's repeat of the preamble, blank lines and long ones.
+/// Mends what mandoc objects to: each section's repeat of the preamble, blank lines and long ones.
 fn tidy(page: &str) -> String {
-    let mut tidied = String::new();
-    for (number, line) in page.lines().map(str::trim_end).enumerate() {
+    let (mut tidied, mut is_filled) = (String::new(), true);
+    for (number, mut line) in page.lines().map(str::trim_end).enumerate() {
         let is_preamble = line.starts_with(".ie \\n(.g") || line.starts_with(".el .ds Aq");
+        is_filled &= line != ".nf";
+        while is_filled && let Some((first, rest)) = folded(line) {
+            tidied.extend([first, "\n"]);
+            line = rest;
+        }
         if !line.is_empty() && line != ".br" && (number < 2 || !is_preamble) {
             tidied.extend([line, "\n"]);
         }
     }
     tidied
+}
+
+/// Splits a long line of text at a space. A line that starts with a dot is a request, and not text.
+fn folded(line: &str) -> Option<(&str, &str)> {
+    const LONGEST: usize = 80;
+    let halves = line.match_indices(' ').map(|(at, _)| (&line[..at], &line[at + 1..]));
+    let fitting = halves.filter(|(first, rest)| first.len() <= LONGEST && !rest.starts_with('.'));
+    fitting.last().filter(|_| line.len() > LONGEST && !line.starts_with('.'))
 }

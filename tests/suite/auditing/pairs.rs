@@ -58,8 +58,11 @@ impl Pair {
     }
 }
 
+/// What was compared, whether the verdict on it is right, and the report.
+type Answer = (&'static str, bool, Report);
+
 /// Asks about each pair, and fails with all the wrong answers together.
-fn for_each_pair(file: &str, ask: fn(&Pair, &Workdir) -> Vec<(&'static str, bool, Report)>) {
+fn for_each_pair(file: &str, ask: fn(&Pair, &Workdir) -> Vec<Answer>) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/abi").join(file).with_extension("toml");
     let pairs: BTreeMap<String, Pair> = toml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     assert!(!pairs.is_empty());

@@ -95,13 +95,12 @@ impl<'a> Walk<'a> {
         let mut all = Vec::new();
         for (&(symbol, role), definition) in exports.symbols.iter().zip(definitions) {
             let mut export = bare_export(symbol, role);
-            let described =
-                match (table_type(&symbol.name).and_then(|mangled| tables.get(mangled)), definition, self.dwarf()) {
-                    (Some(found), ..) => Ok(self.describe_table(&mut export, found)),
-                    (_, Some(id), Some(dwarf)) => dwarf.die(id).and_then(|die| self.describe(&mut export, symbol, die)),
-                    _ => Ok(()),
-                };
-            self.or_warn(&symbol.name, described);
+            if let Some(found) = table_type(&symbol.name).and_then(|mangled| tables.get(mangled)) {
+                self.describe_table(&mut export, found);
+            } else if let Some((id, dwarf)) = definition.zip(self.dwarf()) {
+                let described = dwarf.die(id).and_then(|die| self.describe(&mut export, symbol, die));
+                self.or_warn(&symbol.name, described);
+            }
             all.push((symbol, export));
         }
         while !self.pending.is_empty() {
@@ -227,7 +226,8 @@ impl<'a> Walk<'a> {
         }
         if let Some(class) = declared.parent()?.filter(|parent| parent.is_class()) {
             if self.sight != Sight::Everything && self.is_private(&self.binary.resolver.of_entry(class)?) {
-                return Ok(self.hide(export, class.qualified_name()?.to_string()));
+                self.hide(export, class.qualified_name()?.to_string());
+                return Ok(());
             }
             // Such an instance may hold the private class's bytes, and clients could not compile that.
             if is_weak && self.sight != Sight::Everything && self.has_private_argument(class)? {
