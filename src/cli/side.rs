@@ -28,7 +28,7 @@ enum Contents {
 impl Side {
     pub fn open(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
         let bytes = map_file(path)?;
-        let contents = match snapshot::is_snapshot(&bytes) {
+        let contents = match snapshot::is_snapshot(path, &bytes) {
             true => Contents::Snapshot(Box::new(snapshot::parse(path, &bytes)?)),
             false => Contents::Binary(Box::leak(Box::new(Binary::load_alone(path, options, diagnostics)?))),
         };

@@ -99,10 +99,14 @@ fn class_evidence(Sides { old, new }: Sides, report: &mut Findings) {
         note(
             &undefined,
             "the layout",
-            "a side only declares them; -fstandalone-debug (clang) or -femit-class-debug-always (g++) adds those that headers define",
+            "a side has only a declaration; -fstandalone-debug (clang) or -femit-class-debug-always (g++) adds those that headers define",
         );
         let private: Vec<_> = old.types.iter().filter(|(_, ty)| **ty == Type::Private).map(|(name, _)| name).collect();
-        note(&private, "the layout", "no header defines them, so clients cannot see it; name them to compare them");
+        note(
+            &private,
+            "the layout",
+            "clients cannot see what no header defines; name a class to compare it all the same",
+        );
     }
     note(&unnamed_slots, "the order of some slots", "they are pure, empty or hold functions without a symbol");
 }

@@ -20,6 +20,9 @@ fn text<'a>(path: &Path, bytes: &'a [u8]) -> Result<&'a str> {
         Some(index) => {
             Err(Error::file(path, format!("line {}: a merge conflict is unresolved; resolve it", index + 1)))
         }
+        None if text.starts_with("version https://git-lfs") => {
+            Err(Error::file(path, "is a Git LFS pointer; run `git lfs pull`"))
+        }
         None => Ok(text.trim_start_matches(BYTE_ORDER_MARK)),
     }
 }

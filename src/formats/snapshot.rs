@@ -10,8 +10,12 @@ use crate::model::surface::{Role, Surface, split_version};
 use crate::names::mangled::demangle;
 
 /// Whether a file is meant as a snapshot, in whatever encoding, and not as a binary.
-pub fn is_snapshot(bytes: &[u8]) -> bool {
-    bytes.iter().take(4096).find(|byte| byte.is_ascii_graphic() || **byte == 0x7f) == Some(&b'{')
+pub fn is_snapshot(path: &Path, bytes: &[u8]) -> bool {
+    match bytes.iter().take(4096).find(|byte| byte.is_ascii_graphic() || **byte == 0x7f) {
+        Some(b'{') => true,
+        Some(0x7f) => false,
+        _ => path.extension().is_some_and(|extension| extension == "json"),
+    }
 }
 
 pub fn parse(path: &Path, bytes: &[u8]) -> Result<Surface> {

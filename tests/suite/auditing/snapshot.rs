@@ -1,9 +1,10 @@
 //! The snapshot as a file.
 
 use std::fs;
+use std::process::Command;
 
 use super::{Report, arg, assert_refused, geo, snapshot_of};
-use crate::support::{Workdir, vtinspect};
+use crate::support::{Outcome, Workdir, program, vtinspect};
 
 pub const FORMAT_1: &str = include_str!("../../../fixtures/abi/format-1/libgeo.json");
 
@@ -45,6 +46,9 @@ fn a_snapshot_that_cannot_be_trusted_is_refused() {
         (FORMAT_1.as_bytes()[..FORMAT_1.len() / 2].to_vec(), &["not a valid snapshot"]),
         (b"{\"schema_version\": 1, \"classes\": []}".to_vec(), &["no snapshot"]),
         (utf16, &["UTF-8"]),
+        (format!("// The baseline\n{FORMAT_1}").into_bytes(), &["line 1", "not a valid snapshot"]),
+        (Vec::new(), &["not a valid snapshot"]),
+        (b"version https://git-lfs.github.com/spec/v1\n".to_vec(), &["git lfs pull"]),
     ] {
         assert_refused(&["diff", arg(&work.write("bad.json", bytes)), arg(&good)], &[words, &["bad.json"]].concat());
     }
@@ -56,6 +60,29 @@ fn a_failed_run_leaves_the_old_snapshot() {
     let (library, output) = (geo(&work, &[], "geo.so"), work.write("geo.json", FORMAT_1));
     assert_eq!(vtinspect(["snapshot", arg(&library), "Nothing", "-o", arg(&output)]).code, Some(1));
     assert_eq!(work.read("geo.json"), FORMAT_1);
+}
+
+/// A limit on file size stops the write midway: with an error if its signal is ignored, and else by killing.
+#[test]
+fn a_full_disk_or_a_kill_leaves_the_old_snapshot() {
+    let work = Workdir::new();
+    let (library, output) = (geo(&work, &[], "geo.so"), work.write("geo.json", "the old one"));
+    let cut_short = |trap: &str| {
+        let script = format!(r#"ulimit -c 0; ulimit -f 1; {trap} exec "$@""#);
+        let mut command = Command::new("sh");
+        Outcome::of(command.args(["-c", &script, "sh"]).arg(program()).args([
+            "snapshot",
+            arg(&library),
+            "-o",
+            arg(&output),
+        ]))
+    };
+    let count_files = || fs::read_dir(work.root()).unwrap().count();
+    let files = count_files();
+    cut_short("trap '' XFSZ;").says(2, &["geo.json", "cannot be written"]);
+    assert_eq!(count_files(), files);
+    assert_eq!(cut_short("").code, None);
+    assert_eq!(work.read("geo.json"), "the old one");
 }
 
 #[test]
