@@ -147,11 +147,13 @@ fn placement(inheritance: Die) -> Parsed<Placement> {
 
 fn field(member: Die, resolve: &mut impl FnMut(Die) -> Parsed<Arc<ClassDef>>) -> Parsed<Field> {
     let measure = member.measure()?;
+    let mut atomic_width = None;
     let (ty, element_size) = match measure.element {
         Element::Scalar { size, align, is_reference } => (FieldType::Scalar { align, is_reference }, Some(size)),
-        Element::Class(class) => {
+        Element::Class { class, is_atomic } => {
             let class = resolve(class)?;
-            let size = class.size;
+            atomic_width = class.size.filter(|_| is_atomic).and_then(|size| width_as_atomic(member, size));
+            let size = atomic_width.or(class.size);
             (FieldType::Class(class), size)
         }
     };
@@ -184,8 +186,16 @@ fn field(member: Die, resolve: &mut impl FnMut(Die) -> Parsed<Arc<ClassDef>>) ->
         size,
         ty,
         is_array: measure.count.is_some(),
-        stated_align: member.alignment()?.or(measure.align),
+        stated_align: member.alignment()?.or(measure.align).max(atomic_width),
     })
+}
+
+/// The size and alignment of a small class under `_Atomic`. clang pads it to a power of two, and gcc does not.
+fn width_as_atomic(member: Die, size: u64) -> Option<u64> {
+    match member.compiler().is_clang() {
+        true => Some(size.next_power_of_two()).filter(|width| *width <= 2 * member.unit.file().machine.word),
+        false => Some(size).filter(|size| size.is_power_of_two() && *size <= 16),
+    }
 }
 
 fn virtual_method(function: Die) -> Parsed<Option<VirtualMethod>> {

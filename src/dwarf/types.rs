@@ -27,7 +27,7 @@ pub(super) struct Speller {
 /// A member's type, without its array bounds.
 pub(super) enum Element<'d> {
     Scalar { size: u64, align: u64, is_reference: bool },
-    Class(Die<'d>),
+    Class { class: Die<'d>, is_atomic: bool },
 }
 
 pub(super) struct Measure<'d> {
@@ -51,7 +51,7 @@ impl<'d> Die<'d> {
 
     /// The class that a member or a base holds in place, alone or in an array.
     pub fn held_class(self) -> Parsed<Option<Self>> {
-        Ok(if let Element::Class(class) = self.measure()?.element { Some(class) } else { None })
+        Ok(if let Element::Class { class, .. } = self.measure()?.element { Some(class) } else { None })
     }
 
     /// A function's name, parameters and qualifiers: `area(int) const`.
@@ -102,7 +102,9 @@ impl<'d> Die<'d> {
             ty = ty.ty()?.ok_or("a member has no type")?;
             let stated = ty.number(gimli::DW_AT_byte_size);
             let size = match ty.tag() {
-                _ if ty.is_class() => return Ok(Measure { element: Element::Class(ty), count, align }),
+                _ if ty.is_class() => {
+                    return Ok(Measure { element: Element::Class { class: ty, is_atomic }, count, align });
+                }
                 gimli::DW_TAG_array_type => {
                     let elements =
                         ty.bounds()?.into_iter().fold(1, |all: u64, bound| all.saturating_mul(bound.unwrap_or(0)));
