@@ -15,6 +15,7 @@ use crate::compare::rules::{hold, rule_of};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::config;
+use crate::formats::snapshot::to_text;
 use crate::join::{Binary, Options};
 use crate::loader::map_file;
 use crate::model::rules::{Config, Rule};
@@ -87,8 +88,17 @@ fn against_baseline(args: &Check, baseline: &Path, common: &Common, diagnostics:
             ));
         }
         // A baseline that cannot be read, as after a merge, is the very one to replace.
-        let classes = open(baseline).map(|old| old.queries()).unwrap_or_default();
-        let text = snapshot::text_of(&args.file, &classes, common, diagnostics)?;
+        let old = open(baseline).ok();
+        let classes = old.as_ref().map(Side::queries).unwrap_or_default();
+        let surface = snapshot::surface_of(&args.file, &classes, common, diagnostics)?;
+        if !surface.evidence.dwarf && old.as_ref().is_some_and(Side::is_snapshot_with_dwarf) {
+            let cause = format!(
+                "has no debug information, so {} would lose its layouts; build it with -g, or delete the baseline",
+                baseline.display()
+            );
+            return Err(Error::file(&args.file, cause));
+        }
+        let text = to_text(surface);
         let folder = baseline.parent().unwrap_or(baseline);
         std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder, format!("cannot be created: {cause}")))?;
         write_file(baseline, |out| out.write_all(text.as_bytes()))?;

@@ -97,6 +97,6 @@ fn tidy(page: &str) -> String {
 fn folded(line: &str) -> Option<(&str, &str)> {
     const LONGEST: usize = 80;
     let halves = line.match_indices(' ').map(|(at, _)| (&line[..at], &line[at + 1..]));
-    let fitting = halves.filter(|(first, rest)| first.len() <= LONGEST && !rest.starts_with('.'));
-    fitting.last().filter(|_| line.len() > LONGEST && !line.starts_with('.'))
+    let mut fitting = halves.filter(|(first, rest)| first.len() <= LONGEST && !rest.starts_with('.'));
+    fitting.next_back().filter(|_| line.len() > LONGEST && !line.starts_with('.'))
 }

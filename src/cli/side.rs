@@ -45,6 +45,10 @@ impl Side {
         }
     }
 
+    pub fn is_snapshot_with_dwarf(&self) -> bool {
+        matches!(&self.contents, Contents::Snapshot(surface) if surface.evidence.dwarf)
+    }
+
     fn selected(&self, queries: &[String]) -> Result<Selected> {
         let Selected { surface, selection, misses } = match &self.contents {
             Contents::Binary(binary) => binary.surface_with(queries)?,

@@ -10,6 +10,7 @@ use super::side::Side;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::formats::snapshot;
+use crate::model::surface::Surface;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -30,11 +31,11 @@ pub fn run(args: &Snapshot, common: &Common, diagnostics: &Diagnostics) -> Resul
     if !matches!(common.format, Format::Text | Format::Json) {
         return Err(common.format.refused("a snapshot", "json"));
     }
-    let text = text_of(&args.file, &args.classes, common, diagnostics)?;
+    let text = snapshot::to_text(surface_of(&args.file, &args.classes, common, diagnostics)?);
     common.write(|out| out.write_all(text.as_bytes())).map(|()| Answer::Yes)
 }
 
-pub fn text_of(file: &Path, classes: &[String], common: &Common, diagnostics: &Diagnostics) -> Result<String> {
+pub fn surface_of(file: &Path, classes: &[String], common: &Common, diagnostics: &Diagnostics) -> Result<Surface> {
     let surface = Side::open(file, &common.options(), diagnostics)?.surface(classes);
     if !diagnostics.warnings().is_empty() {
         return Err(Error::file(
@@ -49,5 +50,5 @@ pub fn text_of(file: &Path, classes: &[String], common: &Common, diagnostics: &D
             file.display()
         ));
     }
-    Ok(snapshot::to_text(surface))
+    Ok(surface)
 }

@@ -130,6 +130,8 @@ fn update_accepts_a_change() {
     assert!(run(&old, &["--update"]).is_clean());
     assert!(run(&new, &[]).is_breaking());
     assert!(run(&new, &["--update"]).is_clean());
+    let bare = super::stripped(&work, &new);
+    assert_refused(&["check", arg(&bare), "--config", arg(&config), "--update"], &["would lose its layouts"]);
     assert_eq!(work.read("abi/geo.json"), vtinspect(["snapshot", arg(&new)]).stdout);
 }
 
