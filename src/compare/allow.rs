@@ -3,16 +3,19 @@
 use wildmatch::WildMatch;
 
 use crate::model::rules::Allowance;
+use crate::model::surface::split_version;
 use crate::model::{Finding, FindingId, Findings, Severity};
 use crate::names::canonical;
+use crate::names::mangled::owner;
 
 pub fn allow(report: &mut Findings, allowances: &[Allowance]) {
     let mut unused = Vec::new();
     for allowance in allowances {
         let pattern = WildMatch::new(&comparable(allowance.subject.as_deref().unwrap_or("*")));
         let covers = |finding: &mut Finding| {
-            let mut names = [&finding.subject].into_iter().chain(&finding.type_name).chain(&finding.symbols);
-            finding.id == allowance.id && names.any(|name| pattern.matches(&comparable(name)))
+            let names = [&finding.subject].into_iter().chain(&finding.type_name).chain(&finding.symbols).cloned();
+            let owners = finding.symbols.iter().filter_map(|key| owner(split_version(key).0));
+            finding.id == allowance.id && names.chain(owners).any(|name| pattern.matches(&comparable(&name)))
         };
         let covered: Vec<_> = report.findings.extract_if(.., covers).collect();
         // One that an earlier allowance has made needless still has its use when that one goes.

@@ -5,7 +5,7 @@ use super::symbols::counterpart;
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
-use crate::model::surface::{Export, Role, Type, split_version};
+use crate::model::surface::{ClassShape, Export, Role, Type, split_version};
 use crate::model::{Finding, Findings, Knowledge};
 use crate::names::is_standard_library;
 use crate::names::mangled::readable;
@@ -33,7 +33,9 @@ fn file_evidence(Sides { old, new }: Sides, report: &mut Findings) {
             let is_bare = |other: &Export| other.role == Role::Required && !other.is_described();
             export.role == Role::Required && export.is_described() && counterpart(new, key).is_some_and(is_bare)
         });
-        let names: Vec<_> = undescribed.map(|(key, _)| readable(split_version(key).0)).collect();
+        let names = undescribed.map(|(key, _)| readable(split_version(key).0));
+        // A destructor may be an alias without an entry, and its name tells all its types.
+        let names: Vec<_> = names.filter(|name| !name.contains("::~")).collect();
         if !names.is_empty() {
             let (count, names) = (counted(names.len(), "symbol"), some_of(&names));
             lost(
@@ -61,6 +63,7 @@ fn file_evidence(Sides { old, new }: Sides, report: &mut Findings) {
 
 fn class_evidence(Sides { old, new }: Sides, report: &mut Findings) {
     let (mut undefined, mut without_rtti, mut unnamed_slots) = (Vec::new(), Vec::new(), Vec::new());
+    let mut without_vtable = Vec::new();
     for (name, class) in &old.classes {
         match (new.classes.get(name), new.types.get(name)) {
             (Some(other), _) => {
@@ -71,6 +74,7 @@ fn class_evidence(Sides { old, new }: Sides, report: &mut Findings) {
                 }
                 let slots = class.tables.iter().chain(&other.tables).flat_map(|table| &table.slots);
                 unnamed_slots.extend(slots.into_iter().any(|slot| slot.function.is_none()).then_some(name));
+                without_vtable.extend((tells_purity(class) && !tells_purity(other)).then_some(name));
             }
             (None, Some(Type::Private)) if class.evidence == Knowledge::Dwarf && !class.maybe_private => {
                 let message = "is now defined only in a source file: its layout is no longer checked, but old clients have it compiled in";
@@ -108,7 +112,12 @@ fn class_evidence(Sides { old, new }: Sides, report: &mut Findings) {
             "clients cannot see what no header defines; name a class to compare it all the same",
         );
     }
+    note(&without_vtable, "the purity of the virtual functions", "the new side emits no vtable");
     note(&unnamed_slots, "the order of some slots", "they are pure, empty or hold functions without a symbol");
+}
+
+fn tells_purity(class: &ClassShape) -> bool {
+    class.tables.iter().flat_map(|table| &table.slots).any(|slot| slot.pure.is_some())
 }
 
 fn selected_classes(Sides { old, new }: Sides, report: &mut Findings) {

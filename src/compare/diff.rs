@@ -17,7 +17,7 @@ use crate::model::{Finding, Findings};
 pub fn diff(old: &Surface, new: &Surface) -> Findings {
     let sides = Sides { old, new };
     let mut report = coverage::coverage(sides);
-    let mut causes = Causes::trace(sides, type_changes(sides));
+    let mut causes = Causes::trace(sides, type_changes(sides, passed_by_value(old)));
     if old.evidence.code && new.evidence.code {
         symbols::compare_symbols(sides).into_iter().for_each(|finding| causes.add_symbol(finding));
     }
@@ -48,14 +48,14 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
     report
 }
 
-/// The differences in the classes and enums that both sides have, each root cause once.
+/// The differences in the classes and enums that both sides have, each root cause once. Either may call the other.
 pub fn type_findings(old: &Surface, new: &Surface) -> Vec<Finding> {
     let sides = Sides { old, new };
-    Causes::trace(sides, type_changes(sides)).into_findings()
+    let by_value = passed_by_value(old).into_iter().chain(passed_by_value(new)).collect();
+    Causes::trace(sides, type_changes(sides, by_value)).into_findings()
 }
 
-fn type_changes(sides: Sides<'_>) -> BTreeMap<&str, Vec<Change>> {
-    let by_value = passed_by_value(sides.old);
+fn type_changes<'a>(sides: Sides<'a>, by_value: BTreeMap<&'a str, ByValue>) -> BTreeMap<&'a str, Vec<Change>> {
     let mut all = BTreeMap::new();
     for (name, old) in &sides.old.classes {
         let Some(new) = sides.new.classes.get(name) else { continue };

@@ -7,7 +7,7 @@ use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Risky};
 use crate::model::linkage::{Definition, Import, Linkage};
 use crate::names::canonical;
-use crate::names::mangled::{Method, demangle, readable, spelled_out, type_name};
+use crate::names::mangled::{demangle, owner, readable, spelled_out};
 
 /// The files in which an import is looked up.
 pub struct Scope<'a> {
@@ -99,12 +99,6 @@ fn first_identifier(symbol: &str) -> Option<&str> {
     let start = symbol.strip_prefix("_Z")?.trim_start_matches(|c: char| !c.is_ascii_digit());
     let rest = start.trim_start_matches(|c: char| c.is_ascii_digit());
     rest.get(..start[..start.len() - rest.len()].parse().ok()?)
-}
-
-/// The class or namespace of a symbol.
-fn owner(symbol: &str) -> Option<String> {
-    let table = ["_ZTV", "_ZTI", "_ZTT"].iter().find_map(|prefix| symbol.strip_prefix(prefix));
-    table.map(type_name).or_else(|| Some(Method::parse(symbol)?.class))
 }
 
 fn is_new_string_abi(symbol: &str) -> bool {

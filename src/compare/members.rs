@@ -131,7 +131,7 @@ fn compare_type<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, old: &'a MemberS
         let severity = if width(old) == width(new) { Compatible } else { Breaking };
         return diff.add(BitfieldChanged, severity, Origin::Own, Some(&old.name), message);
     }
-    let Some(severity) = sides.retyped(&old.type_name, &new.type_name) else { return };
+    let Some(severity) = sides.stored_retyped(&old.type_name, &new.type_name) else { return };
     let is_integer = |surface: &Surface, name| matches!(surface.types.get(name), Some(Type::Integer { .. }));
     let same_bits =
         old.bit_size.is_some() && is_integer(sides.old, &old.type_name) && is_integer(sides.new, &new.type_name);

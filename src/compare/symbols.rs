@@ -41,7 +41,7 @@ pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
         match counterpart(sides.new, key) {
             Some(new) if old.is_promised() => found.kept(key, old, new),
             // Each client has its own copy, but the dynamic linker makes them one.
-            Some(new) if old.role == Role::Incidental && old.type_name.is_some() => found.compare_size(key, old, new),
+            Some(new) if old.role == Role::Incidental => found.compare_size(key, old, new),
             None if old.is_promised() && !has_other_variant(sides.new, key) => found.removed(key, old),
             _ => {}
         }
@@ -107,7 +107,7 @@ impl<'a> Symbols<'a> {
         }
         self.compare_size(key, old, new);
         if let (Some(was), Some(is)) = (&old.type_name, &new.type_name)
-            && let Some(severity) = self.sides.retyped(was, is).filter(|_| old.size == new.size)
+            && let Some(severity) = self.sides.stored_retyped(was, is).filter(|_| old.size == new.size)
         {
             let message = format!("type changed from {was} to {is}: {}", retyping_harm(severity));
             self.add(VariableTypeChanged, severity, key, new, message);
@@ -152,7 +152,9 @@ impl<'a> Symbols<'a> {
             true => "old programs reserve the old size for their copy, and the library overruns it",
             false => "old clients read and write past its end",
         };
-        self.add(SymbolSizeChanged, Breaking, key, new, format!("size changed from {from} to {to}: {harm}"));
+        // The file does not tell whether clients have the inline function that such a variable is local to.
+        let severity = if old.is_promised() || old.type_name.is_some() { Breaking } else { Risky };
+        self.add(SymbolSizeChanged, severity, key, new, format!("size changed from {from} to {to}: {harm}"));
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::limits;
 use crate::model::Severity::{self, Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Surface, Type};
+use crate::{limits, names};
 
 /// The two surfaces under comparison.
 #[derive(Clone, Copy)]
@@ -19,6 +19,12 @@ impl<'a> Sides<'a> {
         (old != new).then(|| Likeness { sides: self, assumed: BTreeSet::new() }.of(old, new, 0))
     }
 
+    /// As [`Self::retyped`], for a member or a variable, whose bytes stay the same inside a wrapper.
+    pub fn stored_retyped(self, old: &'a str, new: &'a str) -> Option<Severity> {
+        let severity = self.retyped(old, new)?;
+        Some(if wraps(self.new, new, old) || wraps(self.old, old, new) { severity.min(Risky) } else { severity })
+    }
+
     /// As [`Self::retyped`], for a result, which a caller is free to ignore.
     pub fn result_retyped(self, old: &'a str, new: &'a str) -> Option<Severity> {
         let in_a_register = matches!(Form::of(self.new, new), Form::Integer(..) | Form::Pointer(_));
@@ -31,6 +37,29 @@ impl<'a> Sides<'a> {
         }
         old.iter().zip(new).filter_map(|(old, new)| self.retyped(old, new)).max()
     }
+}
+
+/// Whether `outer` holds one `inner` and nothing else.
+fn wraps(surface: &Surface, outer: &str, inner: &str) -> bool {
+    if let Some(class) = surface.classes.get(outer) {
+        return matches!(&class.members[..], [only] if only.type_name == inner && only.size == class.size && only.bit_size.is_none());
+    }
+    let is_standard = matches!(surface.types.get(outer), Some(Type::Standard { .. }));
+    let arguments = outer.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>')).filter(|_| is_standard);
+    arguments.is_some_and(|arguments| match names::stem(outer) {
+        "atomic" => arguments == inner,
+        "array" => arguments.rsplit_once(", ").is_some_and(|(element, count)| inner == format!("{element}[{count}]")),
+        "unique_ptr" => inner
+            .strip_suffix('*')
+            .and_then(|pointee| arguments.strip_prefix(pointee))
+            .is_some_and(|deleter| deleter.starts_with(", std::") && names::stem(&deleter[2..]) == "default_delete"),
+        _ => false,
+    })
+}
+
+/// The bounds of an array's rows: `3]` for `int[2][3]`.
+fn row_bounds(array: &str) -> Option<&str> {
+    array.split_once("][").map(|(_, bounds)| bounds).filter(|_| array.ends_with(']'))
 }
 
 /// A type by what the machine does with it.
@@ -84,6 +113,7 @@ impl<'a> Likeness<'a> {
             (Form::Pointer("void"), Form::Pointer(_)) | (Form::Pointer(_), Form::Pointer("void")) => Risky,
             (Form::Pointer(a), Form::Pointer(b)) => self.pointees(a, b, depth),
             (Form::Class(a), Form::Class(b)) => self.classes(a, b, depth),
+            _ if row_bounds(old).zip(row_bounds(new)).is_some_and(|(a, b)| a != b) => Breaking,
             (Form::Other(a), Form::Other(b)) => self.others(a, b, depth),
             _ => Breaking,
         }
@@ -104,10 +134,16 @@ impl<'a> Likeness<'a> {
 
     fn pointees(&mut self, old: &'a str, new: &'a str, depth: usize) -> Severity {
         let starts_with_old = |class: &ClassShape| class.bases.iter().any(|b| b.name == old && b.offset == Some(0));
+        let is_described = |surface: &Surface, name| !matches!(Form::of(surface, name), Form::Unknown);
         match (self.sides.old.types.get(old), self.sides.new.types.get(new)) {
+            (_, Some(Type::Pointer { to })) if to == old => Breaking,
+            (Some(Type::Pointer { to }), _) if to == new => Breaking,
             // Clients could only hand the pointer back.
             (Some(Type::Private), _) => Compatible,
-            (Some(Type::Undefined), _) | (_, Some(Type::Private | Type::Undefined)) => Risky,
+            _ if !is_described(self.sides.old, old) || !is_described(self.sides.new, new) => Risky,
+            _ if self.sides.old.classes.get(old).is_some_and(|class| class.maybe_private) => {
+                self.of(old, new, depth).min(Risky)
+            }
             _ if self.sides.new.classes.get(new).is_some_and(starts_with_old) => Risky,
             _ => self.of(old, new, depth),
         }

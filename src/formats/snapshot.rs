@@ -46,7 +46,7 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Surface> {
 
 pub fn to_text(mut surface: Surface) -> String {
     // Which inline functions are there changes with the optimiser and with any edit.
-    surface.symbols.retain(|_, export| export.role != Role::Incidental || export.type_name.is_some());
+    surface.symbols.retain(|_, export| export.role != Role::Incidental || export.size.is_some());
     for (key, export) in &mut surface.symbols {
         export.name = demangle(split_version(key).0);
     }

@@ -128,6 +128,12 @@ impl Method {
     }
 }
 
+/// The class or namespace of a symbol.
+pub fn owner(symbol: &str) -> Option<String> {
+    let table = ["_ZTV", "_ZTI", "_ZTS", "_ZTT"].iter().find_map(|prefix| symbol.strip_prefix(prefix));
+    table.map(type_name).or_else(|| Some(Method::parse(symbol)?.class))
+}
+
 pub fn is_thunk(symbol: &str) -> bool {
     ["_ZTh", "_ZTv", "_ZTc"].iter().any(|prefix| symbol.starts_with(prefix))
 }

@@ -46,7 +46,8 @@ fn section(group: &Group) -> Vec<String> {
 }
 
 fn item<const N: usize>(finding: &Finding, details: [(&str, Option<String>); N]) -> String {
-    let (severity, id) = (finding.severity.as_str(), finding.id.as_str());
+    let severity = if finding.reason.is_some() { "allowed" } else { finding.severity.as_str() };
+    let id = finding.id.as_str();
     let mut item = format!("- **{severity}** {}: {} (`{id}`)\n", code(&finding.subject), escaped(&finding.message));
     item.extend(details.into_iter().filter_map(|(label, text)| Some(format!("  - {label}: {}\n", escaped(&text?)))));
     item

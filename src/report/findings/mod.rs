@@ -24,7 +24,11 @@ struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn title(&self) -> &'a str {
-        self.type_name.unwrap_or("Symbols and files")
+        self.type_name.unwrap_or(match self.findings[0].severity {
+            Severity::Breaking => "Symbols and files: breaking",
+            Severity::Risky => "Symbols and files: risky",
+            Severity::Compatible => "Symbols and files: compatible",
+        })
     }
 
     fn source(&self) -> Option<String> {

@@ -88,6 +88,24 @@ fn a_layout_differs_from_the_librarys() {
     assert!(report.is_clean() && report.json["not_checked"].to_string().contains("program.stripped"));
 }
 
+#[test]
+fn a_member_whose_class_was_only_renamed_is_no_mismatch() {
+    let work = Workdir::new();
+    let header = "#ifdef NEW\n#define Vec SmallVec\n#endif\nstruct Vec { int a[2]; };\nstruct Doc { Vec own; Vec* other; };\nint first(Doc*);";
+    let source = [header, "int first(Doc* d) { return d->own.a[0]; }"];
+    let report = audit(&outdated(&work, source, "int main() { Doc d{}; return first(&d); }", "-DNEW"));
+    assert!(report.is_clean(), "{report}");
+}
+
+#[test]
+fn the_library_takes_a_class_in_another_way() {
+    let work = Workdir::new();
+    let header = "struct Id { long n;\n#ifdef NEW\n~Id() {}\n#endif\n};\nint get(Id);";
+    let source = [header, "int get(Id id) { return id.n; }"];
+    let report = audit(&outdated(&work, source, "int main() { Id id{}; return get(id); }", "-DNEW"));
+    assert!(text(&report.only("layout-mismatch")["message"]).contains("hidden pointer"), "{report}");
+}
+
 const SHAPE: [&str; 2] = [
     "struct Shape { Shape(); virtual ~Shape();\n#ifdef SLOT\nvirtual int color();\n#endif\nvirtual int area(); long id;\n#ifdef MEMBER\nlong more;\n#endif\n};",
     "Shape::Shape() {} Shape::~Shape() {} int Shape::area() { return 0; }\n#ifdef SLOT\nint Shape::color() { return 1; }\n#endif",

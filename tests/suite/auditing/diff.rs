@@ -88,6 +88,15 @@ fn lost_evidence_fails_unless_it_is_allowed() {
 }
 
 #[test]
+fn an_allowance_for_a_class_covers_its_symbols() {
+    let work = Workdir::new();
+    let source = "void Log::put() {}\n#ifndef NEW\nvoid Log::flush() {}\n#endif";
+    let [old, new] = releases(&work, ["struct Log { void put(); void flush(); };", source]);
+    let allowing = |allowance| Report::of(&["diff", arg(&old), arg(&new), "--allow", allowance]).code;
+    assert_eq!(["symbol-removed=Log", "symbol-removed=Other"].map(allowing), [0, 1]);
+}
+
+#[test]
 fn damage_never_passes() {
     let work = Workdir::new();
     let good = geo(&work, &[], "good.so");

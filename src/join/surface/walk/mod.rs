@@ -100,6 +100,9 @@ impl<'a> Walk<'a> {
             } else if let Some((id, dwarf)) = definition.zip(self.dwarf()) {
                 let described = dwarf.die(id).and_then(|die| self.describe(&mut export, symbol, die));
                 self.or_warn(&symbol.name, described);
+            } else if let Some(class) = self.class_of_alias(symbol, role) {
+                let assigned = class.and_then(|class| self.assign_class(&mut export, symbol, class));
+                self.or_warn(&symbol.name, assigned);
             }
             all.push((symbol, export));
         }
@@ -131,7 +134,7 @@ impl<'a> Walk<'a> {
         self.finish()
     }
 
-    /// These classes and enums, and no class that they lead to.
+    /// These classes and enums and what they hold in place, but no class that they only point to.
     pub fn of_only(mut self, classes: Vec<Found>, enums: Vec<DieId>) -> Surface {
         for found in classes {
             self.reach(found.class.name.to_string(), found);
@@ -140,7 +143,12 @@ impl<'a> Walk<'a> {
             let entered = dwarf.die(id).and_then(|die| self.key(Some(die), "", 0));
             self.or_warn("an enum", entered);
         }
-        self.describe_pending();
+        while !self.pending.is_empty() {
+            self.describe_pending();
+            let members = self.surface.classes.values().flat_map(|class| &class.members);
+            let held: FxHashSet<_> = members.map(|member| self.surface.element(&member.type_name)).collect();
+            self.pending.retain(|pending| held.contains(&*pending.key));
+        }
         self.finish()
     }
 
@@ -211,42 +219,57 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// clang makes a destructor that only calls its base's an alias of that, with no entry of its own.
+    fn class_of_alias(&self, symbol: &Symbol, role: Role) -> Option<Parsed<Die<'a>>> {
+        let dwarf = self.dwarf().filter(|_| role != Role::Incidental && !is_thunk(&symbol.name))?;
+        let destructor = Method::parse(&symbol.name).filter(|method| method.destructor.is_some())?;
+        Some(dwarf.class_die(dwarf.first_named(&destructor.class)?))
+    }
+
+    /// Ties a member's symbol to its class, and tells whether clients can see that class.
+    fn assign_class(&mut self, export: &mut Export, symbol: &Symbol, class: Die) -> Parsed<bool> {
+        if self.sight != Sight::Everything && self.is_private(&self.binary.resolver.of_entry(class)?) {
+            self.hide(export, class.qualified_name()?.to_string());
+            return Ok(false);
+        }
+        // Such an instance may hold the private class's bytes, and clients could not compile that.
+        if symbol.weak && self.sight != Sight::Everything && self.has_private_argument(class)? {
+            export.role = if export.is_promised() { Role::Likely } else { export.role };
+            return Ok(false);
+        }
+        if export.is_promised() {
+            export.class = Some(self.key(Some(class), "", 0)?);
+        }
+        Ok(true)
+    }
+
     fn describe(&mut self, export: &mut Export, symbol: &Symbol, die: Die) -> Parsed<()> {
-        let (is_weak, symbol) = (symbol.weak, &*symbol.name);
+        let name = &*symbol.name;
         let chain = with_origins(die)?;
         let declared = chain[chain.len() - 1];
         let is_function = die.tag() == gimli::DW_TAG_subprogram;
         // A weak symbol without mangling is meant to be used, unless a header defines it.
-        if is_weak && !symbol.starts_with("_Z") && die.source().is_some_and(|source| !is_source_file(&source)) {
+        if symbol.weak && !name.starts_with("_Z") && die.source().is_some_and(|source| !is_source_file(&source)) {
             export.role = Role::Incidental;
         }
         // An inline variable is one object for all its users, so its size and type count all the same.
-        if export.role == Role::Incidental && (is_function || is_standard(symbol) || symbol.starts_with("_ZZ")) {
+        if export.role == Role::Incidental && (is_function || is_standard(name) || name.starts_with("_ZZ")) {
             return Ok(());
         }
-        if let Some(class) = declared.parent()?.filter(|parent| parent.is_class()) {
-            if self.sight != Sight::Everything && self.is_private(&self.binary.resolver.of_entry(class)?) {
-                self.hide(export, class.qualified_name()?.to_string());
-                return Ok(());
-            }
-            // Such an instance may hold the private class's bytes, and clients could not compile that.
-            if is_weak && self.sight != Sight::Everything && self.has_private_argument(class)? {
-                export.role = if export.is_promised() { Role::Likely } else { export.role };
-                return Ok(());
-            }
-            if export.is_promised() {
-                export.class = Some(self.key(Some(class), "", 0)?);
-            }
+        if let Some(class) = declared.parent()?.filter(|parent| parent.is_class())
+            && !self.assign_class(export, symbol, class)?
+        {
+            return Ok(());
         }
         export.source = die.source();
         // A declaration may say only `auto`, or leave an array's bound open.
         let typed = chain.iter().find(|link| link.attribute(gimli::DW_AT_type).is_some());
-        let ty = self.key(typed.map(|link| link.ty()).transpose()?.flatten(), symbol, 0)?;
+        let ty = self.key(typed.map(|link| link.ty()).transpose()?.flatten(), name, 0)?;
         if is_function {
             let is_this =
                 |child: &Die| child.tag() == gimli::DW_TAG_formal_parameter && child.flag(gimli::DW_AT_artificial);
             export.this = declared.children()?.iter().any(is_this);
-            export.parameters = self.parameter_keys(declared, symbol, 0)?;
+            export.parameters = self.parameter_keys(declared, name, 0)?;
             export.result = Some(ty);
         } else {
             export.type_name = Some(ty);
@@ -283,7 +306,9 @@ fn bare_export(symbol: &Symbol, role: Role) -> Export {
         SymbolKind::ThreadLocal => ExportKind::ThreadLocal,
     };
     // A table's size follows from its class, which is compared in detail.
-    let has_size = kind != ExportKind::Function && !symbol.name.starts_with("_ZT");
+    let is_table = symbol.name.starts_with("_ZT");
+    let is_implementations = role == Role::Incidental && (symbol.name.starts_with("_ZG") || is_standard(&symbol.name));
+    let has_size = kind != ExportKind::Function && !is_table && !is_implementations;
     let superseded = symbol.version.as_ref().is_some_and(|version| !version.is_default);
     Export { kind, role, superseded, size: has_size.then_some(symbol.size), ..Export::default() }
 }
