@@ -1,11 +1,16 @@
 //! Bounds on what a file can make us do. `docs/limits.md` explains them to users.
 
+use std::time::Duration;
+
 /// A compressed section may claim this many times its stored size, plus [`INFLATE_SLACK`].
 pub const INFLATE_RATIO: u64 = 64;
 pub const INFLATE_SLACK: u64 = 64 << 20;
 
 /// Bytes in one name, mangled, demangled or from DWARF.
 pub const NAME_BYTES: usize = 1 << 20;
+
+/// Time to parse one mangled name. A real one takes under a thousandth of this.
+pub const DEMANGLING: Duration = Duration::from_secs(2);
 
 /// Levels of pointers, arrays, typedefs, scopes and template arguments in one type.
 pub const TYPE_DEPTH: usize = 256;

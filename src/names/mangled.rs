@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions, Symbol};
+use cpp_demangle::{DemangleOptions, DemangleWrite};
 
+use super::parser::{RECURSION, parse};
 use super::{canonical, is_word_byte, printable, scopes, without_arguments};
 use crate::limits;
 use crate::model::{Adjustment, Destructor, Thunk};
@@ -20,13 +21,11 @@ impl DemangleWrite for Bounded {
 
 /// The readable form of a symbol, or `None` if it is not a C++ name that we can read.
 pub fn demangle(symbol: &str) -> Option<String> {
-    const RECURSION: u32 = 2 * limits::TYPE_DEPTH as u32;
     // The demangler also takes bare types, and would turn the C function `f` into `float`.
     symbol.strip_prefix("_Z")?;
-    let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(RECURSION));
     let mut text = Bounded(String::new());
     let options = DemangleOptions::new().recursion_limit(RECURSION);
-    parsed.ok()?.structured_demangle(&mut text, &options).ok()?;
+    parse(symbol)?.structured_demangle(&mut text, &options).ok()?;
     Some(printable(with_qualifiers_in_place(text.0).as_bytes()).into_owned())
 }
 

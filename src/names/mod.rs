@@ -2,6 +2,7 @@
 
 mod canonical;
 pub mod mangled;
+mod parser;
 pub mod query;
 
 use std::borrow::Cow;

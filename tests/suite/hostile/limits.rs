@@ -46,6 +46,23 @@ fn a_ladder_of_diamonds_is_refused_from_the_step_that_is_too_large() {
 }
 
 #[test]
+fn names_that_make_the_demangler_backtrack_stay_mangled() {
+    let dir = Workdir::new();
+    let nests = [("1a", "S_I"), ("1aIX", "LA"), ("DT", "nw"), ("1a", "Zcv")];
+    let names = nests.map(|(start, level)| format!("_Z1f{start}{}", level.repeat(60)));
+    let library = |names: &[String], output| {
+        let functions = names.iter().map(|name| format!(".globl {name}\n.type {name}, @function\n{name}: .byte 0\n"));
+        dir.write("names.s", functions.collect::<String>());
+        dir.compile(Compiler::Gcc, &["-shared", "-Wl,-z,noexecstack", "names.s"], output);
+    };
+    library(&names, "old.so");
+    library(&["_Z1gv".to_owned()], "new.so");
+    let outcome = inspect(&dir, &["diff", "old.so", "new.so"]);
+    assert_eq!(outcome.code, Some(1), "{}", outcome.stderr);
+    assert!(names.iter().all(|name| outcome.stdout.contains(&format!("{name}: removed"))), "{}", outcome.stdout);
+}
+
+#[test]
 fn a_cycle_of_typeinfos_ends() {
     let dir = Workdir::new();
     let class = |name: &str, bases: &[&str]| (name.to_owned(), bases.iter().map(|base| base.to_string()).collect());
