@@ -36,7 +36,8 @@ fn parse_within(symbol: Vec<u8>, frames: u32) -> Result<Symbol<Vec<u8>>, Error> 
 fn parse_with_deadline(symbol: Vec<u8>) -> Option<Symbol<Vec<u8>>> {
     /// While a parse is overdue no other starts, so that a file of such names costs one deadline.
     static OVERDUE: AtomicUsize = AtomicUsize::new(0);
-    if OVERDUE.load(Relaxed) > 0 {
+    // A fuzzer runs all its inputs in one process, which a thread that is left behind would fill.
+    if cfg!(fuzzing) || OVERDUE.load(Relaxed) > 0 {
         return None;
     }
     // Without a buffer, sending fails exactly if the receiver gave up.
