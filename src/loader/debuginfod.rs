@@ -38,11 +38,8 @@ pub fn fetch(build_id: &str, verify: impl Fn(&Elf) -> Result<()>, diagnostics: &
 }
 
 fn cache_dir() -> Option<PathBuf> {
-    let legacy = || env::home_dir().map(|home| home.join(".debuginfod_client_cache")).filter(|dir| dir.is_dir());
-    let standard = || {
-        let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-        Some(cache.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("debuginfod_client"))
-    };
+    let legacy = || dirs::home_dir().map(|home| home.join(".debuginfod_client_cache")).filter(|dir| dir.is_dir());
+    let standard = || dirs::cache_dir().map(|cache| cache.join("debuginfod_client"));
     env::var_os("DEBUGINFOD_CACHE_PATH").map(PathBuf::from).or_else(legacy).or_else(standard)
 }
 
