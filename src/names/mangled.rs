@@ -127,10 +127,14 @@ impl Method {
     }
 }
 
+/// The mangled class of a vtable, VTT, typeinfo or type name.
+pub fn table_type(symbol: &str) -> Option<&str> {
+    ["_ZTV", "_ZTT", "_ZTI", "_ZTS"].iter().find_map(|prefix| symbol.strip_prefix(prefix))
+}
+
 /// The class or namespace of a symbol.
 pub fn owner(symbol: &str) -> Option<String> {
-    let table = ["_ZTV", "_ZTI", "_ZTS", "_ZTT"].iter().find_map(|prefix| symbol.strip_prefix(prefix));
-    table.map(type_name).or_else(|| Some(Method::parse(symbol)?.class))
+    table_type(symbol).map(type_name).or_else(|| Some(Method::parse(symbol)?.class))
 }
 
 pub fn is_thunk(symbol: &str) -> bool {

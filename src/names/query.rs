@@ -27,8 +27,7 @@ impl Query {
         let typed = typed.trim();
         let keywords = ["struct ", "class ", "union "];
         let typed = keywords.iter().find_map(|keyword| typed.strip_prefix(keyword)).unwrap_or(typed);
-        let mangled = ["_ZTV", "_ZTI", "_ZTS", "_ZTT"].iter().find_map(|p| typed.strip_prefix(p));
-        let text = match mangled {
+        let text = match mangled::table_type(typed) {
             Some(ty) => mangled::type_name(ty.split(['@', '.']).next().unwrap_or(ty)),
             None => canonical(typed.trim_start_matches("::")),
         };

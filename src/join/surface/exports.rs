@@ -11,7 +11,7 @@ use super::linkage::{is_program, offered};
 use crate::join::Binary;
 use crate::loader::{ElfKind, Image, Symbol, SymbolKind};
 use crate::model::surface::Role;
-use crate::names::mangled::{Method, is_thunk, readable, type_name};
+use crate::names::mangled::{Method, is_thunk, readable, table_type, type_name};
 
 /// What the linker and the start-up code define.
 const LINKERS_OWN: [&str; 7] =
@@ -57,11 +57,6 @@ pub fn read(binary: &Binary) -> Exports<'_> {
         _ => deliberate.role(symbol),
     };
     Exports { symbols: symbols.iter().map(|symbol| (*symbol, role(symbol))).collect(), owns_standard_library }
-}
-
-/// The mangled class of a vtable, VTT, typeinfo or type name.
-pub fn table_type(symbol: &str) -> Option<&str> {
-    ["_ZTV", "_ZTT", "_ZTI", "_ZTS"].iter().find_map(|prefix| symbol.strip_prefix(prefix))
 }
 
 pub fn is_standard(symbol: &str) -> bool {

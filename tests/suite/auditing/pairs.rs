@@ -74,11 +74,11 @@ fn for_each_pair(file: &str, ask: fn(&Pair, &Workdir) -> Vec<Answer>) {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-fn answer(form: &'static str, report: Report, is_right: impl Fn(&Report) -> bool) -> (&'static str, bool, Report) {
+fn answer(form: &'static str, report: Report, is_right: impl Fn(&Report) -> bool) -> Answer {
     (form, is_right(&report), report)
 }
 
-fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<(&'static str, bool, Report)> {
+fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     let [old, new] =
         [(OLD, "old.so"), (NEW, "new.so")].map(|(side, name)| pair.build(work, side, Compiler::Gcc, &[], name));
     let (old_snapshot, new_snapshot) = (snapshot_of(&old), snapshot_of(&new));
@@ -107,7 +107,7 @@ fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<(&'static str, bool, Report)> {
     answers
 }
 
-fn across_compilers(pair: &Pair, work: &Workdir) -> Vec<(&'static str, bool, Report)> {
+fn across_compilers(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     let old = pair.build(work, OLD, Compiler::Clang, &["-O2", "-fstandalone-debug"], "old.so");
     let new = pair.build(work, NEW, Compiler::Clang, &["-O2", "-fstandalone-debug"], "new.so");
     let gcc = pair.build(work, NEW, Compiler::Gcc, &["-O0", "-gdwarf-4"], "gcc.so");

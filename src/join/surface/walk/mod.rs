@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::{self, with_origins};
-use super::exports::{Exports, is_standard, table_type};
+use super::exports::{Exports, is_standard};
 use super::sight::{Sight, is_source_file};
 use crate::dwarf::{ClassId, Die, DieId, Dwarf};
 use crate::error::Parsed;
@@ -18,7 +18,7 @@ use crate::join::{Binary, Found};
 use crate::loader::{Symbol, SymbolKind};
 use crate::model::Knowledge;
 use crate::model::surface::{Export, ExportKind, Role, Surface, SurfaceEvidence, Type};
-use crate::names::mangled::{Method, abi_tag, is_thunk, mentions, type_name};
+use crate::names::mangled::{Method, abi_tag, is_thunk, mentions, table_type, type_name};
 use crate::names::stem;
 
 /// A result and parameters, by their names in the surface.
@@ -307,6 +307,7 @@ fn bare_export(symbol: &Symbol, role: Role) -> Export {
     };
     // A table's size follows from its class, which is compared in detail.
     let is_table = symbol.name.starts_with("_ZT");
+    // Guards and the standard library's own statics are not this binary's to keep.
     let is_implementations = role == Role::Incidental && (symbol.name.starts_with("_ZG") || is_standard(&symbol.name));
     let has_size = kind != ExportKind::Function && !is_table && !is_implementations;
     let superseded = symbol.version.as_ref().is_some_and(|version| !version.is_default);
