@@ -11,6 +11,7 @@ mod large_files;
 mod manual;
 mod object_model;
 mod oracle;
+mod promises;
 mod support;
 mod types;
 mod views;

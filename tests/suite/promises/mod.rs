@@ -1,0 +1,3 @@
+//! What release 0.1.0 offered keeps working. A failure here is a broken promise: change the program, not the test.
+
+mod rust_client;
