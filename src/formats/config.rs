@@ -2,71 +2,174 @@
 
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use super::{check_version, explained, text};
+use super::mismatch::Mismatch;
+use super::{check_version, decode, error_at};
 use crate::error::{Error, Result};
-use crate::model::rules::{Config, Rule};
+use crate::model::rules::{Allowance, Config, Rule};
 use crate::model::{FindingId, Source};
 
-/// What is read first: the version, since a later format may have other keys, and where each entry is.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-struct Outline {
+/// The version of a file that states none.
+const FIRST_FORMAT: u64 = 1;
+
+/// Read first and alone, since a later format may give any other key another shape.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct ConfigHeader {
     schema_version: Option<u64>,
+}
+
+/// Where each `[[class]]` and `[[allow]]` stands.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct EntryPlaces {
     class: Vec<Spanned<toml::Table>>,
     allow: Vec<Spanned<toml::Table>>,
 }
 
 pub fn parse(path: &Path, bytes: &[u8]) -> Result<Config> {
-    let text = text(path, bytes)?;
-    let line_ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
-    let line = |offset: usize| line_ends.partition_point(|end| *end < offset) + 1;
-    let refused = |offset: usize, cause: &str| Error::file(path, format!("line {}: {cause}", line(offset)));
-    let invalid = |error: toml::de::Error| {
-        let start = error.span().map_or(0, |span| span.start);
-        let advice = advice(text.lines().nth(line(start) - 1).unwrap_or_default());
-        refused(start, &(explained(error.message()) + advice))
-    };
-    let outline: Outline = toml::from_str(text).map_err(invalid)?;
-    check_version(path, outline.schema_version.unwrap_or(1), Config::FORMAT)?;
-    let mut config: Config = toml::from_str(text).map_err(invalid)?;
-    let source = |offset| Some(Source { file: path.display().to_string(), line: line(offset) as u64 });
-    for (rule, entry) in config.rules.iter_mut().zip(&outline.class) {
-        rule.source = source(entry.span().start);
-        if rule.demands() == 0 {
-            return Err(refused(entry.span().start, "this rule demands nothing; add a key such as `size`"));
-        }
-    }
-    for (allowance, entry) in config.allowances.iter_mut().zip(&outline.allow) {
-        allowance.source = source(entry.span().start);
-        if allowance.reason.trim().is_empty() {
-            return Err(refused(entry.span().start, "the reason is empty; say why the finding is acceptable"));
-        }
-        if allowance.id == FindingId::FileDamaged {
-            return Err(refused(entry.span().start, "damage cannot be allowed; build the file again"));
-        }
-    }
-    config.baseline = config.baseline.map(|baseline| path.parent().unwrap_or(path).join(baseline));
-    Ok(config)
-}
+    let file = ConfigText::new(path, decode(path, bytes)?);
+    let header: ConfigHeader = file.read()?;
+    check_version(path, header.schema_version.unwrap_or(FIRST_FORMAT), Config::FORMAT)?;
 
-/// What to do about a line that TOML refuses for a reason that is hard to see.
-fn advice(line: &str) -> &'static str {
-    match line.trim() {
-        "[class]" | "[allow]" => "; use double brackets",
-        line if line.contains(['“', '”', '‘', '’']) => "; replace the typographic quotes with plain ones",
-        line if line.contains('\u{a0}') => "; replace the non-breaking space with a plain one",
-        line if line.contains('\r') => "; end the lines with LF or CRLF",
-        _ => "",
+    let places: EntryPlaces = file.read()?;
+    let mut config: Config = file.read()?;
+    for (rule, entry) in config.rules.iter_mut().zip(&places.class) {
+        rule.source = Some(file.accept(entry, fault_of_rule(rule))?);
     }
+    for (allowance, entry) in config.allowances.iter_mut().zip(&places.allow) {
+        allowance.source = Some(file.accept(entry, fault_of_allowance(allowance))?);
+    }
+
+    let folder = path.parent().unwrap_or(path);
+    config.baseline = config.baseline.map(|baseline| folder.join(baseline));
+    Ok(config)
 }
 
 pub fn rules_to_text(rules: &[Rule]) -> String {
     #[derive(Serialize)]
-    struct Rules<'a> {
+    struct RulesOnly<'a> {
         class: &'a [Rule],
     }
-    toml::to_string(&Rules { class: rules }).expect("sizes and offsets are far below TOML's largest integer")
+    toml::to_string(&RulesOnly { class: rules }).expect("sizes and offsets are far below TOML's largest integer")
+}
+
+fn fault_of_rule(rule: &Rule) -> Option<&'static str> {
+    (rule.demands() == 0).then_some("this rule demands nothing; add a key such as `size`")
+}
+
+fn fault_of_allowance(allowance: &Allowance) -> Option<&'static str> {
+    if allowance.reason.trim().is_empty() {
+        Some("the reason is empty; say why the finding is acceptable")
+    } else if allowance.id == FindingId::FileDamaged {
+        Some("damage cannot be allowed; build the file again")
+    } else {
+        None
+    }
+}
+
+/// A config's text, which can name the line of anything in it.
+struct ConfigText<'a> {
+    path: &'a Path,
+    text: &'a str,
+    line_ends: Vec<usize>,
+}
+
+impl<'a> ConfigText<'a> {
+    fn new(path: &'a Path, text: &'a str) -> Self {
+        Self { path, text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() }
+    }
+
+    /// Counted from 1.
+    fn line_at(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|end| *end < offset) + 1
+    }
+
+    fn read<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(self.text).map_err(|error| self.explain(&error))
+    }
+
+    fn explain(&self, error: &toml::de::Error) -> Error {
+        let line = self.line_at(error.span().map_or(0, |span| span.start));
+        let mismatch = Mismatch::from_serde(error.message());
+        let cause = match (&mismatch, self.text.lines().nth(line - 1).and_then(hidden_mistake)) {
+            (Mismatch::Malformed(_), Some(advice)) => format!("{mismatch}; {advice}"),
+            _ => mismatch.to_string(),
+        };
+        error_at(self.path, line, &cause)
+    }
+
+    /// Where an entry stands, or else its fault as an error there.
+    fn accept(&self, entry: &Spanned<toml::Table>, fault: Option<&str>) -> Result<Source> {
+        let line = self.line_at(entry.span().start);
+        match fault {
+            Some(cause) => Err(error_at(self.path, line, cause)),
+            None => Ok(Source { file: self.path.display().to_string(), line: line as u64 }),
+        }
+    }
+}
+
+/// What to do about a line that TOML refuses for a reason that is hard to see.
+fn hidden_mistake(line: &str) -> Option<&'static str> {
+    match line.trim_matches([' ', '\t']) {
+        "[class]" | "[allow]" => Some("use double brackets"),
+        line if line.contains(['“', '”', '‘', '’']) => Some("replace the typographic quotes with plain ones"),
+        line if line.contains('\u{a0}') => Some("replace the non-breaking space with a plain one"),
+        line if line.contains('\r') => Some("end the lines with LF or CRLF"),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(text: &str) -> Result<Config> {
+        parse(Path::new("abi/vtinspect.toml"), text.as_bytes())
+    }
+
+    #[test]
+    fn entries_know_their_lines_and_the_baseline_lies_beside_the_file() {
+        let text =
+            "baseline = 'geo.json'\n\n[[class]]\nname = 'A'\nsize = 1\n[[allow]]\nid = 'slot-added'\nreason = 'x'";
+        for text in [text.to_owned(), text.replace('\n', "\r\n")] {
+            let config = parsed(&text).unwrap();
+            assert_eq!(config.baseline.unwrap(), Path::new("abi/geo.json"));
+            assert_eq!(config.rules[0].source.as_ref().unwrap().line, 3);
+            assert_eq!(config.allowances[0].source.as_ref().unwrap().line, 6);
+        }
+    }
+
+    #[test]
+    fn a_mistake_gets_its_line_and_advice() {
+        for (text, line, advice) in [
+            ("[class]\nname = 'A'", 1, "use double brackets"),
+            ("[[class]]\nname = “A”", 2, "typographic quotes"),
+            ("[[class]]\n\u{a0}name = 'A'", 2, "non-breaking space"),
+            ("[[class]]\rname = 'A'\r", 1, "LF or CRLF"),
+            ("\n[[class]]\nname = 'A'", 2, "demands nothing"),
+            ("[[allow]]\nid = 'slot-added'\nreason = ' '", 1, "the reason is empty"),
+            ("[[allow]]\nid = 'file-damaged'\nreason = 'x'", 1, "cannot be allowed"),
+        ] {
+            let message = parsed(text).unwrap_err().to_string();
+            assert!(message.contains(&format!("line {line}: ")) && message.contains(advice), "{text:?}: {message}");
+        }
+    }
+
+    #[test]
+    fn the_version_is_judged_before_any_other_key() {
+        let message = parsed("schema-version = 2\nclass = 'no longer a list'").unwrap_err().to_string();
+        assert!(message.contains("format version 2"), "{message}");
+    }
+
+    #[test]
+    fn written_rules_are_read_back() {
+        let slots = [("operator\"\"_x(a.b) const".to_owned(), 2)].into();
+        let rules = [Rule { name: "Box<'\\n'>".to_owned(), size: Some(8), slots, ..Rule::default() }];
+        let read = parsed(&rules_to_text(&rules)).unwrap().rules.remove(0);
+        assert_eq!([Rule { source: None, ..read }], rules);
+    }
 }
