@@ -14,7 +14,7 @@ fn audit(path: &Path) -> Report {
 }
 
 /// A program that is sound with the library as it was built, which is then built again with `flag`.
-fn outdated(work: &Workdir, source: [&str; 2], main: &str, flag: &str) -> PathBuf {
+pub fn outdated(work: &Workdir, source: [&str; 2], main: &str, flag: &str) -> PathBuf {
     library(work, Gcc, source, &[], "libapi.so");
     let program = work.build_source(
         Gcc,
@@ -106,11 +106,11 @@ fn the_library_takes_a_class_in_another_way() {
     assert!(text(&report.only("layout-mismatch")["message"]).contains("hidden pointer"), "{report}");
 }
 
-const SHAPE: [&str; 2] = [
+pub const SHAPE: [&str; 2] = [
     "struct Shape { Shape(); virtual ~Shape();\n#ifdef SLOT\nvirtual int color();\n#endif\nvirtual int area(); long id;\n#ifdef MEMBER\nlong more;\n#endif\n};",
     "Shape::Shape() {} Shape::~Shape() {} int Shape::area() { return 0; }\n#ifdef SLOT\nint Shape::color() { return 1; }\n#endif",
 ];
-const SUBCLASS: &str =
+pub const SUBCLASS: &str =
     "struct Mine : Shape { long own; ~Mine() {} }; int main() { Shape* s = new Mine; return s->area(); }";
 
 #[test]

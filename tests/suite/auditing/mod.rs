@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod diff;
+mod ids;
 mod mutation;
 mod pairs;
 mod reports;

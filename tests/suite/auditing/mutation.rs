@@ -10,6 +10,7 @@ use crate::generator::model::{Body, Hierarchy, Member, MemberKind, Method, Signa
 use crate::generator::{generate, source};
 use crate::oracle::assembly::Word;
 use crate::oracle::{DIALECT, Oracle};
+use crate::support::effort::{quick_or_long, setting};
 use crate::support::{Compiler, Workdir};
 
 const CLASSES: usize = 10;
@@ -17,7 +18,7 @@ const CHANGES_PER_SEED: usize = 4;
 
 /// `VTINSPECT_MUTATION_SEEDS` asks for a longer run.
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("VTINSPECT_MUTATION_SEEDS").map_or(5, |count| count.parse().unwrap())
+    0..setting("VTINSPECT_MUTATION_SEEDS").unwrap_or(quick_or_long(2, 5))
 }
 
 /// One edit that keeps the source valid. It need not move anything.

@@ -1,11 +1,13 @@
-//! The pairs of releases in `fixtures/abi`.
+//! The pairs of releases in `fixtures/abi/*.toml`. `VTINSPECT_PAIR=NAME` runs only that one.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use serde::Deserialize;
 
 use super::{Report, library, snapshot_of, stripped};
+use crate::support::effort::is_long_run;
 use crate::support::{Compiler, Workdir};
 
 #[derive(Deserialize)]
@@ -50,24 +52,56 @@ impl Pair {
 
     fn accepts(&self, report: &Report) -> bool {
         let has_finding = self.finds.as_deref().is_none_or(|id| report.ids().contains(&id));
-        match self.verdict {
-            Verdict::Breaking => report.is_breaking() && has_finding,
-            Verdict::Compatible => report.code == 0 && has_finding,
+        let has_verdict = match self.verdict {
+            Verdict::Breaking => report.is_breaking(),
+            Verdict::Compatible => report.code == 0,
             Verdict::None => report.is_clean(),
-        }
+        };
+        has_verdict && has_finding
     }
 }
 
 /// What was compared, whether the verdict on it is right, and the report.
 type Answer = (&'static str, bool, Report);
 
+/// Each pair of each file, by its name.
+fn all_pairs() -> Vec<(String, Pair)> {
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/abi")).unwrap();
+    let mut files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
+    files.sort();
+    let read = |file: &PathBuf| -> BTreeMap<String, Pair> {
+        toml::from_str(&fs::read_to_string(file).unwrap()).unwrap_or_else(|error| panic!("{}: {error}", file.display()))
+    };
+    files.iter().flat_map(read).collect()
+}
+
+/// The finding ids that some pair fails without.
+pub fn demanded_ids() -> Vec<String> {
+    all_pairs().into_iter().filter_map(|(_, pair)| pair.finds).collect()
+}
+
+/// Of the pairs, dealt out in turn, those that fall to one test.
+fn hand(number: usize) -> Vec<(String, Pair)> {
+    let mut pairs = all_pairs();
+    if let Ok(wanted) = env::var("VTINSPECT_PAIR") {
+        pairs.retain(|(name, _)| *name == wanted);
+    }
+    assert!(!pairs.is_empty(), "there is no such pair");
+    pairs.into_iter().skip(number).step_by(HANDS.len()).collect()
+}
+
+/// A quick run gives every pair its verdict, and tries clang on one pair in this many.
+const QUICK_STRIDE: usize = 5;
+
+fn sample(pairs: Vec<(String, Pair)>) -> Vec<(String, Pair)> {
+    pairs.into_iter().step_by(if is_long_run() { 1 } else { QUICK_STRIDE }).collect()
+}
+
 /// Asks about each pair, and fails with all the wrong answers together.
-fn for_each_pair(file: &str, ask: fn(&Pair, &Workdir) -> Vec<Answer>) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/abi").join(file).with_extension("toml");
-    let pairs: BTreeMap<String, Pair> = toml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
-    assert!(!pairs.is_empty());
+fn ask_about(pairs: &[(String, Pair)], ask: fn(&Pair, &Workdir) -> Vec<Answer>) {
     let mut wrong = Vec::new();
-    for (name, pair) in &pairs {
+    for (name, pair) in pairs {
         let answers = ask(pair, &Workdir::new()).into_iter().filter(|(_, is_right, _)| !is_right);
         wrong.extend(answers.map(|(form, _, report)| format!("{name}, {form} ({}): {report}", pair.why)));
     }
@@ -82,6 +116,7 @@ fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     let [old, new] =
         [(OLD, "old.so"), (NEW, "new.so")].map(|(side, name)| pair.build(work, side, Compiler::Gcc, &[], name));
     let (old_snapshot, new_snapshot) = (snapshot_of(&old), snapshot_of(&new));
+    let new_stripped = stripped(work, &new);
     let direct = Report::diff(&old, &new);
     let (verdict, ids) = (direct.json["verdict"].clone(), direct.ids().join(" "));
     let is_same = |report: &Report| report.json["verdict"] == verdict && report.ids().join(" ") == ids;
@@ -91,18 +126,18 @@ fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     };
     let mut answers = vec![
         answer("binaries", direct, |report| pair.accepts(report)),
-        answer("snapshot and binary", Report::diff(&old_snapshot, &new), is_same),
         answer("snapshots", Report::diff(&old_snapshot, &new_snapshot), is_same),
-        answer("itself", Report::diff(&new, &new_snapshot), Report::is_clean),
-        answer("stripped and its snapshot", Report::diff(&stripped(work, &new), &new_snapshot), Report::is_clean),
-        answer("stripped and itself", Report::diff(&stripped(work, &new), &new), Report::is_clean),
+        answer("stripped and its snapshot", Report::diff(&new_stripped, &new_snapshot), Report::is_clean),
     ];
+    if is_long_run() {
+        answers.extend([
+            answer("snapshot and binary", Report::diff(&old_snapshot, &new), is_same),
+            answer("itself", Report::diff(&new, &new_snapshot), Report::is_clean),
+            answer("stripped and itself", Report::diff(&new_stripped, &new), Report::is_clean),
+        ]);
+    }
     if pair.stripped || pair.verdict != Verdict::Breaking && !pair.needs_dwarf {
-        answers.push(answer(
-            "stripped",
-            Report::diff(&stripped(work, &old), &stripped(work, &new)),
-            is_right_when_stripped,
-        ));
+        answers.push(answer("stripped", Report::diff(&stripped(work, &old), &new_stripped), is_right_when_stripped));
     }
     answers
 }
@@ -118,21 +153,26 @@ fn across_compilers(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     ]
 }
 
-macro_rules! files {
-    ($($file:ident),*) => {$(
-        mod $file {
+/// Deals the pairs out to several tests, so that they run side by side and none takes long.
+macro_rules! hands {
+    ($($hand:ident = $number:literal),*) => {
+        const HANDS: &[usize] = &[$($number),*];
+
+        $(mod $hand {
+            use super::*;
+
             #[test]
             fn get_their_verdicts() {
-                super::for_each_pair(stringify!($file), super::with_gcc);
+                ask_about(&hand($number), with_gcc);
             }
 
             #[test]
             #[cfg_attr(not(has_clang), ignore = "needs clang++")]
             fn are_alike_for_both_compilers() {
-                super::for_each_pair(stringify!($file), super::across_compilers);
+                ask_about(&sample(hand($number)), across_compilers);
             }
-        }
-    )*};
+        })*
+    };
 }
 
-files!(layout, vtables, calls, visibility);
+hands!(hand_0 = 0, hand_1 = 1, hand_2 = 2, hand_3 = 3, hand_4 = 4, hand_5 = 5, hand_6 = 6, hand_7 = 7);

@@ -140,6 +140,9 @@ impl Comparison<'_> {
     }
 
     fn compare_table(&self, symbol: &str, got: &Value, differences: &mut Differences) {
+        if got.is_null() {
+            return differences.note("vtable", symbol, got);
+        }
         let address = self.contents.is_linked.then(|| self.contents.symbols[symbol]);
         differences.value(&format!("address of {symbol}"), address, &got["address"]);
         if self.goal != Goal::Stripped {

@@ -147,7 +147,7 @@ impl Form {
         Self { goal: Goal::Stripped, package: Package::Stripped, ..self.without_dwarf() }
     }
 
-    /// Gives a form more classes by default.
+    /// Gives a form more classes in a long run.
     pub fn thorough(self) -> Self {
         Self { batches: 3, ..self }
     }

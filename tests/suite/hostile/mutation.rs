@@ -1,12 +1,12 @@
 //! Damaged copies of the fixtures. `VTINSPECT_MUTANTS` and `VTINSPECT_SEED` ask for more, or others.
 
-use std::env;
 use std::ops::Range;
 
 use fastrand::Rng;
 use object::{Object, ObjectSection};
 
 use super::{PATIENCE, confined};
+use crate::support::effort::{quick_or_long, setting};
 use crate::support::{Compiler, Workdir};
 
 const FORMS: [(&str, &[&str]); 8] = [
@@ -27,10 +27,6 @@ const COMMANDS: [&[&str]; 5] = [
     &["diff", "original", "mutant"],
     &["audit", "mutant"],
 ];
-
-fn setting(name: &str, default: u64) -> u64 {
-    env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 /// The headers and each section that we read, so that small ones get their share of the damage.
 fn targets(file: &[u8]) -> Vec<Range<usize>> {
@@ -68,10 +64,10 @@ fn damaged_files_get_an_answer_or_a_message() {
     let build =
         |(fixture, flags): (&str, &[&str])| std::fs::read(dir.build_fixture(Compiler::Gcc, fixture, flags)).unwrap();
     let files = FORMS.map(build).map(|file| (targets(&file), file));
-    let (seed, seconds) = (setting("VTINSPECT_SEED", 1), setting("VTINSPECT_SECONDS", PATIENCE.into()) as u32);
+    let (seed, seconds) = (setting("VTINSPECT_SEED").unwrap_or(1), setting("VTINSPECT_SECONDS").unwrap_or(PATIENCE));
     let (mut rng, mut by_code) = (Rng::with_seed(seed), [0; 3]);
-    for number in 0..setting("VTINSPECT_MUTANTS", 160) {
-        let (targets, file) = &files[number as usize % files.len()];
+    for number in 0..setting("VTINSPECT_MUTANTS").unwrap_or(quick_or_long(24, 160)) {
+        let (targets, file) = &files[number % files.len()];
         let mut mutant = file.clone();
         damage(&mut mutant, targets[rng.usize(..targets.len())].clone(), &mut rng);
         dir.write("original", file);

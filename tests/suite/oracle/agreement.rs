@@ -4,11 +4,12 @@
 use super::assembly::Word;
 use super::{Entry, Oracle, probe};
 use crate::generator::generate;
+use crate::support::effort::quick_or_long;
 use crate::support::{Compiler, Workdir};
 
 #[test]
 fn generated_classes_hold_the_hard_cases() {
-    let oracle = Oracle::ask(&generate(1, 200), Compiler::Gcc, &[]);
+    let oracle = Oracle::ask(&generate(1, quick_or_long(100, 200)), Compiler::Gcc, &[]);
     let words = || oracle.assembly.values().flat_map(|table| &table.words);
     for prefix in ["_ZTh", "_ZTv", "_ZTc", "_ZTC", "_ZNK", "__cxa_pure_virtual", "__cxa_deleted_virtual"] {
         let found = words().any(|word| matches!(word, Word::Symbol(name, _) if name.starts_with(prefix)));
@@ -24,7 +25,7 @@ fn generated_classes_hold_the_hard_cases() {
 #[test]
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn clangs_record_dump_matches_a_running_program() {
-    let hierarchy = generate(2, 100);
+    let hierarchy = generate(2, quick_or_long(40, 100));
     let oracle = Oracle::ask(&hierarchy, Compiler::Clang, &[]);
     let mut measured = probe::measure(&Workdir::new(), &hierarchy, Compiler::Clang, &[]);
     for (name, layout) in &oracle.dump.layouts {
@@ -36,7 +37,7 @@ fn clangs_record_dump_matches_a_running_program() {
 #[test]
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn both_compilers_dumps_give_the_same_kinds_of_entry() {
-    let hierarchy = generate(3, 200);
+    let hierarchy = generate(3, quick_or_long(60, 200));
     let [gcc, clang] = [Compiler::Gcc, Compiler::Clang].map(|compiler| Oracle::ask(&hierarchy, compiler, &[]).dump);
     let kinds = |entries: &[Entry]| entries.iter().map(Entry::kind).collect::<Vec<_>>();
     let mut compared = 0;
@@ -50,5 +51,5 @@ fn both_compilers_dumps_give_the_same_kinds_of_entry() {
         assert_eq!(kinds(gcc_entries), kinds(&clang_entries[extra..]), "{symbol}");
         compared += 1;
     }
-    assert!(compared > 200, "compared only {compared} tables");
+    assert!(compared > hierarchy.classes.len(), "compared only {compared} tables");
 }

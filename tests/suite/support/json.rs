@@ -33,9 +33,13 @@ impl Classes {
     }
 }
 
-/// The items of an array; null has none.
+/// The items of an array. A missing key reads as null, and fails here, so that it cannot pass for an empty list.
+#[track_caller]
 pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    match value {
+        Value::Array(items) => items,
+        _ => panic!("expected a list, found {value}"),
+    }
 }
 
 /// A string without its quotes; null reads as `null`.
@@ -52,7 +56,14 @@ pub fn named<'a>(items: &'a Value, name: &str) -> &'a Value {
 }
 
 /// The function entries of a class's vtable group.
+#[track_caller]
 pub fn slots(class: &Value) -> Vec<&Value> {
     let entries = list(&class["vtable"]["entries"]);
     entries.iter().filter(|entry| entry["kind"] == "function").collect()
+}
+
+#[test]
+#[should_panic(expected = "expected a list")]
+fn a_missing_key_is_no_empty_list() {
+    list(&serde_json::json!({"members": []})["membres"]);
 }

@@ -1,5 +1,6 @@
 //! Builds inputs with real toolchains and runs vtinspect on them.
 
+pub mod effort;
 pub mod json;
 mod run;
 mod toolchain;

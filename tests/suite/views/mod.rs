@@ -13,21 +13,16 @@ mod reorder;
 mod screen;
 mod traced;
 
-use std::env;
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::generator::{generate, model::Hierarchy};
+use crate::generator::{batches, model::Hierarchy};
 use crate::support::json::{Classes, list};
 use crate::support::vtinspect;
 
-const BATCH_SIZE: usize = 100;
-
 fn hierarchies() -> impl Iterator<Item = Hierarchy> {
-    let setting = |name, default| env::var(name).map_or(default, |value| value.parse().unwrap());
-    let batches = setting("VTINSPECT_CLASSES", BATCH_SIZE).div_ceil(BATCH_SIZE);
-    (setting("VTINSPECT_SEED", 1) as u64..).take(batches).map(|seed| generate(seed, BATCH_SIZE))
+    batches(1).map(|(_, hierarchy)| hierarchy)
 }
 
 /// Every class of a file, with one view.

@@ -6,6 +6,7 @@ use super::{classes_with, hierarchies, printed};
 use crate::generator::model::{Class, Hierarchy};
 use crate::generator::source;
 use crate::oracle::DIALECT;
+use crate::support::effort::quick_or_long;
 use crate::support::json::{list, text};
 use crate::support::{Compiler, Workdir};
 
@@ -24,7 +25,7 @@ fn open_twin(hierarchy: &Hierarchy, class: &Class, name: &str) -> String {
 
 fn check(compiler: Compiler, flags: &[&str]) {
     let (mut classes, mut advised, mut saved) = (0, 0, 0);
-    for hierarchy in hierarchies().chain([crate::generator::generate(0, 400)]) {
+    for hierarchy in hierarchies().chain([crate::generator::generate(0, quick_or_long(60, 400))]) {
         let work = Workdir::new();
         let file =
             work.build_source(compiler, &source::program(&hierarchy), &[DIALECT, flags, &["-c"]].concat(), "program.o");

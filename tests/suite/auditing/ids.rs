@@ -1,0 +1,169 @@
+//! Every finding id is raised by a test.
+//!
+//! For a new id, name it as `finds` in a pair of `fixtures/abi`. If two releases of a library cannot show it,
+//! add a row to `SCENARIOS`. Either fails unless the program then raises it.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use super::audit::{SHAPE, SUBCLASS, outdated};
+use super::{Report, arg, library, pairs, stripped};
+use crate::support::json::{list, text};
+use crate::support::{Compiler::Gcc, Workdir, vtinspect};
+
+/// Each row reads `scenario => [the ids that it must raise]`, and is a test of that name.
+macro_rules! scenarios {
+    ($($(#[$attribute:meta])* $scenario:ident => $ids:expr,)*) => {
+        const SCENARIOS: &[&[&str]] = &[$(&$ids),*];
+
+        mod raised_by {$(
+            #[test]
+            $(#[$attribute])*
+            fn $scenario() {
+                super::assert_raises(super::$scenario, &$ids);
+            }
+        )*}
+    };
+}
+
+scenarios! {
+    a_truncated_file => ["file-damaged"],
+    stripping => ["evidence-lost"],
+    another_soname => ["soname-changed"],
+    another_symbol_version => ["symbol-version-changed"],
+    a_renamed_class_under_a_glob => ["class-removed", "class-added"],
+    broken_rules => [
+        "rule-size", "rule-align", "rule-padding", "rule-offset", "rule-slot", "rule-vptr", "rule-cache-lines",
+        "rule-unmatched", "allow-unused",
+    ],
+    a_rule_on_a_stripped_file => ["rule-undecided"],
+    two_definitions => ["odr-violation"],
+    a_base_that_grew => ["layout-mismatch"],
+    a_base_with_a_new_slot => ["vtable-mismatch"],
+    #[cfg_attr(not(target_arch = "x86_64"), ignore = "needs copy relocations in a PIE")]
+    an_array_that_grew => ["copy-size-mismatch"],
+    the_old_string_abi => ["string-abi-mix"],
+    a_library_without_rtti => ["symbol-missing"],
+    a_deleted_library => ["library-missing"],
+}
+
+#[test]
+fn every_id_is_raised_by_a_pair_or_a_scenario() {
+    let schema = vtinspect(["schema", "findings"]).json();
+    let declared: BTreeSet<_> =
+        list(&schema["$defs"]["FindingId"]["oneOf"]).iter().map(|id| text(&id["const"])).collect();
+    let by_pairs = pairs::demanded_ids();
+    let raised: BTreeSet<_> = by_pairs.iter().map(String::as_str).chain(SCENARIOS.concat()).collect();
+
+    let untested: Vec<_> = declared.difference(&raised).collect();
+    assert!(untested.is_empty(), "no test raises {untested:?}; add a pair that `finds` each, or a scenario");
+    assert_eq!(declared, raised, "a test expects an id that the schema lacks");
+}
+
+fn assert_raises(scenario: fn(&Workdir) -> Report, ids: &[&str]) {
+    let report = scenario(&Workdir::new());
+    for id in ids {
+        assert!(report.ids().contains(id), "no {id} in: {report}");
+    }
+}
+
+/// Compares two builds of one source, each with its flag.
+fn diff_builds(work: &Workdir, source: [&str; 2], [old, new]: [&str; 2], classes: &[&str]) -> Report {
+    let (old, new) = (library(work, Gcc, source, &[old], "old.so"), library(work, Gcc, source, &[new], "new.so"));
+    Report::of(&[&["diff", arg(&old), arg(&new)], classes].concat())
+}
+
+/// Audits a program whose library was built again with `flag`.
+fn audit_outdated(work: &Workdir, source: [&str; 2], main: &str, flag: &str) -> Report {
+    Report::of(&["audit", arg(&outdated(work, source, main, flag))])
+}
+
+fn a_truncated_file(work: &Workdir) -> Report {
+    let whole = library(work, Gcc, SHAPE, &[], "whole.so");
+    work.write("cut.so", &fs::read(whole).unwrap()[..100]);
+    Report::of(&["audit", arg(work.root())])
+}
+
+fn stripping(work: &Workdir) -> Report {
+    let full = library(work, Gcc, SHAPE, &[], "full.so");
+    Report::diff(&full, &stripped(work, &full))
+}
+
+fn another_soname(work: &Workdir) -> Report {
+    diff_builds(work, SHAPE, ["-Wl,-soname,libapi.so.1", "-Wl,-soname,libapi.so.2"], &[])
+}
+
+fn another_symbol_version(work: &Workdir) -> Report {
+    work.write("v1", "V1 { global: *; };");
+    work.write("v2", "V2 { global: *; };");
+    diff_builds(work, SHAPE, ["-Wl,--version-script=v1", "-Wl,--version-script=v2"], &[])
+}
+
+fn a_renamed_class_under_a_glob(work: &Workdir) -> Report {
+    let source = ["namespace geo { struct NAME { int x; }; }", "geo::NAME origin;"];
+    diff_builds(work, source, ["-DNAME=Point", "-DNAME=Spot"], &["geo::*"])
+}
+
+fn broken_rules(work: &Workdir) -> Report {
+    let source = ["struct Item { virtual void first(); char tag; long data[20]; };", "void Item::first() {}"];
+    let rules = "
+        [[class]]
+        name = 'Item'
+        size = 1
+        align = 1
+        max-padding = 0
+        max-cache-lines = 1
+        no-vptr = true
+        offsets = { tag = 0, absent = 0 }
+        slots = { first = 1 }
+
+        [[allow]]
+        id = 'rule-undecided'
+        reason = 'there is none'";
+    let file = library(work, Gcc, source, &[], "lib.so");
+    Report::of(&["check", arg(&file), "--config", arg(&work.write("rules.toml", rules))])
+}
+
+fn a_rule_on_a_stripped_file(work: &Workdir) -> Report {
+    let file = library(work, Gcc, SHAPE, &["-s"], "lib.so");
+    Report::of(&[
+        "check",
+        arg(&file),
+        "--config",
+        arg(&work.write("rules.toml", "[[class]]\nname = 'Shape'\nsize = 16")),
+    ])
+}
+
+fn two_definitions(work: &Workdir) -> Report {
+    let source = ["struct Counter { WIDTH n; };", "WIDTH get(Counter* counter, WIDTH) { return counter->n; }"];
+    library(work, Gcc, source, &["-c", "-DWIDTH=int"], "narrow.o");
+    Report::of(&["audit", arg(&library(work, Gcc, source, &["narrow.o", "-DWIDTH=long"], "lib.so"))])
+}
+
+fn a_base_that_grew(work: &Workdir) -> Report {
+    audit_outdated(work, SHAPE, SUBCLASS, "-DMEMBER")
+}
+
+fn a_base_with_a_new_slot(work: &Workdir) -> Report {
+    audit_outdated(work, SHAPE, SUBCLASS, "-DSLOT")
+}
+
+fn an_array_that_grew(work: &Workdir) -> Report {
+    let source = ["#ifndef N\n#define N 4\n#endif\nextern char table[N];", "char table[N];"];
+    audit_outdated(work, source, "int main() { return table[0]; }", "-DN=8")
+}
+
+fn the_old_string_abi(work: &Workdir) -> Report {
+    let source = ["#include <bits/stringfwd.h>\nint length(std::string*);", "int length(std::string*) { return 0; }"];
+    audit_outdated(work, source, "int main() { return length(nullptr); }", "-D_GLIBCXX_USE_CXX11_ABI=0")
+}
+
+fn a_library_without_rtti(work: &Workdir) -> Report {
+    audit_outdated(work, SHAPE, SUBCLASS, "-fno-rtti")
+}
+
+fn a_deleted_library(work: &Workdir) -> Report {
+    let program = outdated(work, SHAPE, SUBCLASS, "-O0");
+    fs::remove_file(work.path("libapi.so")).unwrap();
+    Report::of(&["audit", arg(&program)])
+}
