@@ -75,15 +75,3 @@ impl From<&str> for Damage {
         Self(cause.to_owned())
     }
 }
-
-impl From<gimli::Error> for Damage {
-    fn from(error: gimli::Error) -> Self {
-        Self(format!("bad DWARF: {error}"))
-    }
-}
-
-impl From<object::Error> for Damage {
-    fn from(error: object::Error) -> Self {
-        Self(error.to_string())
-    }
-}

@@ -7,13 +7,15 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use rayon::ThreadPool;
 
+use crate::classes::{Catalog, Inspector, Shown, Views};
 use crate::diagnostics::Diagnostics;
 use crate::formats::{config, snapshot};
-use crate::join::{self, Binary, Inspector, Options, Shown, Views};
+use crate::itanium::mangling;
 use crate::loader::Input;
 use crate::model::surface::Surface;
-use crate::names::query::Query;
-use crate::names::{self, mangled};
+use crate::names;
+use crate::program::{Options, Program};
+use crate::query::Query;
 use crate::report::{TextOptions, dot, findings, html, json, text};
 use crate::{compare, limits};
 
@@ -22,15 +24,15 @@ const SCREEN: TextOptions = TextOptions { width: 80, cache_line: 64 };
 const BASELINE: &[u8] = include_bytes!("../fixtures/abi/format-1/libgeo.json");
 
 fn on_worker(work: impl FnOnce() + Send) {
-    static WORKER: LazyLock<ThreadPool> = LazyLock::new(|| join::workers(Some(1)).unwrap());
+    static WORKER: LazyLock<ThreadPool> = LazyLock::new(|| crate::workers::workers(Some(1)).unwrap());
     WORKER.install(work);
 }
 
-fn with_binary(bytes: &[u8], work: impl FnOnce(&Binary) + Send) {
+fn with_binary(bytes: &[u8], work: impl FnOnce(&Catalog) + Send) {
     on_worker(|| {
         let (options, diagnostics) = (Options { ignore_libraries: true, ..Options::default() }, Diagnostics::default());
         let input = Input::parse(Path::new(PATH), Bytes::copy_from_slice(bytes), &diagnostics);
-        if let Ok(binary) = input.and_then(|input| Binary::of_input(input, &options, &diagnostics)) {
+        if let Ok(binary) = input.and_then(|input| Program::of_input(input, &options, &diagnostics)).map(Catalog::new) {
             work(&binary);
         }
     });
@@ -57,8 +59,8 @@ pub fn inspection(bytes: &[u8]) {
         let page = html::Page { file: PATH, classes: &classes, opens_at_class: false, cache_line: 64 };
         html::page(&mut sink(), &page).unwrap();
         text::classes(&mut sink(), classes.into_iter(), &SCREEN).unwrap();
-        _ = (binary.select("Typedef", Shown::All), binary.variants());
-        let surface = binary.surface();
+        _ = (binary.select("Typedef", Shown::All), crate::surface::variants(binary));
+        let surface = crate::surface::whole(&binary);
         let stored = snapshot::parse(Path::new(PATH), snapshot::to_text(surface.clone()).as_bytes());
         compare(&stored.expect("our own snapshot opens"), &surface);
     });
@@ -73,10 +75,10 @@ pub fn rtti(bytes: &[u8]) {
 pub fn names(bytes: &[u8]) {
     on_worker(|| {
         let name = names::printable(&bytes[..bytes.len().min(limits::NAME_BYTES)]);
-        _ = (mangled::Method::parse(&name), mangled::type_name(&name), mangled::abi_tag(&name));
-        _ = (mangled::base_under_construction(&name), mangled::construction_offset(&name, "1D"));
-        let canonical = mangled::spelled_out(&name);
-        _ = (mangled::enclosing_types(&name, "A", "f"), names::stem(&canonical), names::is_standard_library(&name));
+        _ = (mangling::Method::parse(&name), mangling::type_name(&name), mangling::abi_tag(&name));
+        _ = (mangling::base_under_construction(&name), mangling::construction_offset(&name, "1D"));
+        let canonical = mangling::spelled_out(&name);
+        _ = (mangling::enclosing_types(&name, "A", "f"), names::stem(&canonical), names::is_standard_library(&name));
         _ = Query::parse(&name).fit(&canonical);
     });
 }

@@ -21,26 +21,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod abi;
-mod audit;
+mod binary;
+mod classes;
 #[doc(hidden)]
 pub mod cli;
+mod commands;
 mod compare;
+mod definitions;
+mod demangle;
 mod diagnostics;
 mod dwarf;
 mod error;
 mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod join;
+mod itanium;
 mod limits;
 mod loader;
 mod model;
 mod names;
+mod program;
+mod query;
 mod report;
-mod scanner;
+mod surface;
 mod views;
+mod workers;
 
+pub use binary::Binary;
 pub use error::{Error, ErrorKind, Result};
-pub use join::{Binary, Options};
 pub use model::{Base, Class, Entry, EntryKind, Member, Span, Vptr, Vtable};
+pub use program::Options;

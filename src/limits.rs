@@ -45,3 +45,12 @@ pub const THREADS: usize = 8;
 
 /// Stack for threads that walk classes, sized for [`CLASS_DEPTH`] in a debug build.
 pub const STACK_BYTES: usize = 64 << 20;
+
+/// Links from an inlined copy over the abstract instance and the definition to the declaration. LTO adds a few.
+pub const DECLARATION_LINKS: usize = 8;
+
+/// Other names of an export's address under which its definition is looked for.
+pub const EXPORT_ALIASES: usize = 16;
+
+/// Rival definitions of one class that `audit` compares. One with more is found by the first ones.
+pub const CLASS_VARIANTS: usize = 8;

@@ -7,7 +7,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, 
 use super::inspect::Inspect;
 use super::{audit, check, diff, schema, snapshot};
 use crate::error::Error;
-use crate::join::Options;
+use crate::program::Options;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -31,6 +31,6 @@ pub struct Audit {
 pub fn run(args: &Audit, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     refuse_other_formats(common)?;
     let allowances = args.allowances.read(FindingId::is_from_audit)?;
-    let report = crate::audit::audit(&args.files, &common.options(), diagnostics)?;
+    let report = crate::commands::audit::audit(&args.files, &common.options(), diagnostics)?;
     args.gate.conclude(report, &allowances, &args.files[0], common, diagnostics)
 }

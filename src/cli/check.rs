@@ -10,16 +10,17 @@ use super::findings::{Gate, refuse_other_formats};
 use super::output::write_file;
 use super::side::{self, Side};
 use super::{Answer, snapshot};
+use crate::classes::Catalog;
 use crate::compare::counted;
 use crate::compare::rules::{hold, rule_of};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::config;
 use crate::formats::snapshot::to_text;
-use crate::join::{Binary, Options};
 use crate::loader::map_file;
 use crate::model::rules::{Config, Rule};
 use crate::model::{Class, Finding, FindingId, Findings, Severity};
+use crate::program::Options;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -47,7 +48,7 @@ pub struct Check {
 
 pub fn run(args: &Check, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     refuse_other_formats(common)?;
-    let open = || Binary::load(&args.file, &Options { full_scan: true, ..common.options() }, diagnostics);
+    let open = || Catalog::load(&args.file, &Options { full_scan: true, ..common.options() }, diagnostics);
     if !args.init.is_empty() {
         return init(args, &open()?, common);
     }
@@ -81,7 +82,7 @@ pub fn run(args: &Check, common: &Common, diagnostics: &Diagnostics) -> Result<A
 fn against_baseline(args: &Check, baseline: &Path, common: &Common, diagnostics: &Diagnostics) -> Result<Findings> {
     let open = |path: &Path| Side::open(path, &common.options(), diagnostics);
     if args.update {
-        if crate::loader::Elf::open(baseline).is_ok() {
+        if crate::loader::is_binary(baseline) {
             return Err(Error::file(
                 baseline,
                 "is a binary, which --update would overwrite; name a snapshot as the baseline",
@@ -109,11 +110,11 @@ fn against_baseline(args: &Check, baseline: &Path, common: &Common, diagnostics:
     side::diff(&open(baseline)?, &open(&args.file)?, &[])
 }
 
-fn classes(binary: &Binary, name: &str) -> Result<Vec<Class>> {
-    binary.select_own(name)?.iter().map(|found| binary.describe(found)).collect()
+fn classes(binary: &Catalog, name: &str) -> Result<Vec<Class>> {
+    crate::surface::select_own(binary, name)?.iter().map(|found| binary.describe(found)).collect()
 }
 
-fn against_rules(binary: &Binary, config: &Config) -> Result<Findings> {
+fn against_rules(binary: &Catalog, config: &Config) -> Result<Findings> {
     let (mut report, mut held) = (Findings::default(), BTreeSet::new());
     for rule in &config.rules {
         match classes(binary, &rule.name) {
@@ -136,7 +137,7 @@ fn against_rules(binary: &Binary, config: &Config) -> Result<Findings> {
 }
 
 /// Appends to the config, so that its comments and its other entries stay as they are.
-fn init(args: &Check, binary: &Binary, common: &Common) -> Result<Answer> {
+fn init(args: &Check, binary: &Catalog, common: &Common) -> Result<Answer> {
     let mut rules = Vec::<Rule>::new();
     for name in &args.init {
         let before = rules.len();
@@ -148,7 +149,7 @@ fn init(args: &Check, binary: &Binary, common: &Common) -> Result<Answer> {
             ));
         }
     }
-    if !binary.warnings().is_empty() {
+    if !binary.program.diagnostics().warnings().is_empty() {
         return Err(Error::file(&args.file, "cannot be read in full, so no rules are written; see the warnings"));
     }
     rules.sort_by(|a, b| a.name.cmp(&b.name));
@@ -170,7 +171,7 @@ fn init(args: &Check, binary: &Binary, common: &Common) -> Result<Answer> {
     contents.extend(format!("{gap}{text}").replace('\n', line_end).bytes());
     config::parse(&args.config, &contents)?;
     write_file(&args.config, |out| out.write_all(&contents))?;
-    binary.diagnostics().hint(format!(
+    binary.program.diagnostics().hint(format!(
         "wrote {} to {}; delete the keys that may change",
         counted(rules.len(), "rule"),
         args.config.display()

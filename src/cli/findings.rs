@@ -15,7 +15,7 @@ use crate::loader::map_file;
 use crate::model::rules::Allowance;
 use crate::model::{Finding, FindingId, Findings, Severity};
 use crate::names::printable;
-use crate::names::query::closest;
+use crate::query::closest;
 use crate::report::findings::{html, markdown, sarif, text};
 use crate::report::json;
 

@@ -10,11 +10,12 @@ use rustc_hash::FxHashSet;
 
 use super::Answer;
 use super::args::{Common, Format};
+use crate::classes::{Catalog, Found, Inspector, Shown, Views};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
-use crate::join::{Binary, Found, Inspector, Options, Shown, Views};
 use crate::model::Inspection;
 use crate::names::printable;
+use crate::program::Options;
 use crate::report::{TextOptions, dot, html, json, text};
 
 /// Classes in memory at a time, when they are written as they come.
@@ -91,7 +92,7 @@ pub fn run(args: &Inspect, common: &Common, diagnostics: &Diagnostics) -> Result
     }
     let path = args.file.as_deref().ok_or_else(|| Error::usage("name a FILE to inspect"))?;
     // Freeing a large index would take longer than printing from it.
-    let binary = Box::leak(Box::new(Binary::load(
+    let binary = Box::leak(Box::new(Catalog::load(
         path,
         &Options { full_scan: args.full_scan, ..common.options() },
         diagnostics,
@@ -104,22 +105,22 @@ pub fn run(args: &Inspect, common: &Common, diagnostics: &Diagnostics) -> Result
         _ if is_listing => list(binary, &found, args, common, &options)?,
         _ => show(binary, &found, args, common, &options)?,
     }
-    binary.hint_at_missing_evidence();
+    binary.program.hint_at_missing_evidence();
     Ok(Answer::Yes)
 }
 
 /// The classes that count where none is named.
-fn listed(binary: &Binary, args: &Inspect, common: &Common) -> Result<Vec<Found>> {
+fn listed(binary: &Catalog, args: &Inspect, common: &Common) -> Result<Vec<Found>> {
     let mut found = binary.all(if args.all { Shown::All } else { Shown::Own });
     if found.is_empty() {
         found = binary.all(Shown::All);
     } else if !args.all && common.format == Format::Text {
-        binary.diagnostics().hint("--all adds the standard library's classes and unnamed ones");
+        binary.program.diagnostics().hint("--all adds the standard library's classes and unnamed ones");
     }
     if found.is_empty() { Err(binary.no_classes()) } else { Ok(found) }
 }
 
-fn selected(binary: &Binary, args: &Inspect) -> Result<Vec<Found>> {
+fn selected(binary: &Catalog, args: &Inspect) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for class in &args.classes {
         found.extend(binary.select(class, if args.all { Shown::All } else { Shown::Named })?);
@@ -129,7 +130,7 @@ fn selected(binary: &Binary, args: &Inspect) -> Result<Vec<Found>> {
     Ok(found)
 }
 
-fn list(binary: &Binary, found: &[Found], args: &Inspect, common: &Common, options: &TextOptions) -> Result<()> {
+fn list(binary: &Catalog, found: &[Found], args: &Inspect, common: &Common, options: &TextOptions) -> Result<()> {
     let mut classes: Vec<_> = found.par_iter().filter_map(|found| binary.summarise(found)).collect();
     if classes.is_empty() {
         return Err(binary.no_classes());
@@ -145,11 +146,11 @@ fn inspect(inspector: &Inspector, found: &[Found]) -> Vec<Inspection> {
     found.par_iter().filter_map(|found| inspector.inspect(found)).collect()
 }
 
-fn unreadable(binary: &Binary) -> Error {
-    Error::new(ErrorKind::Unreadable, binary.path(), "the classes asked for cannot be read; see the warnings")
+fn unreadable(binary: &Catalog) -> Error {
+    Error::new(ErrorKind::Unreadable, binary.program.path(), "the classes asked for cannot be read; see the warnings")
 }
 
-fn show(binary: &Binary, found: &[Found], args: &Inspect, common: &Common, options: &TextOptions) -> Result<()> {
+fn show(binary: &Catalog, found: &[Found], args: &Inspect, common: &Common, options: &TextOptions) -> Result<()> {
     let inspector = Inspector::new(binary, args.views());
     let batches = found.chunks(BATCH).map(|batch| inspect(&inspector, batch));
     let mut batches = batches.filter(|batch| !batch.is_empty()).peekable();
@@ -170,13 +171,13 @@ fn show(binary: &Binary, found: &[Found], args: &Inspect, common: &Common, optio
     });
     common.write(|out| text::classes(out, shown, options))?;
     if needs_advice && !has_advice {
-        binary.diagnostics().hint("no class is known to get smaller in another order");
+        binary.program.diagnostics().hint("no class is known to get smaller in another order");
     }
     Ok(())
 }
 
 /// A page and a graph need all their classes at once.
-fn draw(binary: &Binary, found: Vec<Found>, args: &Inspect, common: &Common) -> Result<()> {
+fn draw(binary: &Catalog, found: Vec<Found>, args: &Inspect, common: &Common) -> Result<()> {
     let inspector = Inspector::new(binary, args.views());
     let mut classes = inspect(&inspector, &found);
     if classes.is_empty() {
@@ -190,11 +191,14 @@ fn draw(binary: &Binary, found: Vec<Found>, args: &Inspect, common: &Common) -> 
     if !args.classes.is_empty() {
         classes.extend(inspect(&inspector, &inspector.relatives(&found)));
     }
-    let file = printable(binary.path().file_name().unwrap_or_default().as_encoded_bytes());
+    let file = printable(binary.program.path().file_name().unwrap_or_default().as_encoded_bytes());
     let page = html::Page { file: &file, classes: &classes, opens_at_class, cache_line: args.cache_line };
     common.write(|out| html::page(out, &page))
 }
 
-fn write_json(out: &mut dyn Write, binary: &Binary, classes: impl Iterator<Item: serde::Serialize>) -> io::Result<()> {
-    json::classes(out, classes, || json::Basis { evidence: binary.evidence(), warnings: binary.warnings() })
+fn write_json(out: &mut dyn Write, binary: &Catalog, classes: impl Iterator<Item: serde::Serialize>) -> io::Result<()> {
+    json::classes(out, classes, || json::Basis {
+        evidence: binary.program.evidence(),
+        warnings: binary.program.diagnostics().warnings(),
+    })
 }

@@ -20,7 +20,6 @@ use messages::Messages;
 
 use crate::diagnostics::Diagnostics;
 use crate::error::{ErrorKind, Result};
-use crate::join;
 
 /// How a command ended, if it had an answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,8 +34,8 @@ pub fn run() -> ExitCode {
     cli.common.color.write_global();
     let messages = Messages::new();
     let diagnostics = Diagnostics::new(messages.progress());
-    let answer =
-        join::workers(cli.common.jobs.map(usize::from)).and_then(|pool| pool.install(|| dispatch(&cli, &diagnostics)));
+    let answer = crate::workers::workers(cli.common.jobs.map(usize::from))
+        .and_then(|pool| pool.install(|| dispatch(&cli, &diagnostics)));
     messages.finish(&diagnostics, answer.as_ref().err());
     ExitCode::from(match answer {
         Ok(Answer::Yes) => 0,

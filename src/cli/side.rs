@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::classes::Catalog;
 use crate::compare::{self, narrowed, select};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::snapshot;
-use crate::join::{Binary, Options, Selected};
 use crate::loader::map_file;
 use crate::model::Findings;
 use crate::model::surface::Surface;
+use crate::program::Options;
+use crate::surface::Selected;
 
 /// What stands for the exports of a file that has none.
 const EVERY_CLASS: &str = "*";
@@ -21,7 +23,7 @@ pub struct Side {
 
 enum Contents {
     /// Never freed, since that would take as long as comparing.
-    Binary(&'static Binary),
+    Binary(&'static Catalog),
     Snapshot(Box<Surface>),
 }
 
@@ -30,7 +32,7 @@ impl Side {
         let bytes = map_file(path)?;
         let contents = match snapshot::is_snapshot(path, &bytes) {
             true => Contents::Snapshot(Box::new(snapshot::parse(path, &bytes)?)),
-            false => Contents::Binary(Box::leak(Box::new(Binary::load_alone(path, options, diagnostics)?))),
+            false => Contents::Binary(Box::leak(Box::new(Catalog::load_alone(path, options, diagnostics)?))),
         };
         Ok(Self { path: path.to_owned(), contents })
     }
@@ -51,7 +53,7 @@ impl Side {
 
     fn selected(&self, queries: &[String]) -> Result<Selected> {
         let Selected { surface, selection, misses } = match &self.contents {
-            Contents::Binary(binary) => binary.surface_with(queries)?,
+            Contents::Binary(binary) => crate::surface::with_classes(binary, queries)?,
             Contents::Snapshot(surface) => {
                 let selection = select(surface, queries);
                 let miss = |query: &String| {
@@ -71,7 +73,7 @@ impl Side {
 
     fn whole(&self) -> Surface {
         match &self.contents {
-            Contents::Binary(binary) => binary.surface(),
+            Contents::Binary(binary) => crate::surface::whole(&binary),
             Contents::Snapshot(surface) => *surface.clone(),
         }
     }

@@ -2,11 +2,11 @@
 
 use wildmatch::WildMatch;
 
+use crate::demangle::owner;
 use crate::model::rules::Allowance;
 use crate::model::surface::split_version;
 use crate::model::{Finding, FindingId, Findings, Severity};
 use crate::names::canonical;
-use crate::names::mangled::owner;
 
 pub fn allow(report: &mut Findings, allowances: &[Allowance]) {
     let mut unused = Vec::new();

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::change::{Change, Origin};
 use super::exposure::parts;
 use super::types::Sides;
+use crate::demangle::{is_thunk, owner};
 use crate::model::FindingId::{self, *};
 use crate::model::surface::split_version;
 use crate::model::{Finding, Severity};
-use crate::names::mangled::{Method, is_thunk};
 
 /// The findings of each class and enum.
 pub struct Causes<'a> {
@@ -107,7 +107,7 @@ impl<'a> Causes<'a> {
         let holder = match finding.id {
             SymbolSizeChanged => self.sides.old.element(old.type_name.as_ref()?).to_owned(),
             // A thunk's name holds the offset of a base.
-            SymbolRemoved if is_thunk => Method::parse(split_version(key).0)?.class,
+            SymbolRemoved if is_thunk => owner(split_version(key).0)?,
             ResultTypeChanged => {
                 let same = |root: &Finding| root.id == ResultTypeChanged && root.subject == finding.subject;
                 return self.roots.iter().position(same);

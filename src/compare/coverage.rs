@@ -3,13 +3,13 @@
 use super::change::{counted, some_of};
 use super::symbols::counterpart;
 use super::types::Sides;
+use crate::demangle::{is_destructor, readable};
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Export, Role, Type, split_version};
 use crate::model::{Finding, Findings, Knowledge};
 use crate::names::is_standard_library;
-use crate::names::mangled::readable;
-use crate::names::query::Query;
+use crate::query::Query;
 
 pub fn coverage(sides: Sides) -> Findings {
     let mut report = Findings::default();
@@ -33,9 +33,9 @@ fn file_evidence(Sides { old, new }: Sides, report: &mut Findings) {
             let is_bare = |other: &Export| other.role == Role::Required && !other.is_described();
             export.role == Role::Required && export.is_described() && counterpart(new, key).is_some_and(is_bare)
         });
-        let names = undescribed.map(|(key, _)| readable(split_version(key).0));
+        let names = undescribed.map(|(key, _)| split_version(key).0);
         // A destructor may be an alias without an entry, and its name tells all its types.
-        let names: Vec<_> = names.filter(|name| !name.contains("::~")).collect();
+        let names: Vec<_> = names.filter(|name| !is_destructor(name)).map(readable).collect();
         if !names.is_empty() {
             let (count, names) = (counted(names.len(), "symbol"), some_of(&names));
             lost(

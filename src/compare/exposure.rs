@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use crate::demangle::readable;
 use crate::model::surface::{Export, Surface, Type, split_version};
-use crate::names::mangled::readable;
 
 /// One step from a symbol or a type to a type that it uses.
 #[derive(Clone, Copy)]

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::demangle::{StringAbi, first_identifier, is_mangled, owner, readable};
 use crate::model::Finding;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Risky};
 use crate::model::linkage::{Definition, Import, Linkage};
-use crate::names::canonical;
-use crate::names::mangled::{demangle, owner, readable, spelled_out};
 
 /// The files in which an import is looked up.
 pub struct Scope<'a> {
@@ -33,7 +32,7 @@ pub fn link(file: &Linkage, scope: &Scope) -> Vec<Finding> {
         match scope.bind(file, import) {
             Some((index, definition)) => {
                 findings.extend(copy_mismatch(file, import, scope.files[index], definition));
-                used.extend(import.name.starts_with("_Z").then_some(index));
+                used.extend(is_mangled(&import.name).then_some(index));
             }
             None if import.is_optional || !scope.is_complete => {}
             None => missing.push(import),
@@ -68,16 +67,16 @@ fn unbound(file: &Linkage, missing: &[&Import], scope: &Scope) -> Vec<Finding> {
         for name in
             library.exports.keys().filter(|name| first_identifier(name).is_some_and(|own| identifiers.contains(own)))
         {
-            by_neutral_name.extend(without_string_abi(name).map(|neutral| (neutral, (name, &library.file))));
+            by_neutral_name.extend(StringAbi::neutral_name(name).map(|neutral| (neutral, (name, &library.file))));
             classes.extend(owner(name));
         }
     }
     let judge = |import: &&Import| {
         let subject = readable(&import.name);
-        let twin = without_string_abi(&import.name).and_then(|neutral| by_neutral_name.get(&neutral));
-        if let Some((_, library)) = twin.filter(|(twin, _)| is_new_string_abi(twin) != is_new_string_abi(&import.name))
-        {
-            let [own, other] = string_abi_flags(is_new_string_abi(&import.name));
+        let abi = StringAbi::of(&import.name);
+        let twin = StringAbi::neutral_name(&import.name).and_then(|neutral| by_neutral_name.get(&neutral));
+        if let Some((_, library)) = twin.filter(|(twin, _)| StringAbi::of(twin) != abi) {
+            let (own, other) = (abi.flag(), abi.other().flag());
             let message =
                 format!("{} needs it with {own}, but {library} defines it with {other}; build both alike", file.file);
             return about(import, Finding::new(StringAbiMix, Breaking, subject, message));
@@ -94,45 +93,23 @@ fn unbound(file: &Linkage, missing: &[&Import], scope: &Scope) -> Vec<Finding> {
     missing.iter().map(judge).collect()
 }
 
-/// The first name in a mangled symbol: `geo` in `_ZN3geo4areaEv`.
-fn first_identifier(symbol: &str) -> Option<&str> {
-    let start = symbol.strip_prefix("_Z")?.trim_start_matches(|c: char| !c.is_ascii_digit());
-    let rest = start.trim_start_matches(|c: char| c.is_ascii_digit());
-    rest.get(..start[..start.len() - rest.len()].parse().ok()?)
-}
-
-fn is_new_string_abi(symbol: &str) -> bool {
-    symbol.contains("St7__cxx11") || symbol.contains("B5cxx11")
-}
-
-fn without_string_abi(symbol: &str) -> Option<String> {
-    Some(canonical(&spelled_out(&demangle(symbol)?).replace("__cxx11::", "").replace("[abi:cxx11]", "")))
-}
-
-/// The setting of a file that uses the new ABI or not, and the other.
-fn string_abi_flags(is_new: bool) -> [String; 2] {
-    [is_new, !is_new].map(|is_new| format!("_GLIBCXX_USE_CXX11_ABI={}", u8::from(is_new)))
-}
-
 /// A mix that links. It crashes only if a string crosses inside a class, which symbols do not show.
 fn string_abi_mix<'a>(file: &Linkage, libraries: impl Iterator<Item = &'a Linkage>) -> Vec<Finding> {
     const HARM: &str = "a class that holds a std::string or std::list has two layouts, which is fatal if one is shared";
-    let uses = |file: &Linkage, prefixes: [&str; 2]| {
-        file.imports.iter().any(|import| prefixes.iter().any(|prefix| import.name.starts_with(prefix)))
-    };
-    let abis = |file: &Linkage| {
-        (uses(file, ["_ZNSs", "_ZNKSs"]), uses(file, ["_ZNSt7__cxx1112basic_string", "_ZNKSt7__cxx1112basic_string"]))
+    let abis = |file: &Linkage| -> Vec<_> {
+        let used: BTreeSet<_> = file.imports.iter().filter_map(|import| StringAbi::of_member(&import.name)).collect();
+        used.into_iter().collect()
     };
     let mixed = |message| Finding::new(StringAbiMix, Risky, &file.file, message);
-    match abis(file) {
-        (true, true) => vec![mixed(format!("its units differ in _GLIBCXX_USE_CXX11_ABI: {HARM}"))],
-        (false, false) => Vec::new(),
-        (old, new) => {
-            let [own, other] = string_abi_flags(new);
-            let opposite = libraries.filter(|library| abis(library) == (new, old));
+    match abis(file)[..] {
+        [] => Vec::new(),
+        [abi] => {
+            let (own, other) = (abi.flag(), abi.other().flag());
+            let opposite = libraries.filter(|library| abis(library) == [abi.other()]);
             opposite
                 .map(|library| mixed(format!("is built with {own}, but {} with {other}: {HARM}", library.file)))
                 .collect()
         }
+        _ => vec![mixed(format!("its units differ in _GLIBCXX_USE_CXX11_ABI: {HARM}"))],
     }
 }

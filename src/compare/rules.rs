@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crate::model::FindingId::{self, *};
 use crate::model::rules::Rule;
 use crate::model::{Class, Destructor, Finding, Knowledge, Provenance, Severity, Slot, SubTable};
-use crate::names::query::{Query, closest};
 use crate::names::{canonical, scopes, stem};
+use crate::query::{Query, closest};
 
 /// Why a name in a rule has no number.
 enum Miss {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::exposure::{parts, uses};
 use crate::model::surface::{Selection, Surface};
-use crate::names::query::Query;
+use crate::query::Query;
 
 /// What each query names among the classes of a snapshot.
 pub fn select(surface: &Surface, queries: &[String]) -> Vec<Selection> {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::members::retyping_harm;
 use super::types::Sides;
+use crate::demangle::{is_mangled, readable, variants};
 use crate::model::Finding;
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::{self, Breaking, Compatible, Risky};
 use crate::model::surface::{Export, ExportKind, Role, Surface, split_version};
-use crate::names::mangled::readable;
 
 /// Each version of a name.
 fn versions<'a>(surface: &'a Surface, name: &'a str) -> impl Iterator<Item = (&'a String, &'a Export)> {
@@ -27,12 +27,9 @@ pub fn counterpart<'a>(other: &'a Surface, key: &'a str) -> Option<&'a Export> {
 /// Compilers differ in whether they emit the variant of a constructor or destructor that no client
 /// can call: the complete one of an abstract class, the base one of a final class.
 fn has_other_variant(surface: &Surface, key: &str) -> bool {
-    [("C1", "C2"), ("C2", "C1"), ("D1", "D2"), ("D2", "D1")].iter().any(|(variant, other)| {
-        key.match_indices(variant).any(|(at, _)| {
-            let twin = format!("{}{other}{}", &key[..at], &key[at + 2..]);
-            surface.symbols.contains_key(&twin) && readable(split_version(&twin).0) == readable(split_version(key).0)
-        })
-    })
+    let (name, version) = split_version(key);
+    let keyed = |twin: String| version.map_or(twin.clone(), |version| format!("{twin}@{version}"));
+    variants(name).into_iter().any(|twin| surface.symbols.contains_key(&keyed(twin)))
 }
 
 pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
@@ -131,7 +128,7 @@ impl<'a> Symbols<'a> {
         }
         // A mangled name holds the parameters, so any difference would be one of spelling.
         if let Some(severity) =
-            self.sides.parameters_retyped(&old.parameters, &new.parameters).filter(|_| !key.starts_with("_Z"))
+            self.sides.parameters_retyped(&old.parameters, &new.parameters).filter(|_| !is_mangled(key))
         {
             let (was, is) = (old.parameters.join(", "), new.parameters.join(", "));
             let harm =

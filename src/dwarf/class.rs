@@ -5,63 +5,55 @@ use std::sync::Arc;
 use gimli::{AttributeValue, Operation};
 
 use super::types::{Element, Typedefs};
-use super::{ClassId, Die, DieId, Dwarf, pod};
-use crate::abi::{
-    BaseDef, Bits, ClassDef, ClassParts, Details, Field, FieldType, MethodDetails, Placement, StaticField,
-    VirtualMethod,
+use super::{Die, DieId, Dwarf, pod};
+use crate::definitions::{
+    Bits, ClassId, Details, MethodDetails, Placement, StatedBase, StatedClass, StatedField, StatedType, StaticField,
+    TypeId, VirtualMethod, bounded_size, total_size,
 };
-use crate::error::{Damage, Parsed};
+use crate::error::Parsed;
 use crate::limits;
 use crate::model::{ClassKind, Knowledge};
 
 /// The entries whose names and types are spelled only if someone asks.
 #[derive(Default)]
-struct Deferred {
+struct Unspelled {
     fields: Vec<DieId>,
     statics: Vec<DieId>,
     methods: Vec<DieId>,
 }
 
 impl Dwarf {
-    /// `resolve` gives the classes of its bases and members.
-    pub fn read_class(
-        self: &Arc<Self>,
-        id: ClassId,
-        mut resolve: impl FnMut(Die) -> Parsed<Arc<ClassDef>>,
-    ) -> Parsed<ClassParts> {
+    pub(super) fn stated_class(self: Arc<Self>, id: ClassId) -> Parsed<StatedClass<TypeId>> {
         let die = self.class_die(id)?;
         let children = die.children()?;
-        let mut class = ClassParts::named(die.qualified_name()?, Knowledge::Dwarf, die.unit.file().machine.word);
+        let mut class = StatedClass::named(die.qualified_name()?, Knowledge::Dwarf, die.unit.file().machine.word);
         class.kind = Some(match die.tag() {
             gimli::DW_TAG_union_type => ClassKind::Union,
             gimli::DW_TAG_class_type => ClassKind::Class,
             _ => ClassKind::Struct,
         });
-        class.size = Some(bounded(die.number(gimli::DW_AT_byte_size).ok_or("its size is not a constant")?)?);
+        class.size = Some(bounded_size(die.number(gimli::DW_AT_byte_size).ok_or("its size is not a constant")?)?);
         class.stated_align = die.alignment()?;
         class.compiler = die.compiler();
         class.pod = pod::by_declaration(die, &children)?;
-        let mut deferred = Deferred::default();
+        let mut unspelled = Unspelled::default();
         for child in children {
             match child.tag() {
                 gimli::DW_TAG_inheritance => {
-                    let base = child.ty()?.map(Die::unqualified).transpose()?.flatten().filter(|base| base.is_class());
-                    class.bases.push(BaseDef {
-                        class: resolve(base.ok_or("a base is no class")?)?,
-                        placement: placement(child)?,
-                    });
+                    let base = child.bare_type()?.filter(|base| base.is_class()).ok_or("a base is no class")?;
+                    class.bases.push(StatedBase { class: base.id.into(), placement: placement(child)? });
                 }
-                gimli::DW_TAG_variable => deferred.statics.push(child.id),
-                gimli::DW_TAG_member if child.flag(gimli::DW_AT_declaration) => deferred.statics.push(child.id),
+                gimli::DW_TAG_variable => unspelled.statics.push(child.id),
+                gimli::DW_TAG_member if child.flag(gimli::DW_AT_declaration) => unspelled.statics.push(child.id),
                 gimli::DW_TAG_member if is_vptr(child)? => class.has_own_vptr = true,
                 gimli::DW_TAG_member => {
-                    class.fields.push(field(child, &mut resolve)?);
-                    deferred.fields.push(child.id);
+                    class.fields.push(field(child)?);
+                    unspelled.fields.push(child.id);
                 }
                 gimli::DW_TAG_subprogram => {
                     if let Some(method) = virtual_method(child)? {
                         class.methods.push(method);
-                        deferred.methods.push(child.id);
+                        unspelled.methods.push(child.id);
                     }
                 }
                 _ => {}
@@ -69,7 +61,7 @@ impl Dwarf {
         }
         let (dwarf, name, id) = (self.clone(), class.name.clone(), die.id);
         class.defer_details(move || {
-            dwarf.details(&deferred).map_err(|damage| {
+            dwarf.details(&unspelled).map_err(|damage| {
                 dwarf.diagnostics.warn(dwarf.unit_path(id.unit), format!("class {name}: {damage}"));
                 damage
             })
@@ -79,21 +71,21 @@ impl Dwarf {
         Ok(class)
     }
 
-    fn details(&self, deferred: &Deferred) -> Parsed<Details> {
+    fn details(&self, unspelled: &Unspelled) -> Parsed<Details> {
         let mut details = Details::default();
-        for &id in &deferred.fields {
+        for &id in &unspelled.fields {
             let die = self.die(id)?;
             details.field_types.push(die.type_spelling(Typedefs::Kept)?);
             details.resolved_field_types.push(die.type_spelling(Typedefs::Resolved)?.type_name());
         }
-        for &id in &deferred.statics {
+        for &id in &unspelled.statics {
             let die = self.die(id)?;
             details.statics.push(StaticField {
                 name: die.name()?.unwrap_or_default().into_owned(),
                 ty: die.type_spelling(Typedefs::Kept)?,
             });
         }
-        for &id in &deferred.methods {
+        for &id in &unspelled.methods {
             let die = self.die(id)?;
             let returns = die.type_spelling(Typedefs::Resolved)?.type_name();
             details.methods.push(MethodDetails { signature: die.signature()?, returns });
@@ -102,15 +94,7 @@ impl Dwarf {
     }
 }
 
-fn bounded(bytes: u64) -> Parsed<u64> {
-    if bytes > limits::OBJECT_BYTES {
-        Err(Damage(format!("a size or offset of {bytes} bytes is past the limit")))
-    } else {
-        Ok(bytes)
-    }
-}
-
-fn is_vptr(member: Die) -> Parsed<bool> {
+pub(super) fn is_vptr(member: Die) -> Parsed<bool> {
     Ok(member.flag(gimli::DW_AT_artificial) && member.name()?.is_some_and(|name| name.starts_with("_vptr")))
 }
 
@@ -121,21 +105,21 @@ fn constant(die: Die, name: gimli::DwAt) -> Parsed<Option<u64>> {
         Some(AttributeValue::Block(bytes) | AttributeValue::Exprloc(gimli::Expression(bytes))) => {
             gimli::Expression(bytes).operations(die.unit.encoding)
         }
-        Some(value) => return Ok(Some(bounded(value.udata_value().ok_or("a position is no constant")?)?)),
+        Some(value) => return Ok(Some(bounded_size(value.udata_value().ok_or("a position is no constant")?)?)),
     };
     while let Some(operation) = operations.next()? {
         match operation {
             Operation::UnsignedConstant { value } | Operation::PlusConstant { value } => {
-                return bounded(value).map(Some);
+                return bounded_size(value).map(Some);
             }
-            Operation::SignedConstant { value } => return bounded(value.unsigned_abs()).map(Some),
+            Operation::SignedConstant { value } => return bounded_size(value.unsigned_abs()).map(Some),
             _ => {}
         }
     }
     Err("a position is no constant".into())
 }
 
-fn is_virtual(die: Die) -> bool {
+pub(super) fn is_virtual(die: Die) -> bool {
     die.number(gimli::DW_AT_virtuality).is_some_and(|virtuality| virtuality != 0)
 }
 
@@ -145,57 +129,47 @@ fn placement(inheritance: Die) -> Parsed<Placement> {
     Ok(if is_virtual(inheritance) { Placement::Virtual { vtable_offset: -number } } else { Placement::At(number) })
 }
 
-fn field(member: Die, resolve: &mut impl FnMut(Die) -> Parsed<Arc<ClassDef>>) -> Parsed<Field> {
+fn field(member: Die) -> Parsed<StatedField<TypeId>> {
     let measure = member.measure()?;
-    let mut atomic_width = None;
-    let (ty, element_size) = match measure.element {
-        Element::Scalar { size, align, is_reference } => (FieldType::Scalar { align, is_reference }, Some(size)),
-        Element::Class { class, is_atomic } => {
-            let class = resolve(class)?;
-            atomic_width = class.size.filter(|_| is_atomic).and_then(|size| width_as_atomic(member, size));
-            let size = atomic_width.or(class.size);
-            (FieldType::Class(class), size)
+    let (ty, element_size, is_atomic) = match measure.element {
+        Element::Scalar { size, align, is_reference } => {
+            (StatedType::Scalar { align, is_reference }, Some(size), false)
         }
+        Element::Class { class, is_atomic } => (StatedType::Class(class.id.into()), None, is_atomic),
     };
-    let size = element_size.or(measure.count.filter(|count| *count == 0));
-    let size = size.map(|size| bounded(size.saturating_mul(measure.count.unwrap_or(1)))).transpose()?;
-    let location = constant(member, gimli::DW_AT_data_member_location)?.unwrap_or(0);
-    let mut start = Bits::of_bytes(location);
-    let width = member.number(gimli::DW_AT_bit_size).map(bounded).transpose()?;
-    if let Some(bits) = member.number(gimli::DW_AT_data_bit_offset) {
-        start = Bits(bounded(bits)?);
-    } else if let (Some(width), Some(from_top)) = (width, member.attribute(gimli::DW_AT_bit_offset)) {
-        // The old form counts from the most significant bit of a storage unit, and can be negative.
-        let from_top = match from_top {
-            AttributeValue::Sdata(bits) => bits,
-            other => other.udata_value().unwrap_or(0) as i64,
-        };
-        let unit_bits = 8 * bounded(member.number(gimli::DW_AT_byte_size).or(size).unwrap_or(0))? as i64;
-        let within = if member.unit.file().machine.big_endian {
-            from_top
-        } else {
-            (unit_bits - width as i64).saturating_sub(from_top)
-        };
-        start = Bits(bounded(start.0.checked_add_signed(within).ok_or("a bitfield starts before its class")?)?);
-    }
-    Ok(Field {
+    let size = total_size(element_size, measure.count)?;
+    let width = member.number(gimli::DW_AT_bit_size).map(bounded_size).transpose()?;
+    Ok(StatedField {
         name: member.name()?.unwrap_or_default().into_owned(),
-        start,
+        start: first_bit(member, width, size)?,
         // clang counts the padding of a field that is wider than its type, and g++ does not.
         width: width.map(|width| Bits(width.min(8 * size.unwrap_or(width)))),
         size,
         ty,
-        is_array: measure.count.is_some(),
-        stated_align: member.alignment()?.or(measure.align).max(atomic_width),
+        count: measure.count,
+        is_atomic,
+        stated_align: member.alignment()?.or(measure.align),
     })
 }
 
-/// The size and alignment of a small class under `_Atomic`. clang pads it to a power of two, and gcc does not.
-fn width_as_atomic(member: Die, size: u64) -> Option<u64> {
-    match member.compiler().is_clang() {
-        true => Some(size.next_power_of_two()).filter(|width| *width <= 2 * member.unit.file().machine.word),
-        false => Some(size).filter(|size| size.is_power_of_two() && *size <= 16),
+fn first_bit(member: Die, width: Option<u64>, type_size: Option<u64>) -> Parsed<Bits> {
+    let location = Bits::of_bytes(constant(member, gimli::DW_AT_data_member_location)?.unwrap_or(0));
+    if let Some(bits) = member.number(gimli::DW_AT_data_bit_offset) {
+        return Ok(Bits(bounded_size(bits)?));
     }
+    let (Some(width), Some(from_top)) = (width, member.attribute(gimli::DW_AT_bit_offset)) else { return Ok(location) };
+
+    // The form before DWARF 4 counts from the most significant bit of a storage unit, and can be negative.
+    let from_top = match from_top {
+        AttributeValue::Sdata(bits) => bits,
+        other => other.udata_value().unwrap_or(0) as i64,
+    };
+    let unit_bits = 8 * bounded_size(member.number(gimli::DW_AT_byte_size).or(type_size).unwrap_or(0))? as i64;
+    let within = match member.unit.file().machine.big_endian {
+        true => from_top,
+        false => (unit_bits - width as i64).saturating_sub(from_top),
+    };
+    Ok(Bits(bounded_size(location.0.checked_add_signed(within).ok_or("a bitfield starts before its class")?)?))
 }
 
 fn virtual_method(function: Die) -> Parsed<Option<VirtualMethod>> {

@@ -7,8 +7,9 @@ use gimli::{Abbreviation, AttributeValue, DwAt, DwTag};
 use super::file::DwarfFile;
 use super::unit::{MISSING_SUPPLEMENT, Offset, Unit};
 use super::{ClassId, DieId, Dwarf, Value};
-use crate::abi::Compiler;
+use crate::definitions::{Compiler, DebugInfo};
 use crate::error::Parsed;
+use crate::limits;
 use crate::names::printable;
 
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ impl Dwarf {
     }
 
     pub fn class_die(&self, class: ClassId) -> Parsed<Die<'_>> {
-        self.die(self.definition(class).die)
+        self.type_die(self.outline(class).ty)
     }
 
     /// `None` at the end of a list of children.
@@ -53,10 +54,6 @@ impl Dwarf {
 impl<'d> Die<'d> {
     pub fn tag(self) -> DwTag {
         self.abbreviation.tag()
-    }
-
-    pub fn dwarf(self) -> &'d Dwarf {
-        self.dwarf
     }
 
     /// The access of a member of `class`.
@@ -141,12 +138,16 @@ impl<'d> Die<'d> {
         Ok(self.reference(gimli::DW_AT_signature)?.unwrap_or(self))
     }
 
+    /// The entry that this one completes or is a copy of.
+    pub fn origin(self) -> Parsed<Option<Self>> {
+        Ok(self.reference(gimli::DW_AT_abstract_origin)?.or(self.reference(gimli::DW_AT_specification)?))
+    }
+
     /// The declaration that a definition or an inlined copy stands for, or itself.
     pub fn declaration(self) -> Parsed<Self> {
         let mut die = self;
-        // A copy, the abstract instance, the definition and the declaration: LTO adds a few more.
-        for _ in 0..8 {
-            match die.reference(gimli::DW_AT_abstract_origin)?.or(die.reference(gimli::DW_AT_specification)?) {
+        for _ in 0..limits::DECLARATION_LINKS {
+            match die.origin()? {
                 Some(next) => die = next,
                 None => return Ok(die),
             }
@@ -163,6 +164,23 @@ impl<'d> Die<'d> {
     pub fn class_id(self) -> Option<ClassId> {
         let classes = &self.unit.classes;
         classes.binary_search_by_key(&self.id.offset, |(offset, _)| *offset).ok().map(|at| classes[at].1)
+    }
+
+    /// The value of an enumerator or of a template's argument.
+    pub fn constant_value(self) -> Option<i128> {
+        match self.attribute(gimli::DW_AT_const_value)? {
+            AttributeValue::Sdata(value) => Some(value.into()),
+            other => other.udata_value().map(i128::from),
+        }
+    }
+
+    /// Its children, with those of each pack in its place.
+    pub fn unpacked_children(self, pack: DwTag) -> Parsed<Vec<Self>> {
+        let mut all = Vec::new();
+        for child in self.children()? {
+            all.extend(if child.tag() == pack { child.children()? } else { vec![child] });
+        }
+        Ok(all)
     }
 
     pub fn compiler(self) -> Compiler {

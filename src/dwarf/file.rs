@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use gimli::{Abbreviations, DebugAbbrev, DebugAbbrevOffset, DebugCuIndex, DebugTuIndex, IndexSectionId, UnitIndex};
+use gimli::{
+    Abbreviations, DebugAbbrev, DebugAbbrevOffset, DebugCuIndex, DebugTuIndex, IndexSectionId, RunTimeEndian, UnitIndex,
+};
 use rustc_hash::FxHashMap;
 
 use super::Slice;
@@ -102,7 +104,7 @@ impl DwarfFile {
     }
 
     pub fn slice<'a>(&self, bytes: &'a [u8]) -> Slice<'a> {
-        Slice::new(bytes, self.machine.dwarf_endian())
+        Slice::new(bytes, if self.machine.big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little })
     }
 
     pub fn string(&self, section: &str, offset: usize) -> Parsed<&[u8]> {

@@ -8,8 +8,8 @@ use super::file::{FileKey, Part};
 use super::pipeline::Pipeline;
 use super::scan::Scanned;
 use super::split::SplitFinder;
-use super::{ClassId, Definition, DieId, Dwarf, UnitId};
-use crate::abi::Compiler;
+use super::{ClassId, DieId, Dwarf, UnitId};
+use crate::definitions::{ClassOutline, Compiler, DebugInfo};
 use crate::error::Parsed;
 use crate::names::printable;
 
@@ -102,7 +102,7 @@ impl Index {
         let mut outcome = Ok(());
         for found in found {
             // Each unit has a vtable of its own for an internal class, however alike they are.
-            let is_same = |known: &ClassId| !(found.may_be_dynamic && dwarf.definition(*known).is_internal);
+            let is_same = |known: &ClassId| !(found.may_be_dynamic && dwarf.outline(*known).is_internal);
             if let Some(known) =
                 found.fingerprint.and_then(|key| self.by_fingerprint.get(&key).copied()).filter(is_same)
             {
@@ -112,8 +112,8 @@ impl Index {
             let name = found.name.read(&unit).inspect_err(|damage| outcome = Err(damage.clone())).unwrap_or_default();
             let stem = printable(&name[..memchr::memchr(b'<', name).unwrap_or(name.len())]);
             let mentions = |text: &str| found.may_be_dynamic && memchr::memmem::find(name, text.as_bytes()).is_some();
-            let class = ClassId(dwarf.definitions.push(Definition {
-                die: DieId { unit: id, offset: found.offset },
+            let class = ClassId(dwarf.definitions.push(ClassOutline {
+                ty: DieId { unit: id, offset: found.offset }.into(),
                 may_be_dynamic: found.may_be_dynamic,
                 is_internal: found.is_internal || ["anonymous", ")::"].into_iter().any(mentions),
             }) as u32);

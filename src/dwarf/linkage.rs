@@ -1,12 +1,15 @@
 //! What ties a class definition to symbols: its members' linkage names and addresses.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::scan::Scanner;
 use super::{ClassId, Die, Dwarf, UnitId};
+use crate::diagnostics::lock;
 use crate::error::Parsed;
-use crate::loader::Address;
-use crate::names::{mangled, without_arguments};
+use crate::itanium::mangling;
+use crate::names::without_arguments;
 
 impl Die<'_> {
     /// The mangled types that may be this class's; empty if no member's linkage name tells.
@@ -18,7 +21,7 @@ impl Die<'_> {
         let class = self.name()?.unwrap_or_default();
         for member in self.children()?.into_iter().filter(|child| child.tag() == gimli::DW_TAG_subprogram) {
             if let (Some(symbol), Some(name)) = (member.linkage_name()?, member.name()?) {
-                let types = mangled::enclosing_types(&symbol, without_arguments(&class), &name);
+                let types = mangling::enclosing_types(&symbol, without_arguments(&class), &name);
                 if !types.is_empty() {
                     return Ok(types);
                 }
@@ -28,26 +31,40 @@ impl Die<'_> {
     }
 }
 
+pub type MethodAddresses = FxHashMap<ClassId, Vec<u64>>;
+
 impl Dwarf {
-    /// The units that may hold the code of a class's member functions.
-    pub fn code_units(&self, class: ClassId) -> Vec<UnitId> {
+    /// Where the code of a class's member functions starts.
+    pub(super) fn code_of(&self, class: ClassId) -> Vec<u64> {
+        let mut addresses = Vec::new();
+        for unit in self.code_units(class) {
+            let known = lock(&self.methods).get(&unit).cloned();
+            let methods = known.unwrap_or_else(|| Arc::new(self.methods_in(unit)));
+            addresses.extend(methods.get(&class).into_iter().flatten());
+            lock(&self.methods).insert(unit, methods);
+        }
+        addresses
+    }
+
+    /// The units that may hold that code: its own, those that LTO made, or all that may use a shared unit.
+    fn code_units(&self, class: ClassId) -> Vec<UnitId> {
         self.scan_all();
-        let home = self.definition(class).die.unit;
+        let home = self.home(class);
         let is_shared = self.unit(home).facts.is_shared;
         let has_code = |id: &UnitId| {
-            *id == home || self.unit_name(*id) == "<artificial>" || is_shared && !self.unit(*id).facts.is_shared
+            let facts = &self.unit(*id).facts;
+            *id == home || facts.name == "<artificial>" || is_shared && !facts.is_shared
         };
         (0..self.units.count() as u32).map(UnitId).filter(has_code).collect()
     }
 
-    /// Where the code of each class's member functions starts, in one unit.
-    pub fn method_addresses(&self, unit: UnitId) -> FxHashMap<ClassId, Vec<Address>> {
+    fn methods_in(&self, unit: UnitId) -> MethodAddresses {
         let methods = self.search_unit(&mut Scanner::default(), unit, &[gimli::DW_TAG_subprogram], |function| {
             // The linker leaves 0 for a function that it dropped.
             let Some(address) = function.low_pc().filter(|address| *address != 0) else { return Ok(None) };
-            Ok(function.declaration()?.parent()?.and_then(Die::class_id).map(|class| (class, Address(address))))
+            Ok(function.declaration()?.parent()?.and_then(Die::class_id).map(|class| (class, address)))
         });
-        let mut by_class = FxHashMap::<_, Vec<_>>::default();
+        let mut by_class = MethodAddresses::default();
         for (class, address) in methods {
             by_class.entry(class).or_default().push(address);
         }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::index::StemKey;
 use super::scan::Scanner;
 use super::{ClassId, Die, DieId, Dwarf, UnitId};
+use crate::definitions::{DebugInfo, TypeId};
 use crate::diagnostics::lock;
 use crate::error::Parsed;
 use crate::names;
@@ -23,7 +24,7 @@ pub struct ByName {
 
 impl Dwarf {
     /// The first definition of exactly this name. The scan goes no further than that.
-    pub fn first_named(&self, name: &str) -> Option<ClassId> {
+    pub fn scan_for_name(&self, name: &str) -> Option<ClassId> {
         let stem = StemKey::of(names::stem(name));
         let mut known = lock(&self.by_name);
         while !known.first.contains_key(name) {
@@ -37,24 +38,14 @@ impl Dwarf {
         known.first.get(name).copied()
     }
 
-    /// Every definition with this bare identifier, and perhaps a few others.
-    pub fn with_stem(&self, stem: &str) -> Vec<ClassId> {
-        self.scan_all();
-        lock(&self.index).by_stem.get(&StemKey::of(stem)).cloned().unwrap_or_default()
-    }
-
-    pub fn class_name(&self, class: ClassId) -> Parsed<Arc<str>> {
-        self.class_die(class)?.qualified_name()
-    }
-
     /// The definition of a class that an entry defines or declares.
-    pub fn definition_of(&self, die: Die) -> Parsed<Option<ClassId>> {
+    pub fn class_behind(&self, die: Die) -> Parsed<Option<ClassId>> {
         if let Some(class) = die.class_id() {
             return Ok(Some(class));
         }
         let name = die.qualified_name()?;
         let is_visible = |class: &ClassId| {
-            let unit = self.definition(*class).die.unit;
+            let unit = self.home(*class);
             unit == die.id.unit || die.unit.facts.is_shared || self.unit(unit).facts.is_shared
         };
         if !names::is_internal(&name) {
@@ -96,13 +87,13 @@ impl Dwarf {
     }
 
     /// The typedefs with this identifier that lead to a class: their names, and those classes.
-    pub fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, DieId)> {
+    pub fn class_typedefs(&self, stem: &str) -> Vec<(Arc<str>, TypeId)> {
         self.search(&[gimli::DW_TAG_typedef], |typedef| {
             if typedef.name()?.is_none_or(|name| name != stem) {
                 return Ok(None);
             }
             let class = typedef.unqualified()?.filter(|ty| ty.is_class());
-            class.map(|class| Ok((typedef.qualified_name()?, class.id))).transpose()
+            class.map(|class| Ok((typedef.qualified_name()?, class.id.into()))).transpose()
         })
     }
 

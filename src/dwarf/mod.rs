@@ -1,10 +1,13 @@
-//! Step 2: recovers classes from DWARF. A quick scan indexes names; entries are decoded on demand.
+//! Reads DWARF as [`DebugInfo`]. A quick scan indexes names; entries are decoded on demand.
 
 #![allow(non_upper_case_globals, reason = "patterns name DWARF's constants as the standard does")]
 
 mod class;
+mod declarations;
 mod die;
+mod entities;
 mod file;
+mod forms;
 mod index;
 mod line_headers;
 mod linkage;
@@ -13,6 +16,7 @@ mod naming;
 mod pipeline;
 mod plan;
 mod pod;
+mod reader;
 mod scan;
 mod source;
 mod split;
@@ -20,22 +24,23 @@ mod types;
 mod unit;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-pub use die::Die;
+use die::Die;
 use file::DwarfFile;
 use index::Index;
-pub use pod::way_of_taking;
 pub use split::SplitFinder;
 use unit::{Offset, Unit};
 
+use crate::definitions::{ClassId, ClassOutline, DebugInfo, TypeId};
 use crate::diagnostics::{Diagnostics, lock};
+use crate::error::{Damage, Parsed};
 use crate::loader::DebugSections;
 
 type Slice<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;
-pub type Value<'a> = gimli::AttributeValue<Slice<'a>>;
+type Value<'a> = gimli::AttributeValue<Slice<'a>>;
 
 /// Units are numbered in file order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,30 +52,35 @@ pub struct DieId {
     offset: Offset,
 }
 
-/// Distinct class definitions are numbered in file order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ClassId(u32);
+impl DieId {
+    fn packed(self) -> u64 {
+        u64::from(self.unit.0) << 32 | u64::from(self.offset)
+    }
 
-/// The first of the definitions that the scan found alike.
-pub struct Definition {
-    pub die: DieId,
-    pub may_be_dynamic: bool,
-    /// A class of this name in another unit may be another class.
-    pub is_internal: bool,
+    fn unpacked(number: u64) -> Self {
+        Self { unit: UnitId((number >> 32) as u32), offset: number as Offset }
+    }
+}
+
+impl From<DieId> for TypeId {
+    fn from(id: DieId) -> Self {
+        Self(id.packed())
+    }
 }
 
 /// All the DWARF of one binary.
 pub struct Dwarf {
     /// The files that it was opened from.
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
     /// The size of its units, inflated.
-    pub size: usize,
+    size: usize,
     diagnostics: Diagnostics,
     index: Mutex<Index>,
     units: boxcar::Vec<Unit>,
-    definitions: boxcar::Vec<Definition>,
+    definitions: boxcar::Vec<ClassOutline>,
     by_name: Mutex<lookup::ByName>,
     far_aliases: OnceLock<FxHashMap<DieId, DieId>>,
+    methods: Mutex<FxHashMap<UnitId, Arc<linkage::MethodAddresses>>>,
 }
 
 impl Dwarf {
@@ -96,6 +106,7 @@ impl Dwarf {
             definitions: boxcar::Vec::new(),
             by_name: Mutex::default(),
             far_aliases: OnceLock::new(),
+            methods: Mutex::default(),
         }
     }
 
@@ -110,40 +121,31 @@ impl Dwarf {
         }
     }
 
-    pub fn scan_all(&self) {
+    fn scan_all(&self) {
         self.scan_until(|_| None::<()>);
-    }
-
-    /// Every distinct definition.
-    pub fn classes(&self) -> impl Iterator<Item = ClassId> + use<> {
-        self.scan_all();
-        (0..self.definitions.count() as u32).map(ClassId)
-    }
-
-    pub fn definition(&self, class: ClassId) -> &Definition {
-        &self.definitions[class.0 as usize]
     }
 
     fn unit(&self, id: UnitId) -> &Unit {
         &self.units[id.0 as usize]
     }
 
-    /// The source file that a unit was compiled from; empty for a unit that several share.
-    pub fn unit_name(&self, id: UnitId) -> &str {
-        &self.unit(id).facts.name
+    fn type_die(&self, ty: TypeId) -> Parsed<Die<'_>> {
+        self.die(DieId::unpacked(ty.0))
     }
 
-    /// The source file whose unit defines a class, or words for a unit that several share.
-    pub fn unit_using(&self, class: ClassId) -> String {
-        let unit = self.definition(class).die.unit;
-        match self.unit_name(unit) {
-            "" => format!("the shared unit at {:#x}", self.unit(unit).start),
-            name => name.to_owned(),
-        }
+    /// The unit that defines a class.
+    fn home(&self, class: ClassId) -> UnitId {
+        DieId::unpacked(self.outline(class).ty.0).unit
     }
 
     /// The file that holds a unit.
-    pub fn unit_path(&self, id: UnitId) -> &Path {
+    fn unit_path(&self, id: UnitId) -> &Path {
         &self.unit(id).file().path
+    }
+}
+
+impl From<gimli::Error> for Damage {
+    fn from(error: gimli::Error) -> Self {
+        Self(format!("bad DWARF: {error}"))
     }
 }

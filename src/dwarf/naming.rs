@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use gimli::AttributeValue;
-
 use super::Die;
 use super::types::{Speller, Typedefs};
 use crate::diagnostics::lock;
 use crate::error::Parsed;
+use crate::itanium::mangling;
 use crate::limits;
-use crate::names::{self, ANONYMOUS_NAMESPACE, canonical, mangled};
+use crate::names::{self, ANONYMOUS_NAMESPACE, canonical};
 
 impl Die<'_> {
     pub fn qualified_name(self) -> Parsed<Arc<str>> {
@@ -93,11 +92,8 @@ impl Speller {
                 parameter.text(gimli::DW_AT_GNU_template_name)?.map(|name| canonical(&name))
             }
             gimli::DW_TAG_template_value_parameter => {
-                let value = match parameter.attribute(gimli::DW_AT_const_value) {
-                    Some(AttributeValue::Sdata(value)) => Some(i128::from(value)),
-                    other => other.and_then(|value| value.udata_value()).map(i128::from),
-                };
-                let ty = parameter.ty()?.map(Die::unqualified).transpose()?.flatten();
+                let value = parameter.constant_value();
+                let ty = parameter.bare_type()?;
                 let ty = self.spell(ty)?.type_name();
                 Some(value.map_or("?".to_owned(), |value| canonical(&format!("({ty}){value}"))))
             }
@@ -113,7 +109,7 @@ fn function_scope(definition: Die, declared: Die, name: Option<&str>) -> Parsed<
         return Ok(None);
     }
     let symbol = definition.linkage_name()?.or(declared.linkage_name()?);
-    Ok(symbol.and_then(|symbol| mangled::demangle(&symbol)).map(|text| mangled::spelled_out(&text)))
+    Ok(symbol.and_then(|symbol| mangling::demangle(&symbol)).map(|text| mangling::spelled_out(&text)))
 }
 
 pub(super) fn bounded(name: String) -> Parsed<String> {

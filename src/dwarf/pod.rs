@@ -4,7 +4,7 @@
 //! that the user provides. DWARF has no flag for it, and hides some of the signs.
 
 use super::Die;
-use crate::abi::Pod;
+use crate::definitions::Pod;
 use crate::error::Parsed;
 use crate::names::without_arguments;
 
@@ -69,9 +69,9 @@ pub fn by_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
 
 /// If a parameter is of the class itself: the tag of the reference that it is taken by, or the class's.
 pub fn way_of_taking(parameter: Die, class: Die) -> Parsed<Option<gimli::DwTag>> {
-    let Some(outer) = parameter.ty()?.map(Die::unqualified).transpose()?.flatten() else { return Ok(None) };
+    let Some(outer) = parameter.bare_type()? else { return Ok(None) };
     let is_reference = matches!(outer.tag(), gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type);
-    let inner = if is_reference { outer.ty()?.map(Die::unqualified).transpose()?.flatten() } else { Some(outer) };
+    let inner = if is_reference { outer.bare_type()? } else { Some(outer) };
     let Some(inner) = inner.filter(|inner| inner.is_class()) else { return Ok(None) };
     Ok((inner.id == class.id || inner.qualified_name()? == class.qualified_name()?).then_some(outer.tag()))
 }

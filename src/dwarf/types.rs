@@ -4,7 +4,7 @@ use gimli::AttributeValue;
 
 use super::Die;
 use super::naming::bounded;
-use crate::abi::Spelling;
+use crate::definitions::Spelling;
 use crate::error::Parsed;
 use crate::limits;
 use crate::names::canonical;
@@ -57,6 +57,11 @@ impl<'d> Die<'d> {
     /// A function's name, parameters and qualifiers: `area(int) const`.
     pub fn signature(self) -> Parsed<String> {
         Speller::new(Typedefs::Resolved).signature(self)
+    }
+
+    /// Its type, behind typedefs and qualifiers. `None` is `void`.
+    pub fn bare_type(self) -> Parsed<Option<Self>> {
+        Ok(self.ty()?.map(Die::unqualified).transpose()?.flatten())
     }
 
     /// The type behind typedefs and qualifiers. `None` is `void`.
@@ -121,7 +126,7 @@ impl<'d> Die<'d> {
                 gimli::DW_TAG_enumeration_type if stated.is_none() => None,
                 gimli::DW_TAG_base_type | gimli::DW_TAG_enumeration_type => Some(stated.ok_or("a type has no size")?),
                 gimli::DW_TAG_ptr_to_member_type => {
-                    let pointee = ty.ty()?.map(Die::unqualified).transpose()?.flatten();
+                    let pointee = ty.bare_type()?;
                     Some(
                         machine.word
                             << u8::from(pointee.is_some_and(|pointee| pointee.tag() == gimli::DW_TAG_subroutine_type)),
@@ -263,7 +268,7 @@ impl Speller {
 }
 
 fn this_qualifiers(this: Die) -> Parsed<Option<&'static str>> {
-    let Some(pointer) = this.ty()?.map(Die::unqualified).transpose()?.flatten() else { return Ok(None) };
+    let Some(pointer) = this.bare_type()? else { return Ok(None) };
     let first = pointer.ty()?;
     let second = first.filter(|ty| is_alias(ty.tag())).map(Die::ty).transpose()?.flatten();
     let has = |tag| [first, second].iter().flatten().any(|ty| ty.tag() == tag);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::file::{DwarfFile, Part, Share};
 use super::{ClassId, Slice, UnitId, Value};
-use crate::abi::Compiler;
+use crate::definitions::Compiler;
 use crate::error::{Damage, Parsed};
 use crate::names::printable;
 

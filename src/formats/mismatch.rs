@@ -6,7 +6,7 @@
 use std::fmt;
 
 use crate::names::printable;
-use crate::names::query::closest;
+use crate::query::closest;
 
 const UPGRADE: &str = "If the file is from a later release, upgrade vtinspect";
 

@@ -28,7 +28,7 @@ macro_rules! by_class {
 pub(super) use by_class;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ElfKind {
+pub enum ImageKind {
     Object,
     /// An executable at a fixed address, whose pointers need no relocation.
     Fixed,
@@ -68,7 +68,7 @@ pub struct Elf {
     pub path: PathBuf,
     pub bytes: Bytes,
     pub machine: Machine,
-    pub kind: ElfKind,
+    pub kind: ImageKind,
     pub sections: Vec<Section>,
     pub segments: Vec<Segment>,
     pub build_id: Option<Vec<u8>>,
@@ -157,9 +157,9 @@ fn parse<H: FileHeader<Endian = Endianness>>(path: &Path, bytes: &Bytes) -> Pars
     let header = H::parse(data)?;
     let endian = header.endian()?;
     let kind = match header.e_type(endian) {
-        elf::ET_REL => ElfKind::Object,
-        elf::ET_EXEC => ElfKind::Fixed,
-        elf::ET_DYN => ElfKind::Movable,
+        elf::ET_REL => ImageKind::Object,
+        elf::ET_EXEC => ImageKind::Fixed,
+        elf::ET_DYN => ImageKind::Movable,
         elf::ET_CORE => return Ok(None),
         _ => return Err("unknown file type".into()),
     };
@@ -206,4 +206,10 @@ fn parse<H: FileHeader<Endian = Endianness>>(path: &Path, bytes: &Bytes) -> Pars
         .map(|note| note.desc().to_vec());
     let machine = Machine::new(header.e_machine(endian), header.is_type_64(), header.is_big_endian());
     Ok(Some(Elf { path: path.to_owned(), bytes: bytes.clone(), machine, kind, sections, segments, build_id }))
+}
+
+impl From<object::Error> for Damage {
+    fn from(error: object::Error) -> Self {
+        Self(error.to_string())
+    }
 }

@@ -7,7 +7,7 @@ use object::elf;
 use rustc_hash::FxHashSet;
 
 use super::dynamic::Dynamic;
-use super::elf::{Elf, ElfKind};
+use super::elf::{Elf, ImageKind};
 use super::machine::Machine;
 use super::relocations::dynamic_relocations;
 use super::symbols::{Symbol, SymbolId, SymbolKind, symtab};
@@ -80,7 +80,7 @@ pub(super) enum Content {
 
 pub struct Image {
     pub machine: Machine,
-    pub kind: ElfKind,
+    pub kind: ImageKind,
     pub dynamic: Dynamic,
     /// Whether local symbols are there, and not only those for dynamic linking.
     pub has_symtab: bool,
@@ -165,6 +165,11 @@ impl Image {
         self
     }
 
+    /// The name by which programs ask for this library.
+    pub fn soname(&self) -> Option<&str> {
+        self.dynamic.soname.as_deref()
+    }
+
     pub fn symbol(&self, id: SymbolId) -> &Symbol {
         &self.symbols[id.0]
     }
@@ -200,7 +205,7 @@ impl Image {
 
     /// The address to show. Those of an object file are ours, not a linker's.
     pub fn shown_address(&self, address: Address) -> Option<u64> {
-        (self.kind != ElfKind::Object).then_some(address.0)
+        (self.kind != ImageKind::Object).then_some(address.0)
     }
 
     fn region(&self, address: Address) -> Option<&Region> {
@@ -248,7 +253,7 @@ impl Image {
         // A VTT can point just past the last table of a section.
         let is_mapped = || value != 0 && (self.region(address).is_some() || self.region(address.plus(-1)).is_some());
         match self.kind {
-            ElfKind::Fixed if is_mapped() => Word::Pointer(Target { address: Some(address), symbol: None }),
+            ImageKind::Fixed if is_mapped() => Word::Pointer(Target { address: Some(address), symbol: None }),
             _ => Word::Int(value),
         }
     }
@@ -266,7 +271,7 @@ impl Image {
         for (start, bytes) in self.data() {
             let relocated = self.relocated_in(start..start.plus(bytes.len() as i64));
             pointers.extend(relocated.iter().filter_map(|(at, word)| Some((*at, word.target()?))));
-            if self.kind == ElfKind::Fixed {
+            if self.kind == ImageKind::Fixed {
                 let skipped = (start.0.wrapping_neg() % word) as usize;
                 for (index, stored) in bytes.get(skipped..).unwrap_or_default().chunks_exact(word as usize).enumerate()
                 {
@@ -300,7 +305,7 @@ fn regions(elf: &Elf) -> Vec<Region> {
                 ".opd" => Content::Code,
                 _ if section.has(elf::SHF_EXECINSTR) => Content::Code,
                 ".got" | ".got.plt" | ".toc" | ".eh_frame" | ".gcc_except_table" => Content::Linkage,
-                ".data" | ".sdata" if elf.section(".data.rel.ro").is_some() || elf.kind == ElfKind::Fixed => {
+                ".data" | ".sdata" if elf.section(".data.rel.ro").is_some() || elf.kind == ImageKind::Fixed => {
                     Content::Variables
                 }
                 _ if section.kind == elf::SHT_PROGBITS => Content::Data,

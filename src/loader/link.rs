@@ -9,7 +9,7 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::elf::{Elf, ElfKind, Section, by_class};
+use super::elf::{Elf, ImageKind, Section, by_class};
 use super::image::{Address, Content, Image, Region, Target, Word};
 use super::symbols::{Symbol, SymbolId, SymbolKind, symtab};
 use super::{Input, Machine, SectionData};
@@ -68,7 +68,7 @@ impl Input {
 
     /// Links object files: each section gets an address, and each symbol its first definition.
     pub fn link(&self, diagnostics: &Diagnostics) -> Result<(Image, Vec<DebugSections>)> {
-        debug_assert_eq!(self.elf().kind, ElfKind::Object);
+        debug_assert_eq!(self.elf().kind, ImageKind::Object);
         let mut linker = Linker { image: Image::empty(self.elf()), next: 0x10000, globals: FxHashMap::default() };
         linker.image.has_symtab = true;
         let placed: Vec<_> = self

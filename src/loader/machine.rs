@@ -85,10 +85,6 @@ impl Machine {
         if self.big_endian { object::Endianness::Big } else { object::Endianness::Little }
     }
 
-    pub fn dwarf_endian(&self) -> gimli::RunTimeEndian {
-        if self.big_endian { gimli::RunTimeEndian::Big } else { gimli::RunTimeEndian::Little }
-    }
-
     /// The alignment of a scalar as a member: i386 puts a `double` at any multiple of 4.
     pub fn scalar_align(&self, size: u64) -> u64 {
         match self.known {

@@ -21,7 +21,7 @@ use object::read::archive::ArchiveFile;
 
 pub use compressed::{Buffer, SectionData};
 pub use dynamic::Dynamic;
-pub use elf::{Elf, ElfKind};
+pub use elf::{Elf, ImageKind};
 pub use functions::FunctionRanges;
 pub use image::{Address, Image, Target, Word};
 pub use link::DebugSections;
@@ -32,6 +32,11 @@ pub use symbols::{Symbol, SymbolId, SymbolKind};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::names::printable;
+
+/// Whether a file is a binary that we can read.
+pub fn is_binary(path: &Path) -> bool {
+    Elf::open(path).is_ok()
+}
 
 /// A file given to us: one linked ELF file, or one or more objects that we link in memory.
 pub struct Input {
@@ -61,6 +66,17 @@ impl Input {
         &self.first
     }
 
+    /// Whether this is the debug half of a binary.
+    pub fn is_debug_only(&self) -> bool {
+        self.first.is_debug_only()
+    }
+
+    /// Whether it is run and not loaded. A few libraries, like the C library, can be run too.
+    pub fn is_program(&self) -> bool {
+        let is_library = || Dynamic::parse(&self.first).is_ok_and(|dynamic| dynamic.soname.is_some());
+        self.first.kind == ImageKind::Fixed || self.first.segment(object::elf::PT_INTERP).is_some() && !is_library()
+    }
+
     fn objects(&self) -> impl Iterator<Item = &Elf> {
         std::iter::once(&self.first).chain(&self.further_members)
     }
@@ -82,7 +98,8 @@ fn archive_members(path: &Path, bytes: &Bytes, diagnostics: &Diagnostics) -> Res
         };
         match elf {
             Ok(elf)
-                if elf.kind == ElfKind::Object && members.first().is_none_or(|first| first.machine == elf.machine) =>
+                if elf.kind == ImageKind::Object
+                    && members.first().is_none_or(|first| first.machine == elf.machine) =>
             {
                 members.push(elf)
             }

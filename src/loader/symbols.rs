@@ -49,6 +49,11 @@ pub struct SymbolVersion {
 }
 
 impl Symbol {
+    /// Whether it is an older version, which new links do not get.
+    pub fn is_superseded(&self) -> bool {
+        self.version.as_ref().is_some_and(|version| !version.is_default)
+    }
+
     /// The name without a suffix that the optimiser added, such as `.lto_priv.0`.
     pub fn plain_name(&self) -> &str {
         match self.name.split_once('.') {

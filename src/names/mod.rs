@@ -1,9 +1,6 @@
-//! C++ names as text: one spelling for all compilers, scopes, mangling and what users type.
+//! C++ names as text: one spelling for all compilers, and its scopes.
 
 mod canonical;
-pub mod mangled;
-mod parser;
-pub mod query;
 
 use std::borrow::Cow;
 
@@ -30,7 +27,7 @@ pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(escaped)
 }
 
-fn is_word_byte(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || byte >= 0x80
 }
 

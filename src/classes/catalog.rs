@@ -1,0 +1,238 @@
+//! The classes of a binary, each once: those that DWARF defines, and those that only tables name.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::Catalog;
+use crate::definitions::Placement;
+use crate::definitions::{ClassId, DebugInfo};
+use crate::error::{Damage, Parsed};
+use crate::itanium::layout::ClassDef;
+use crate::itanium::mangling;
+use crate::itanium::scanner::{TableId, TypeinfoRef};
+use crate::itanium::vtable::{ClassSource, Sources};
+use crate::loader::Address;
+use crate::model::Knowledge;
+use crate::{names, query};
+
+/// A class of the binary, ready to be described.
+#[derive(Clone)]
+pub struct Found {
+    pub class: Arc<ClassDef>,
+    pub table: Option<TableId>,
+    pub definition: Option<ClassId>,
+}
+
+/// Which classes count where the user names none in particular.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shown {
+    /// Not the standard library's either.
+    Own,
+    /// Not lambdas and other classes that have neither a name nor bases nor virtual functions.
+    Named,
+    All,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Origin {
+    Definition(ClassId),
+    Table(TableId),
+    Typeinfo(Address),
+}
+
+/// A name, before the class behind it is decoded.
+pub struct Candidate {
+    pub name: Arc<str>,
+    pub origin: Origin,
+}
+
+impl Catalog {
+    /// Every class, by name.
+    pub fn all(&self, shown: Shown) -> Vec<Found> {
+        self.decode(self.candidates(None, shown))
+    }
+
+    /// The names of all classes, or of those with one bare identifier.
+    pub fn candidates(&self, stem: Option<&str>, shown: Shown) -> Vec<Candidate> {
+        let (defined, mut undefined) =
+            rayon::join(|| self.defined_candidates(stem, shown), || self.table_candidates(stem));
+        undefined.retain(|candidate| shown > Shown::Own || !names::is_standard_library(&candidate.name));
+        defined.into_iter().chain(undefined).collect()
+    }
+
+    fn defined_candidates(&self, stem: Option<&str>, shown: Shown) -> Vec<Candidate> {
+        let Some(debug) = self.program.debug_info() else { return Vec::new() };
+        let classes = stem.map_or_else(|| debug.classes(), |stem| debug.with_stem(stem));
+        let named = |class: ClassId| -> Parsed<_> {
+            let definition = debug.outline(class);
+            if shown == Shown::Own && debug.is_in_standard_namespace(definition.ty) {
+                return Ok(None);
+            }
+            let name = debug.class_name(class)?;
+            let is_hidden = shown < Shown::All && !definition.may_be_dynamic && names::is_unnamed(&name)
+                || shown == Shown::Own && names::is_standard_library(&name);
+            Ok((!is_hidden).then_some(Candidate { name, origin: Origin::Definition(class) }))
+        };
+        let warn = |class, damage| {
+            self.program.diagnostics().warn(debug.file_of(class), format!("a class is skipped: {damage}"))
+        };
+        classes.into_par_iter().filter_map(|class| named(class).map_err(|damage| warn(class, damage)).ok()?).collect()
+    }
+
+    fn table_candidates(&self, stem: Option<&str>) -> Vec<Candidate> {
+        let (directory, image) = (self.program.directory(), &self.program.own().image);
+        let tables = directory.tables().map(|(id, table)| (table.mangled.clone(), Origin::Table(id)));
+        let typeinfos = directory.typeinfos.iter().filter_map(|at| {
+            let mangled = TypeinfoRef::Here(*at)
+                .mangled(image)
+                .map_err(|damage| self.program.diagnostics().warn(self.program.path(), damage))
+                .ok()?;
+            directory.of_type(&mangled).is_empty().then_some((mangled, Origin::Typeinfo(*at)))
+        });
+        let mentions = stem.map(mangling::mentions);
+        let is_likely = |(mangled, _): &(String, Origin)| {
+            mentions.as_ref().is_none_or(|mentions| mentions.iter().any(|mention| mangled.contains(mention)))
+        };
+        let likely: Vec<_> = tables.chain(typeinfos).filter(is_likely).collect();
+        let named = likely
+            .into_par_iter()
+            .map(|(mangled, origin)| Candidate { name: mangling::type_name(&mangled).into(), origin });
+        named.filter(|candidate| stem.is_none_or(|stem| names::stem(&candidate.name) == stem)).collect()
+    }
+
+    /// The distinct classes behind some names. One that cannot be read costs a warning.
+    pub fn decode(&self, candidates: Vec<Candidate>) -> Vec<Found> {
+        let decode_one = |candidate: &Candidate| {
+            self.decode_one(candidate).map_err(|damage| self.warn_of(&candidate.name, &damage)).ok()?
+        };
+        let (defined, undefined): (Vec<_>, Vec<_>) =
+            candidates.iter().partition(|candidate| matches!(candidate.origin, Origin::Definition(_)));
+        let mut found: Vec<_> = defined.par_iter().copied().filter_map(decode_one).collect();
+        let paired: FxHashSet<_> = found.iter().filter_map(|found| found.table).collect();
+        let defined_names: FxHashSet<_> = defined.iter().map(|candidate| &*candidate.name).collect();
+        let is_left = |candidate: &&Candidate| match candidate.origin {
+            Origin::Table(table) => !paired.contains(&table),
+            _ => !defined_names.contains(&*candidate.name),
+        };
+        found.par_extend(undefined.into_par_iter().filter(is_left).filter_map(decode_one));
+        found.par_sort_by(|a, b| a.class.name.cmp(&b.class.name));
+        found.par_chunk_by(|a, b| a.class.name == b.class.name).flat_map_iter(distinct).collect()
+    }
+
+    pub fn warn_of(&self, class: &str, damage: &Damage) {
+        self.program.diagnostics().warn(self.program.path(), format!("class {class} is skipped: {damage}"));
+    }
+
+    pub fn decode_one(&self, candidate: &Candidate) -> Parsed<Option<Found>> {
+        let debug = self.program.debug_info();
+        // DWARF may spell the same class otherwise.
+        let similar = || {
+            debug.into_iter().flat_map(|debug| {
+                debug.with_stem(names::stem(&candidate.name)).into_iter().map(move |class| (debug, class))
+            })
+        };
+        Ok(Some(match candidate.origin {
+            Origin::Definition(class) => self.found(class)?,
+            Origin::Table(table) => {
+                let is_paired = |(debug, class): &(&dyn DebugInfo, ClassId)| {
+                    debug
+                        .class_name(*class)
+                        .and_then(|name| self.table_of(*debug, *class, &name))
+                        .is_ok_and(|own| own == Some(table))
+                };
+                match similar().find(is_paired) {
+                    Some((_, class)) => self.found(class)?,
+                    None => {
+                        Found { class: self.class_of_table(table, Sources::Any)?, table: Some(table), definition: None }
+                    }
+                }
+            }
+            Origin::Typeinfo(address) => {
+                let template = query::template_of(&candidate.name);
+                if similar().any(|(debug, class)| {
+                    debug.class_name(class).is_ok_and(|name| query::template_of(&name) == template)
+                }) {
+                    return Ok(None);
+                }
+                Found {
+                    class: self.program.resolver.described(&TypeinfoRef::Here(address), Sources::Any)?,
+                    table: None,
+                    definition: None,
+                }
+            }
+        }))
+    }
+
+    /// A class that the binary's DWARF defines.
+    pub fn found(&self, id: ClassId) -> Parsed<Found> {
+        let class = self.program.resolver.defined(id)?;
+        let debug = self.program.debug_info().filter(|_| class.is_dynamic || !class.is_defined);
+        let table = debug.map(|debug| self.table_of(debug, id, &class.name)).transpose()?.flatten();
+        Ok(Found { class, table, definition: Some(id) })
+    }
+
+    pub fn class_of_table(&self, table: TableId, sources: Sources) -> Parsed<Arc<ClassDef>> {
+        let table = self.program.directory().table(table);
+        match table.group.read(&self.program.own().image)?.typeinfo {
+            Some(typeinfo) => self.program.resolver.described(&typeinfo, sources),
+            None => self.program.resolver.opaque(&mangling::type_name(&table.mangled), Knowledge::Symbols),
+        }
+    }
+}
+
+/// What two definitions of one name must share to be one class.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Shape<'a> {
+    size: Option<u64>,
+    bases: Vec<(&'a str, Option<i64>)>,
+    fields: Vec<(&'a str, u64, Option<u64>)>,
+    types: &'a [String],
+    slots: BTreeSet<(Option<usize>, &'a str)>,
+}
+
+impl<'a> Shape<'a> {
+    fn of(class: &'a ClassDef) -> Self {
+        let details = class.details().ok();
+        let methods = class.methods.iter().zip(details.into_iter().flat_map(|details| &details.methods));
+        Self {
+            size: class.size,
+            bases: class
+                .bases
+                .iter()
+                .map(|base| {
+                    (&*base.class.name, if let Placement::At(offset) = base.placement { Some(offset) } else { None })
+                })
+                .collect(),
+            fields: class
+                .fields
+                .iter()
+                .map(|field| (&*field.name, field.start.0, field.width.map(|width| width.0)))
+                .collect(),
+            types: details.map_or(&[], |details| &details.resolved_field_types),
+            slots: methods
+                .filter(|(method, _)| !method.is_implicit)
+                .map(|(method, details)| (method.slot, &*details.signature))
+                .collect(),
+        }
+    }
+}
+
+/// Of classes with one name, drops the repeats. A repeat that has lost its vtable is one too.
+fn distinct(namesakes: &[Found]) -> Vec<Found> {
+    if namesakes.len() == 1 {
+        return namesakes.to_vec();
+    }
+    let (mut shapes, mut pairs) = (BTreeSet::new(), BTreeSet::new());
+    let (with_table, without): (Vec<_>, Vec<_>) = namesakes.iter().partition(|found| found.table.is_some());
+    let mut kept = Vec::new();
+    for found in with_table.into_iter().chain(without) {
+        let is_new_shape = shapes.insert(Shape::of(&found.class));
+        if found.table.is_some_and(|table| pairs.insert(table)) || is_new_shape {
+            kept.push(found.clone());
+        }
+    }
+    kept
+}

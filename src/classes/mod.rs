@@ -1,0 +1,43 @@
+//! Finds a program's classes, and describes each as the plain model.
+
+mod advice;
+mod catalog;
+mod describe;
+mod gaps;
+mod inspector;
+mod pairing;
+mod select;
+mod statics;
+
+use std::path::Path;
+
+pub use catalog::{Candidate, Found, Origin, Shown};
+pub use inspector::{Inspector, Views};
+use pairing::Pairing;
+use statics::Statics;
+
+use crate::diagnostics::Diagnostics;
+use crate::error::Result;
+use crate::program::{Options, Program};
+
+/// The classes of one program.
+pub struct Catalog {
+    pub program: Program,
+    pairing: Pairing,
+    statics: Statics,
+}
+
+impl Catalog {
+    pub fn load(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
+        Program::load(path, options, diagnostics).map(Self::new)
+    }
+
+    /// Opens a binary for its own ABI, which no library that happens to be installed may change.
+    pub fn load_alone(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
+        Self::load(path, &Options { full_scan: true, ignore_libraries: true, ..options.clone() }, diagnostics)
+    }
+
+    pub fn new(program: Program) -> Self {
+        Self { program, pairing: Pairing::default(), statics: Statics::default() }
+    }
+}

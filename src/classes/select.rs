@@ -1,0 +1,158 @@
+//! Finds the classes that a `CLASS` argument means.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Catalog;
+use super::catalog::{Candidate, Found, Origin, Shown};
+use crate::definitions::TypeId;
+use crate::error::{Error, ErrorKind, Parsed, Result};
+use crate::names::{self, printable};
+use crate::query::{self, Fit, Query};
+
+/// Above this much DWARF, an exact name is answered by its first definition.
+const QUICK_FROM_BYTES: usize = 32 << 20;
+
+/// Names listed in a message.
+const NAMES_SHOWN: usize = 12;
+
+impl Catalog {
+    /// `shown` limits only what a glob matches.
+    pub fn select(&self, typed: &str, shown: Shown) -> Result<Vec<Found>> {
+        let query = Query::parse(&printable(typed.as_bytes()));
+        let damaged =
+            |damage| Error::file(self.program.path(), format!("class {} cannot be read: {damage}", query.text()));
+        if let Some(debug) =
+            self.program.debug_info().filter(|debug| !self.program.full_scan && debug.size() > QUICK_FROM_BYTES)
+            && !query.is_glob()
+            && !names::is_internal(query.text())
+            && let Some(class) = debug.first_named(query.text())
+        {
+            return Ok(vec![self.found(class).map_err(damaged)?]);
+        }
+        let pool = if query.is_glob() {
+            self.candidates(None, shown)
+        } else {
+            self.candidates(Some(query.stem()), Shown::All)
+        };
+        let (fit, candidates) = best(&query, pool, |candidate| &candidate.name);
+        if fit != Some(Fit::Exact) && !query.is_glob() {
+            let typedefs =
+                self.program.debug_info().map(|debug| debug.typedefs_named(query.stem())).unwrap_or_default();
+            let (typedef_fit, typedefs) = best(&query, typedefs, |(name, _)| name);
+            if typedef_fit == Some(Fit::Exact) || fit.is_none() && typedef_fit.is_some() {
+                self.refuse_ambiguity(&query, typedefs.iter().map(|(name, _)| name))?;
+                return self.behind_typedefs(typedefs).map_err(damaged);
+            }
+            if let Some(class) = names::standard_typedef(query.text()).filter(|_| fit.is_none()) {
+                return self.select(&class, shown);
+            }
+            self.refuse_ambiguity(&query, candidates.iter().map(|candidate| &candidate.name))?;
+        }
+        if let [Candidate { origin: Origin::Definition(only), .. }] = candidates[..] {
+            return Ok(vec![self.found(only).map_err(damaged)?]);
+        }
+        let warnings = self.program.diagnostics().warnings().len();
+        match self.decode(candidates) {
+            found if !found.is_empty() => Ok(found),
+            _ if self.program.diagnostics().warnings().len() > warnings => Err(damaged("see the warning".into())),
+            _ => Err(self.no_such_class(&query)),
+        }
+    }
+
+    fn behind_typedefs(&self, typedefs: Vec<(Arc<str>, TypeId)>) -> Parsed<Vec<Found>> {
+        let Some(debug) = self.program.debug_info() else { return Ok(Vec::new()) };
+        let (mut defined, mut declared) = (BTreeSet::new(), std::collections::BTreeMap::new());
+        for (_, ty) in typedefs {
+            match debug.definition_of(ty)? {
+                Some(class) => _ = defined.insert(class),
+                None => _ = declared.insert(debug.type_name(ty)?, ty),
+            }
+        }
+        let candidate = |class| Ok(Candidate { name: debug.class_name(class)?, origin: Origin::Definition(class) });
+        let mut found = self.decode(defined.into_iter().map(candidate).collect::<Parsed<_>>()?);
+        for (name, ty) in declared {
+            let table = self
+                .tables_with_stem(names::stem(&name))
+                .iter()
+                .find(|(own, _)| **own == *name)
+                .map(|(_, table)| *table);
+            found.push(Found { class: self.program.resolver.of_type(ty)?, table, definition: None });
+        }
+        if found.is_empty() { Err("see the warning".into()) } else { Ok(found) }
+    }
+
+    /// All instantiations of one template are one answer. Classes in different scopes are not.
+    fn refuse_ambiguity<'a>(&self, query: &Query, names: impl Iterator<Item = &'a Arc<str>>) -> Result<()> {
+        let meanings: BTreeSet<_> = names.map(|name| query::template_of(name)).collect();
+        if meanings.len() < 2 {
+            return Ok(());
+        }
+        let mut list: String = meanings.iter().take(NAMES_SHOWN).map(|name| format!("\n  {name}")).collect();
+        if meanings.len() > NAMES_SHOWN {
+            list += &format!("\n  and {} more", meanings.len() - NAMES_SHOWN);
+        }
+        let cause =
+            format!("{} is ambiguous; name one of these, or all with '*::{}':{list}", query.text(), query.stem());
+        Err(Error::new(ErrorKind::Ambiguous, self.program.path(), cause))
+    }
+
+    fn no_such_class(&self, query: &Query) -> Error {
+        let all = self.candidates(None, Shown::Named);
+        let stems: BTreeSet<_> = all.iter().map(|candidate| names::stem(&candidate.name)).collect();
+        let close = query::closest(query.stem(), stems);
+        let named = |stem: &str| {
+            let names = all
+                .iter()
+                .map(|candidate| &candidate.name)
+                .filter(|name| name.contains(stem) && names::stem(name) == stem);
+            // The template is there, so only its arguments can be wrong.
+            let has_arguments = stem == query.stem() && query.text().contains('<');
+            let names: BTreeSet<_> =
+                names.map(|name| if has_arguments { name.to_string() } else { query::template_of(name) }).collect();
+            names.into_iter().take(3)
+        };
+        let suggestions: Vec<_> = close.into_iter().flat_map(named).take(5).collect();
+        let advice = match &suggestions[..] {
+            _ if all.is_empty() => return self.no_classes(),
+            [] if self.program.debug_info().is_none() => {
+                "without debug information only classes with a vtable or typeinfo are found".to_owned()
+            }
+            [] => {
+                "compilers leave out a class that the code does not use; leave out CLASS to list those that are there"
+                    .to_owned()
+            }
+            _ => format!("did you mean {}?", suggestions.join(", or ")),
+        };
+        let verb = if query.is_glob() { "matches" } else { "is named" };
+        Error::new(ErrorKind::NoSuchClass, self.program.path(), format!("no class {verb} {}; {advice}", query.text()))
+    }
+
+    /// The error for a file in which no class at all was found.
+    pub fn no_classes(&self) -> Error {
+        match self.program.diagnostics().warnings().is_empty() {
+            true => Error::new(
+                ErrorKind::NoSuchClass,
+                self.program.path(),
+                format!("no classes found: {}", self.why_no_classes()),
+            ),
+            false => Error::file(self.program.path(), "no class can be read; see the warnings"),
+        }
+    }
+
+    fn why_no_classes(&self) -> &'static str {
+        match self.program.debug_info() {
+            Some(_) => "its debug information describes no class, as with -g1 or -gline-tables-only; rebuild with -g",
+            None => {
+                "it has no debug information, no vtable symbols and no RTTI; rebuild with -g, or give its debug file"
+            }
+        }
+    }
+}
+
+/// The items whose names fit best, and how well.
+fn best<T>(query: &Query, items: Vec<T>, name: impl Fn(&T) -> &Arc<str>) -> (Option<Fit>, Vec<T>) {
+    let fitting: Vec<_> = items.into_iter().filter_map(|item| Some((query.fit(name(&item))?, item))).collect();
+    let best = fitting.iter().map(|(fit, _)| *fit).min();
+    (best, fitting.into_iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, item)| item).collect())
+}

@@ -1,0 +1,159 @@
+//! The files that would be loaded together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::compare::linking::{Scope, link};
+use crate::compare::{counted, some_of};
+use crate::demangle::is_made_by_compiler;
+use crate::diagnostics::Diagnostics;
+use crate::error::Result;
+use crate::loader::debug_files::SearchPaths;
+use crate::loader::libraries::needed_libraries;
+use crate::loader::{Elf, ImageKind};
+use crate::model::linkage::Linkage;
+use crate::model::{Finding, FindingId, Findings, Severity};
+use crate::program::files::identity;
+use crate::program::read_linkage;
+
+pub struct Loaded {
+    pub path: PathBuf,
+    linkage: Linkage,
+}
+
+/// One audited file with its libraries.
+struct Process {
+    /// Indices of files in the order of lookup, the audited one first.
+    files: Vec<usize>,
+    missing: Vec<String>,
+    machine: String,
+}
+
+#[derive(Default)]
+pub struct Processes {
+    files: Vec<Loaded>,
+    by_identity: BTreeMap<PathBuf, usize>,
+    processes: Vec<Process>,
+}
+
+impl Processes {
+    /// The audited files' folders are searched for libraries, as if `LD_LIBRARY_PATH` named them.
+    pub fn load(audited: &[PathBuf], paths: &SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
+        let folders: BTreeSet<_> = audited.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
+        let linked: Vec<_> = audited
+            .iter()
+            .filter_map(|file| Elf::open(file).ok())
+            .filter(|elf| elf.kind != ImageKind::Object && !elf.is_debug_only())
+            .collect();
+        let mut all = Self::default();
+        for elf in &linked {
+            all.index(&elf.path, diagnostics)?;
+        }
+        for elf in &linked {
+            let mut process = Process {
+                files: vec![all.index(&elf.path, diagnostics)?],
+                missing: Vec::new(),
+                machine: elf.machine.name(),
+            };
+            let beside = elf.path.parent().map(Path::to_owned);
+            for needed in needed_libraries(elf, paths, &beside.into_iter().chain(folders.clone()).collect::<Vec<_>>()) {
+                match needed.path {
+                    Some(path) => process.files.push(all.index(&path, diagnostics)?),
+                    None => process.missing.push(needed.name),
+                }
+            }
+            all.processes.push(process);
+        }
+        Ok(all)
+    }
+
+    fn index(&mut self, path: &Path, diagnostics: &Diagnostics) -> Result<usize> {
+        let index = *self.by_identity.entry(identity(path)).or_insert(self.files.len());
+        if index == self.files.len() {
+            self.files.push(Loaded { path: path.to_owned(), linkage: read_linkage(path, diagnostics)? });
+        }
+        Ok(index)
+    }
+
+    fn is_program(&self, process: &Process) -> bool {
+        self.files[process.files[0]].linkage.is_program
+    }
+
+    /// A library may be a plugin, so after its own libraries come all that the other audited files load.
+    fn lookup_order(&self, process: &Process) -> Vec<usize> {
+        let others =
+            self.processes.iter().filter(|other| !self.is_program(process) && other.machine == process.machine);
+        let mut seen = BTreeSet::new();
+        process
+            .files
+            .iter()
+            .chain(others.flat_map(|other| &other.files))
+            .copied()
+            .filter(|file| seen.insert(*file))
+            .collect()
+    }
+
+    fn scope(&self, process: &Process) -> Scope<'_> {
+        let files = self.lookup_order(process).into_iter().map(|file| &self.files[file].linkage).collect();
+        Scope { files, is_complete: process.missing.is_empty(), is_closed: self.is_program(process) }
+    }
+
+    /// Binds every import of each audited file, and of the libraries that an audited program loads.
+    pub fn link(&self) -> Findings {
+        let (mut report, mut judged, mut imports) = (Findings::default(), BTreeSet::new(), 0);
+        let (programs, libraries): (Vec<_>, Vec<_>) =
+            self.processes.iter().partition(|process| self.is_program(process));
+        let mut missing = BTreeMap::<_, Vec<_>>::new();
+        for process in programs.into_iter().chain(libraries) {
+            let (scope, audited) = (self.scope(process), &self.files[process.files[0]].linkage.file);
+            let members = if scope.is_closed { &process.files[..] } else { &process.files[..1] };
+            for file in members.iter().filter(|file| judged.insert(**file)).map(|file| &self.files[*file].linkage) {
+                report.findings.extend(link(file, &scope));
+                imports += file
+                    .imports
+                    .iter()
+                    .filter(|import| scope.is_complete || scope.bind(file, import).is_some())
+                    .count();
+            }
+            process.missing.iter().for_each(|name| missing.entry(name).or_default().push(audited));
+            report.not_checked.extend(
+                (!scope.is_complete)
+                    .then(|| format!("missing symbols of {audited}: {} cannot be found", some_of(&process.missing))),
+            );
+        }
+        for (library, users) in missing {
+            let message = format!(
+                "is needed by {}, but was not found: it fails to load unless the library is elsewhere; audit them together, or give --sysroot",
+                some_of(&users)
+            );
+            report.findings.push(Finding::new(FindingId::LibraryMissing, Severity::Risky, library, message));
+        }
+        report.checked.extend(
+            (imports > 0).then(|| format!("{} in {}", counted(imports, "import"), counted(judged.len(), "file"))),
+        );
+        report
+    }
+
+    /// The files that an audited one binds to, each with the symbols that it provides.
+    pub fn providers(&self, audited: &Path) -> Vec<(&Loaded, BTreeSet<&str>)> {
+        let index = self.by_identity.get(&identity(audited));
+        let Some(process) = self.processes.iter().find(|process| process.files.first() == index) else {
+            return Vec::new();
+        };
+        let (order, scope, client) =
+            (self.lookup_order(process), self.scope(process), &self.files[process.files[0]].linkage);
+        let mut providers = BTreeMap::<_, BTreeSet<_>>::new();
+        for import in &client.imports {
+            if let Some((place, _)) = scope.bind(client, import) {
+                providers.entry(place).or_default().insert(import.name.as_str());
+            }
+        }
+        // Both have the tables of a class whose functions are all inline, and the dynamic linker makes them one.
+        for (place, symbols) in &mut providers {
+            let is_shared =
+                |name: &&String| is_made_by_compiler(name) && scope.files[*place].exports.contains_key(*name);
+            symbols.extend(client.exports.keys().filter(is_shared).map(String::as_str));
+        }
+        providers.into_iter().map(|(place, symbols)| (&self.files[order[place]], symbols)).collect()
+    }
+}

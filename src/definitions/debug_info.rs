@@ -1,0 +1,92 @@
+//! The questions that the reader of a debug format answers.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Compiler, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
+use crate::error::Parsed;
+use crate::model::Source;
+
+/// One mention of a type, without typedefs and qualifiers. It may only declare a class. `None` stands for `void`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeId(pub u64);
+
+/// The definition of a function or a variable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct EntityId(pub u64);
+
+/// Distinct class definitions are numbered in file order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClassId(pub u32);
+
+/// What is known of a definition before it is decoded.
+#[derive(Debug, Clone, Copy)]
+pub struct ClassOutline {
+    pub ty: TypeId,
+    /// It has a base or a virtual function.
+    pub may_be_dynamic: bool,
+    /// A class of this name in another unit may be another class.
+    pub is_internal: bool,
+}
+
+/// All the debug information of one binary. It is read only as far as the questions demand.
+pub trait DebugInfo: Send + Sync {
+    /// The files that it was opened from.
+    fn paths(&self) -> &[PathBuf];
+    /// Its size in bytes, inflated.
+    fn size(&self) -> usize;
+    /// With `-g1` there are functions, but each looks like `void f()`.
+    fn describes_types(&self) -> bool;
+
+    /// Every distinct definition.
+    fn classes(&self) -> Vec<ClassId>;
+    /// Every definition with this bare identifier, and perhaps a few others.
+    fn with_stem(&self, stem: &str) -> Vec<ClassId>;
+    /// The first definition of exactly this name. Reading goes no further than that.
+    fn first_named(&self, name: &str) -> Option<ClassId>;
+    /// The typedefs with this identifier that lead to a class: their names, and those classes.
+    fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)>;
+    fn enums_named(&self, names: &BTreeSet<&str>) -> Vec<TypeId>;
+    /// The first definition of each of these symbols that has one.
+    fn entities<'n>(&self, symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId>;
+
+    fn outline(&self, class: ClassId) -> ClassOutline;
+    fn class_name(&self, class: ClassId) -> Parsed<Arc<str>> {
+        self.type_name(self.outline(class).ty)
+    }
+    /// What its layout rests on.
+    fn read_class(self: Arc<Self>, class: ClassId) -> Parsed<StatedClass<TypeId>>;
+    /// What its clients see besides.
+    fn declarations(&self, class: ClassId) -> Parsed<Declarations>;
+    /// For a nested class, where the class around it is defined.
+    fn enclosing_class_source(&self, class: ClassId) -> Option<Source>;
+    /// The mangled types that may be this class's; empty if no member's linkage name tells.
+    fn mangled_types(&self, class: ClassId) -> Parsed<Vec<String>>;
+    /// Where the code of its member functions starts.
+    fn method_addresses(&self, class: ClassId) -> Vec<u64>;
+    fn compiler(&self, class: ClassId) -> Option<Compiler>;
+    /// The source file whose unit defines it; `None` for a unit that several share.
+    fn unit_name(&self, class: ClassId) -> Option<&str>;
+    /// That unit in words, for a message.
+    fn unit_label(&self, class: ClassId) -> String;
+    /// The file that holds its definition.
+    fn file_of(&self, class: ClassId) -> &Path;
+
+    fn form(&self, ty: TypeId) -> Parsed<TypeForm>;
+    /// The qualified name of a class or an enum.
+    fn type_name(&self, ty: TypeId) -> Parsed<Arc<str>>;
+    /// Any type as C++ spells it.
+    fn spelling(&self, ty: TypeId) -> Parsed<String>;
+    /// Whether it is in a namespace of the C++ implementation. This is quicker than spelling its name.
+    fn is_in_standard_namespace(&self, ty: TypeId) -> bool;
+    /// The definition of a class that a type defines or declares.
+    fn definition_of(&self, ty: TypeId) -> Parsed<Option<ClassId>>;
+    /// The types among the arguments of a template's instance.
+    fn template_arguments(&self, ty: TypeId) -> Parsed<Vec<TypeId>>;
+    fn read_enum(&self, ty: TypeId) -> Parsed<EnumDefinition>;
+
+    fn read_entity(&self, entity: EntityId) -> Parsed<Entity>;
+}

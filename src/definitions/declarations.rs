@@ -1,0 +1,63 @@
+//! What source code declares for clients: a class's members, functions and variables.
+
+use super::{Compiler, Prototype, TypeId};
+use crate::model::Source;
+
+/// What one class declares.
+pub struct Declarations {
+    pub compiler: Compiler,
+    pub bases: Vec<TypeId>,
+    /// Those of anonymous unions and structs count as its own.
+    pub members: Vec<DataMember>,
+    /// The classes of its bases and members, alone or in an array.
+    pub held_classes: Vec<TypeId>,
+    /// Without the destructor.
+    pub virtual_functions: Vec<VirtualFunction>,
+    /// Those that the source declares. Templates and implicit ones show only where they are used.
+    pub special_members: Vec<SpecialMember>,
+    /// Whether calls pass it as plain bytes, where the compiler says so. clang does, and g++ does not.
+    pub stated_trivial_for_calls: Option<bool>,
+}
+
+pub struct DataMember {
+    pub name: String,
+    pub ty: Option<TypeId>,
+    pub is_private: bool,
+}
+
+pub struct VirtualFunction {
+    pub name: String,
+    /// Its name, parameters and qualifiers: `area(int) const`.
+    pub signature: String,
+    pub prototype: Prototype,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SpecialKind {
+    Constructor,
+    CopyOrMove,
+    Destructor,
+    MoveAssignment,
+    CopyAssignment,
+}
+
+pub struct SpecialMember {
+    pub kind: SpecialKind,
+    pub is_private: bool,
+    pub is_deleted: bool,
+    /// Only g++ tells: clang does not mark `= default`.
+    pub is_user_provided: bool,
+}
+
+/// A function or a variable.
+pub struct Entity {
+    pub kind: EntityKind,
+    /// The class that it is a member of.
+    pub class: Option<TypeId>,
+    pub source: Option<Source>,
+}
+
+pub enum EntityKind {
+    Function { prototype: Prototype, takes_this: bool },
+    Variable(Option<TypeId>),
+}

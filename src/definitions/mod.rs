@@ -1,0 +1,20 @@
+//! What debug information states about types, functions and variables, in no particular format.
+
+mod compiler;
+mod debug_info;
+mod declarations;
+mod parts;
+mod resolve;
+mod spelling;
+mod types;
+
+pub use compiler::Compiler;
+pub use debug_info::{ClassId, ClassOutline, DebugInfo, EntityId, TypeId};
+pub use declarations::{DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, VirtualFunction};
+pub use parts::{
+    Bits, Details, MethodDetails, Placement, Pod, StatedBase, StatedClass, StatedField, StatedType, StaticField,
+    VirtualMethod,
+};
+pub use resolve::{bounded_size, total_size};
+pub use spelling::Spelling;
+pub use types::{EnumDefinition, Prototype, TypeForm};

@@ -1,0 +1,72 @@
+//! Types other than classes, one level at a time.
+
+use super::TypeId;
+use crate::model::Source;
+use crate::model::surface::Enumerator;
+
+#[derive(Debug, Clone)]
+pub enum TypeForm {
+    Bool,
+    Integer {
+        size: u64,
+        signed: bool,
+    },
+    Float {
+        size: u64,
+    },
+    /// A pointer or a reference.
+    Pointer {
+        to: Option<TypeId>,
+    },
+    MemberPointer {
+        to: Option<TypeId>,
+    },
+    /// The count is that of all dimensions together.
+    Array {
+        of: Option<TypeId>,
+        count: Option<u64>,
+    },
+    Vector {
+        of: Option<TypeId>,
+        count: Option<u64>,
+    },
+    Function(Prototype),
+    /// The size is `None` in a declaration.
+    Class {
+        size: Option<u64>,
+    },
+    Enum,
+    Unknown,
+}
+
+#[derive(Debug, Clone)]
+pub struct Prototype {
+    pub result: Option<TypeId>,
+    /// Without `this`.
+    pub parameters: Vec<Option<TypeId>>,
+}
+
+pub struct EnumDefinition {
+    pub size: Option<u64>,
+    /// `None` where it is only declared, as in `enum class Mode : int;`.
+    pub enumerators: Option<Vec<Enumerator>>,
+    pub source: Option<Source>,
+}
+
+impl TypeForm {
+    pub fn class_size(&self) -> Option<u64> {
+        if let Self::Class { size } = self { *size } else { None }
+    }
+
+    /// The types that it is made of, unless it is a class.
+    pub fn inner_types(&self) -> Vec<TypeId> {
+        match self {
+            Self::Pointer { to } | Self::MemberPointer { to } => Vec::from_iter(*to),
+            Self::Array { of, .. } | Self::Vector { of, .. } => Vec::from_iter(*of),
+            Self::Function(Prototype { result, parameters }) => {
+                parameters.iter().chain([result]).flatten().copied().collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a symbol's name says, whichever ABI mangled it. Code that knows no ABI asks here.
+
+use crate::itanium::mangling::{self, Method};
+
+pub use crate::itanium::mangling::symbols::{is_made_by_compiler, is_mangled};
+pub use crate::itanium::mangling::{demangle, is_thunk, owner, readable};
+
+/// The class of a vtable or typeinfo symbol, as `nm` prints it: perhaps with a version or an optimiser's suffix.
+pub fn class_of_table(symbol: &str) -> Option<String> {
+    let mangled = mangling::table_type(symbol)?;
+    Some(mangling::type_name(mangled.split(['@', '.']).next().unwrap_or(mangled)))
+}
+
+pub fn is_destructor(symbol: &str) -> bool {
+    Method::parse(symbol).is_some_and(|method| method.destructor.is_some())
+}
+
+/// The other symbols of the same constructor or destructor: for a complete object, and for a base.
+pub fn variants(symbol: &str) -> Vec<String> {
+    let mut twins = Vec::new();
+    for (own, other) in [("C1", "C2"), ("C2", "C1"), ("D1", "D2"), ("D2", "D1")] {
+        twins.extend(symbol.match_indices(own).map(|(at, _)| [&symbol[..at], other, &symbol[at + 2..]].concat()));
+    }
+    // An identifier may hold those letters too.
+    twins.retain(|twin| readable(twin) == readable(symbol));
+    twins
+}
+
+/// The first name in a symbol, without demangling it: `geo` in `_ZN3geo4areaEv`.
+pub fn first_identifier(symbol: &str) -> Option<&str> {
+    let start = symbol.strip_prefix("_Z")?.trim_start_matches(|c: char| !c.is_ascii_digit());
+    let rest = start.trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.get(..start[..start.len() - rest.len()].parse().ok()?)
+}
+
+/// The two layouts of libstdc++'s `std::string`, by the value of `_GLIBCXX_USE_CXX11_ABI`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StringAbi {
+    Old = 0,
+    Cxx11 = 1,
+}
+
+impl StringAbi {
+    /// The ABI that a symbol was built for, if a string is in its signature.
+    pub fn of(symbol: &str) -> Self {
+        if symbol.contains("St7__cxx11") || symbol.contains("B5cxx11") { Self::Cxx11 } else { Self::Old }
+    }
+
+    /// Which string a symbol is a member of.
+    pub fn of_member(symbol: &str) -> Option<Self> {
+        let class = symbol.strip_prefix("_ZN")?.trim_start_matches('K');
+        let classes = [("Ss", Self::Old), ("St7__cxx1112basic_string", Self::Cxx11)];
+        classes.into_iter().find(|(start, _)| class.starts_with(start)).map(|(_, abi)| abi)
+    }
+
+    pub fn other(self) -> Self {
+        if self == Self::Old { Self::Cxx11 } else { Self::Old }
+    }
+
+    pub fn flag(self) -> String {
+        format!("_GLIBCXX_USE_CXX11_ABI={}", self as u8)
+    }
+
+    /// A readable name that is the same under both ABIs.
+    pub fn neutral_name(symbol: &str) -> Option<String> {
+        let name = mangling::spelled_out(&demangle(symbol)?);
+        Some(crate::names::canonical(&name.replace("__cxx11::", "").replace("[abi:cxx11]", "")))
+    }
+}

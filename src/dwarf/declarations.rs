@@ -1,0 +1,115 @@
+//! Reads what a class declares for its clients.
+
+use super::Die;
+use super::class::{is_virtual, is_vptr};
+use super::pod::way_of_taking;
+use crate::definitions::{DataMember, Declarations, SpecialKind, SpecialMember, TypeId, VirtualFunction};
+use crate::error::Parsed;
+use crate::limits;
+use crate::names::without_arguments;
+
+impl Die<'_> {
+    pub fn declarations(self) -> Parsed<Declarations> {
+        let by_value = u64::from(gimli::DW_CC_pass_by_value.0);
+        let mut all = Declarations {
+            compiler: self.compiler(),
+            bases: Vec::new(),
+            members: data_members(self)?,
+            held_classes: Vec::new(),
+            virtual_functions: Vec::new(),
+            special_members: Vec::new(),
+            stated_trivial_for_calls: self.number(gimli::DW_AT_calling_convention).map(|stated| stated == by_value),
+        };
+        for child in self.children()? {
+            if child.tag() == gimli::DW_TAG_subprogram {
+                all.virtual_functions.extend(virtual_function(child)?);
+                all.special_members.extend(special_member(child, self)?);
+                continue;
+            }
+            if child.tag() == gimli::DW_TAG_inheritance {
+                all.bases.extend(child.type_id()?);
+            }
+            if child.tag() == gimli::DW_TAG_inheritance || is_data_member(child)? {
+                all.held_classes.extend(child.held_class()?.map(|class| TypeId::from(class.id)));
+            }
+        }
+        Ok(all)
+    }
+}
+
+/// Before DWARF 5 a static member has the same tag.
+fn is_data_member(child: Die) -> Parsed<bool> {
+    Ok(child.tag() == gimli::DW_TAG_member && !child.flag(gimli::DW_AT_declaration) && !is_vptr(child)?)
+}
+
+fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
+    let (mut members, mut steps) = (Vec::new(), 0);
+    // The class and its anonymous unions and structs, each with whether it is a private member.
+    let mut holders = vec![(class, false)];
+    while let Some((holder, is_holder_private)) = holders.pop() {
+        for child in holder.children()? {
+            steps += 1;
+            if steps > limits::MEMBERS {
+                return Err("its anonymous members nest past the limit, or form a cycle".into());
+            }
+            if !is_data_member(child)? {
+                continue;
+            }
+            let name = child.name()?.unwrap_or_default().into_owned();
+            let is_private = is_holder_private || child.access_in(holder) == gimli::DW_ACCESS_private;
+            match child.bare_type()? {
+                Some(inner) if name.is_empty() && inner.is_class() => holders.push((inner, is_private)),
+                ty => members.push(DataMember { name, ty: ty.map(|ty| ty.id.into()), is_private }),
+            }
+        }
+    }
+    Ok(members)
+}
+
+fn virtual_function(function: Die) -> Parsed<Option<VirtualFunction>> {
+    if !is_virtual(function) {
+        return Ok(None);
+    }
+    let name = function.name()?.unwrap_or_default().into_owned();
+    // g++ lists covariant thunks as members.
+    if name.starts_with('~') || name.starts_with("_ZT") {
+        return Ok(None);
+    }
+    Ok(Some(VirtualFunction { name, signature: function.signature()?, prototype: function.prototype()? }))
+}
+
+fn special_member(function: Die, class: Die) -> Parsed<Option<SpecialMember>> {
+    let Some(kind) = special_kind(function, class)?.filter(|_| !function.flag(gimli::DW_AT_artificial)) else {
+        return Ok(None);
+    };
+    let is_deleted = function.flag(gimli::DW_AT_deleted);
+    let is_defaulted = function.number(gimli::DW_AT_defaulted) == Some(gimli::DW_DEFAULTED_in_class.0.into());
+    Ok(Some(SpecialMember {
+        kind,
+        is_private: function.access_in(class) == gimli::DW_ACCESS_private,
+        is_deleted,
+        is_user_provided: !is_deleted && !is_defaulted,
+    }))
+}
+
+fn special_kind(function: Die, class: Die) -> Parsed<Option<SpecialKind>> {
+    let name = function.name()?.unwrap_or_default();
+    if name.starts_with('~') {
+        return Ok(Some(SpecialKind::Destructor));
+    }
+    let is_constructor = !name.is_empty() && name == without_arguments(&class.name()?.unwrap_or_default());
+    if !is_constructor && name != "operator=" {
+        return Ok(None);
+    }
+    let copied = match function.declared_parameters()?[..] {
+        [only] => way_of_taking(only, class)?,
+        _ => None,
+    };
+    Ok(match copied {
+        None if is_constructor => Some(SpecialKind::Constructor),
+        Some(_) if is_constructor => Some(SpecialKind::CopyOrMove),
+        None => None,
+        Some(gimli::DW_TAG_rvalue_reference_type) => Some(SpecialKind::MoveAssignment),
+        Some(_) => Some(SpecialKind::CopyAssignment),
+    })
+}

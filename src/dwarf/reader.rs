@@ -1,0 +1,142 @@
+//! The reader's whole interface. No entry of DWARF gets past it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::index::StemKey;
+use super::{Die, DieId, Dwarf};
+use crate::definitions::{
+    ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass, TypeForm,
+    TypeId,
+};
+use crate::diagnostics::lock;
+use crate::error::Parsed;
+use crate::model::Source;
+use crate::names;
+
+impl DebugInfo for Dwarf {
+    fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn describes_types(&self) -> bool {
+        let tags = [gimli::DW_TAG_base_type, gimli::DW_TAG_pointer_type];
+        !self.classes().is_empty() || !self.search(&tags, |_| Ok(Some(()))).is_empty()
+    }
+
+    fn classes(&self) -> Vec<ClassId> {
+        self.scan_all();
+        (0..self.definitions.count() as u32).map(ClassId).collect()
+    }
+
+    fn with_stem(&self, stem: &str) -> Vec<ClassId> {
+        self.scan_all();
+        lock(&self.index).by_stem.get(&StemKey::of(stem)).cloned().unwrap_or_default()
+    }
+
+    fn first_named(&self, name: &str) -> Option<ClassId> {
+        self.scan_for_name(name)
+    }
+
+    fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)> {
+        self.class_typedefs(stem)
+    }
+
+    fn enums_named(&self, names: &BTreeSet<&str>) -> Vec<TypeId> {
+        let stems: FxHashSet<_> = names.iter().map(|name| names::stem(name)).collect();
+        self.search(&[gimli::DW_TAG_enumeration_type], |die| {
+            let may_be = die.name()?.is_none_or(|name| stems.contains(&*name));
+            Ok((may_be && names.contains(&*die.qualified_name()?)).then_some(die.id.into()))
+        })
+    }
+
+    fn entities<'n>(&self, symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId> {
+        let found = self.search(&[gimli::DW_TAG_subprogram, gimli::DW_TAG_variable], |die| {
+            let symbol = die.defined_symbol()?.and_then(|name| symbols.get(&*name));
+            Ok(symbol.map(|symbol| (*symbol, EntityId(die.id.packed()))))
+        });
+        // Reversed, so that the first definition wins.
+        found.into_iter().rev().collect()
+    }
+
+    fn outline(&self, class: ClassId) -> ClassOutline {
+        self.definitions[class.0 as usize]
+    }
+
+    fn read_class(self: Arc<Self>, class: ClassId) -> Parsed<StatedClass<TypeId>> {
+        self.stated_class(class)
+    }
+
+    fn declarations(&self, class: ClassId) -> Parsed<Declarations> {
+        self.class_die(class)?.declarations()
+    }
+
+    fn enclosing_class_source(&self, class: ClassId) -> Option<Source> {
+        let outer = self.class_die(class).and_then(Die::declaration).and_then(Die::parent).ok()??;
+        outer.source().filter(|_| outer.is_class())
+    }
+
+    fn mangled_types(&self, class: ClassId) -> Parsed<Vec<String>> {
+        self.class_die(class)?.mangled_types()
+    }
+
+    fn method_addresses(&self, class: ClassId) -> Vec<u64> {
+        self.code_of(class)
+    }
+
+    fn compiler(&self, class: ClassId) -> Option<Compiler> {
+        self.class_die(class).ok().map(Die::compiler)
+    }
+
+    fn unit_name(&self, class: ClassId) -> Option<&str> {
+        Some(self.unit(self.home(class)).facts.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    fn unit_label(&self, class: ClassId) -> String {
+        let shared = || format!("the shared unit at {:#x}", self.unit(self.home(class)).start);
+        self.unit_name(class).map_or_else(shared, str::to_owned)
+    }
+
+    fn file_of(&self, class: ClassId) -> &Path {
+        self.unit_path(self.home(class))
+    }
+
+    fn form(&self, ty: TypeId) -> Parsed<TypeForm> {
+        self.type_die(ty)?.form()
+    }
+
+    fn type_name(&self, ty: TypeId) -> Parsed<Arc<str>> {
+        self.type_die(ty)?.qualified_name()
+    }
+
+    fn spelling(&self, ty: TypeId) -> Parsed<String> {
+        self.type_die(ty)?.resolved_name()
+    }
+
+    fn is_in_standard_namespace(&self, ty: TypeId) -> bool {
+        self.type_die(ty).is_ok_and(Die::is_standard_library)
+    }
+
+    fn definition_of(&self, ty: TypeId) -> Parsed<Option<ClassId>> {
+        self.class_behind(self.type_die(ty)?)
+    }
+
+    fn template_arguments(&self, ty: TypeId) -> Parsed<Vec<TypeId>> {
+        self.type_die(ty)?.type_arguments()
+    }
+
+    fn read_enum(&self, ty: TypeId) -> Parsed<EnumDefinition> {
+        self.type_die(ty)?.enum_definition()
+    }
+
+    fn read_entity(&self, entity: EntityId) -> Parsed<Entity> {
+        self.die(DieId::unpacked(entity.0))?.entity()
+    }
+}

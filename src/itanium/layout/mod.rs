@@ -1,0 +1,28 @@
+//! The rules of the Itanium C++ ABI, over class definitions from any source. Nothing here reads a file.
+
+mod alignment;
+mod class;
+mod extent;
+mod object;
+mod overriders;
+mod placement;
+mod prefix;
+mod reorder;
+mod slots;
+
+use std::sync::Arc;
+
+pub use class::ClassDef;
+pub use object::{Object, Subobject};
+pub use overriders::{Overriders, Resolved};
+pub use prefix::{Prefix, PrefixEntry};
+pub use reorder::smaller_order;
+pub use slots::DESTRUCTOR;
+
+use crate::definitions::{StatedBase, StatedClass, StatedField, StatedType};
+
+// What a file states, with the classes of bases and members laid out by this ABI.
+pub type ClassParts = StatedClass<Arc<ClassDef>>;
+pub type BaseDef = StatedBase<Arc<ClassDef>>;
+pub type Field = StatedField<Arc<ClassDef>>;
+pub type FieldType = StatedType<Arc<ClassDef>>;

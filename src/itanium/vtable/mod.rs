@@ -1,0 +1,50 @@
+//! Splits the groups that the scanner found into tables, and labels each entry.
+
+mod computed;
+mod functions;
+mod labels;
+mod lengths;
+mod recover;
+mod split;
+mod targets;
+mod vtt;
+
+use std::sync::{Arc, OnceLock};
+
+pub use computed::computed_vtable;
+pub use lengths::Lengths;
+pub use recover::{Stripped, recover};
+pub use split::Split;
+
+use super::layout::ClassDef;
+use super::scanner::{Directory, TypeinfoRef};
+use crate::error::Parsed;
+use crate::loader::Image;
+use crate::model::Knowledge;
+
+/// What the bases of a class without DWARF are built from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Sources {
+    Any,
+    /// Enough to split a vtable, and no debug file is opened for it.
+    Rtti,
+}
+
+/// Gives the classes that a binary's tables point to, which its libraries may define.
+pub trait ClassSource: Sync {
+    /// The class of a typeinfo that the binary points to.
+    fn described(&self, typeinfo: &TypeinfoRef, sources: Sources) -> Parsed<Arc<ClassDef>>;
+
+    /// A class of which only the name is known, and perhaps its vtable.
+    fn opaque(&self, name: &str, knowledge: Knowledge) -> Parsed<Arc<ClassDef>>;
+}
+
+/// The vtable groups of one binary, with all that it takes to read them.
+#[derive(Clone, Copy)]
+pub struct Tables<'a> {
+    pub image: &'a Image,
+    pub directory: &'a Directory,
+    pub classes: &'a dyn ClassSource,
+    /// Learnt from all groups, when the first one needs it.
+    pub lengths: &'a OnceLock<Lengths>,
+}

@@ -1,0 +1,185 @@
+//! Chooses the name of what a slot points to. Compilers and linkers give one address many names.
+
+use rustc_hash::FxHashSet;
+
+use crate::itanium::mangling::{self, Method};
+use crate::loader::{Address, Image, SymbolKind, Target, Word};
+use crate::model::{Adjustment, Destructor};
+use crate::names;
+
+pub const PURE: &str = "__cxa_pure_virtual";
+pub const DELETED: &str = "__cxa_deleted_virtual";
+
+/// What the class's definition says the slot holds.
+pub struct Expected<'a> {
+    pub class: &'a str,
+    pub signature: &'a str,
+    pub destructor: Option<Destructor>,
+    pub this: Option<Adjustment>,
+    pub is_covariant: bool,
+    pub is_pure: bool,
+}
+
+#[derive(Default)]
+pub struct Choice<'a> {
+    pub symbol: Option<&'a str>,
+    /// What the symbol says, if it is that of a function which can be in this table.
+    pub method: Option<Method>,
+    /// The symbols that fit equally well, where there is no telling.
+    pub aliases: Vec<String>,
+}
+
+pub struct Namer<'a> {
+    image: &'a Image,
+    /// The class of the group, whose destructors all its tables hold.
+    class: &'a str,
+    /// The bare identifiers of its bases and itself; `None` if some bases are unknown.
+    hierarchy: Option<FxHashSet<&'a str>>,
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(image: &'a Image, class: &'a str, hierarchy: Option<impl Iterator<Item = &'a str>>) -> Self {
+        Self { image, class, hierarchy: hierarchy.map(|classes| classes.map(names::stem).collect()) }
+    }
+
+    fn names(&self, target: Target) -> Vec<&'a str> {
+        let image = self.image;
+        if let Some((id, 0)) = target.symbol.filter(|(id, _)| !image.symbol(*id).name.is_empty()) {
+            return vec![image.symbol(id).plain_name()];
+        }
+        let at = target.address.map(|address| Address(image.machine.code_address(address.0)));
+        let symbols =
+            at.into_iter().flat_map(|at| image.symbols_at(at)).filter(|symbol| symbol.kind != SymbolKind::ThreadLocal);
+        let mut names: Vec<_> = symbols.map(|symbol| symbol.plain_name()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// The symbols that can be the function in a slot, unless there is only one anyway.
+    fn methods(&self, names: &[&'a str], class: Option<&str>) -> Vec<(&'a str, Method)> {
+        // Thousands of empty functions can share an address, so few are demangled.
+        let stems = class
+            .map(names::stem)
+            .into_iter()
+            .chain(self.hierarchy.iter().flatten().copied().filter(|_| class.is_none()));
+        let mentions: Vec<_> = if names.len() > 2 { stems.flat_map(mangling::mentions).collect() } else { Vec::new() };
+        let likely =
+            names.iter().filter(|name| mentions.is_empty() || mentions.iter().any(|mention| name.contains(mention)));
+        let is_related =
+            |method: &Method| self.hierarchy.as_ref().is_none_or(|stems| stems.contains(names::stem(&method.class)));
+        likely.filter_map(|name| Some((*name, Method::parse(name).filter(is_related)?))).collect()
+    }
+
+    /// The names for all slots of a table. `could_hold` rules functions out of a slot that has no `expected`.
+    pub fn choose_all(
+        &self,
+        words: &[Word],
+        expected: &[Option<Expected>],
+        could_hold: impl Fn(usize, &Method) -> bool,
+    ) -> Vec<Choice<'a>> {
+        let choose = |number: usize, taken: &FxHashSet<&str>| {
+            let next = words.get(number + 1).and_then(|next| next.target());
+            let fits = |name: &str, method: &Method| !taken.contains(name) && could_hold(number, method);
+            words[number]
+                .target()
+                .map(|target| self.choose(target, expected[number].as_ref(), next, fits))
+                .unwrap_or_default()
+        };
+        let mut choices: Vec<_> = (0..words.len()).map(|number| choose(number, &FxHashSet::default())).collect();
+        // A function has one slot in a table, so a name that one slot needs is no other's.
+        let taken = choices.iter().filter_map(|choice| choice.symbol).collect();
+        for (number, choice) in choices.iter_mut().enumerate().filter(|(_, choice)| !choice.aliases.is_empty()) {
+            *choice = choose(number, &taken);
+        }
+        choices
+    }
+
+    /// `next` is the target of the slot after this one.
+    fn choose(
+        &self,
+        target: Target,
+        expected: Option<&Expected>,
+        next: Option<Target>,
+        fits: impl Fn(&str, &Method) -> bool,
+    ) -> Choice<'a> {
+        let names = self.names(target);
+        let stand_in = [PURE, DELETED].into_iter().find(|stand_in| names.contains(stand_in));
+        if stand_in.is_some() && (names.len() == 1 || expected.is_none_or(|expected| expected.is_pure)) {
+            return Choice { symbol: stand_in, ..Choice::default() };
+        }
+        let mut methods = self.methods(&names, expected.map(|expected| expected.class));
+        if methods.is_empty() {
+            methods = self.methods(&names, None);
+        }
+        if methods.len() > 1 {
+            match expected {
+                Some(expected) => keep_best(&mut methods, |method| likeness(method, expected)),
+                None => {
+                    self.narrow_by_position(&mut methods, next);
+                    if methods.iter().any(|(name, method)| fits(name, method)) {
+                        methods.retain(|(name, method)| fits(name, method));
+                    }
+                }
+            }
+        }
+        let is_same = |a: &Method, b: &Method| {
+            (&a.class, &a.signature, a.thunk, a.destructor) == (&b.class, &b.signature, b.thunk, b.destructor)
+        };
+        match (&methods[..], &names[..]) {
+            // The complete destructor sorts before its twin for bases.
+            ([(name, first), rest @ ..], _) if rest.iter().all(|(_, other)| is_same(first, other)) => {
+                Choice { symbol: Some(name), method: Some(first.clone()), aliases: Vec::new() }
+            }
+            ([], [only]) => Choice { symbol: Some(only), ..Choice::default() },
+            ([], _) if stand_in.is_some() => Choice { symbol: stand_in, ..Choice::default() },
+            ([], _) => Choice {
+                aliases: names.iter().take(ALIASES_SHOWN).map(|name| (*name).to_owned()).collect(),
+                ..Choice::default()
+            },
+            _ => Choice {
+                aliases: methods.iter().take(ALIASES_SHOWN).map(|(name, _)| (*name).to_owned()).collect(),
+                ..Choice::default()
+            },
+        }
+    }
+
+    /// Without a definition: destructors come in pairs, and are always the class's own.
+    fn narrow_by_position(&self, methods: &mut Vec<(&'a str, Method)>, next: Option<Target>) {
+        let is_deleting = |(_, method): &(&str, Method)| method.destructor == Some(Destructor::Deleting);
+        let following = next.map(|next| self.methods(&self.names(next), Some(self.class))).unwrap_or_default();
+        let role = if following.iter().any(is_deleting) && !methods.iter().any(is_deleting) {
+            Some(Destructor::Complete)
+        } else {
+            methods.iter().any(is_deleting).then_some(Destructor::Deleting)
+        };
+        let partner = following.iter().find(|found| is_deleting(found)).map(|(_, method)| method.thunk);
+        keep_best(methods, |method| {
+            (
+                method.destructor == role,
+                role.is_some() && method.class == self.class,
+                role.is_some() && Some(method.thunk) == partner,
+            )
+        });
+    }
+}
+
+const ALIASES_SHOWN: usize = 64;
+
+fn keep_best<K: Ord>(methods: &mut Vec<(&str, Method)>, score: impl Fn(&Method) -> K) {
+    let best = methods.iter().map(|(_, method)| score(method)).max();
+    methods.retain(|(_, method)| Some(score(method)) == best);
+}
+
+fn likeness(method: &Method, expected: &Expected) -> [bool; 7] {
+    let identifier = |signature: &'_ str| signature.split(['(', '<']).next().map(str::to_owned);
+    [
+        method.destructor == expected.destructor,
+        expected.destructor.is_some() || identifier(&method.signature) == identifier(expected.signature),
+        names::stem(&method.class) == names::stem(expected.class),
+        method.class == expected.class,
+        method.signature == expected.signature,
+        Some(method.thunk.map(|thunk| thunk.this).unwrap_or_default()) == expected.this,
+        method.thunk.is_some_and(|thunk| thunk.result.is_some()) == expected.is_covariant,
+    ]
+}

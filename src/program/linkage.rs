@@ -1,0 +1,40 @@
+//! A binary's dynamic symbols as the plain model.
+
+use std::path::Path;
+
+use crate::diagnostics::Diagnostics;
+use crate::error::Result;
+use crate::loader::{Image, Input, Symbol};
+use crate::model::linkage::{Definition, Import, Linkage};
+
+/// This opens no debug information.
+pub fn read_linkage(path: &Path, diagnostics: &Diagnostics) -> Result<Linkage> {
+    let input = Input::open(path, diagnostics)?;
+    let image = input.image(&[])?;
+    let mut linkage =
+        Linkage { file: path.display().to_string(), is_program: input.is_program(), ..Linkage::default() };
+    for (_, symbol) in image.symbols().filter(|(_, symbol)| symbol.dynamic) {
+        let (name, version) =
+            (symbol.name.to_string(), symbol.version.as_ref().map(|version| version.name.to_string()));
+        let copy_size = is_copy(&image, symbol).then_some(symbol.size);
+        if symbol.defined && copy_size.is_none() {
+            linkage.exports.entry(name).or_default().push(Definition { version, size: symbol.size });
+        } else {
+            linkage.imports.push(Import { name, version, is_optional: symbol.weak && copy_size.is_none(), copy_size });
+        }
+    }
+    Ok(linkage)
+}
+
+/// The symbols that other binaries can bind to.
+pub fn offered(image: &Image) -> impl Iterator<Item = &Symbol> {
+    let names_a_version =
+        |symbol: &Symbol| symbol.version.as_ref().is_some_and(|version| *version.name == *symbol.name);
+    let symbols = image.symbols().map(|(_, symbol)| symbol);
+    symbols
+        .filter(move |symbol| symbol.dynamic && symbol.defined && !is_copy(image, symbol) && !names_a_version(symbol))
+}
+
+fn is_copy(image: &Image, symbol: &Symbol) -> bool {
+    symbol.defined && symbol.size > 0 && symbol.address.is_some_and(|address| image.is_copied_in(address))
+}

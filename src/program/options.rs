@@ -1,0 +1,40 @@
+//! Where to look for the files that belong to a binary.
+
+use std::path::{Path, PathBuf};
+
+use crate::loader::Elf;
+use crate::loader::debug_files::{self, SearchPaths};
+
+/// Where to look for the files that belong to a binary.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The folder that stands for `/` in the search for libraries and debug files.
+    pub sysroot: Option<PathBuf>,
+    /// The binary's debug file, its dwz or split DWARF files, and libraries to take types from.
+    pub debug_files: Vec<PathBuf>,
+    /// Folders to search like `/usr/lib/debug`.
+    pub debug_dirs: Vec<PathBuf>,
+    /// Whether to ask the servers in `DEBUGINFOD_URLS`.
+    pub debuginfod: bool,
+    /// Read all of a large file's DWARF, even where a name is found early.
+    pub(crate) full_scan: bool,
+    /// Leave a base opaque if only a needed library defines it.
+    pub(crate) ignore_libraries: bool,
+}
+
+impl Options {
+    /// The options for one of several binaries: without the debug files of the others.
+    pub(crate) fn only_for(&self, path: &Path) -> Self {
+        let binary = Elf::open(path).ok();
+        let pairs = |file: &Elf| binary.as_ref().is_some_and(|binary| debug_files::verify_pair(binary, file).is_ok());
+        // One that cannot be opened stays, to be reported.
+        let serves =
+            |path: &&PathBuf| Elf::open(path).map_or(true, |file| debug_files::is_companion(&file) || pairs(&file));
+        Self { debug_files: self.debug_files.iter().filter(serves).cloned().collect(), ..self.clone() }
+    }
+
+    pub(crate) fn search_paths(&self) -> SearchPaths {
+        SearchPaths { sysroot: self.sysroot.clone(), debug_dirs: self.debug_dirs.clone(), debuginfod: self.debuginfod }
+    }
+}

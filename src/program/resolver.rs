@@ -1,0 +1,254 @@
+//! Builds the graph of class definitions, from the best evidence that any file has for each class.
+
+use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::module::Module;
+use crate::definitions::{ClassId, DebugInfo, TypeId};
+use crate::diagnostics::{Diagnostics, lock};
+use crate::error::{Damage, Parsed};
+use crate::itanium::layout::{BaseDef, ClassDef, ClassParts};
+use crate::itanium::mangling;
+use crate::itanium::scanner::{Typeinfo, TypeinfoRef};
+use crate::itanium::vtable::{ClassSource, Sources};
+use crate::limits;
+use crate::loader::Address;
+use crate::loader::debug_files::SearchPaths;
+use crate::loader::libraries::needed_libraries;
+use crate::model::Knowledge;
+use crate::names;
+
+type Built = Result<Arc<ClassDef>, Failure>;
+
+#[derive(Clone)]
+enum Failure {
+    /// The class was reached too deep down, and may be sound when asked for itself.
+    TooDeep,
+    Damaged(Damage),
+}
+
+impl From<Damage> for Failure {
+    fn from(damage: Damage) -> Self {
+        Self::Damaged(damage)
+    }
+}
+
+impl From<Failure> for Damage {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::TooDeep => ClassDef::too_deep(),
+            Failure::Damaged(damage) => damage,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Caches {
+    defined: Mutex<FxHashMap<ClassId, Built>>,
+    described: Mutex<FxHashMap<(Address, Sources), Built>>,
+}
+
+struct Library {
+    path: PathBuf,
+    /// With the names of its C++ symbols as one text.
+    opened: OnceLock<Option<(Module, String)>>,
+}
+
+pub struct Resolver {
+    pub own: Module,
+    pub diagnostics: Diagnostics,
+    /// Files that the user named for their types alone.
+    type_files: Vec<Module>,
+    /// `None` where libraries are not to be followed.
+    paths: Option<SearchPaths>,
+    libraries: OnceLock<Vec<Library>>,
+    declared: Mutex<FxHashMap<Arc<str>, Built>>,
+    used: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl Resolver {
+    pub fn new(own: Module, type_files: Vec<Module>, paths: Option<SearchPaths>, diagnostics: Diagnostics) -> Self {
+        Self {
+            own,
+            diagnostics,
+            type_files,
+            paths,
+            libraries: OnceLock::new(),
+            declared: Mutex::default(),
+            used: Mutex::default(),
+        }
+    }
+
+    pub fn follows_libraries(&self) -> bool {
+        self.paths.is_some()
+    }
+
+    /// The other files that have completed a class so far.
+    pub fn files_used(&self) -> Vec<PathBuf> {
+        lock(&self.used).iter().cloned().collect()
+    }
+
+    /// A class that the binary's DWARF defines.
+    pub fn defined(&self, class: ClassId) -> Parsed<Arc<ClassDef>> {
+        Ok(self.definition(&self.own, class, 0)?)
+    }
+
+    /// The class that a type of the binary's debug information defines or declares.
+    pub fn of_type(&self, ty: TypeId) -> Parsed<Arc<ClassDef>> {
+        Ok(self.mentioned(&self.own, ty, 0)?)
+    }
+
+    fn definition(&self, module: &Module, class: ClassId, depth: usize) -> Built {
+        cached(&module.caches.defined, class, depth, || {
+            let stated = debug_info(module)?.clone().read_class(class)?;
+            let with_size = |class: Arc<ClassDef>| (class.clone(), class.size);
+            Ok(ClassDef::new(stated.resolve(|ty| self.mentioned(module, ty, depth + 1).map(with_size))?)?)
+        })
+    }
+
+    fn mentioned(&self, module: &Module, ty: TypeId, depth: usize) -> Built {
+        let debug = debug_info(module)?;
+        match debug.definition_of(ty)? {
+            Some(class) => self.definition(module, class, depth),
+            None => self.declared(debug.type_name(ty)?, depth),
+        }
+    }
+
+    fn declared(&self, name: Arc<str>, depth: usize) -> Built {
+        cached(&self.declared, name.clone(), depth, || {
+            if let Some(defined) = self.defined_anywhere(&name, depth) {
+                return defined;
+            }
+            let mut modules = std::iter::once(&self.own).chain(self.libraries_naming(&name));
+            match modules.find_map(|module| Some((module, module.typeinfo_named(&name)?))) {
+                Some((module, address)) => {
+                    self.typeinfo(self.using(module), &TypeinfoRef::Here(address), Sources::Any, depth)
+                }
+                None => Ok(self.opaque(&name, Knowledge::Declaration)?),
+            }
+        })
+    }
+
+    fn defined_anywhere(&self, name: &str, depth: usize) -> Option<Built> {
+        if names::is_internal(name) {
+            return None;
+        }
+        let mut modules = std::iter::once(&self.own).chain(&self.type_files).chain(self.libraries_naming(name));
+        let (module, class) = modules.find_map(|module| Some((module, module.debug_info()?.first_named(name)?)))?;
+        Some(self.definition(self.using(module), class, depth))
+    }
+
+    fn typeinfo(&self, module: &Module, typeinfo: &TypeinfoRef, sources: Sources, depth: usize) -> Built {
+        let address = match typeinfo {
+            TypeinfoRef::Here(address) => *address,
+            TypeinfoRef::Imported(mangled) => {
+                return match self.libraries().find_map(|(library, _)| Some((library, library.typeinfo_of(mangled)?))) {
+                    Some((library, address)) => {
+                        self.typeinfo(self.using(library), &TypeinfoRef::Here(address), sources, depth)
+                    }
+                    None => Ok(self.opaque(&mangling::type_name(mangled), Knowledge::Declaration)?),
+                };
+            }
+        };
+        cached(&module.caches.described, (address, sources), depth, || {
+            let read = Typeinfo::read(&module.image, address)?;
+            let mut parts = ClassParts::named(
+                mangling::type_name(&read.mangled).into(),
+                Knowledge::Rtti,
+                module.image.machine.word,
+            );
+            parts.has_own_vptr =
+                module.symbols.has_vtable(&read.mangled) || module.scan().is_some_and(|scan| scan.has_table(address));
+            for (base, placement) in read.bases {
+                parts.bases.push(BaseDef { class: self.base(module, &base, sources, depth + 1)?, placement });
+            }
+            Ok(ClassDef::new(parts)?)
+        })
+    }
+
+    fn base(&self, module: &Module, typeinfo: &TypeinfoRef, sources: Sources, depth: usize) -> Built {
+        let may_be_defined =
+            sources == Sources::Any && (module.debug_info().is_some() || matches!(typeinfo, TypeinfoRef::Imported(_)));
+        let name = may_be_defined.then(|| typeinfo.mangled(&module.image)).transpose()?;
+        let defined = name.and_then(|name| self.defined_anywhere(&mangling::type_name(&name), depth));
+        defined.unwrap_or_else(|| self.typeinfo(module, typeinfo, sources, depth))
+    }
+
+    fn using<'a>(&self, module: &'a Module) -> &'a Module {
+        if !std::ptr::eq(module, &self.own) {
+            lock(&self.used).insert(module.path().to_owned());
+        }
+        module
+    }
+
+    /// The needed libraries in the order of symbol lookup, each opened when it is reached.
+    fn libraries(&self) -> impl Iterator<Item = &(Module, String)> {
+        let find = |paths| {
+            let needed = needed_libraries(self.own.input.elf(), paths, &[]).into_iter();
+            needed.filter_map(|needed| Some(Library { path: needed.path?, opened: OnceLock::new() })).collect()
+        };
+        let all = self.paths.iter().flat_map(move |paths| {
+            self.libraries.get_or_init(|| find(paths)).iter().map(move |library| (library, paths))
+        });
+        all.filter_map(|(library, paths)| {
+            let open = || {
+                let opened = Module::library(&library.path, paths, &self.diagnostics);
+                let module = opened.map_err(|error| self.diagnostics.hint(format!("ignored {error}"))).ok()?;
+                let exported =
+                    module.image.symbols().filter(|(_, symbol)| symbol.defined && symbol.name.starts_with("_Z"));
+                let names = exported.map(|(_, symbol)| &*symbol.name).collect();
+                Some((module, names))
+            };
+            library.opened.get_or_init(open).as_ref()
+        })
+    }
+
+    /// The libraries with a symbol that mentions a class, and so may define it.
+    fn libraries_naming<'a>(&'a self, class: &str) -> impl Iterator<Item = &'a Module> + use<'a> {
+        let stem = names::stem(class);
+        let mention = format!("{}{stem}", stem.len());
+        let is_shared = !names::is_internal(class);
+        let mentions =
+            move |(_, names): &&(Module, String)| memchr::memmem::find(names.as_bytes(), mention.as_bytes()).is_some();
+        is_shared.then(|| self.libraries()).into_iter().flatten().filter(mentions).map(|(module, _)| module)
+    }
+}
+
+impl ClassSource for Resolver {
+    fn described(&self, typeinfo: &TypeinfoRef, sources: Sources) -> Parsed<Arc<ClassDef>> {
+        Ok(self.typeinfo(&self.own, typeinfo, sources, 0)?)
+    }
+
+    fn opaque(&self, name: &str, knowledge: Knowledge) -> Parsed<Arc<ClassDef>> {
+        let mut parts = ClassParts::named(name.into(), knowledge, self.own.image.machine.word);
+        parts.has_own_vptr = knowledge == Knowledge::Symbols;
+        ClassDef::new(parts)
+    }
+}
+
+fn debug_info(module: &Module) -> Parsed<&Arc<dyn DebugInfo>> {
+    Ok(module.debug_info().ok_or("there is no debug information")?)
+}
+
+/// The lock is not held while a class is built, so two threads may both build it.
+fn cached<K: Hash + Eq>(
+    cache: &Mutex<FxHashMap<K, Built>>,
+    key: K,
+    depth: usize,
+    build: impl FnOnce() -> Built,
+) -> Built {
+    if let Some(known) = lock(cache).get(&key) {
+        return known.clone();
+    }
+    if depth > limits::CLASS_DEPTH {
+        return Err(Failure::TooDeep);
+    }
+    match build() {
+        Err(Failure::TooDeep) if depth > 0 => Err(Failure::TooDeep),
+        built => lock(cache).entry(key).or_insert(built).clone(),
+    }
+}

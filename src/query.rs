@@ -1,0 +1,101 @@
+//! The `CLASS` argument: how what a user types selects classes.
+
+use wildmatch::WildMatch;
+
+use crate::demangle;
+use crate::names::{canonical, scopes, stem, without_arguments};
+
+/// How well a name fits a query. Only the best fit that any class has counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    Exact,
+    /// The whole name, but for template arguments.
+    Template,
+    /// Scopes are left out, such as the namespace or `std::__cxx11`'s inline one.
+    Partial,
+    Glob,
+}
+
+pub struct Query {
+    text: String,
+    /// A leading `::` rules out enclosing scopes.
+    rooted: bool,
+    glob: Option<WildMatch>,
+}
+
+impl Query {
+    pub fn parse(typed: &str) -> Self {
+        let typed = typed.trim();
+        let keywords = ["struct ", "class ", "union "];
+        let typed = keywords.iter().find_map(|keyword| typed.strip_prefix(keyword)).unwrap_or(typed);
+        let text = match demangle::class_of_table(typed) {
+            Some(class) => class,
+            None => canonical(typed.trim_start_matches("::")),
+        };
+        // Respelling would part a `*` from the word after it.
+        let glob = text.contains(['*', '?']).then(|| WildMatch::new(&text.replace("* ", "*")));
+        Self { text, rooted: typed.starts_with("::"), glob }
+    }
+
+    /// The canonical spelling.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn stem(&self) -> &str {
+        stem(&self.text)
+    }
+
+    pub fn is_glob(&self) -> bool {
+        self.glob.is_some()
+    }
+
+    pub fn fit(&self, name: &str) -> Option<Fit> {
+        if name == self.text {
+            return Some(Fit::Exact);
+        }
+        let globbed = self.glob.as_ref().is_some_and(|glob| glob.matches(&name.replace("* ", "*")));
+        self.fit_by_scope(name).or(globbed.then_some(Fit::Glob))
+    }
+
+    fn fit_by_scope(&self, name: &str) -> Option<Fit> {
+        let (mut wanted, mut found) = (scopes(&self.text), scopes(name));
+        let same_depth = wanted.len() == found.len();
+        if !scope_fits(wanted.pop()?, found.pop()?) {
+            return None;
+        }
+        let mut found = found.into_iter();
+        if !wanted.iter().all(|wanted| found.any(|scope| scope_fits(wanted, scope))) {
+            return None;
+        }
+        if same_depth { Some(Fit::Template) } else { (!self.rooted).then_some(Fit::Partial) }
+    }
+}
+
+/// `vector` and `vector<int>` both fit `vector<int, std::allocator<int>>`, and `f` fits `f(int)`.
+fn scope_fits(wanted: &str, scope: &str) -> bool {
+    let follows = |prefix: &str, next: char| scope.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(next));
+    wanted == scope
+        || wanted == without_arguments(scope)
+        || follows(wanted, '(')
+        || wanted.strip_suffix('>').is_some_and(|first_arguments| follows(first_arguments, ','))
+}
+
+/// A name without any template arguments, which all instantiations of a template share.
+pub fn template_of(name: &str) -> String {
+    scopes(name).into_iter().map(without_arguments).collect::<Vec<_>>().join("::")
+}
+
+/// The few candidates that are closest to a mistyped word, best first.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let typed = typed.to_lowercase();
+    let mut scored: Vec<_> = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len() < 256)
+        .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(score, _)| *score > 0.8)
+        .collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    scored.dedup();
+    scored.into_iter().take(5).map(|(_, candidate)| candidate).collect()
+}

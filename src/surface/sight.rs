@@ -1,0 +1,41 @@
+//! Whether clients can see a definition, going by the file that holds it.
+
+use std::path::Path;
+
+use crate::model::Source;
+
+/// Which definitions count as seen by clients.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    Headers,
+    /// Those in source files too, with a doubt, where a free function or a variable leads to them.
+    Doubtful,
+    Everything,
+}
+
+/// Whose the classes of `std::` are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StandardLibrary {
+    /// Their insides are not this binary's to keep.
+    Foreign,
+    /// The binary is the C++ library, or they were asked for by name.
+    Own,
+}
+
+pub fn is_source_file(source: &Source) -> bool {
+    let extension = Path::new(&source.file).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    ["c", "cc", "cp", "cpp", "cxx", "c++", "cu", "m", "mm"].contains(&extension.as_str())
+}
+
+/// Whether a header is named as one that is not installed, like Qt's `widget_p.h`.
+pub fn is_private_header(source: &Source) -> bool {
+    let stem = Path::new(&source.file).file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    ["p", "priv", "private", "internal"].contains(&stem.rsplit(['_', '-']).next().unwrap_or_default())
+}
+
+pub fn is_system_header(source: &Source) -> bool {
+    // clang names its headers by way of its own folder: `/usr/bin/../lib/gcc/…/include`.
+    ["/usr/include/", "/usr/lib/", "/usr/bin/../", "/bin/../", "<built-in>"]
+        .iter()
+        .any(|start| source.file.starts_with(start))
+}

@@ -1,0 +1,199 @@
+//! Enters the exports, each with the types that it names.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Walk;
+use crate::classes::{Candidate, Found, Origin};
+use crate::definitions::{Entity, EntityId, EntityKind, TypeId};
+use crate::error::Parsed;
+use crate::itanium::mangling::symbols::{is_guard, is_local_to_function, is_made_by_compiler, is_mangled, is_standard};
+use crate::itanium::mangling::{Method, is_thunk, table_type, type_name};
+use crate::loader::{Symbol, SymbolKind};
+use crate::model::surface::{Export, ExportKind, Role, Type};
+use crate::surface::entities;
+use crate::surface::exports::Exports;
+use crate::surface::sight::{Sight, StandardLibrary, is_source_file};
+
+/// The classes of exported vtables and typeinfo, by mangled type.
+pub type TableClasses<'e> = FxHashMap<&'e str, Found>;
+
+/// Whether clients can see the class that a symbol is a member of.
+#[derive(PartialEq, Eq)]
+enum Owner {
+    Seen,
+    Hidden,
+}
+
+impl Walk<'_> {
+    pub(super) fn classes_of_tables<'e>(&self, exports: &Exports<'e>) -> TableClasses<'e> {
+        let mut types = BTreeSet::new();
+        for &(symbol, role) in &exports.symbols {
+            let is_incidental = role == Role::Incidental;
+            if !(is_incidental && is_standard(&symbol.name)) {
+                types.extend(table_type(&symbol.name).map(|mangled| (mangled, is_incidental)));
+            }
+        }
+        let find = |(mangled, is_incidental): (&'e str, bool)| {
+            let name = type_name(mangled);
+            // Which templates and lambdas have their tables here is chance.
+            let is_chance = is_incidental && name.contains(['<', '{']);
+            if is_chance { None } else { Some((mangled, self.class_of_table(mangled, &name)?)) }
+        };
+        types.into_par_iter().filter_map(find).collect()
+    }
+
+    fn class_of_table(&self, mangled: &str, name: &str) -> Option<Found> {
+        let program = &self.catalog.program;
+        let origin = (program.directory().of_type(mangled).first().copied().map(Origin::Table))
+            .or_else(|| self.debug?.first_named(name).map(Origin::Definition))
+            .or_else(|| program.own().typeinfo_of(mangled).map(Origin::Typeinfo))?;
+        self.or_warn(&format!("class {name}"), self.catalog.decode_one(&Candidate { name: name.into(), origin }))?
+    }
+
+    pub(super) fn describe_exports<'e>(
+        &mut self,
+        exports: &Exports<'e>,
+        tables: &TableClasses,
+    ) -> Vec<(&'e Symbol, Export)> {
+        let entities = entities::of_exports(&self.catalog.program, exports);
+        let mut described = Vec::new();
+        for (&(symbol, role), entity) in exports.symbols.iter().zip(entities) {
+            let mut export = bare_export(symbol, role);
+            if let Some(found) = table_type(&symbol.name).and_then(|mangled| tables.get(mangled)) {
+                self.describe_table(&mut export, found);
+            } else if let Some(entity) = entity.filter(|_| self.debug.is_some()) {
+                let outcome = self.describe_entity(&mut export, symbol, entity);
+                self.or_warn(&symbol.name, outcome);
+            } else if let Some(class) = self.class_of_alias(symbol, role) {
+                let outcome = self.assign_class(&mut export, symbol, class);
+                self.or_warn(&symbol.name, outcome);
+            }
+            described.push((symbol, export));
+        }
+        described
+    }
+
+    /// Call when all classes are entered, so that it is known which are private.
+    pub(super) fn enter_exports(&mut self, described: Vec<(&Symbol, Export)>) {
+        for (symbol, mut export) in described {
+            let may_be_hidden = self.standard_library == StandardLibrary::Foreign && export.is_promised();
+            if may_be_hidden && self.is_made_for_private_class(&symbol.name) {
+                export.role = Role::Private;
+            }
+            let key = match &symbol.version {
+                Some(version) => format!("{}@{}", symbol.name, version.name),
+                None => symbol.name.to_string(),
+            };
+            self.surface.symbols.entry(key).or_insert(export);
+        }
+    }
+
+    /// A thunk, or the name of a type, has no definition of its own to tell by.
+    fn is_made_for_private_class(&self, symbol: &str) -> bool {
+        let class = match is_thunk(symbol) {
+            true => Method::parse(symbol).map(|method| method.class),
+            false => table_type(symbol).map(type_name),
+        };
+        class.is_some_and(|class| self.surface.types.get(&class) == Some(&Type::Private))
+    }
+
+    fn describe_table(&mut self, export: &mut Export, found: &Found) {
+        let key = self.key_of(found);
+        if self.sight != Sight::Everything && self.privacy.is_private(&found.class) {
+            return self.hide(export, key);
+        }
+        export.class = Some(key.clone());
+        self.reach(key, found.clone());
+    }
+
+    /// Marks a symbol as one of a class that clients cannot see.
+    fn hide(&mut self, export: &mut Export, class: String) {
+        if export.is_promised() {
+            self.surface.types.insert(class, Type::Private);
+            export.role = Role::Private;
+        }
+    }
+
+    /// clang makes a destructor that only calls its base's an alias of that, with no definition of its own.
+    fn class_of_alias(&self, symbol: &Symbol, role: Role) -> Option<TypeId> {
+        let debug = self.debug.filter(|_| role != Role::Incidental && !is_thunk(&symbol.name))?;
+        let destructor = Method::parse(&symbol.name).filter(|method| method.destructor.is_some())?;
+        Some(debug.outline(debug.first_named(&destructor.class)?).ty)
+    }
+
+    /// Ties a member's symbol to its class.
+    fn assign_class(&mut self, export: &mut Export, symbol: &Symbol, class: TypeId) -> Parsed<Owner> {
+        let (debug, sees_all) = (self.debug()?, self.sight == Sight::Everything);
+        if !sees_all && self.privacy.is_private_type(class)? {
+            self.hide(export, debug.type_name(class)?.to_string());
+            return Ok(Owner::Hidden);
+        }
+        // Such an instance may hold the private class's bytes, and clients could not compile that.
+        if !sees_all && symbol.weak && self.privacy.has_private_argument(debug, class)? {
+            export.role = if export.is_promised() { Role::Likely } else { export.role };
+            return Ok(Owner::Hidden);
+        }
+        if export.is_promised() {
+            export.class = Some(self.key(Some(class), "", 0)?);
+        }
+        Ok(Owner::Seen)
+    }
+
+    fn describe_entity(&mut self, export: &mut Export, symbol: &Symbol, entity: EntityId) -> Parsed<()> {
+        if is_clients_own(export, symbol) {
+            return Ok(());
+        }
+        let Entity { kind, class, source } = self.debug()?.read_entity(entity)?;
+        // A weak symbol without mangling is meant to be used, unless a header defines it.
+        if symbol.weak && !is_mangled(&symbol.name) && source.as_ref().is_some_and(|source| !is_source_file(source)) {
+            export.role = Role::Incidental;
+        }
+        if is_clients_own(export, symbol) {
+            return Ok(());
+        }
+        if let Some(class) = class
+            && self.assign_class(export, symbol, class)? == Owner::Hidden
+        {
+            return Ok(());
+        }
+
+        export.source = source;
+        match kind {
+            EntityKind::Function { prototype, takes_this } => {
+                let keyed = self.prototype_keys(&prototype, &symbol.name, 0)?;
+                (export.result, export.parameters, export.this) = (Some(keyed.result), keyed.parameters, takes_this);
+            }
+            EntityKind::Variable(ty) => export.type_name = Some(self.key(ty, &symbol.name, 0)?),
+        }
+        Ok(())
+    }
+}
+
+/// Whether each client has a copy whose types are its own matter. An inline variable is one object for all its users.
+fn is_clients_own(export: &Export, symbol: &Symbol) -> bool {
+    export.role == Role::Incidental
+        && (export.kind == ExportKind::Function || is_standard(&symbol.name) || is_local_to_function(&symbol.name))
+}
+
+/// An export as the symbol table alone has it.
+fn bare_export(symbol: &Symbol, role: Role) -> Export {
+    let kind = match symbol.kind {
+        SymbolKind::Function | SymbolKind::Other => ExportKind::Function,
+        SymbolKind::Data => ExportKind::Data,
+        SymbolKind::ThreadLocal => ExportKind::ThreadLocal,
+    };
+    // Guards and the standard library's own statics are not this binary's to keep.
+    let is_implementations = role == Role::Incidental && (is_guard(&symbol.name) || is_standard(&symbol.name));
+    // A table's size follows from its class, which is compared in detail.
+    let has_size = kind != ExportKind::Function && !is_made_by_compiler(&symbol.name) && !is_implementations;
+    Export {
+        kind,
+        role,
+        superseded: symbol.is_superseded(),
+        size: has_size.then_some(symbol.size),
+        ..Export::default()
+    }
+}
