@@ -41,6 +41,7 @@ mod loader;
 mod model;
 mod names;
 mod program;
+mod prose;
 mod query;
 mod report;
 mod surface;

@@ -54,3 +54,63 @@ pub const EXPORT_ALIASES: usize = 16;
 
 /// Rival definitions of one class that `audit` compares. One with more is found by the first ones.
 pub const CLASS_VARIANTS: usize = 8;
+
+/// Rounds in which the length of one table may narrow that of another.
+pub const LENGTH_ROUNDS: usize = 4;
+
+/// Names kept for a slot whose function the linker folded with others.
+pub const SLOT_ALIASES: usize = 64;
+
+/// Readings of its vcall and vbase offsets that are kept for a class whose primary base is not known.
+pub const PREFIX_READINGS: usize = 16;
+
+/// Classes that may or may not be PODs, whose every combination is tried to place virtual bases.
+pub const DOUBTS_TRIED: usize = 8;
+
+/// Bytes from the start of a subobject within which an empty class inside a member can collide with another.
+pub const EMPTY_MEMBER_REACH: u64 = 128;
+
+/// Members visited in the search for such classes, per subobject.
+pub const EMPTY_MEMBER_STEPS: usize = 1024;
+
+/// Up to this many members, the best order is found by trying every subset.
+pub const REORDER_EXHAUSTIVE_MEMBERS: usize = 12;
+
+/// Beyond this many, even the greedy search takes too long.
+pub const REORDER_MEMBERS: usize = 4096;
+
+/// Bases that may or may not be PODs, beyond which no order is advised.
+pub const REORDER_DOUBTS: usize = 6;
+
+/// Frames of recursion in the demangler.
+pub const DEMANGLER_FRAMES: u32 = 2 * TYPE_DEPTH as u32;
+
+/// Most codes take three or more frames for each doubling, so this many frames are quick. Some 97% of real names fit.
+pub const QUICK_DEMANGLER_FRAMES: u32 = 40;
+
+/// Codes of `new` and `delete`, which double the work with every frame, in a name that is quick to parse.
+pub const QUICK_COSTLY_CODES: usize = 4;
+
+/// No object's vptr lies further than this from its start.
+pub const TOP_OFFSET: u64 = 1 << 30;
+
+/// The highest code in a table of DWARF abbreviations.
+pub const ABBREVIATION_CODE: usize = 1 << 18;
+
+/// Records in one chain of symbol versions.
+pub const SYMBOL_VERSIONS: usize = 4096;
+
+/// Bases in the graph on a page. A larger one tells less than the layout's table does.
+pub const GRAPH_BASES: usize = 48;
+
+/// Symbolic links followed in one path, as in Linux.
+pub const SYMBOLIC_LINKS: usize = 40;
+
+/// Bytes in the path of a source file.
+pub const PATH_BYTES: usize = 4096;
+
+/// Bytes in a name that is offered for a mistyped one.
+pub const SUGGESTED_NAME_BYTES: usize = 256;
+
+/// How many times over the names of symbols may use their string table, in which they can overlap.
+pub const NAME_OVERLAP: usize = 16;

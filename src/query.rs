@@ -2,8 +2,8 @@
 
 use wildmatch::WildMatch;
 
-use crate::demangle;
 use crate::names::{canonical, scopes, stem, without_arguments};
+use crate::{demangle, limits};
 
 /// How well a name fits a query. Only the best fit that any class has counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,7 +91,7 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let typed = typed.to_lowercase();
     let mut scored: Vec<_> = candidates
         .into_iter()
-        .filter(|candidate| candidate.len() < 256)
+        .filter(|candidate| candidate.len() < limits::SUGGESTED_NAME_BYTES)
         .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
         .filter(|(score, _)| *score > 0.8)
         .collect();

@@ -11,7 +11,6 @@ use super::output::write_file;
 use super::side::{self, Side};
 use super::{Answer, snapshot};
 use crate::classes::Catalog;
-use crate::compare::counted;
 use crate::compare::rules::{hold, rule_of};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
@@ -21,6 +20,7 @@ use crate::loader::map_file;
 use crate::model::rules::{Config, Rule};
 use crate::model::{Class, Finding, FindingId, Findings, Severity};
 use crate::program::Options;
+use crate::prose::counted;
 
 pub const EXAMPLES: &str = "\
 Examples:

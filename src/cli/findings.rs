@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::Answer;
 use super::args::{Common, Format};
-use crate::compare::{allow, counted};
+use crate::compare::allow;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::formats::config;
@@ -15,6 +15,7 @@ use crate::loader::map_file;
 use crate::model::rules::Allowance;
 use crate::model::{Finding, FindingId, Findings, Severity};
 use crate::names::printable;
+use crate::prose::counted;
 use crate::query::closest;
 use crate::report::findings::{html, markdown, sarif, text};
 use crate::report::json;

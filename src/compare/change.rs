@@ -50,19 +50,3 @@ pub fn runs<T>(moved: &[T], together: impl Fn(&T, &T) -> bool) -> impl Iterator<
         run[..listed].iter().map(move |first| (first, followers))
     })
 }
-
-/// `1 class`, `2 classes`.
-pub fn counted(count: usize, noun: &str) -> String {
-    match count {
-        1 => format!("1 {noun}"),
-        _ if noun.ends_with('s') => format!("{count} {noun}es"),
-        _ => format!("{count} {noun}s"),
-    }
-}
-
-/// The first few of many names.
-pub fn some_of<T: AsRef<str>>(names: &[T]) -> String {
-    const SHOWN: usize = 5;
-    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
-}

@@ -1,6 +1,5 @@
 //! What two surfaces do not allow to be compared, and whether the new one is to blame.
 
-use super::change::{counted, some_of};
 use super::symbols::counterpart;
 use super::types::Sides;
 use crate::demangle::{is_destructor, readable};
@@ -9,6 +8,7 @@ use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Export, Role, Type, split_version};
 use crate::model::{Finding, Findings, Knowledge};
 use crate::names::is_standard_library;
+use crate::prose::{counted, some_of};
 use crate::query::Query;
 
 pub fn coverage(sides: Sides) -> Findings {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::causes::Causes;
-use super::change::{Change, ClassDiff, Origin, counted};
+use super::change::{Change, ClassDiff, Origin};
 use super::exposure::{ByValue, Exposure, passed_by_value};
 use super::side_by_side::side_by_side;
 use super::types::Sides;
@@ -12,6 +12,7 @@ use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Risky};
 use crate::model::surface::{Surface, Type};
 use crate::model::{Finding, Findings};
+use crate::prose::counted;
 
 /// What the change from `old` to `new` does to programs that were built against `old`.
 pub fn diff(old: &Surface, new: &Surface) -> Findings {

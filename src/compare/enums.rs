@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{counted, runs};
+use super::change::runs;
 use crate::model::Finding;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{EnumShape, Enumerator};
+use crate::prose::counted;
 
 pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{ClassDiff, Origin, counted, runs};
+use super::change::{ClassDiff, Origin, runs};
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::{self, Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Makers, MemberShape, Surface, Type};
 use crate::model::{ClassKind, Knowledge};
+use crate::prose::counted;
 
 type Pair<'a> = (&'a MemberShape, &'a MemberShape);
 

@@ -19,7 +19,6 @@ mod types;
 mod vtables;
 
 pub use allow::allow;
-pub use change::{counted, some_of};
 pub use diff::diff;
 pub use exposure::Exposure;
 pub use selection::{narrowed, select};

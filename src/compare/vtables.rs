@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::change::{ClassDiff, Origin, counted, runs};
+use super::change::{ClassDiff, Origin, runs};
 use super::layout::RESHAPING;
 use super::members::retyping_harm;
 use super::types::Sides;
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::{self, Breaking, Risky};
 use crate::model::surface::{ClassShape, Makers, SlotShape, Surface, TableShape};
+use crate::prose::counted;
 
 pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let (old, new) = (diff.old, diff.new);

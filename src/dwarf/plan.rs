@@ -6,6 +6,7 @@ use gimli::{Abbreviation, Abbreviations, DwAt, DwForm, Encoding};
 use rustc_hash::FxBuildHasher;
 
 use crate::error::Parsed;
+use crate::limits;
 
 /// What an entry means to the scan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -111,8 +112,7 @@ impl Plans {
 
     #[cold]
     fn learn(&mut self, code: usize) -> Parsed<Plan> {
-        const HIGHEST_CODE: usize = 1 << 18;
-        let abbreviation = self.abbreviations.get(code as u64).filter(|_| code <= HIGHEST_CODE);
+        let abbreviation = self.abbreviations.get(code as u64).filter(|_| code <= limits::ABBREVIATION_CODE);
         let plan = plan(abbreviation.ok_or("an entry has an unknown abbreviation")?, self.encoding, &mut self.steps)?;
         self.by_code.resize(self.by_code.len().max(code + 1), None);
         self.by_code[code] = Some(plan);

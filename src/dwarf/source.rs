@@ -7,6 +7,7 @@ use gimli::{DebugLine, DebugLineOffset};
 
 use super::Die;
 use super::unit::Unit;
+use crate::limits;
 use crate::model::Source;
 use crate::names::printable;
 
@@ -29,7 +30,7 @@ fn file_table(unit: &Unit) -> Option<Vec<Option<Arc<str>>>> {
     let program =
         DebugLine::from(file.slice(&bytes)).program(DebugLineOffset(0), unit.encoding.address_size, None, None).ok()?;
     let header = program.header();
-    let text = |value| unit.string(value).ok().filter(|text| text.len() < 4096).map(printable);
+    let text = |value| unit.string(value).ok().filter(|text| text.len() < limits::PATH_BYTES).map(printable);
     let path = |index| {
         let entry = header.file(index)?;
         // Directory 0 is where the compiler ran.

@@ -25,7 +25,7 @@ impl SearchPaths {
     pub fn rooted(&self, path: &Path) -> PathBuf {
         let Some(root) = &self.sysroot else { return path.to_owned() };
         let mut pending: Vec<_> = path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect();
-        let (mut inside, mut links_left) = (PathBuf::new(), 40);
+        let (mut inside, mut links_left) = (PathBuf::new(), limits::SYMBOLIC_LINKS);
         while let Some(part) = pending.pop() {
             match part.components().next() {
                 Some(Component::RootDir) => inside.clear(),

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::elf::{Elf, by_class};
 use super::symbols::{Symbol, SymbolReader, SymbolVersion};
 use crate::error::Parsed;
+use crate::limits;
 
 /// What a binary tells the dynamic linker.
 #[derive(Default)]
@@ -105,9 +106,8 @@ impl Dynamic {
 
 /// Records that each give the distance to the next, with the bytes from each one on.
 fn chain<T: Pod>(mut bytes: Option<&[u8]>, next: impl Fn(&T) -> u32) -> Parsed<Vec<(&T, &[u8])>> {
-    const MOST_VERSIONS: usize = 4096;
     let mut records = Vec::new();
-    while let Some(here) = bytes.filter(|_| records.len() < MOST_VERSIONS) {
+    while let Some(here) = bytes.filter(|_| records.len() < limits::SYMBOL_VERSIONS) {
         let (record, _) = from_bytes::<T>(here).map_err(|()| "a symbol version is cut short")?;
         records.push((record, here));
         bytes = here.get(next(record) as usize..).filter(|_| next(record) != 0);

@@ -75,7 +75,7 @@ pub struct SymbolReader<'a> {
 
 impl<'a> SymbolReader<'a> {
     pub fn new(machine: Machine, strings: &'a [u8]) -> Self {
-        Self { machine, strings, budget: 16 * strings.len() + limits::NAME_BYTES, file: None }
+        Self { machine, strings, budget: limits::NAME_OVERLAP * strings.len() + limits::NAME_BYTES, file: None }
     }
 
     pub fn string(&mut self, offset: u64) -> Parsed<Box<str>> {

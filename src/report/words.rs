@@ -249,8 +249,7 @@ fn function<'a>(entry: &'a Entry, slot: &'a Slot) -> Description<'a> {
         None => origin().unwrap_or_default(),
     };
     let aliases = (!slot.aliases.is_empty()).then(|| {
-        let names =
-            slot.aliases.iter().map(|alias| Phrase::of(Role::Function, crate::demangle::readable(alias)));
+        let names = slot.aliases.iter().map(|alias| Phrase::of(Role::Function, crate::demangle::readable(alias)));
         Phrase::of(Role::Caution, "merged code, one of: ").then(Phrase::list(names))
     });
     Description {

@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use process::{Loaded, Processes};
 
 use crate::classes::Catalog;
+use crate::compare::Exposure;
 use crate::compare::conflicts::{View, conflicts, subclass_conflicts};
-use crate::compare::{Exposure, counted, some_of};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::model::surface::{Surface, split_version};
 use crate::model::{FindingId, Findings, Knowledge, Severity};
 use crate::program::{Options, files};
+use crate::prose::{counted, some_of};
 
 /// The C and C++ runtimes, whose types differ inside and outside by design. Their symbols are checked all the same.
 const RUNTIMES: [&str; 7] =

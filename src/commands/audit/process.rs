@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::compare::linking::{Scope, link};
-use crate::compare::{counted, some_of};
 use crate::demangle::is_made_by_compiler;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
@@ -15,6 +14,7 @@ use crate::model::linkage::Linkage;
 use crate::model::{Finding, FindingId, Findings, Severity};
 use crate::program::files::identity;
 use crate::program::read_linkage;
+use crate::prose::{counted, some_of};
 
 pub struct Loaded {
     pub path: PathBuf,

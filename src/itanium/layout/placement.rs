@@ -4,16 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::extent::Doubt;
 use super::{ClassDef, Object};
+use crate::limits;
 use crate::model::Provenance;
-
-/// Open doubts whose every combination is tried.
-const DOUBTS_TRIED: usize = 8;
-
-/// An empty class inside a member can only collide near the start of what holds it.
-const MEMBER_REACH: u64 = 128;
-
-/// Members visited in the search for such classes, per subobject.
-const MEMBER_STEPS: usize = 1024;
 
 /// How far an object's data reaches.
 pub struct DataSizes {
@@ -41,10 +33,10 @@ impl Object {
         }
         let (pieces, answers) = (self.pieces(), self.answers());
         let doubts = self.doubts(&answers);
-        let mut guesses: Vec<_> = (0..1u32 << doubts.len().min(DOUBTS_TRIED)).collect();
+        let mut guesses: Vec<_> = (0..1u32 << doubts.len().min(limits::DOUBTS_TRIED)).collect();
         guesses.sort_by_key(|flipped| flipped.count_ones());
         let attempt = |flipped: u32| {
-            let is_flipped = |bit: usize| bit < DOUBTS_TRIED && flipped >> bit & 1 == 1;
+            let is_flipped = |bit: usize| bit < limits::DOUBTS_TRIED && flipped >> bit & 1 == 1;
             let guessed = doubts
                 .iter()
                 .enumerate()
@@ -54,7 +46,7 @@ impl Object {
         };
         let fitting: Vec<_> = guesses.into_iter().filter_map(attempt).collect();
         let Some(likeliest) = fitting.first() else { return };
-        let has_guess = doubts.len() > DOUBTS_TRIED
+        let has_guess = doubts.len() > limits::DOUBTS_TRIED
             || self.subobjects.iter().any(|part| part.class.alignment.is_some_and(|own| own.is_packed));
         for (index, subobject) in
             self.subobjects.iter_mut().enumerate().filter(|(_, subobject)| subobject.offset.is_none())
@@ -119,7 +111,7 @@ impl Object {
             let start = candidates
                 .take(self.subobjects.len() + 2)
                 .find(is_free)
-                .filter(|start| *start <= crate::limits::OBJECT_BYTES)?;
+                .filter(|start| *start <= limits::OBJECT_BYTES)?;
             taken.extend(piece.empties.iter().map(|(offset, name)| (start + offset, *name)));
             piece.parts.iter().for_each(|(part, offset)| offsets[*part] = start + offset);
             size = size.max(start + extents.as_base.given(answers));
@@ -172,9 +164,9 @@ fn empties_in_members<'a>(class: &'a ClassDef, offset: u64, empties: &mut Vec<(u
         class.fields.iter().filter_map(move |field| Some((offset + field.offset(), &**field.class()?)))
     };
     let mut pending: Vec<_> = members(class, offset).collect();
-    for _ in 0..MEMBER_STEPS {
+    for _ in 0..limits::EMPTY_MEMBER_STEPS {
         let Some((offset, class)) = pending.pop() else { return };
-        if offset < MEMBER_REACH && class.holds_empty_class {
+        if offset < limits::EMPTY_MEMBER_REACH && class.holds_empty_class {
             empties.extend(class.is_empty.then_some((offset, &*class.name)));
             pending.extend(
                 members(class, offset).chain(class.non_virtual_bases().map(|(at, base)| (offset + at, &**base))),

@@ -12,9 +12,6 @@ use crate::definitions::Placement;
 use crate::error::Parsed;
 use crate::limits;
 
-/// Readings kept for a class whose primary base is not known.
-const READINGS: usize = 16;
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PrefixEntry {
     /// The offset of the virtual base of this name.
@@ -88,7 +85,7 @@ impl ClassDef {
                     .collect();
             }
             let mut readings: Vec<_> = Some(completed(Prefix::default())).filter(fits).into_iter().collect();
-            for base in self.virtual_bases.iter().take(4 * READINGS) {
+            for base in self.virtual_bases.iter().take(4 * limits::PREFIX_READINGS) {
                 for inherited in base.possible_prefixes(entry_size) {
                     let mut reading = completed(inherited.clone());
                     let Some(vcalls) = self.surplus(&reading, entry_size) else { continue };
@@ -97,7 +94,7 @@ impl ClassDef {
                     reading.assumed_primaries = vec![base.name.clone()];
                     match readings.iter_mut().position(|known| known.entries == reading.entries) {
                         Some(known) => readings[known].assumed_primaries.push(base.name.clone()),
-                        None if readings.len() < READINGS && fits(&reading) => readings.push(reading),
+                        None if readings.len() < limits::PREFIX_READINGS && fits(&reading) => readings.push(reading),
                         None => {}
                     }
                 }

@@ -9,13 +9,8 @@ use std::sync::Arc;
 use super::extent::{Doubt, Extent};
 use super::{ClassDef, ClassParts, Field, Object};
 use crate::definitions::{Bits, Pod};
+use crate::limits;
 use crate::model::{ClassKind, Knowledge};
-
-/// Up to this many members, the best order is found by trying every subset.
-const MEMBERS_TRIED: usize = 12;
-/// Beyond this many, even the greedy search takes too long.
-const MOST_MEMBERS: usize = 4096;
-const MOST_DOUBTS: usize = 6;
 
 pub struct SmallerOrder {
     pub size: u64,
@@ -57,7 +52,7 @@ impl Shape {
 pub fn smaller_order(class: &Arc<ClassDef>, pins_last: bool) -> Option<SmallerOrder> {
     let (size, alignment) = (class.size?, class.alignment?);
     let is_movable = class.is_defined && class.kind != Some(ClassKind::Union) && !alignment.is_packed;
-    if !is_movable || !(2..=MOST_MEMBERS).contains(&class.fields.len()) || size > u64::from(u32::MAX) {
+    if !is_movable || !(2..=limits::REORDER_MEMBERS).contains(&class.fields.len()) || size > u64::from(u32::MAX) {
         return None;
     }
     let shapes: Vec<_> = class.fields.iter().map(Shape::of).collect::<Option<_>>()?;
@@ -112,7 +107,7 @@ fn greedy(shapes: &[Shape], mut free: u64) -> Vec<usize> {
 
 /// An earlier end never hurts what follows, so the best order of a set extends the best of a subset.
 fn best(shapes: &[Shape], free: u64) -> Option<Vec<usize>> {
-    let all = (shapes.len() <= MEMBERS_TRIED).then(|| (1usize << shapes.len()) - 1)?;
+    let all = (shapes.len() <= limits::REORDER_EXHAUSTIVE_MEMBERS).then(|| (1usize << shapes.len()) - 1)?;
     // For each subset: its earliest end, and the member that then comes last.
     let mut ends = vec![(free, Reverse(0))];
     for set in 1..=all {
@@ -161,7 +156,7 @@ impl Trial<'_> {
             let answer = |(bit, doubt): (usize, &Doubt)| Doubt { is_pod: pods >> bit & 1 == 1, ..doubt.clone() };
             known.iter().cloned().chain(doubts.iter().enumerate().map(answer)).collect()
         };
-        (doubts.len() <= MOST_DOUBTS).then(|| (0..1 << doubts.len()).map(guess).collect())
+        (doubts.len() <= limits::REORDER_DOUBTS).then(|| (0..1 << doubts.len()).map(guess).collect())
     }
 
     fn starts(&self, order: &[usize], guess: &[Doubt]) -> impl Iterator<Item = Bits> {

@@ -10,7 +10,7 @@ use cpp_demangle::{DemangleOptions, DemangleWrite};
 use crate::limits;
 use crate::model::{Adjustment, Destructor, Thunk};
 use crate::names::{canonical, is_word_byte, printable, scopes, without_arguments};
-use parser::{RECURSION, parse};
+use parser::parse;
 
 /// Substitutions can double a name at each step, so the output is capped.
 struct Bounded(String);
@@ -27,7 +27,7 @@ pub fn demangle(symbol: &str) -> Option<String> {
     // The demangler also takes bare types, and would turn the C function `f` into `float`.
     symbol.strip_prefix("_Z")?;
     let mut text = Bounded(String::new());
-    let options = DemangleOptions::new().recursion_limit(RECURSION);
+    let options = DemangleOptions::new().recursion_limit(limits::DEMANGLER_FRAMES);
     parse(symbol)?.structured_demangle(&mut text, &options).ok()?;
     Some(printable(with_qualifiers_in_place(text.0).as_bytes()).into_owned())
 }

@@ -12,18 +12,14 @@ use cpp_demangle::{ParseOptions, Symbol};
 
 use crate::limits;
 
-pub const RECURSION: u32 = 2 * limits::TYPE_DEPTH as u32;
-
-/// Most codes take three or more frames for each doubling, so this many frames are quick. Some 97% of real names fit.
-const SHALLOW_RECURSION: u32 = 40;
-
 /// `new` and `delete` double the work with every frame. Identifiers hold these letters too.
 const COSTLY_CODES: [&[u8]; 4] = [b"nw", b"na", b"dl", b"da"];
-const FEW_COSTLY_CODES: usize = 4;
 
 pub fn parse(symbol: &str) -> Option<Symbol<Vec<u8>>> {
     let costly_codes = symbol.as_bytes().windows(2).filter(|code| COSTLY_CODES.contains(code)).count();
-    match (costly_codes <= FEW_COSTLY_CODES).then(|| parse_within(symbol.into(), SHALLOW_RECURSION)) {
+    match (costly_codes <= limits::QUICK_COSTLY_CODES)
+        .then(|| parse_within(symbol.into(), limits::QUICK_DEMANGLER_FRAMES))
+    {
         None | Some(Err(Error::TooMuchRecursion)) => parse_with_deadline(symbol.into()),
         Some(parsed) => parsed.ok(),
     }
@@ -43,7 +39,7 @@ fn parse_with_deadline(symbol: Vec<u8>) -> Option<Symbol<Vec<u8>>> {
     // Without a buffer, sending fails exactly if the receiver gave up.
     let (sender, receiver) = mpsc::sync_channel(0);
     let work = move || {
-        if sender.send(parse_within(symbol, RECURSION).ok()).is_err() {
+        if sender.send(parse_within(symbol, limits::DEMANGLER_FRAMES).ok()).is_err() {
             OVERDUE.fetch_sub(1, Relaxed);
         }
     };

@@ -6,10 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::typeinfo::Kind;
 use super::{TypeinfoRef, relative};
+use crate::limits;
 use crate::loader::{Address, FunctionRanges, Image, Target, Word};
-
-/// No object's vptr lies further than this from its start.
-const LARGEST_TOP_OFFSET: u64 = 1 << 30;
 
 /// The tables of one group, before its ends are known.
 pub struct Anchored {
@@ -102,7 +100,7 @@ impl Scan {
 
     fn add_table(&mut self, image: &Image, address_point: Address, typeinfo: TypeinfoRef) {
         let top = self.offset_at(image, address_point.plus(-2 * self.entry_size as i64));
-        match (top.filter(|top| top.unsigned_abs() < LARGEST_TOP_OFFSET), self.groups.last_mut()) {
+        match (top.filter(|top| top.unsigned_abs() < limits::TOP_OFFSET), self.groups.last_mut()) {
             (Some(0), _) => {
                 self.with_table.extend(if let TypeinfoRef::Here(address) = typeinfo { Some(address) } else { None });
                 self.groups.push(Anchored { typeinfo, address_points: vec![address_point] });

@@ -8,10 +8,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::split::{Frame, Split};
+use crate::limits;
 use crate::loader::{Image, Word};
-
-/// Rounds in which one count may narrow another.
-const ROUNDS: usize = 4;
 
 #[derive(Debug, Clone, Copy)]
 struct Bounds {
@@ -58,7 +56,7 @@ fn narrow(known: &mut FxHashMap<Arc<str>, Bounds>, name: &Arc<str>, bounds: Boun
 impl Lengths {
     pub fn learn(splits: &[Split]) -> Self {
         let mut lengths = Self::default();
-        for split in std::iter::repeat_n(splits, ROUNDS).flatten().filter(|split| !split.is_guessed) {
+        for split in std::iter::repeat_n(splits, limits::LENGTH_ROUNDS).flatten().filter(|split| !split.is_guessed) {
             for (index, frame) in split.frames.iter().enumerate() {
                 let Some(class) = split.owner_class(frame) else { continue };
                 let slots = lengths.bounds(split, index);

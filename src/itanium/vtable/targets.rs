@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::itanium::mangling::{self, Method};
+use crate::limits;
 use crate::loader::{Address, Image, SymbolKind, Target, Word};
 use crate::model::{Adjustment, Destructor};
 use crate::names;
@@ -134,11 +135,11 @@ impl<'a> Namer<'a> {
             ([], [only]) => Choice { symbol: Some(only), ..Choice::default() },
             ([], _) if stand_in.is_some() => Choice { symbol: stand_in, ..Choice::default() },
             ([], _) => Choice {
-                aliases: names.iter().take(ALIASES_SHOWN).map(|name| (*name).to_owned()).collect(),
+                aliases: names.iter().take(limits::SLOT_ALIASES).map(|name| (*name).to_owned()).collect(),
                 ..Choice::default()
             },
             _ => Choice {
-                aliases: methods.iter().take(ALIASES_SHOWN).map(|(name, _)| (*name).to_owned()).collect(),
+                aliases: methods.iter().take(limits::SLOT_ALIASES).map(|(name, _)| (*name).to_owned()).collect(),
                 ..Choice::default()
             },
         }
@@ -163,8 +164,6 @@ impl<'a> Namer<'a> {
         });
     }
 }
-
-const ALIASES_SHOWN: usize = 64;
 
 fn keep_best<K: Ord>(methods: &mut Vec<(&str, Method)>, score: impl Fn(&Method) -> K) {
     let best = methods.iter().map(|(_, method)| score(method)).max();

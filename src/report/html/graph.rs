@@ -3,12 +3,11 @@
 use maud::{Markup, html};
 
 use super::markup::{Pen, hue};
+use crate::limits;
 use crate::model::Class;
 use crate::report::short_names::elide;
 use crate::report::words::{count, number};
 
-/// A larger graph tells less than the layout's table does.
-const MOST_BASES: usize = 48;
 const LONGEST_LABEL: usize = 36;
 
 // In pixels. A letter's width is rounded up from that of common monospace fonts at 12 pixels.
@@ -34,7 +33,7 @@ fn node_of(subobject: Option<usize>) -> usize {
 }
 
 pub fn graph(pen: &Pen, class: &Class) -> Markup {
-    if class.bases.len() > MOST_BASES {
+    if class.bases.len() > limits::GRAPH_BASES {
         return html! { p.quiet { (count(class.bases.len() as u64, "base")) ": too many to draw" } };
     }
     let mut nodes: Vec<_> = class.subobjects().map(|subobject| node(class, subobject)).collect();
