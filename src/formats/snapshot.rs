@@ -7,9 +7,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::mismatch::Mismatch;
 use super::{check_version, decode, error_at};
+use crate::demangle::demangle;
 use crate::error::{Error, Result};
 use crate::model::surface::{Role, Surface, split_version};
-use crate::demangle::demangle;
 
 /// The start of a file, in which its first visible character is looked for.
 const OPENING_BYTES: usize = 4096;
