@@ -1,6 +1,6 @@
 //! What the reader has to say beside its answer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -18,7 +18,8 @@ pub type Progress = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 /// Collects messages from any thread. They are sorted, so the thread count does not show.
 #[derive(Clone, Default)]
 pub struct Diagnostics {
-    warnings: Arc<Mutex<BTreeSet<String>>>,
+    /// By their text.
+    warnings: Arc<Mutex<BTreeMap<String, Error>>>,
     hints: Arc<Mutex<BTreeSet<String>>>,
     progress: Option<Progress>,
 }
@@ -35,7 +36,7 @@ impl Diagnostics {
 
     /// As [`Self::warn`], for a whole file that is passed over.
     pub fn warn_of(&self, error: &Error) {
-        lock(&self.warnings).insert(error.to_string());
+        lock(&self.warnings).insert(error.to_string(), error.clone());
     }
 
     /// Evidence is absent, and this is how to get it.
@@ -51,7 +52,16 @@ impl Diagnostics {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        lock(&self.warnings).iter().cloned().collect()
+        lock(&self.warnings).keys().cloned().collect()
+    }
+
+    /// The warnings, each with its file apart from its cause.
+    pub fn faults(&self) -> Vec<Error> {
+        lock(&self.warnings).values().cloned().collect()
+    }
+
+    pub fn has_warnings(&self) -> bool {
+        !lock(&self.warnings).is_empty()
     }
 
     pub fn hints(&self) -> Vec<String> {

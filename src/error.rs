@@ -12,7 +12,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    /// Printable. Bad usage has none.
+    file: Option<String>,
+    cause: String,
 }
 
 /// The kinds of [`Error`] that a caller may want to tell apart.
@@ -36,8 +38,8 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, path: &Path, cause: impl fmt::Display) -> Self {
-        let path = printable(path.as_os_str().as_encoded_bytes());
-        Self { kind, message: format!("{path}: {cause}") }
+        let file = printable(path.as_os_str().as_encoded_bytes()).into_owned();
+        Self { kind, file: Some(file), cause: cause.to_string() }
     }
 
     pub(crate) fn file(path: &Path, cause: impl fmt::Display) -> Self {
@@ -45,13 +47,26 @@ impl Error {
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Usage, message: message.into() }
+        Self { kind: ErrorKind::Usage, file: None, cause: message.into() }
+    }
+
+    /// The path of the file that is at fault, as the text gives it.
+    pub(crate) fn file_name(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
+    /// The text after the file's name.
+    pub(crate) fn cause(&self) -> &str {
+        &self.cause
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        match &self.file {
+            Some(file) => write!(f, "{file}: {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
     }
 }
 

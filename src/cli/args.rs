@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::inspect::Inspect;
+use super::inspect::InspectArgs;
 use super::{audit, check, diff, schema, snapshot};
 use crate::error::Error;
 use crate::program::Options;
@@ -25,7 +25,7 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub inspect: Inspect,
+    pub inspect: InspectArgs,
     #[command(flatten)]
     pub common: Common,
 }
@@ -34,16 +34,16 @@ pub struct Cli {
 pub enum Command {
     /// Write a binary's ABI as a baseline to commit
     #[command(before_help = snapshot::EXAMPLES)]
-    Snapshot(snapshot::Snapshot),
+    Snapshot(snapshot::SnapshotArgs),
     /// Say what the change from one ABI to another does to old clients
     #[command(before_help = diff::EXAMPLES)]
-    Diff(diff::Diff),
+    Diff(diff::DiffArgs),
     /// Hold a binary to layout rules and a baseline
     #[command(before_help = check::EXAMPLES)]
-    Check(check::Check),
+    Check(check::CheckArgs),
     /// Find where binaries disagree, within themselves or with their libraries
     #[command(before_help = audit::EXAMPLES)]
-    Audit(audit::Audit),
+    Audit(audit::AuditArgs),
     /// Print the JSON Schema of an output or a stored file
     #[command(before_help = schema::EXAMPLES)]
     Schema {

@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::findings::{Allowances, Gate, refuse_other_formats};
+use super::gate::{ConfigArgs, GateArgs, announce, refuse_other_formats};
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::model::FindingId;
@@ -18,19 +18,19 @@ Examples:
   vtinspect audit rootfs/usr/bin/app --sysroot rootfs";
 
 #[derive(Args)]
-pub struct Audit {
+pub struct AuditArgs {
     /// Programs, libraries, archives, or folders that are searched for them
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    gate: Gate,
+    gate: GateArgs,
     #[command(flatten)]
-    allowances: Allowances,
+    config: ConfigArgs,
 }
 
-pub fn run(args: &Audit, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
+pub fn run(args: &AuditArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     refuse_other_formats(common)?;
-    let allowances = args.allowances.read(FindingId::is_from_audit)?;
+    let gate = args.gate.gate(args.config.allowances(FindingId::is_from_audit)?);
     let report = crate::commands::audit::audit(&args.files, &common.options(), diagnostics)?;
-    args.gate.conclude(report, &allowances, &args.files[0], common, diagnostics)
+    announce(&gate.conclude(report, diagnostics), &args.files[0], common)
 }

@@ -6,10 +6,10 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::findings::{Allowances, Gate, refuse_other_formats};
-use super::side::{self, Side};
+use super::gate::{ConfigArgs, GateArgs, announce, refuse_other_formats};
+use crate::commands::diff::{DiffRequest, diff};
 use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::FindingId;
 
 pub const EXAMPLES: &str = "\
@@ -19,7 +19,7 @@ Examples:
   vtinspect diff old/app new/app 'proto::*'";
 
 #[derive(Args)]
-pub struct Diff {
+pub struct DiffArgs {
     /// The binary or snapshot that clients were built against
     #[arg(value_hint = ValueHint::FilePath)]
     old: PathBuf,
@@ -30,22 +30,14 @@ pub struct Diff {
     #[arg(value_name = "CLASS")]
     classes: Vec<String>,
     #[command(flatten)]
-    gate: Gate,
+    gate: GateArgs,
     #[command(flatten)]
-    allowances: Allowances,
+    config: ConfigArgs,
 }
 
-pub fn run(args: &Diff, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
+pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     refuse_other_formats(common)?;
-    let allowances = args.allowances.read(FindingId::is_from_diff)?;
-    let [for_old, for_new] = [&args.old, &args.new].map(|path| common.options().only_for(path));
-    if let Some(stray) =
-        common.debug_file.iter().find(|file| !for_old.debug_files.contains(file) && !for_new.debug_files.contains(file))
-    {
-        return Err(Error::file(stray, "is the debug file of neither side; give the one from the same build"));
-    }
-    let (old, new) =
-        rayon::join(|| Side::open(&args.old, &for_old, diagnostics), || Side::open(&args.new, &for_new, diagnostics));
-    let report = side::diff(&old?, &new?, &args.classes)?;
-    args.gate.conclude(report, &allowances, &args.new, common, diagnostics)
+    let gate = args.gate.gate(args.config.allowances(FindingId::is_from_diff)?);
+    let request = DiffRequest { old: &args.old, new: &args.new, classes: &args.classes, options: &common.options() };
+    announce(&gate.conclude(diff(&request, diagnostics)?, diagnostics), &args.new, common)
 }

@@ -1,28 +1,24 @@
 //! `vtinspect FILE [CLASS...]`: lists classes, or shows them.
 
-use std::cmp::Reverse;
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use serde::Serialize;
 
 use super::Answer;
 use super::args::{Common, Format};
-use crate::classes::{Catalog, Found, Inspector, Shown, Views};
+use crate::classes::Views;
+use crate::commands::inspect::{
+    Breadth, ChosenClasses, ClassesWithRelatives, InspectRequest, ListOrder, choose, worth_reordering,
+};
 use crate::diagnostics::Diagnostics;
-use crate::error::{Error, ErrorKind, Result};
-use crate::model::Inspection;
+use crate::error::{Error, Result};
 use crate::names::printable;
 use crate::program::Options;
 use crate::report::{TextOptions, dot, html, json, text};
 
-/// Classes in memory at a time, when they are written as they come.
-const BATCH: usize = 256;
-
 #[derive(Args)]
-pub struct Inspect {
+pub struct InspectArgs {
     /// An ELF executable, shared library, object file or archive
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
@@ -60,10 +56,22 @@ pub struct Inspect {
 
 const VIEWS: &str = "Views";
 
-impl Inspect {
+impl InspectArgs {
     fn views(&self) -> Views {
         let Self { casts, construction, reorder, expand, derived, .. } = *self;
         Views { casts, construction, reorder, expand, derived }
+    }
+
+    fn order(&self) -> ListOrder {
+        match self.sort {
+            Sort::Name => ListOrder::ByName,
+            Sort::Size => ListOrder::LargestFirst,
+            Sort::Padding => ListOrder::MostPaddingFirst,
+        }
+    }
+
+    fn asks_for_listing(&self) -> bool {
+        self.classes.is_empty() && self.views() == Views::default()
     }
 }
 
@@ -75,130 +83,70 @@ enum Sort {
     Padding,
 }
 
-impl Sort {
-    /// For a stable sort of classes that are in the order of their names.
-    fn key(self, size: Option<u64>, padding: Option<u64>) -> Reverse<Option<u64>> {
-        Reverse(match self {
-            Self::Name => None,
-            Self::Size => size,
-            Self::Padding => padding,
-        })
-    }
-}
-
-pub fn run(args: &Inspect, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
+pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     if !matches!(common.format, Format::Text | Format::Json | Format::Html | Format::Dot) {
         return Err(common.format.refused("classes", "text, json, html or dot"));
     }
-    let path = args.file.as_deref().ok_or_else(|| Error::usage("name a FILE to inspect"))?;
-    // Freeing a large index would take longer than printing from it.
-    let binary = Box::leak(Box::new(Catalog::load(
-        path,
-        &Options { full_scan: args.full_scan, ..common.options() },
-        diagnostics,
-    )?));
-    let options = TextOptions { width: common.width(), cache_line: args.cache_line };
-    let found = if args.classes.is_empty() { listed(binary, args, common)? } else { selected(binary, args)? };
-    let is_listing = args.classes.is_empty() && args.views() == Views::default();
+    let request = InspectRequest {
+        file: args.file.as_deref().ok_or_else(|| Error::usage("name a FILE to inspect"))?,
+        classes: &args.classes,
+        breadth: if args.all { Breadth::All } else { Breadth::Usual },
+        order: args.order(),
+        views: args.views(),
+        options: &Options { full_scan: args.full_scan, ..common.options() },
+    };
+    let chosen = choose(&request, diagnostics)?;
+
     match common.format {
-        Format::Html | Format::Dot => draw(binary, found, args, common)?,
-        _ if is_listing => list(binary, &found, args, common, &options)?,
-        _ => show(binary, &found, args, common, &options)?,
+        Format::Html => write_page(&chosen, request.file, args, common)?,
+        Format::Dot => write_graph(&chosen, common)?,
+        Format::Json if args.asks_for_listing() => {
+            write_json(chosen.summaries()?.iter(), &chosen, common, diagnostics)?
+        }
+        Format::Json => write_json(chosen.stream()?, &chosen, common, diagnostics)?,
+        _ => write_text(&chosen, args, common, diagnostics)?,
     }
-    binary.program.hint_at_missing_evidence();
+    chosen.finish();
     Ok(Answer::Yes)
 }
 
-/// The classes that count where none is named.
-fn listed(binary: &Catalog, args: &Inspect, common: &Common) -> Result<Vec<Found>> {
-    let mut found = binary.all(if args.all { Shown::All } else { Shown::Own });
-    if found.is_empty() {
-        found = binary.all(Shown::All);
-    } else if !args.all && common.format == Format::Text {
-        binary.program.diagnostics().hint("--all adds the standard library's classes and unnamed ones");
+fn write_text(chosen: &ChosenClasses, args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Result<()> {
+    if chosen.is_abridged {
+        diagnostics.hint("--all adds the standard library's classes and unnamed ones");
     }
-    if found.is_empty() { Err(binary.no_classes()) } else { Ok(found) }
+    let options = TextOptions { width: common.width(), cache_line: args.cache_line };
+    if args.asks_for_listing() {
+        let summaries = chosen.summaries()?;
+        return common.write(|out| text::listing(out, &summaries, &options));
+    }
+
+    let classes = chosen.stream()?;
+    if args.reorder && args.classes.is_empty() {
+        common.write(|out| text::classes(out, worth_reordering(classes, diagnostics), &options))
+    } else {
+        common.write(|out| text::classes(out, classes, &options))
+    }
 }
 
-fn selected(binary: &Catalog, args: &Inspect) -> Result<Vec<Found>> {
-    let mut found = Vec::new();
-    for class in &args.classes {
-        found.extend(binary.select(class, if args.all { Shown::All } else { Shown::Named })?);
-    }
-    let mut seen = FxHashSet::default();
-    found.retain(|found| seen.insert((found.class.name.clone(), found.definition, found.table)));
-    Ok(found)
+fn write_json(
+    classes: impl Iterator<Item: Serialize>,
+    chosen: &ChosenClasses,
+    common: &Common,
+    diagnostics: &Diagnostics,
+) -> Result<()> {
+    let basis = || json::Basis { evidence: chosen.evidence(), warnings: diagnostics.warnings() };
+    common.write(|out| json::classes(out, classes, basis))
 }
 
-fn list(binary: &Catalog, found: &[Found], args: &Inspect, common: &Common, options: &TextOptions) -> Result<()> {
-    let mut classes: Vec<_> = found.par_iter().filter_map(|found| binary.summarise(found)).collect();
-    if classes.is_empty() {
-        return Err(binary.no_classes());
-    }
-    classes.sort_by_key(|class| args.sort.key(class.size, class.padding_bytes));
-    common.write(|out| match common.format {
-        Format::Json => write_json(out, binary, classes.iter()),
-        _ => text::listing(out, &classes, options),
-    })
+fn write_graph(chosen: &ChosenClasses, common: &Common) -> Result<()> {
+    let classes = chosen.all_at_once()?;
+    common.write(|out| dot::graph(out, &classes))
 }
 
-fn inspect(inspector: &Inspector, found: &[Found]) -> Vec<Inspection> {
-    found.par_iter().filter_map(|found| inspector.inspect(found)).collect()
-}
-
-fn unreadable(binary: &Catalog) -> Error {
-    Error::new(ErrorKind::Unreadable, binary.program.path(), "the classes asked for cannot be read; see the warnings")
-}
-
-fn show(binary: &Catalog, found: &[Found], args: &Inspect, common: &Common, options: &TextOptions) -> Result<()> {
-    let inspector = Inspector::new(binary, args.views());
-    let batches = found.chunks(BATCH).map(|batch| inspect(&inspector, batch));
-    let mut batches = batches.filter(|batch| !batch.is_empty()).peekable();
-    if batches.peek().is_none() {
-        return Err(unreadable(binary));
-    }
-    let classes = batches.flatten();
-    if common.format == Format::Json {
-        return common.write(|out| write_json(out, binary, classes));
-    }
-    // Of a whole file, only the classes with advice are worth the room.
-    let needs_advice = args.reorder && args.classes.is_empty();
-    let mut has_advice = false;
-    let shown = classes.filter(|class| {
-        let is_smaller = matches!(class.reorder, Some(Some(_)));
-        has_advice |= is_smaller;
-        is_smaller || !needs_advice
-    });
-    common.write(|out| text::classes(out, shown, options))?;
-    if needs_advice && !has_advice {
-        binary.program.diagnostics().hint("no class is known to get smaller in another order");
-    }
-    Ok(())
-}
-
-/// A page and a graph need all their classes at once.
-fn draw(binary: &Catalog, found: Vec<Found>, args: &Inspect, common: &Common) -> Result<()> {
-    let inspector = Inspector::new(binary, args.views());
-    let mut classes = inspect(&inspector, &found);
-    if classes.is_empty() {
-        return Err(unreadable(binary));
-    }
-    if common.format == Format::Dot {
-        return common.write(|out| dot::graph(out, &classes));
-    }
-    let opens_at_class = classes.len() == 1;
-    classes.sort_by_key(|Inspection { class, .. }| args.sort.key(class.size, class.padding_bytes()));
-    if !args.classes.is_empty() {
-        classes.extend(inspect(&inspector, &inspector.relatives(&found)));
-    }
-    let file = printable(binary.program.path().file_name().unwrap_or_default().as_encoded_bytes());
-    let page = html::Page { file: &file, classes: &classes, opens_at_class, cache_line: args.cache_line };
+fn write_page(chosen: &ChosenClasses, file: &Path, args: &InspectArgs, common: &Common) -> Result<()> {
+    let ClassesWithRelatives { classes, chosen_count } = chosen.with_relatives()?;
+    let file = printable(file.file_name().unwrap_or_default().as_encoded_bytes());
+    let page =
+        html::Page { file: &file, classes: &classes, opens_at_class: chosen_count == 1, cache_line: args.cache_line };
     common.write(|out| html::page(out, &page))
-}
-
-fn write_json(out: &mut dyn Write, binary: &Catalog, classes: impl Iterator<Item: serde::Serialize>) -> io::Result<()> {
-    json::classes(out, classes, || json::Basis {
-        evidence: binary.program.evidence(),
-        warnings: binary.program.diagnostics().warnings(),
-    })
 }

@@ -9,7 +9,7 @@ use clap_mangen::roff::{Roff, bold, roman};
 
 use super::Answer;
 use super::args::{Cli, Common};
-use super::output::write_file;
+use crate::commands::store::write_file;
 use crate::error::Result;
 
 /// The date on the pages. It is fixed so that they can be tested as current.

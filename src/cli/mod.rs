@@ -4,13 +4,12 @@ mod args;
 mod audit;
 mod check;
 mod diff;
-mod findings;
+mod gate;
 mod inspect;
 mod manual;
 mod messages;
 mod output;
 mod schema;
-mod side;
 mod snapshot;
 
 use std::process::ExitCode;

@@ -1,3 +1,10 @@
 //! The steps of each command. They give their results as data, and know no terminal.
 
 pub mod audit;
+pub mod check;
+pub mod diff;
+pub mod gate;
+pub mod inspect;
+mod side;
+pub mod snapshot;
+pub mod store;

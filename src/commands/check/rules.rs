@@ -1,0 +1,36 @@
+//! Finds the classes that a config's rules name, and has each judged.
+
+use std::collections::BTreeSet;
+
+use crate::classes::Catalog;
+use crate::compare::rules::hold;
+use crate::error::{ErrorKind, Result};
+use crate::model::rules::Config;
+use crate::model::{Class, Finding, FindingId, Findings, Severity};
+use crate::prose::counted;
+
+pub fn classes_named(binary: &Catalog, name: &str) -> Result<Vec<Class>> {
+    crate::surface::select_own(binary, name)?.iter().map(|found| binary.describe(found)).collect()
+}
+
+pub fn hold_to(binary: &Catalog, config: &Config) -> Result<Findings> {
+    let (mut report, mut held) = (Findings::default(), BTreeSet::new());
+    for rule in &config.rules {
+        match classes_named(binary, &rule.name) {
+            Ok(classes) => {
+                report.findings.extend(classes.iter().flat_map(|class| hold(class, rule, config.cache_line())));
+                held.extend(classes.into_iter().map(|class| class.name));
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::NoSuchClass | ErrorKind::Ambiguous) => {
+                let message = error.to_string().replace("\n  ", " ");
+                report.findings.push(
+                    Finding::new(FindingId::RuleUnmatched, Severity::Breaking, &rule.name, message)
+                        .at(rule.source.as_ref()),
+                );
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    report.checked.push(format!("{} on {}", counted(config.rules.len(), "rule"), counted(held.len(), "class")));
+    Ok(report)
+}

@@ -1,0 +1,37 @@
+//! `snapshot`: a binary's ABI, to be kept as a baseline.
+
+use std::path::Path;
+
+use super::side::Side;
+use crate::diagnostics::Diagnostics;
+use crate::error::{Error, Result};
+use crate::model::surface::Surface;
+use crate::program::Options;
+
+pub struct SnapshotRequest<'a> {
+    pub file: &'a Path,
+    /// Queries for the classes to record in place of the exports.
+    pub classes: &'a [String],
+    pub options: &'a Options,
+}
+
+pub fn snapshot(request: &SnapshotRequest, diagnostics: &Diagnostics) -> Result<Surface> {
+    let file = request.file;
+    let surface = Side::open(file, request.options, diagnostics)?.surface(request.classes);
+    // Damage comes first, since it may be why a class was not found.
+    if diagnostics.has_warnings() {
+        return Err(Error::file(
+            file,
+            "cannot be read in full, and a snapshot with gaps would pass breaks; see the warnings",
+        ));
+    }
+
+    let surface = surface?;
+    if !surface.evidence.dwarf {
+        diagnostics.hint(format!(
+            "{} has no debug information, so the snapshot has no sizes, members or enums; build it with -g",
+            file.display()
+        ));
+    }
+    Ok(surface)
+}
