@@ -114,3 +114,6 @@ pub const SUGGESTED_NAME_BYTES: usize = 256;
 
 /// How many times over the names of symbols may use their string table, in which they can overlap.
 pub const NAME_OVERLAP: usize = 16;
+
+/// Elements in a SIMD vector.
+pub const VECTOR_LANES: u64 = 1 << 16;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::change::{Change, Origin};
+use super::change::{Cause, Change};
 use super::exposure::parts;
 use super::types::Sides;
 use crate::demangle::{is_thunk, owner};
@@ -18,15 +18,15 @@ pub struct Causes<'a> {
     showing: BTreeMap<&'a str, BTreeSet<(FindingId, usize)>>,
 }
 
-/// Whether a finding in a part can be why a whole has a finding of that origin.
-fn explains(id: FindingId, origin: Origin) -> bool {
+/// Whether a finding in a part can be why a whole has a finding of that cause.
+fn explains(id: FindingId, cause: Cause) -> bool {
     let bases = matches!(id, VptrAdded | VptrRemoved | BaseAdded | BaseRemoved | BaseVirtualityChanged | BaseMoved);
     let slots = matches!(id, SlotAdded | SlotRemoved | SlotReplaced | SlotMoved | SlotMadePure | ResultTypeChanged);
-    match origin {
-        Origin::Own => false,
-        Origin::Layout => bases || matches!(id, SizeChanged | AlignmentChanged | DataSizeChanged | EnumSizeChanged),
-        Origin::Vtable => bases || slots || id == VbaseOffsetMoved,
-        Origin::Passing => matches!(id, PassingChanged | VptrAdded | VptrRemoved),
+    match cause {
+        Cause::Own => false,
+        Cause::Layout => bases || matches!(id, SizeChanged | AlignmentChanged | DataSizeChanged | EnumSizeChanged),
+        Cause::Vtable => bases || slots || id == VbaseOffsetMoved,
+        Cause::Passing => matches!(id, PassingChanged | VptrAdded | VptrRemoved),
     }
 }
 
@@ -57,15 +57,15 @@ impl<'a> Causes<'a> {
         let in_parts = self.showing_in(parts(self.sides.new, name));
         // Allowing the root must not hide what the class's own source changed.
         let own = |ids: &[FindingId]| {
-            changes.iter().any(|change| change.origin == Origin::Own && ids.contains(&change.finding.id))
+            changes.iter().any(|change| change.cause == Cause::Own && ids.contains(&change.finding.id))
         };
         let own_layout = own(&[MemberAdded, MemberRemoved, MemberTypeChanged, BitfieldChanged, BaseAdded, BaseRemoved]);
         let mut showing = BTreeSet::new();
-        for Change { finding, origin } in changes {
-            let candidates = if origin == Origin::Vtable { &in_bases } else { &in_parts };
-            let fitting = || candidates.iter().filter(|(id, _)| explains(*id, origin));
+        for Change { finding, cause } in changes {
+            let candidates = if cause == Cause::Vtable { &in_bases } else { &in_parts };
+            let fitting = || candidates.iter().filter(|(id, _)| explains(*id, cause));
             let root = fitting().find(|(id, _)| *id == finding.id).or(fitting().next());
-            let index = match root.filter(|_| !(origin == Origin::Layout && own_layout)) {
+            let index = match root.filter(|_| !(cause == Cause::Layout && own_layout)) {
                 Some(&(_, root)) => {
                     self.absorb(root, name, finding.severity);
                     root
@@ -117,7 +117,7 @@ impl<'a> Causes<'a> {
         let showing = self.showing.get(holder.as_str())?;
         showing
             .iter()
-            .find(|(id, _)| explains(*id, Origin::Layout) || is_thunk && explains(*id, Origin::Vtable))
+            .find(|(id, _)| explains(*id, Cause::Layout) || is_thunk && explains(*id, Cause::Vtable))
             .map(|(_, root)| *root)
     }
 

@@ -5,7 +5,7 @@ use crate::model::{Finding, FindingId, Severity};
 
 /// What, other than the class's own source, can bring a finding about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
+pub enum Cause {
     Own,
     /// A change in the room that a base or a member takes.
     Layout,
@@ -17,7 +17,7 @@ pub enum Origin {
 
 pub struct Change {
     pub finding: Finding,
-    pub origin: Origin,
+    pub cause: Cause,
 }
 
 /// One class on both sides, and what differs so far.
@@ -30,11 +30,11 @@ pub struct ClassDiff<'a> {
 
 impl ClassDiff<'_> {
     /// Records a finding about the class, or about its `part`.
-    pub fn add(&mut self, id: FindingId, severity: Severity, origin: Origin, part: Option<&str>, message: String) {
+    pub fn add(&mut self, id: FindingId, severity: Severity, cause: Cause, part: Option<&str>, message: String) {
         let subject = part.map_or(self.name.to_owned(), |part| format!("{}::{part}", self.name));
         let source = self.new.source.as_ref().or(self.old.source.as_ref());
         let finding = Finding::new(id, severity, subject, message).of_type(self.name).at(source);
-        self.changes.push(Change { finding, origin });
+        self.changes.push(Change { finding, cause });
     }
 
     pub fn has(&self, ids: &[FindingId]) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::causes::Causes;
-use super::change::{Change, ClassDiff, Origin};
+use super::change::{Cause, Change, ClassDiff};
 use super::exposure::{ByValue, Exposure, passed_by_value};
 use super::side_by_side::side_by_side;
 use super::types::Sides;
@@ -72,7 +72,7 @@ fn type_changes<'a>(sides: Sides<'a>, by_value: BTreeMap<&'a str, ByValue>) -> B
     }
     for (name, old) in &sides.old.enums {
         let findings = sides.new.enums.get(name).map(|new| enums::compare_enum(name, old, new));
-        let changes = findings.into_iter().flatten().map(|finding| Change { finding, origin: Origin::Own });
+        let changes = findings.into_iter().flatten().map(|finding| Change { finding, cause: Cause::Own });
         all.insert(name, doubted(changes.collect(), old.maybe_private));
     }
     for (name, passed) in by_value {
@@ -94,7 +94,7 @@ fn standard_class_passing(sides: Sides, name: &str, passed: ByValue) -> Option<C
     let message =
         format!("is {verb} in another way: old callers and the library look for the value in different places");
     let finding = Finding::new(PassingChanged, Breaking, name, message).of_type(name);
-    (triviality(sides.old)? != triviality(sides.new)?).then_some(Change { finding, origin: Origin::Passing })
+    (triviality(sides.old)? != triviality(sides.new)?).then_some(Change { finding, cause: Cause::Passing })
 }
 
 fn doubted(mut changes: Vec<Change>, maybe_private: bool) -> Vec<Change> {

@@ -7,7 +7,7 @@ use crate::model::surface::{Export, Surface, Type, split_version};
 
 /// One step from a symbol or a type to a type that it uses.
 #[derive(Clone, Copy)]
-pub enum Step<'a> {
+pub enum Link<'a> {
     Symbol(&'a str),
     Base,
     Member(&'a str),
@@ -18,7 +18,7 @@ pub enum Step<'a> {
 
 /// The shortest way to each type that is reached.
 pub struct Exposure<'a> {
-    reached_from: BTreeMap<&'a str, (Option<&'a str>, Step<'a>)>,
+    reached_from: BTreeMap<&'a str, (Option<&'a str>, Link<'a>)>,
 }
 
 impl<'a> Exposure<'a> {
@@ -29,7 +29,7 @@ impl<'a> Exposure<'a> {
     pub fn from_symbols(surface: &'a Surface, symbols: impl Iterator<Item = (&'a String, &'a Export)>) -> Self {
         let mut queue = VecDeque::new();
         for (key, export) in symbols {
-            queue.extend(export.types().map(|name| (name.as_str(), None, Step::Symbol(key))));
+            queue.extend(export.types().map(|name| (name.as_str(), None, Link::Symbol(key))));
         }
         let mut reached_from = BTreeMap::new();
         while let Some((name, from, step)) = queue.pop_front() {
@@ -52,10 +52,10 @@ impl<'a> Exposure<'a> {
         while let Some((name, &(from, step))) = next.and_then(|name| self.reached_from.get_key_value(name)) {
             let holder = from.unwrap_or_default();
             path.extend(match step {
-                Step::Symbol(key) => Some(readable(split_version(key).0)),
-                Step::Base => Some(format!("{holder}'s base {name}")),
-                Step::Member(part) | Step::Virtual(part) => Some(format!("{holder}::{part}")),
-                Step::Inner => None,
+                Link::Symbol(key) => Some(readable(split_version(key).0)),
+                Link::Base => Some(format!("{holder}'s base {name}")),
+                Link::Member(part) | Link::Virtual(part) => Some(format!("{holder}::{part}")),
+                Link::Inner => None,
             });
             next = from;
         }
@@ -64,14 +64,14 @@ impl<'a> Exposure<'a> {
     }
 }
 
-pub fn uses<'a>(surface: &'a Surface, name: &str) -> Vec<(&'a str, Step<'a>)> {
+pub fn uses<'a>(surface: &'a Surface, name: &str) -> Vec<(&'a str, Link<'a>)> {
     let mut used = Vec::new();
     let mut inner = Vec::new();
     if let Some(class) = surface.classes.get(name) {
-        used.extend(class.bases.iter().map(|base| (base.name.as_str(), Step::Base)));
-        used.extend(class.members.iter().map(|member| (member.type_name.as_str(), Step::Member(&member.name))));
+        used.extend(class.bases.iter().map(|base| (base.name.as_str(), Link::Base)));
+        used.extend(class.members.iter().map(|member| (member.type_name.as_str(), Link::Member(&member.name))));
         for slot in class.tables.iter().flat_map(|table| &table.slots) {
-            let step = Step::Virtual(slot.function.as_deref().unwrap_or_default());
+            let step = Link::Virtual(slot.function.as_deref().unwrap_or_default());
             used.extend(slot.parameters.iter().chain(&slot.result).map(|name| (name.as_str(), step)));
         }
         inner.extend(&class.arguments);
@@ -83,7 +83,7 @@ pub fn uses<'a>(surface: &'a Surface, name: &str) -> Vec<(&'a str, Step<'a>)> {
         Some(Type::Standard { arguments, .. }) => inner.extend(arguments),
         _ => {}
     }
-    used.extend(inner.into_iter().map(|name| (name.as_str(), Step::Inner)));
+    used.extend(inner.into_iter().map(|name| (name.as_str(), Link::Inner)));
     used
 }
 

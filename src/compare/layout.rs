@@ -1,6 +1,6 @@
 //! Compares a class's size, bases and way of being passed.
 
-use super::change::{ClassDiff, Origin};
+use super::change::{Cause, ClassDiff};
 use super::exposure::ByValue;
 use super::types::Sides;
 use crate::model::FindingId::{self, *};
@@ -19,7 +19,7 @@ pub fn compare_vptr(diff: &mut ClassDiff) {
         true => (VptrAdded, "gained a vptr: objects that old clients make have none, and their members lie elsewhere"),
         false => (VptrRemoved, "lost its vptr: old clients take the first bytes of the object for one"),
     };
-    diff.add(id, Breaking, Origin::Layout, None, message.to_owned());
+    diff.add(id, Breaking, Cause::Layout, None, message.to_owned());
 }
 
 pub fn compare_bases<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
@@ -47,7 +47,7 @@ pub fn compare_bases<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
                     true => (Risky, "it took no room, but casts and handlers for it no longer match"),
                     false => (Breaking, "old clients still convert to it and use its members"),
                 };
-                diff.add(BaseRemoved, severity, Origin::Own, None, format!("lost the base {}: {harm}", base.name));
+                diff.add(BaseRemoved, severity, Cause::Own, None, format!("lost the base {}: {harm}", base.name));
             }
         }
     }
@@ -68,7 +68,7 @@ pub fn compare_bases<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
             }
             _ => (Breaking, "objects that old clients make or derive have no room for it"),
         };
-        diff.add(BaseAdded, severity, Origin::Own, None, format!("gained the base {}: {harm}", base.name));
+        diff.add(BaseAdded, severity, Cause::Own, None, format!("gained the base {}: {harm}", base.name));
     }
 }
 
@@ -95,7 +95,7 @@ fn compare_base(diff: &mut ClassDiff, old: &BaseShape, new: &BaseShape) {
             true => format!("its base {name} became virtual: old clients look for it at a fixed offset"),
             false => format!("its base {name} is no longer virtual: old clients look for its offset in the vtable"),
         };
-        return diff.add(BaseVirtualityChanged, Breaking, Origin::Own, None, message);
+        return diff.add(BaseVirtualityChanged, Breaking, Cause::Own, None, message);
     }
     let Some((from, to)) = old.offset.zip(new.offset).filter(|(from, to)| from != to) else { return };
     let rank = |class: &ClassShape, others: &ClassShape| {
@@ -105,7 +105,7 @@ fn compare_base(diff: &mut ClassDiff, old: &BaseShape, new: &BaseShape) {
     let reordered = !old.indirect && rank(diff.old, diff.new) != rank(diff.new, diff.old);
     let message =
         format!("its base {name} moved from offset {from} to {to}: old clients convert to it with the old offset");
-    diff.add(BaseMoved, Breaking, if reordered { Origin::Own } else { Origin::Layout }, None, message);
+    diff.add(BaseMoved, Breaking, if reordered { Cause::Own } else { Cause::Layout }, None, message);
 }
 
 /// Call after bases and members, whose findings tell a real change from two guesses that differ.
@@ -122,7 +122,7 @@ pub fn compare_sizes(diff: &mut ClassDiff) {
             _ if to > from => (Breaking, "the library overruns the objects that old clients allocate"),
             _ => (Breaking, "old clients copy too much, and step through arrays by the old size"),
         };
-        diff.add(SizeChanged, severity, Origin::Layout, None, format!("size changed from {from} to {to}: {harm}"));
+        diff.add(SizeChanged, severity, Cause::Layout, None, format!("size changed from {from} to {to}: {harm}"));
     }
     let sure = source_changed || !(old.align_inferred || new.align_inferred);
     if let Some((from, to)) = differing(old.align, new.align).filter(|_| sure) {
@@ -132,7 +132,7 @@ pub fn compare_sizes(diff: &mut ClassDiff) {
             _ => (Breaking, "old clients count on the old alignment, and embed it at other offsets"),
         };
         let message = format!("alignment changed from {from} to {to}: {harm}");
-        diff.add(AlignmentChanged, severity, Origin::Layout, None, message);
+        diff.add(AlignmentChanged, severity, Cause::Layout, None, message);
     }
     let sure = source_changed || !(old.base_size_inferred || new.base_size_inferred);
     let derivable = old.made_by == Makers::Anyone && old.kind != Some(crate::model::ClassKind::Union);
@@ -155,7 +155,7 @@ pub fn compare_sizes(diff: &mut ClassDiff) {
             (true, false) => Risky,
             (false, _) => Compatible,
         };
-        diff.add(DataSizeChanged, severity, Origin::Layout, None, message);
+        diff.add(DataSizeChanged, severity, Cause::Layout, None, message);
     }
 }
 
@@ -179,5 +179,5 @@ pub fn compare_passing(diff: &mut ClassDiff, by_value: Option<ByValue>, machine:
         Some(_) => (Breaking, "old callers and the library look for the value in different places"),
         None => (Risky, "no exported function takes it by value, but old clients copy and destroy it in the old way"),
     };
-    diff.add(PassingChanged, severity, Origin::Passing, None, format!("{change}: {harm}"));
+    diff.add(PassingChanged, severity, Cause::Passing, None, format!("{change}: {harm}"));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{ClassDiff, Origin, runs};
+use super::change::{Cause, ClassDiff, runs};
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::{self, Breaking, Compatible, Risky};
@@ -31,7 +31,7 @@ pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, in_regist
         match added.iter().position(same_place).filter(|_| !is_reserved(member)).map(|index| added.remove(index)) {
             Some(other) => {
                 let message = format!("renamed to {}: only source code has to follow", other.name);
-                diff.add(MemberRenamed, Compatible, Origin::Own, Some(&member.name), message);
+                diff.add(MemberRenamed, Compatible, Cause::Own, Some(&member.name), message);
                 kept.push((member, other));
             }
             None => removed(diff, sides, member),
@@ -82,7 +82,7 @@ fn removed(diff: &mut ClassDiff, sides: Sides, member: &MemberShape) {
         () => (Breaking, "old clients still read and write it there"),
     };
     let message = format!("removed from {}: {harm}", place(member));
-    diff.add(MemberRemoved, severity, Origin::Own, Some(&member.name), message);
+    diff.add(MemberRemoved, severity, Cause::Own, Some(&member.name), message);
 }
 
 fn added(diff: &mut ClassDiff, sides: Sides, member: &MemberShape, changes_register: bool) {
@@ -105,7 +105,7 @@ fn added(diff: &mut ClassDiff, sides: Sides, member: &MemberShape, changes_regis
         () => (Breaking, "objects that old clients allocate have no room for it"),
     };
     let message = format!("added at {}: {harm}", place(member));
-    diff.add(MemberAdded, severity, Origin::Own, Some(&member.name), message);
+    diff.add(MemberAdded, severity, Cause::Own, Some(&member.name), message);
 }
 
 /// Eight bytes go in a floating-point register only while they hold nothing else.
@@ -130,7 +130,7 @@ fn compare_type<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, old: &'a MemberS
             width(new)
         );
         let severity = if width(old) == width(new) { Compatible } else { Breaking };
-        return diff.add(BitfieldChanged, severity, Origin::Own, Some(&old.name), message);
+        return diff.add(BitfieldChanged, severity, Cause::Own, Some(&old.name), message);
     }
     let Some(severity) = sides.stored_retyped(&old.type_name, &new.type_name) else { return };
     let is_integer = |surface: &Surface, name| matches!(surface.types.get(name), Some(Type::Integer { .. }));
@@ -138,7 +138,7 @@ fn compare_type<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, old: &'a MemberS
         old.bit_size.is_some() && is_integer(sides.old, &old.type_name) && is_integer(sides.new, &new.type_name);
     let severity = if same_bits { severity.min(Risky) } else { severity };
     let message = format!("type changed from {} to {}: {}", old.type_name, new.type_name, retyping_harm(severity));
-    diff.add(MemberTypeChanged, severity, Origin::Own, Some(&old.name), message);
+    diff.add(MemberTypeChanged, severity, Cause::Own, Some(&old.name), message);
 }
 
 pub fn retyping_harm(severity: Severity) -> &'static str {
@@ -164,6 +164,6 @@ fn compare_places(diff: &mut ClassDiff, kept: &[Pair]) {
             _ => format!(", and the next {} with it", counted(followers, "member")),
         };
         let message = format!("moved from {} to {}{company}: {harm}", place(old), place(new));
-        diff.add(MemberMoved, Breaking, if reordered { Origin::Own } else { Origin::Layout }, Some(&old.name), message);
+        diff.add(MemberMoved, Breaking, if reordered { Cause::Own } else { Cause::Layout }, Some(&old.name), message);
     }
 }

@@ -6,10 +6,10 @@ use crate::model::surface::ClassShape;
 use crate::model::{Row, SideBySide};
 
 /// Orders the lines: the heading, the parts by their first bit, then each table's slots.
-type Place = (usize, u64);
+type LinePlace = (usize, u64);
 
 pub fn side_by_side(name: &str, titles: [&str; 2], old: &ClassShape, new: &ClassShape) -> SideBySide {
-    let mut places = BTreeMap::<Place, [Vec<String>; 2]>::new();
+    let mut places = BTreeMap::<LinePlace, [Vec<String>; 2]>::new();
     for (side, class) in [old, new].into_iter().enumerate() {
         for (place, line) in lines(name, class) {
             places.entry(place).or_default()[side].push(line);
@@ -22,7 +22,7 @@ pub fn side_by_side(name: &str, titles: [&str; 2], old: &ClassShape, new: &Class
     SideBySide { class: name.to_owned(), titles: titles.map(str::to_owned), rows: without_far_context(rows.collect()) }
 }
 
-fn lines(name: &str, class: &ClassShape) -> Vec<(Place, String)> {
+fn lines(name: &str, class: &ClassShape) -> Vec<(LinePlace, String)> {
     let numbers = [
         ("size", class.size),
         ("align", class.align),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::change::{ClassDiff, Origin, runs};
+use super::change::{Cause, ClassDiff, runs};
 use super::layout::RESHAPING;
 use super::members::retyping_harm;
 use super::types::Sides;
@@ -27,7 +27,7 @@ pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
         if table.vptr_offset != other.vptr_offset && !bases_changed && !diff.has(&[BaseMoved]) {
             let (from, to) = (table.vptr_offset, other.vptr_offset);
             let message = format!("a base's vptr moved from offset {from} to {to}: old clients use the old offset");
-            diff.add(BaseMoved, Breaking, Origin::Layout, None, message);
+            diff.add(BaseMoved, Breaking, Cause::Layout, None, message);
         }
     }
     if old.tables.len() != new.tables.len() && !bases_changed {
@@ -37,7 +37,7 @@ pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
             counted(new.tables.len(), "vptr"),
             old.tables.len()
         );
-        diff.add(id, Breaking, Origin::Layout, None, message);
+        diff.add(id, Breaking, Cause::Layout, None, message);
     }
 }
 
@@ -83,7 +83,7 @@ impl<'a> TableDiff<'_, 'a> {
                     "the offset of its virtual base {} moved from vtable entry {} to {}: old clients read the wrong one",
                     entry.base, entry.position, other.position
                 );
-                self.diff.add(VbaseOffsetMoved, Breaking, Origin::Vtable, None, message);
+                self.diff.add(VbaseOffsetMoved, Breaking, Cause::Vtable, None, message);
             }
         }
     }
@@ -99,11 +99,11 @@ impl<'a> TableDiff<'_, 'a> {
             || slot.function.is_none()
             || is_inherited(self.sides.old, self.diff.old, slot)
             || is_inherited(self.sides.new, self.diff.new, slot);
-        self.add_from(if inherited { Origin::Vtable } else { Origin::Own }, id, severity, slot, message);
+        self.add_from(if inherited { Cause::Vtable } else { Cause::Own }, id, severity, slot, message);
     }
 
-    fn add_from(&mut self, origin: Origin, id: FindingId, severity: Severity, slot: &SlotShape, message: String) {
-        self.diff.add(id, severity, origin, slot.label(self.diff.name).as_deref(), message);
+    fn add_from(&mut self, cause: Cause, id: FindingId, severity: Severity, slot: &SlotShape, message: String) {
+        self.diff.add(id, severity, cause, slot.label(self.diff.name).as_deref(), message);
     }
 
     fn slot(&self, number: usize) -> String {
@@ -134,7 +134,7 @@ impl<'a> TableDiff<'_, 'a> {
                 format!("moved from {} to slot {to}{company}: old callers {}", self.slot(from), self.now_reach(from));
             match reordered {
                 true => self.add(SlotMoved, Breaking, &self.old.slots[from], message),
-                false => self.add_from(Origin::Vtable, SlotMoved, Breaking, &self.old.slots[from], message),
+                false => self.add_from(Cause::Vtable, SlotMoved, Breaking, &self.old.slots[from], message),
             }
         }
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use gimli::{AttributeValue, Operation};
 
-use super::types::{Element, Typedefs};
+use super::measure::Element;
+use super::types::Typedefs;
 use super::{Die, DieId, Dwarf, pod};
 use crate::definitions::{
     Bits, ClassId, Details, MethodDetails, Placement, StatedBase, StatedClass, StatedField, StatedType, StaticField,

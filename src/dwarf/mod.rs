@@ -12,6 +12,7 @@ mod index;
 mod line_headers;
 mod linkage;
 mod lookup;
+mod measure;
 mod naming;
 mod pipeline;
 mod plan;

@@ -4,7 +4,7 @@
 //! that the user provides. DWARF has no flag for it, and hides some of the signs.
 
 use super::Die;
-use crate::definitions::Pod;
+use crate::definitions::{Compiler, Pod};
 use crate::error::Parsed;
 use crate::names::without_arguments;
 
@@ -13,58 +13,84 @@ pub fn by_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
     if compiler.is_c() {
         return Ok(Pod::Yes);
     }
-    let own_name = class.name()?.unwrap_or_default();
-    let is_passed_by_value = class.number(gimli::DW_AT_calling_convention) == Some(gimli::DW_CC_pass_by_value.0.into());
     // An initialiser or a constructor template that the unit never uses leaves no entry.
     let mut pod = Pod::Likely;
     for &child in children {
-        if child.tag() == gimli::DW_TAG_member
-            && !child.flag(gimli::DW_AT_declaration)
-            && child.access_in(class) != gimli::DW_ACCESS_public
-        {
-            return Ok(Pod::No);
-        }
-        if child.tag() != gimli::DW_TAG_subprogram {
-            continue;
-        }
-        let name = child.name()?.unwrap_or_default();
-        let is_constructor = !name.is_empty() && without_arguments(&name) == without_arguments(&own_name);
-        let is_destructor = name.starts_with('~');
-        if !is_constructor && !is_destructor && name != "operator=" {
-            continue;
-        }
-        let is_explicit = |parameter: &Die| {
-            parameter.tag() == gimli::DW_TAG_formal_parameter && !parameter.flag(gimli::DW_AT_artificial)
-        };
-        let parameters: Vec<_> = child.children()?.into_iter().filter(is_explicit).collect();
-        let copied = match parameters[..] {
-            [only] => way_of_taking(only, class)?,
-            _ => None,
-        };
-        if name == "operator=" && copied.is_none_or(|tag| tag == gimli::DW_TAG_rvalue_reference_type) {
-            continue;
-        }
-        let is_defaulted = child.number(gimli::DW_AT_defaulted) == Some(gimli::DW_DEFAULTED_in_class.0.into());
-        if is_defaulted || child.flag(gimli::DW_AT_deleted) {
-            if is_constructor
-                && (compiler.counts_declared_constructors()
-                    || !compiler.is_clang() && child.flag(gimli::DW_AT_explicit))
-            {
-                return Ok(Pod::No);
-            }
-        } else if child.flag(gimli::DW_AT_artificial) {
-            // An implicit default constructor has code only to run a member's initialiser.
-            if is_constructor && parameters.is_empty() {
-                return Ok(Pod::No);
-            }
-        } else if !compiler.is_clang() || is_constructor && !parameters.is_empty() && copied.is_none() {
-            return Ok(Pod::No);
-        } else if !(is_passed_by_value && (is_destructor || is_constructor && copied.is_some())) {
-            // clang does not mark `= default`.
-            pod = Pod::Unlikely;
+        pod = pod.max(match child.tag() {
+            gimli::DW_TAG_member if is_hidden_data(child, class) => Pod::No,
+            gimli::DW_TAG_subprogram => match deciding_function(child, class)? {
+                Some(kind) => by_function(child, kind, class, compiler),
+                None => Pod::Likely,
+            },
+            _ => Pod::Likely,
+        });
+        if pod == Pod::No {
+            break;
         }
     }
     Ok(pod)
+}
+
+fn is_hidden_data(member: Die, class: Die) -> bool {
+    !member.flag(gimli::DW_AT_declaration) && member.access_in(class) != gimli::DW_ACCESS_public
+}
+
+/// The functions that C++03's meaning depends on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Deciding {
+    DefaultConstructor,
+    CopyOrMoveConstructor,
+    OtherConstructor,
+    Destructor,
+    CopyAssignment,
+}
+
+fn deciding_function(function: Die, class: Die) -> Parsed<Option<Deciding>> {
+    let name = function.name()?.unwrap_or_default();
+    if name.starts_with('~') {
+        return Ok(Some(Deciding::Destructor));
+    }
+    let is_constructor =
+        !name.is_empty() && without_arguments(&name) == without_arguments(&class.name()?.unwrap_or_default());
+    if !is_constructor && name != "operator=" {
+        return Ok(None);
+    }
+    let parameters = function.declared_parameters()?;
+    let copied = match parameters[..] {
+        [only] => way_of_taking(only, class)?,
+        _ => None,
+    };
+    Ok(match copied {
+        None if is_constructor && parameters.is_empty() => Some(Deciding::DefaultConstructor),
+        None if is_constructor => Some(Deciding::OtherConstructor),
+        Some(_) if is_constructor => Some(Deciding::CopyOrMoveConstructor),
+        None | Some(gimli::DW_TAG_rvalue_reference_type) => None,
+        Some(_) => Some(Deciding::CopyAssignment),
+    })
+}
+
+fn by_function(function: Die, kind: Deciding, class: Die, compiler: Compiler) -> Pod {
+    let no_pod_if = |condition: bool| if condition { Pod::No } else { Pod::Likely };
+    let is_defaulted = function.number(gimli::DW_AT_defaulted) == Some(gimli::DW_DEFAULTED_in_class.0.into());
+    if is_defaulted || function.flag(gimli::DW_AT_deleted) {
+        // g++ asks whether the class is an aggregate, which an explicit constructor ends, and in C++20 any.
+        let is_constructor = !matches!(kind, Deciding::Destructor | Deciding::CopyAssignment);
+        let is_explicit = !compiler.is_clang() && function.flag(gimli::DW_AT_explicit);
+        return no_pod_if(is_constructor && (compiler.counts_declared_constructors() || is_explicit));
+    }
+    if function.flag(gimli::DW_AT_artificial) {
+        // An implicit default constructor has code only to run a member's initialiser.
+        return no_pod_if(kind == Deciding::DefaultConstructor);
+    }
+    if !compiler.is_clang() || kind == Deciding::OtherConstructor {
+        return Pod::No;
+    }
+    // clang does not mark `= default`, but a class that it passes by value has no copy or destructor of the user's.
+    let is_passed_by_value = class.number(gimli::DW_AT_calling_convention) == Some(gimli::DW_CC_pass_by_value.0.into());
+    match kind {
+        Deciding::Destructor | Deciding::CopyOrMoveConstructor if is_passed_by_value => Pod::Likely,
+        _ => Pod::Unlikely,
+    }
 }
 
 /// If a parameter is of the class itself: the tag of the reference that it is taken by, or the class's.

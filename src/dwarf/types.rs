@@ -1,4 +1,4 @@
-//! Types: how C++ spells them, and how much room they take.
+//! How C++ spells a type.
 
 use gimli::AttributeValue;
 
@@ -9,7 +9,7 @@ use crate::error::Parsed;
 use crate::limits;
 use crate::names::canonical;
 
-const TOO_DEEP: &str = "a type is nested past the limit, or refers to itself";
+pub(super) const TOO_DEEP: &str = "a type is nested past the limit, or refers to itself";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Typedefs {
@@ -24,20 +24,6 @@ pub(super) struct Speller {
     steps: usize,
 }
 
-/// A member's type, without its array bounds.
-pub(super) enum Element<'d> {
-    Scalar { size: u64, align: u64, is_reference: bool },
-    Class { class: Die<'d>, is_atomic: bool },
-}
-
-pub(super) struct Measure<'d> {
-    pub element: Element<'d>,
-    /// How many elements, if it is an array. A flexible one has none.
-    pub count: Option<u64>,
-    /// What a typedef sets, which may be less than the element's own.
-    pub align: Option<u64>,
-}
-
 impl<'d> Die<'d> {
     /// How the type of a member, a parameter or a result is spelled.
     pub fn type_spelling(self, typedefs: Typedefs) -> Parsed<Spelling> {
@@ -47,11 +33,6 @@ impl<'d> Die<'d> {
     /// How this type itself is spelled, without typedefs.
     pub fn resolved_name(self) -> Parsed<String> {
         Ok(Speller::new(Typedefs::Resolved).spell(Some(self))?.type_name())
-    }
-
-    /// The class that a member or a base holds in place, alone or in an array.
-    pub fn held_class(self) -> Parsed<Option<Self>> {
-        Ok(if let Element::Class { class, .. } = self.measure()?.element { Some(class) } else { None })
     }
 
     /// A function's name, parameters and qualifiers: `area(int) const`.
@@ -98,64 +79,9 @@ impl<'d> Die<'d> {
             align => Ok(align),
         }
     }
-
-    /// The room that a member's type takes.
-    pub(super) fn measure(self) -> Parsed<Measure<'d>> {
-        let machine = self.unit.file().machine;
-        let (mut ty, mut count, mut align, mut lanes, mut is_atomic) = (self, None::<u64>, None, None, false);
-        for _ in 0..limits::TYPE_DEPTH {
-            ty = ty.ty()?.ok_or("a member has no type")?;
-            let stated = ty.number(gimli::DW_AT_byte_size);
-            let size = match ty.tag() {
-                _ if ty.is_class() => {
-                    return Ok(Measure { element: Element::Class { class: ty, is_atomic }, count, align });
-                }
-                gimli::DW_TAG_array_type => {
-                    let elements =
-                        ty.bounds()?.into_iter().fold(1, |all: u64, bound| all.saturating_mul(bound.unwrap_or(0)));
-                    match ty.flag(gimli::DW_AT_GNU_vector) {
-                        true => lanes = Some(elements.min(1 << 16).next_power_of_two()),
-                        false => count = Some(count.unwrap_or(1).saturating_mul(elements)),
-                    }
-                    None
-                }
-                tag if is_alias(tag) => {
-                    is_atomic |= tag == gimli::DW_TAG_atomic_type;
-                    None
-                }
-                gimli::DW_TAG_enumeration_type if stated.is_none() => None,
-                gimli::DW_TAG_base_type | gimli::DW_TAG_enumeration_type => Some(stated.ok_or("a type has no size")?),
-                gimli::DW_TAG_ptr_to_member_type => {
-                    let pointee = ty.bare_type()?;
-                    Some(
-                        machine.word
-                            << u8::from(pointee.is_some_and(|pointee| pointee.tag() == gimli::DW_TAG_subroutine_type)),
-                    )
-                }
-                gimli::DW_TAG_pointer_type
-                | gimli::DW_TAG_reference_type
-                | gimli::DW_TAG_rvalue_reference_type
-                | gimli::DW_TAG_unspecified_type => Some(stated.unwrap_or(machine.word)),
-                _ => return Err("a member's type is of an unknown kind".into()),
-            };
-            align = align.or(ty.alignment()?);
-            let Some(size) = size.map(|size| size.saturating_mul(lanes.unwrap_or(1))) else { continue };
-            // The second is clang's and g++'s code for complex integers.
-            let is_complex = matches!(ty.number(gimli::DW_AT_encoding), Some(0x03 | 0x80));
-            let natural = match ty.tag() {
-                _ if lanes.is_some() => machine.vector_align(size),
-                _ if is_atomic && size.is_power_of_two() => size.min(16),
-                gimli::DW_TAG_ptr_to_member_type => machine.word,
-                _ => machine.scalar_align(size >> u8::from(is_complex)),
-            };
-            let is_reference = matches!(ty.tag(), gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type);
-            return Ok(Measure { element: Element::Scalar { size, align: natural, is_reference }, count, align });
-        }
-        Err(TOO_DEEP.into())
-    }
 }
 
-fn is_alias(tag: gimli::DwTag) -> bool {
+pub(super) fn is_alias(tag: gimli::DwTag) -> bool {
     use gimli::*;
     matches!(
         tag,

@@ -8,6 +8,7 @@ mod evidence;
 mod generator;
 mod hostile;
 mod large_files;
+mod layering;
 mod manual;
 mod object_model;
 mod oracle;
