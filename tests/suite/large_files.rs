@@ -6,16 +6,18 @@ use crate::support::{Compiler, Workdir};
 
 /// More than the DWARF from which a lookup stops early.
 const DWARF_BYTES: usize = 36 << 20;
+const BULK_CLASSES: usize = 100;
 
 /// Links `Early`, many copies of a bulky unit, and `Late`, whose base `Early`'s unit only declares.
 fn build_large(dir: &Workdir) {
     let mut bulk = String::from("struct Everywhere { virtual int f() { return 0; } char c; } everywhere;");
-    for class in 0..500 {
-        let members: String = (0..100).map(|member| format!("int m{member};")).collect();
-        write!(bulk, "struct Bulk{class} {{ {members} }};").unwrap();
+    // Long names, kept inline, give the bytes at a small part of the cost of many entries.
+    let filler = "x".repeat(8000);
+    for class in 0..BULK_CLASSES {
+        write!(bulk, "struct Bulk{class} {{ int m{class}{filler}; }};").unwrap();
     }
     let late = "struct Late { virtual void key(); long value; };";
-    let flags = ["-g", "-c", "-fno-eliminate-unused-debug-types"];
+    let flags = ["-g", "-c", "-fno-eliminate-unused-debug-types", "-fno-merge-debug-strings"];
     dir.build_source(Compiler::Gcc, &bulk, &flags, "bulk.o");
     dir.build_source(
         Compiler::Gcc,
@@ -42,7 +44,7 @@ fn an_early_stop_and_the_thread_count_change_no_answer() {
         assert_eq!(quick, report(&[class, "--full-scan", "--jobs", "1"]), "for {class}");
     }
     let listed = report(&["--jobs", "1"]);
-    assert_eq!(listed["classes"].as_array().unwrap().len(), 503);
+    assert_eq!(listed["classes"].as_array().unwrap().len(), BULK_CLASSES + 3);
     assert_eq!(listed, report(&["--jobs", "7"]));
 }
 

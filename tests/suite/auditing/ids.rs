@@ -31,6 +31,7 @@ scenarios! {
     stripping => ["evidence-lost"],
     another_soname => ["soname-changed"],
     another_symbol_version => ["symbol-version-changed"],
+    a_function_made_inline => ["symbol-made-inline"],
     a_renamed_class_under_a_glob => ["class-removed", "class-added"],
     broken_rules => [
         "rule-size", "rule-align", "rule-padding", "rule-offset", "rule-slot", "rule-vptr", "rule-cache-lines",
@@ -97,6 +98,12 @@ fn another_symbol_version(work: &Workdir) -> Report {
     work.write("v1", "V1 { global: *; };");
     work.write("v2", "V2 { global: *; };");
     diff_builds(work, SHAPE, ["-Wl,--version-script=v1", "-Wl,--version-script=v2"], &[])
+}
+
+/// No pair, since a snapshot leaves out the library's incidental copy, and so gets `symbol-removed`.
+fn a_function_made_inline(work: &Workdir) -> Report {
+    let source = "LINKAGE int Item::get() { return n; } int (Item::*getter)() = &Item::get;";
+    diff_builds(work, ["struct Item { int n; LINKAGE int get(); };", source], ["-DLINKAGE=", "-DLINKAGE=inline"], &[])
 }
 
 fn a_renamed_class_under_a_glob(work: &Workdir) -> Report {

@@ -15,15 +15,6 @@ pub enum Goal {
 }
 
 impl Goal {
-    pub fn required_percent(self) -> usize {
-        match self {
-            Self::Exact => 100,
-            Self::Layouts => 99,
-            Self::Symbols => 95,
-            Self::Stripped => 90,
-        }
-    }
-
     pub fn has_dwarf(self) -> bool {
         matches!(self, Self::Exact | Self::Layouts)
     }
@@ -57,6 +48,8 @@ pub struct Form {
     pub link: Vec<String>,
     pub package: Package,
     pub goal: Goal,
+    /// The share of the classes that must be exact.
+    pub required_percent: usize,
     pub batches: usize,
 }
 
@@ -69,6 +62,7 @@ pub fn gcc(optimisation: &'static str) -> Form {
         link: vec!["-pie".to_owned()],
         package: Package::Linked,
         goal: Goal::Exact,
+        required_percent: 100,
         batches: 1,
     }
 }
@@ -145,6 +139,11 @@ impl Form {
 
     pub fn stripped(self) -> Self {
         Self { goal: Goal::Stripped, package: Package::Stripped, ..self.without_dwarf() }
+    }
+
+    /// For a form that has known misses.
+    pub fn reaching(self, required_percent: usize) -> Self {
+        Self { required_percent, ..self }
     }
 
     /// Gives a form more classes in a long run.

@@ -89,16 +89,17 @@ forms! {
     machine_s390x [has_clang]: cross("--target=s390x-linux-gnu").link("-Wl,-Bsymbolic");
 }
 
-// Less evidence, judged by the share of classes that are exact.
+// Less evidence. Two forms have misses: at -O2 a slot with folded functions shows only aliases, and in a stripped
+// static program some null slots pass for vcall offsets.
 forms! {
     gc_sections_gcc: gcc("-O0").gc_sections().thorough();
     gc_sections_clang [has_clang]: clang("-O0").gc_sections().thorough();
     no_dwarf_o0: gcc("-O0").without_dwarf().thorough();
-    no_dwarf_o2: gcc("-O2").without_dwarf().thorough();
+    no_dwarf_o2: gcc("-O2").without_dwarf().thorough().reaching(96);
     no_dwarf_clang [has_clang]: clang("-O0").without_dwarf().thorough();
     stripped_pie: gcc("-O0").stripped().thorough();
     stripped_non_pie: gcc("-O0").non_pie().stripped();
-    stripped_static: gcc("-O0").static_executable().stripped();
+    stripped_static: gcc("-O0").static_executable().stripped().reaching(97);
     stripped_hidden_shared: gcc("-O0").shared().code("-fvisibility=hidden").stripped();
     stripped_no_section_headers: gcc("-O0").stripped().package(Package::NoSectionHeaders);
     stripped_clang [has_clang]: clang("-O0").stripped();

@@ -37,5 +37,5 @@ fn check(name: &str, form: &Form) {
             kept.push(work);
         }
     }
-    tally.conclude(name, form.goal);
+    tally.conclude(name, form);
 }

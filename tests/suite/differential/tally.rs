@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::form::Goal;
+use super::form::{Form, Goal};
 
+/// The rest are set apart: without DWARF, for one, a class that has no vtable leaves no trace.
+const LEAST_COMPARED_PERCENT: usize = 75;
 const CLASSES_SHOWN: usize = 8;
 const DIFFERENCES_SHOWN: usize = 4;
 
@@ -43,28 +45,27 @@ impl Tally {
         self.failures.len()
     }
 
-    pub fn conclude(&self, form: &str, goal: Goal) {
+    pub fn conclude(&self, name: &str, form: &Form) {
         let Self { compared, without_vtable, .. } = *self;
         let exact = compared - self.wrong();
         let total = compared + self.apart.values().sum::<usize>();
         let apart: String = self.apart.iter().map(|(reason, count)| format!("; {count} {reason}")).collect();
-        println!("{form}: {exact} of {compared} exact, {without_vtable} of those compared lacking their vtable{apart}");
+        println!("{name}: {exact} of {compared} exact, {without_vtable} of those compared lacking their vtable{apart}");
         for failure in self.failures.iter().take(CLASSES_SHOWN) {
             println!("  {failure}");
         }
-        let least_percent = if goal.has_dwarf() { 75 } else { 40 };
         assert!(
-            compared > 0 && compared * 100 >= total * least_percent,
-            "{form}: compared only {compared} of {total} classes"
+            compared > 0 && compared * 100 >= total * LEAST_COMPARED_PERCENT,
+            "{name}: compared only {compared} of {total} classes"
         );
-        match goal {
-            Goal::Layouts => assert!(without_vtable * 5 >= compared, "{form}: too few vtables were dropped"),
-            _ => assert!(without_vtable * 3 <= compared, "{form}: too many vtables are missing"),
+        match form.goal {
+            Goal::Layouts => assert!(without_vtable * 5 >= compared, "{name}: too few vtables were dropped"),
+            _ => assert!(without_vtable * 3 <= compared, "{name}: too many vtables are missing"),
         }
-        let required = goal.required_percent();
+        let required = form.required_percent;
         assert!(
             exact * 100 >= compared * required,
-            "{form}: {exact} of {compared} classes are exact, {required}% must be"
+            "{name}: {exact} of {compared} classes are exact, {required}% must be"
         );
     }
 }

@@ -20,13 +20,13 @@ const FORMS: [(&str, &[&str]); 8] = [
     ("casts.cpp", &["-s", "-fno-pie", "-no-pie"]),
 ];
 
-const COMMANDS: [&[&str]; 5] = [
+const INSPECTIONS: [&[&str]; 3] = [
     &["mutant", "--all"],
     &["mutant", "*", "--all", "--casts", "--construction", "--reorder", "--expand", "--derived"],
     &["mutant", "--format", "html"],
-    &["diff", "original", "mutant"],
-    &["audit", "mutant"],
 ];
+
+const GATES: [&[&str]; 2] = [&["diff", "original", "mutant"], &["audit", "mutant"]];
 
 /// The headers and each section that we read, so that small ones get their share of the damage.
 fn targets(file: &[u8]) -> Vec<Range<usize>> {
@@ -59,6 +59,15 @@ fn damage(file: &mut [u8], target: Range<usize>, rng: &mut Rng) {
 
 #[test]
 fn damaged_files_get_an_answer_or_a_message() {
+    run_on_mutants(&INSPECTIONS);
+}
+
+#[test]
+fn damaged_files_pass_no_gate_with_a_warning() {
+    run_on_mutants(&GATES);
+}
+
+fn run_on_mutants(commands: &[&[&str]]) {
     let dir = Workdir::new();
     dir.add_fixture("measure.h");
     let build =
@@ -72,7 +81,7 @@ fn damaged_files_get_an_answer_or_a_message() {
         damage(&mut mutant, targets[rng.usize(..targets.len())].clone(), &mut rng);
         dir.write("original", file);
         dir.write("mutant", mutant);
-        for command in COMMANDS {
+        for command in commands {
             let outcome = confined(&dir, seconds, command);
             let context =
                 format!("mutant {number} of seed {seed}, {command:?}: {:?}\n{}", outcome.code, outcome.stderr);

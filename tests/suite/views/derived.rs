@@ -66,5 +66,5 @@ fn derived_classes_and_overriders_with_dwarf_and_stripped() {
         }
     }
     println!("{functions} functions with {overridden} overriders agree; stripped, {exact_when_stripped} functions do");
-    assert!(overridden > 0 && exact_when_stripped * 100 >= functions * 90);
+    assert!(overridden > 0 && exact_when_stripped * 100 >= functions * 98);
 }

@@ -38,11 +38,12 @@ fn opened_members_lie_where_the_program_finds_them() {
 
 #[test]
 fn opening_stops_at_its_limit_and_says_so() {
-    let levels = (1..30).map(|level| format!("struct L{level} {{ L{} a, b; }};", level - 1));
-    let source = format!("struct L0 {{ char c; }}; {} L29* deep; int size = sizeof *deep;", levels.collect::<String>());
+    // Opened whole, it has 2^19 members. Each further level doubles the time that g++ takes.
+    let levels = (1..=18).map(|level| format!("struct L{level} {{ L{} a, b; }};", level - 1));
+    let source = format!("struct L0 {{ char c; }}; {} L18* deep; int size = sizeof *deep;", levels.collect::<String>());
     let work = Workdir::new();
     let file = work.build_source(Compiler::Gcc, &source, &["-g", "-c"], "deep.o");
-    let outcome = crate::support::vtinspect([file.to_str().unwrap(), "L29", "--expand"]);
+    let outcome = crate::support::vtinspect([file.to_str().unwrap(), "L18", "--expand"]);
     assert_eq!(outcome.code, Some(0));
     assert!(outcome.stderr.contains("limit") && outcome.stdout.lines().count() < 100_000, "{}", outcome.stderr);
 }
