@@ -84,6 +84,11 @@ impl DwarfFile {
         Arc::new(file)
     }
 
+    /// A `.dwo` file, or a package of them.
+    pub fn of_split_units(debug: DebugSections) -> Arc<Self> {
+        Self::new(debug, true, None)
+    }
+
     pub fn parts(self: &Arc<Self>) -> Vec<Part> {
         let holds_units = |section: &usize| matches!(self.sections[*section].0.as_str(), "info" | "types");
         (0..self.sections.len()).filter(holds_units).map(|section| Part { file: self.clone(), section }).collect()

@@ -1,48 +1,58 @@
 //! Finds the other half of a unit that `-gsplit-dwarf` left in a `.dwo` or `.dwp` file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::file::{DwarfFile, Part};
 use super::pipeline::split_units;
 use super::unit::Unit;
 use crate::diagnostics::Diagnostics;
-use crate::loader::debug_files::SearchPaths;
-use crate::loader::{DebugSections, Elf};
+use crate::loader::SplitFiles;
 
 pub struct SplitFinder {
-    binary: PathBuf,
-    paths: SearchPaths,
-    /// The files that the user named.
-    given: Vec<PathBuf>,
-    /// Each package, and whether it is queued already.
-    packages: Option<Vec<(Arc<DwarfFile>, bool)>>,
+    files: SplitFiles,
+    /// Opened at the first skeleton.
+    packages: Option<Vec<DwarfPackage>>,
+}
+
+struct DwarfPackage {
+    file: Arc<DwarfFile>,
+    is_queued: bool,
 }
 
 impl SplitFinder {
-    pub fn new(binary: &Path, paths: &SearchPaths, given: &[PathBuf]) -> Self {
-        Self { binary: binary.to_owned(), paths: paths.clone(), given: given.to_vec(), packages: None }
+    pub fn new(files: SplitFiles) -> Self {
+        Self { files, packages: None }
     }
 
     /// The sections still to be scanned for a skeleton's sake.
     pub fn parts_for(&mut self, skeleton: &Unit, id: u64, name: &str, diagnostics: &Diagnostics) -> Vec<Part> {
-        let open =
-            |path: &PathBuf| Some(DwarfFile::new(DebugSections::of(&Elf::open(path).ok()?, diagnostics), true, None));
+        self.in_package(id, diagnostics).unwrap_or_else(|| self.in_own_file(skeleton, id, name, diagnostics))
+    }
+
+    /// A package is scanned whole, for the first of its units that is asked for.
+    fn in_package(&mut self, id: u64, diagnostics: &Diagnostics) -> Option<Vec<Part>> {
         let packages = self.packages.get_or_insert_with(|| {
-            let candidates = [self.given.clone(), self.paths.dwp_candidates(&self.binary)].concat();
-            candidates.iter().filter_map(open).map(|package| (package, false)).collect()
+            let files = self.files.packages(diagnostics).map(DwarfFile::of_split_units);
+            files.map(|file| DwarfPackage { file, is_queued: false }).collect()
         });
-        if let Some((package, is_queued)) = packages.iter_mut().find(|(package, _)| package.packages(id)) {
-            return if std::mem::replace(is_queued, true) { Vec::new() } else { package.parts() };
+        let package = packages.iter_mut().find(|package| package.file.packages(id))?;
+        let was_queued = std::mem::replace(&mut package.is_queued, true);
+        Some(if was_queued { Vec::new() } else { package.file.parts() })
+    }
+
+    fn in_own_file(&self, skeleton: &Unit, id: u64, name: &str, diagnostics: &Diagnostics) -> Vec<Part> {
+        let mut problem = "is missing";
+        for sections in self.files.for_unit(Path::new(&skeleton.facts.directory), Path::new(name), diagnostics) {
+            let parts = DwarfFile::of_split_units(sections).parts();
+            if parts.iter().any(|part| holds(part, id)) {
+                return parts;
+            }
+            problem = "is from another build";
         }
-        let nearby = self.paths.dwo_candidates(&self.binary, Path::new(&skeleton.facts.directory), Path::new(name));
-        let mut files = nearby.iter().chain(&self.given).filter_map(open).peekable();
-        let problem = if files.peek().is_some() { "is from another build" } else { "is missing" };
-        files.map(|file| file.parts()).find(|parts| parts.iter().any(|part| holds(part, id))).unwrap_or_else(|| {
-            let advice = "put the matching file or a .dwp beside the binary, or give its folder with --debug-dir";
-            diagnostics.warn(&self.binary, format!("its split DWARF {name} {problem}; {advice}"));
-            Vec::new()
-        })
+        let advice = "put the matching file or a .dwp beside the binary, or give its folder with --debug-dir";
+        diagnostics.warn(self.files.binary(), format!("its split DWARF {name} {problem}; {advice}"));
+        Vec::new()
     }
 }
 

@@ -2,31 +2,15 @@
 
 use std::ops::Range;
 
-use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, Pointer, UnwindSection};
-use object::elf;
-
-use super::elf::Elf;
 use super::image::{Address, Image, Target};
+use super::machine::Architecture;
 
-/// The extents of functions, from `.eh_frame`.
+/// The extents of functions, from the unwind tables.
 #[derive(Default)]
 pub struct FunctionRanges(Vec<Range<u64>>);
 
 impl FunctionRanges {
-    /// They only sharpen a guess, so whatever cannot be read is left out.
-    pub fn read(elf: &Elf) -> Self {
-        let Some((address, bytes)) = unwind_table(elf) else { return Self::default() };
-        let mut frames = EhFrame::new(bytes, endian(elf));
-        frames.set_address_size(elf.machine.word as u8);
-        let bases = BaseAddresses::default().set_eh_frame(address);
-        let (mut entries, mut ranges) = (frames.entries(&bases), Vec::new());
-        while let Ok(Some(entry)) = entries.next() {
-            if let CieOrFde::Fde(partial) = entry
-                && let Ok(function) = partial.parse(EhFrame::cie_from_offset)
-            {
-                ranges.push(function.initial_address()..function.end_address());
-            }
-        }
+    pub(super) fn new(mut ranges: Vec<Range<u64>>) -> Self {
         ranges.sort_by_key(|range| range.start);
         Self(ranges)
     }
@@ -38,30 +22,13 @@ impl FunctionRanges {
     }
 }
 
-fn endian(elf: &Elf) -> gimli::RunTimeEndian {
-    if elf.machine.big_endian { gimli::RunTimeEndian::Big } else { gimli::RunTimeEndian::Little }
-}
-
-fn unwind_table(elf: &Elf) -> Option<(u64, &[u8])> {
-    if let Some(section) = elf.section(".eh_frame") {
-        return Some((section.address, &section.stored));
-    }
-    let segment = elf.segment(elf::PT_GNU_EH_FRAME)?;
-    let bases = BaseAddresses::default().set_eh_frame_hdr(segment.address);
-    let header = EhFrameHdr::new(&segment.stored, endian(elf));
-    match header.parse(&bases, elf.machine.word as u8).ok()?.eh_frame_ptr() {
-        Pointer::Direct(address) => Some((address, elf.loaded_at(address)?)),
-        Pointer::Indirect(_) => None,
-    }
-}
-
 impl Image {
     /// The function that a PLT stub jumps to. Relative vtables point to stubs.
     pub fn behind_stub(&self, stub: Address) -> Option<Target> {
         let code = self.bytes_at(stub);
-        let cell = match self.machine.id {
-            elf::EM_X86_64 => x86_64_stub_cell(stub, code),
-            elf::EM_AARCH64 => aarch64_stub_cell(stub, code),
+        let cell = match self.machine.architecture {
+            Architecture::X86_64 => x86_64_stub_cell(stub, code),
+            Architecture::Aarch64 => aarch64_stub_cell(stub, code),
             _ => None,
         };
         self.word(cell?).target().filter(|target| target.symbol.is_some())
@@ -88,4 +55,16 @@ fn aarch64_stub_cell(stub: Address, code: &[u8]) -> Option<Address> {
     let pages = (((adrp >> 5 & 0x7ffff) << 2 | adrp >> 29 & 3) << 11) as i32 >> 11;
     let page = Address(stub.plus((code.len() - rest.len()) as i64).0 & !0xfff);
     Some(page.plus((i64::from(pages) << 12) + i64::from(load >> 10 & 0xfff) * 8))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_x86_64_stub_counts_from_the_end_of_its_jump() {
+        let endbr64_bnd_jmp = [0xf3, 0x0f, 0x1e, 0xfa, 0xf2, 0xff, 0x25, 0x00, 0x20, 0, 0];
+        assert_eq!(x86_64_stub_cell(Address(0x1000), &endbr64_bnd_jmp), Some(Address(0x300b)));
+        assert_eq!(x86_64_stub_cell(Address(0x1000), &[0x55, 0x48, 0x89, 0xe5]), None);
+    }
 }

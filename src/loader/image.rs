@@ -3,15 +3,19 @@
 use std::ops::Range;
 
 use bytes::Bytes;
-use object::elf;
 use rustc_hash::FxHashSet;
 
-use super::dynamic::Dynamic;
-use super::elf::{Elf, ImageKind};
 use super::machine::Machine;
-use super::relocations::dynamic_relocations;
-use super::symbols::{Symbol, SymbolId, SymbolKind, symtab};
-use crate::error::Parsed;
+use super::symbols::{Symbol, SymbolId, SymbolKind};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ImageKind {
+    Object,
+    /// An executable at a fixed address, whose pointers need no relocation.
+    Fixed,
+    /// A shared library or a position-independent executable.
+    Movable,
+}
 
 /// A link-time address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -81,23 +85,23 @@ pub(super) enum Content {
 pub struct Image {
     pub machine: Machine,
     pub kind: ImageKind,
-    pub dynamic: Dynamic,
+    pub(super) soname: Option<String>,
     /// Whether local symbols are there, and not only those for dynamic linking.
     pub has_symtab: bool,
     pub(super) regions: Vec<Region>,
     pub(super) relocated: Vec<(Address, Word)>,
     pub(super) symbols: Vec<Symbol>,
     /// Objects that the dynamic linker copies in from a library. Here they are zeros.
-    copies: FxHashSet<Address>,
+    pub(super) copies: FxHashSet<Address>,
     by_address: Vec<(Address, SymbolId)>,
 }
 
 impl Image {
-    pub(super) fn empty(elf: &Elf) -> Self {
+    pub(super) fn empty(machine: Machine, kind: ImageKind) -> Self {
         Self {
-            machine: elf.machine,
-            kind: elf.kind,
-            dynamic: Dynamic::default(),
+            machine,
+            kind,
+            soname: None,
             has_symtab: false,
             regions: Vec::new(),
             relocated: Vec::new(),
@@ -105,46 +109,6 @@ impl Image {
             copies: FxHashSet::default(),
             by_address: Vec::new(),
         }
-    }
-
-    /// Loads a linked file. Local symbols come from the first of `symbol_files` that has them.
-    pub(super) fn linked(elf: &Elf, symbol_files: &[&Elf]) -> Parsed<Self> {
-        let mut image = Self { dynamic: Dynamic::parse(elf)?, regions: regions(elf), ..Self::empty(elf) };
-        let relocations = dynamic_relocations(elf, &image.dynamic)?;
-        let referenced = relocations.iter().filter(|r| r.symbol != 0).map(|r| r.symbol as usize + 1).max();
-        image.symbols = image.dynamic.symbols(elf, referenced.unwrap_or(0))?;
-        for relocation in relocations {
-            let Some(known) = elf.machine.relocations() else { break };
-            let at = Address(relocation.address);
-            let addend = relocation.addend.or_else(|| image.int(at, elf.machine.word)).unwrap_or(0);
-            let symbol =
-                Some(SymbolId(relocation.symbol as usize)).filter(|id| id.0 != 0 && id.0 < image.symbols.len());
-            let word = match symbol {
-                _ if relocation.kind.0 == 0 => continue,
-                _ if relocation.kind == known.copy => {
-                    image.copies.insert(at);
-                    continue;
-                }
-                _ if relocation.kind == known.relative => {
-                    Word::Pointer(Target { address: Some(Address(elf.machine.wrap(addend))), symbol: None })
-                }
-                Some(symbol) if relocation.kind == known.absolute => image.pointer_to(symbol, addend),
-                Some(symbol) if known.got.contains(&relocation.kind) => {
-                    image.pointer_to(symbol, relocation.addend.unwrap_or(0))
-                }
-                _ => Word::Unknown,
-            };
-            image.relocated.push((at, word));
-        }
-        for file in symbol_files {
-            let locals = symtab(file)?;
-            image.has_symtab = !locals.is_empty();
-            image.symbols.extend(locals.into_iter().map(|(symbol, _)| Symbol { dynamic: false, ..symbol }));
-            if image.has_symtab {
-                break;
-            }
-        }
-        Ok(image.indexed())
     }
 
     pub(super) fn pointer_to(&self, id: SymbolId, addend: i64) -> Word {
@@ -167,7 +131,7 @@ impl Image {
 
     /// The name by which programs ask for this library.
     pub fn soname(&self) -> Option<&str> {
-        self.dynamic.soname.as_deref()
+        self.soname.as_deref()
     }
 
     pub fn symbol(&self, id: SymbolId) -> &Symbol {
@@ -266,23 +230,28 @@ impl Image {
 
     /// Every pointer in the program's data, in address order.
     pub fn pointers(&self) -> Vec<(Address, Target)> {
-        let word = self.machine.word;
         let mut pointers = Vec::new();
         for (start, bytes) in self.data() {
             let relocated = self.relocated_in(start..start.plus(bytes.len() as i64));
             pointers.extend(relocated.iter().filter_map(|(at, word)| Some((*at, word.target()?))));
             if self.kind == ImageKind::Fixed {
-                let skipped = (start.0.wrapping_neg() % word) as usize;
-                for (index, stored) in bytes.get(skipped..).unwrap_or_default().chunks_exact(word as usize).enumerate()
-                {
-                    let at = start.plus((skipped + index * word as usize) as i64);
-                    pointers.extend(self.unrelocated(self.machine.read(stored)).target().map(|target| (at, target)));
-                }
+                pointers.extend(self.stored_pointers(start, bytes));
             }
         }
         pointers.sort_by_key(|(at, _)| *at);
         pointers.dedup_by_key(|(at, _)| *at);
         pointers
+    }
+
+    /// The aligned words that hold an address of the image, in a file that needs no relocation for them.
+    fn stored_pointers(&self, start: Address, bytes: &[u8]) -> impl Iterator<Item = (Address, Target)> {
+        let word = self.machine.word as usize;
+        let misaligned = (start.0.wrapping_neg() % self.machine.word) as usize;
+        let words = bytes.get(misaligned..).unwrap_or_default().chunks_exact(word);
+        words.enumerate().filter_map(move |(index, stored)| {
+            let target = self.unrelocated(self.machine.read(stored)).target()?;
+            Some((start.plus((misaligned + index * word) as i64), target))
+        })
     }
 
     /// What each relocation leads to, those of the global offset table too.
@@ -294,34 +263,4 @@ impl Image {
         let bound = |address| self.relocated.partition_point(|(at, _)| *at < address);
         self.relocated.get(bound(range.start)..bound(range.end)).unwrap_or_default()
     }
-}
-
-fn regions(elf: &Elf) -> Vec<Region> {
-    let sections = elf.sections.iter().filter(|section| section.is_loaded() && section.size > 0);
-    let mut regions: Vec<_> = sections
-        .map(|section| {
-            let content = match section.name.as_str() {
-                // A 64-bit PowerPC function pointer is to a descriptor there.
-                ".opd" => Content::Code,
-                _ if section.has(elf::SHF_EXECINSTR) => Content::Code,
-                ".got" | ".got.plt" | ".toc" | ".eh_frame" | ".gcc_except_table" => Content::Linkage,
-                ".data" | ".sdata" if elf.section(".data.rel.ro").is_some() || elf.kind == ImageKind::Fixed => {
-                    Content::Variables
-                }
-                _ if section.kind == elf::SHT_PROGBITS => Content::Data,
-                _ => Content::Linkage,
-            };
-            Region { address: Address(section.address), size: section.size, stored: section.stored.clone(), content }
-        })
-        .collect();
-    if regions.is_empty() {
-        regions.extend(elf.segments.iter().filter(|segment| segment.kind == elf::PT_LOAD).map(|segment| Region {
-            address: Address(segment.address),
-            size: segment.size,
-            stored: segment.stored.clone(),
-            content: if segment.executable { Content::Mixed } else { Content::Data },
-        }));
-    }
-    regions.sort_by_key(|region| region.address);
-    regions
 }

@@ -1,107 +1,97 @@
-//! What differs between machines: relocation numbers and the alignment of scalars.
+//! What differs between machines: words, byte order and the alignment of scalars.
 
-use object::elf::{self, RelocationType};
-
-/// The dynamic relocations that can fill a data word.
-#[derive(Debug, PartialEq, Eq)]
-pub struct DataRelocations {
-    pub absolute: RelocationType,
-    pub relative: RelocationType,
-    pub copy: RelocationType,
-    /// Those that fill a cell of the global offset table.
-    pub got: [RelocationType; 2],
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Architecture {
+    X86_64,
+    I386,
+    Aarch64,
+    Arm,
+    Riscv64,
+    PowerPc,
+    PowerPc64,
+    S390x,
+    /// One whose relocations we cannot read, by its container's name and number for it.
+    Unsupported {
+        container: &'static str,
+        number: u16,
+        is_usually_big_endian: bool,
+    },
 }
 
-#[derive(Debug, PartialEq, Eq)]
-struct Known {
-    id: elf::Machine,
-    /// As a 32-bit and as a 64-bit file.
-    names: [&'static str; 2],
-    relocations: DataRelocations,
-    max_scalar_align: u64,
-    max_vector_align: u64,
+impl Architecture {
+    fn is_usually_big_endian(self) -> bool {
+        match self {
+            Self::X86_64 | Self::I386 | Self::Aarch64 | Self::Arm | Self::Riscv64 => false,
+            Self::PowerPc | Self::PowerPc64 | Self::S390x => true,
+            Self::Unsupported { is_usually_big_endian, .. } => is_usually_big_endian,
+        }
+    }
 }
-
-const fn known(
-    id: elf::Machine,
-    names: [&'static str; 2],
-    [absolute, relative, copy, data, jump]: [RelocationType; 5],
-    [max_scalar_align, max_vector_align]: [u64; 2],
-) -> Known {
-    let relocations = DataRelocations { absolute, relative, copy, got: [data, jump] };
-    Known { id, names, relocations, max_scalar_align, max_vector_align }
-}
-
-#[rustfmt::skip]
-static KNOWN: [Known; 8] = {
-    use elf::*;
-    [
-        known(EM_X86_64, ["", "x86-64"], [R_X86_64_64, R_X86_64_RELATIVE, R_X86_64_COPY, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT], [16, 64]),
-        known(EM_386, ["i386", ""], [R_386_32, R_386_RELATIVE, R_386_COPY, R_386_GLOB_DAT, R_386_JMP_SLOT], [4, 64]),
-        known(EM_AARCH64, ["", "aarch64"], [R_AARCH64_ABS64, R_AARCH64_RELATIVE, R_AARCH64_COPY, R_AARCH64_GLOB_DAT, R_AARCH64_JUMP_SLOT], [16, 16]),
-        known(EM_ARM, ["arm", ""], [R_ARM_ABS32, R_ARM_RELATIVE, R_ARM_COPY, R_ARM_GLOB_DAT, R_ARM_JUMP_SLOT], [8, 8]),
-        known(EM_RISCV, ["", "riscv64"], [R_RISCV_64, R_RISCV_RELATIVE, R_RISCV_COPY, R_RISCV_JUMP_SLOT, R_RISCV_JUMP_SLOT], [16, 64]),
-        known(EM_PPC, ["powerpc", ""], [R_PPC_ADDR32, R_PPC_RELATIVE, R_PPC_COPY, R_PPC_GLOB_DAT, R_PPC_JMP_SLOT], [16, 64]),
-        known(EM_PPC64, ["", "powerpc64"], [R_PPC64_ADDR64, R_PPC64_RELATIVE, R_PPC64_COPY, R_PPC64_GLOB_DAT, R_PPC64_JMP_SLOT], [16, 64]),
-        known(EM_S390, ["", "s390x"], [R_390_64, R_390_RELATIVE, R_390_COPY, R_390_GLOB_DAT, R_390_JMP_SLOT], [8, 8]),
-    ]
-};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Machine {
-    pub id: elf::Machine,
+    pub architecture: Architecture,
     /// The size of a pointer.
     pub word: u64,
     pub big_endian: bool,
-    known: Option<&'static Known>,
 }
 
 impl Machine {
-    pub fn new(id: elf::Machine, is_64: bool, big_endian: bool) -> Self {
-        let known = KNOWN.iter().find(|known| known.id == id && !known.names[usize::from(is_64)].is_empty());
-        Self { id, word: if is_64 { 8 } else { 4 }, big_endian, known }
-    }
-
     /// A name that differs whenever the ABI does.
     pub fn name(&self) -> String {
-        let usually_big = matches!(self.id, elf::EM_PPC | elf::EM_PPC64 | elf::EM_S390);
-        let order = match (self.big_endian, usually_big) {
+        let order = match (self.big_endian, self.architecture.is_usually_big_endian()) {
             (true, false) => "be",
             (false, true) => "le",
             _ => "",
         };
-        match self.known {
-            Some(known) => format!("{}{order}", known.names[usize::from(self.word == 8)]),
-            None => format!("elf{}{order}-machine-{}", self.word * 8, self.id.0),
-        }
+        let name = match self.architecture {
+            Architecture::X86_64 => "x86-64",
+            Architecture::I386 => "i386",
+            Architecture::Aarch64 => "aarch64",
+            Architecture::Arm => "arm",
+            Architecture::Riscv64 => "riscv64",
+            Architecture::PowerPc => "powerpc",
+            Architecture::PowerPc64 => "powerpc64",
+            Architecture::S390x => "s390x",
+            Architecture::Unsupported { container, number, .. } => {
+                return format!("{container}{}{order}-machine-{number}", self.word * 8);
+            }
+        };
+        format!("{name}{order}")
     }
 
-    /// `None` for a machine whose vtables we cannot read.
-    pub fn relocations(&self) -> Option<&'static DataRelocations> {
-        self.known.map(|known| &known.relocations)
-    }
-
-    pub fn endian(&self) -> object::Endianness {
-        if self.big_endian { object::Endianness::Big } else { object::Endianness::Little }
+    /// Whether we can read its relocations, and so its vtables.
+    pub fn is_supported(&self) -> bool {
+        !matches!(self.architecture, Architecture::Unsupported { .. })
     }
 
     /// The alignment of a scalar as a member: i386 puts a `double` at any multiple of 4.
     pub fn scalar_align(&self, size: u64) -> u64 {
-        match self.known {
+        use Architecture::*;
+        let greatest = match self.architecture {
             // Its one 16-byte scalar is `__float128`.
-            _ if self.id == elf::EM_386 && size == 16 => 16,
-            Some(known) => natural_align(size).min(known.max_scalar_align),
-            None => natural_align(size).min(2 * self.word),
-        }
+            I386 if size == 16 => 16,
+            I386 => 4,
+            Arm | S390x => 8,
+            X86_64 | Aarch64 | Riscv64 | PowerPc | PowerPc64 => 16,
+            Unsupported { .. } => 2 * self.word,
+        };
+        natural_align(size).min(greatest)
     }
 
     pub fn vector_align(&self, size: u64) -> u64 {
-        natural_align(size).min(self.known.map_or(16, |known| known.max_vector_align))
+        use Architecture::*;
+        let greatest = match self.architecture {
+            Arm | S390x => 8,
+            Aarch64 | Unsupported { .. } => 16,
+            X86_64 | I386 | Riscv64 | PowerPc | PowerPc64 => 64,
+        };
+        natural_align(size).min(greatest)
     }
 
     /// A function pointer without the bit by which ARM marks Thumb code.
     pub fn code_address(&self, pointer: u64) -> u64 {
-        if self.id == elf::EM_ARM { pointer & !1 } else { pointer }
+        if self.architecture == Architecture::Arm { pointer & !1 } else { pointer }
     }
 
     /// Reads a signed integer of up to eight bytes.
@@ -128,4 +118,34 @@ impl Machine {
 
 fn natural_align(size: u64) -> u64 {
     1 << size.max(1).trailing_zeros()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const I386: Machine = Machine { architecture: Architecture::I386, word: 4, big_endian: false };
+    const ARM: Machine = Machine { architecture: Architecture::Arm, ..I386 };
+    const X86_64: Machine = Machine { architecture: Architecture::X86_64, word: 8, big_endian: false };
+
+    #[test]
+    fn scalars_align_as_each_psabi_says() {
+        // `short`, `double`, i386's `long double`, `__float128`.
+        assert_eq!([2, 8, 12, 16].map(|size| I386.scalar_align(size)), [2, 4, 4, 16]);
+        assert_eq!(ARM.scalar_align(8), 8);
+        assert_eq!(X86_64.scalar_align(16), 16);
+    }
+
+    #[test]
+    fn arm_caps_the_alignment_of_vectors() {
+        assert_eq!(ARM.vector_align(16), 8);
+        assert_eq!(X86_64.vector_align(32), 32);
+    }
+
+    #[test]
+    fn words_are_signed_and_addresses_wrap() {
+        assert_eq!(I386.read(&[0xf8, 0xff, 0xff, 0xff]), -8);
+        assert_eq!(Machine { big_endian: true, ..ARM }.read(&[0, 0, 1, 2]), 0x102);
+        assert_eq!(I386.wrap(-8), 0xffff_fff8);
+    }
 }

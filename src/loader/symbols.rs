@@ -2,15 +2,7 @@
 
 use std::sync::Arc;
 
-use object::read::elf::{FileHeader, Sym};
-use object::{Endianness, SymbolIndex, elf};
-
-use super::elf::{Elf, by_class};
 use super::image::Address;
-use super::machine::Machine;
-use crate::error::Parsed;
-use crate::limits;
-use crate::names::printable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolId(pub(super) usize);
@@ -63,75 +55,4 @@ impl Symbol {
             _ => &self.name,
         }
     }
-}
-
-/// Reads symbols one by one, within a budget: names can overlap in their string table.
-pub struct SymbolReader<'a> {
-    machine: Machine,
-    strings: &'a [u8],
-    budget: usize,
-    file: Option<Arc<str>>,
-}
-
-impl<'a> SymbolReader<'a> {
-    pub fn new(machine: Machine, strings: &'a [u8]) -> Self {
-        Self { machine, strings, budget: limits::NAME_OVERLAP * strings.len() + limits::NAME_BYTES, file: None }
-    }
-
-    pub fn string(&mut self, offset: u64) -> Parsed<Box<str>> {
-        let rest = self.strings.get(offset as usize..).ok_or("a symbol's name is outside its table")?;
-        let name = &rest[..memchr::memchr(0, rest).ok_or("a symbol's name has no end")?];
-        self.budget = self.budget.checked_sub(name.len()).ok_or("symbol names are past the size limit")?;
-        Ok(printable(name).into())
-    }
-
-    pub fn read<S: Sym<Endian = Endianness>>(&mut self, raw: &S) -> Parsed<Symbol> {
-        let endian = self.machine.endian();
-        let mut name = self.string(raw.st_name(endian).into())?;
-        if let Some((unversioned, _)) = name.split_once('@') {
-            name = unversioned.into();
-        }
-        let kind = match raw.st_type() {
-            elf::STT_FUNC | elf::STT_GNU_IFUNC => SymbolKind::Function,
-            elf::STT_OBJECT | elf::STT_COMMON => SymbolKind::Data,
-            elf::STT_TLS => SymbolKind::ThreadLocal,
-            _ => SymbolKind::Other,
-        };
-        if raw.st_type() == elf::STT_FILE {
-            self.file = Some(Arc::from(&*name)).filter(|file: &Arc<str>| !file.is_empty());
-        }
-        let (value, defined) = (raw.st_value(endian).into(), !raw.is_undefined(endian));
-        let has_address = (defined || value != 0) && !raw.is_absolute(endian) && kind != SymbolKind::ThreadLocal;
-        let value = if kind == SymbolKind::Function { self.machine.code_address(value) } else { value };
-        let visible = matches!(raw.st_visibility(), elf::STV_DEFAULT | elf::STV_PROTECTED);
-        Ok(Symbol {
-            name,
-            address: has_address.then_some(Address(value)),
-            size: raw.st_size(endian).into(),
-            kind,
-            defined,
-            weak: raw.is_weak() || raw.st_bind() == elf::STB_GNU_UNIQUE,
-            local: raw.is_local(),
-            dynamic: visible && !raw.is_local(),
-            version: None,
-            file: self.file.clone().filter(|_| raw.is_local()),
-        })
-    }
-}
-
-/// The `.symtab`, each symbol with the index of its section.
-pub fn symtab(elf: &Elf) -> Parsed<Vec<(Symbol, Option<usize>)>> {
-    by_class!(elf.machine, read_symtab(elf))
-}
-
-fn read_symtab<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Parsed<Vec<(Symbol, Option<usize>)>> {
-    let (data, endian) = (&elf.bytes[..], elf.machine.endian());
-    let table = H::parse(data)?.sections(endian, data)?.symbols(endian, data, elf::SHT_SYMTAB)?;
-    let strings = elf.sections.get(table.string_section().0).map_or(&[][..], |section| &section.stored);
-    let mut reader = SymbolReader::new(elf.machine, strings);
-    let read = |(index, raw): (SymbolIndex, &H::Sym)| {
-        let section = table.symbol_section(endian, raw, index)?;
-        Ok((reader.read(raw)?, section.map(|section| section.0)))
-    };
-    table.enumerate().map(read).collect()
 }

@@ -1,12 +1,13 @@
 //! The binaries that the arguments of `audit` stand for.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
-use crate::loader::{Elf, ImageKind, Input, debug_files, map_file};
+use crate::loader::{Input, is_linked_binary, real_path};
 
 /// Each file once, however many links lead to it.
 pub fn binaries(arguments: &[PathBuf], diagnostics: &Diagnostics) -> Result<Vec<PathBuf>> {
@@ -27,41 +28,31 @@ pub fn binaries(arguments: &[PathBuf], diagnostics: &Diagnostics) -> Result<Vec<
         files.extend(found);
     }
     let mut seen = BTreeSet::new();
-    files.retain(|file| seen.insert(identity(file)));
+    files.retain(|file| seen.insert(real_path(file)));
     Ok(files)
 }
 
-pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 /// The programs and shared libraries in a folder and below. Links to folders are not followed.
+/// Links to files come last, so that a file is known by its own name.
 fn under(root: &Path, diagnostics: &Diagnostics) -> Result<Vec<PathBuf>> {
-    let (mut files, mut folders) = (Vec::new(), vec![root.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        let unreadable = |cause| Error::file(&folder, format!("cannot be listed: {cause}"));
-        for entry in fs::read_dir(&folder).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let (path, kind) = (entry.path(), entry.file_type().map_err(unreadable)?);
-            if kind.is_dir() {
-                folders.push(path);
-            } else if path.is_file() {
-                match is_linked_binary(&path) {
-                    Ok(is_wanted) => files.extend(is_wanted.then_some((kind.is_symlink(), path))),
-                    Err(error) => diagnostics.warn_of(&error),
-                }
-            }
+    let (mut files, mut links) = (Vec::new(), Vec::new());
+    for entry in WalkDir::new(root).min_depth(1).sort_by_file_name() {
+        let entry = entry.map_err(|error| unlistable(root, &error))?;
+        if !entry.path().is_file() {
+            continue;
+        }
+        match is_linked_binary(entry.path()) {
+            Ok(true) if entry.path_is_symlink() => links.push(entry.into_path()),
+            Ok(true) => files.push(entry.into_path()),
+            Ok(false) => {}
+            Err(error) => diagnostics.warn_of(&error),
         }
     }
-    files.sort();
-    Ok(files.into_iter().map(|(_, path)| path).collect())
+    files.extend(links);
+    Ok(files)
 }
 
-fn is_linked_binary(path: &Path) -> Result<bool> {
-    let bytes = map_file(path)?;
-    if !bytes.starts_with(&object::elf::ELFMAG) {
-        return Ok(false);
-    }
-    let elf = Elf::parse(path, bytes)?;
-    Ok(elf.kind != ImageKind::Object && !elf.is_debug_only() && !debug_files::is_companion(&elf))
+fn unlistable(root: &Path, error: &walkdir::Error) -> Error {
+    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+    Error::file(error.path().unwrap_or(root), format!("cannot be listed: {cause}"))
 }

@@ -10,7 +10,7 @@ use crate::model::linkage::{Definition, Import, Linkage};
 /// This opens no debug information.
 pub fn read_linkage(path: &Path, diagnostics: &Diagnostics) -> Result<Linkage> {
     let input = Input::open(path, diagnostics)?;
-    let image = input.image(&[])?;
+    let image = input.dynamic_image()?;
     let mut linkage =
         Linkage { file: path.display().to_string(), is_program: input.is_program(), ..Linkage::default() };
     for (_, symbol) in image.symbols().filter(|(_, symbol)| symbol.dynamic) {

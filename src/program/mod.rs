@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub use linkage::{offered, read_linkage};
-use module::{Given, Module};
+use module::Module;
 pub use options::Options;
 use resolver::Resolver;
 
@@ -19,9 +19,7 @@ use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::itanium::scanner::Directory;
 use crate::itanium::vtable::{Lengths, Stripped, Tables, recover};
-use crate::loader::debug_files::{self, SearchPaths};
-use crate::loader::libraries::needed_libraries;
-use crate::loader::{Dynamic, Elf, ImageKind, Input};
+use crate::loader::{Input, NamedFiles};
 use crate::model::Evidence;
 use crate::names::printable;
 
@@ -43,24 +41,12 @@ impl Program {
 
     pub fn of_input(input: Input, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
         let paths = options.search_paths();
-        let (mut given, mut type_files) = (Given::default(), Vec::new());
-        for path in &options.debug_files {
-            let file = Elf::open(path)?;
-            match debug_files::verify_pair(input.elf(), &file) {
-                Ok(()) => given.debug_file = Some(file),
-                Err(_) if debug_files::is_companion(&file) => given.companions.push(path.clone()),
-                Err(_) if is_for_types(input.elf(), &file, &paths) => {
-                    type_files.push(Module::open(
-                        Input::open(path, diagnostics)?,
-                        Given::default(),
-                        &paths,
-                        diagnostics,
-                    )?);
-                }
-                Err(refusal) => return Err(refusal),
-            }
-        }
-        let own = Module::open(input, given, &paths, diagnostics)?;
+        let named = input.sort_named_files(&options.debug_files, &paths)?;
+        let open_for_types =
+            |path: &PathBuf| Module::open(Input::open(path, diagnostics)?, &NamedFiles::default(), &paths, diagnostics);
+        let type_files = named.type_files.iter().map(open_for_types).collect::<Result<_>>()?;
+        let own = Module::open(input, &named, &paths, diagnostics)?;
+
         Ok(Self {
             resolver: Resolver::new(own, type_files, (!options.ignore_libraries).then_some(paths), diagnostics.clone()),
             lengths: OnceLock::new(),
@@ -124,41 +110,33 @@ impl Program {
 
     /// Says what the file lacks, and how to get it.
     pub fn hint_at_missing_evidence(&self) {
+        let hints = [self.hint_at_missing_tables(), self.hint_at_missing_debug_info()];
+        hints.into_iter().flatten().for_each(|hint| self.diagnostics().hint(hint));
+    }
+
+    fn hint_at_missing_tables(&self) -> Option<String> {
         let (own, path) = (self.own(), self.path().display());
-        let elf = own.input.elf();
-        if elf.is_debug_only() {
-            self.diagnostics().hint(format!("{path} is a debug file: the bytes of its vtables are in the binary. Inspect that, with --debug-file {path}"));
-        } else if !own.has_tables() {
-            self.diagnostics().hint(format!(
-                "vtables cannot be read for {}; they are computed from the debug information",
-                elf.machine.name()
+        if own.input.is_debug_only() {
+            return Some(format!(
+                "{path} is a debug file: the bytes of its vtables are in the binary. Inspect that, with --debug-file {path}"
             ));
         }
-        if own.debug_info().is_none() {
-            let name = debug_files::debug_link(elf).map(|(name, _)| name.display().to_string());
-            let advice = match name.or(elf.build_id.as_deref().map(|id| format!("build ID {}", debug_files::hex(id)))) {
-                Some(wanted) if !own.symbols.are_complete => {
-                    format!(
-                        "install its debug package ({wanted}), use --debug-file or --debuginfod, or build with -g and do not strip"
-                    )
-                }
-                _ => "rebuild with -g".to_owned(),
-            };
-            self.diagnostics().hint(format!("{path} has no debug information, which members and sizes need: {advice}"));
-        }
+        let machine = own.input.machine().name();
+        let hint = || format!("vtables cannot be read for {machine}; they are computed from the debug information");
+        (!own.has_tables()).then(hint)
     }
-}
 
-/// Whether a file is not the binary's own debug file, but one of a library that it builds on.
-fn is_for_types(binary: &Elf, file: &Elf, paths: &SearchPaths) -> bool {
-    let soname = |elf| Dynamic::parse(elf).ok().and_then(|dynamic| dynamic.soname);
-    let is_other_library = soname(file).is_some() && soname(file) != soname(binary);
-    let serves_a_library = || {
-        let libraries =
-            needed_libraries(binary, paths, &[]).into_iter().filter_map(|needed| Elf::open(&needed.path?).ok());
-        libraries.into_iter().any(|library| debug_files::verify_pair(&library, file).is_ok())
-    };
-    file.machine == binary.machine
-        && file.has_dwarf()
-        && (is_other_library || file.kind == ImageKind::Object && binary.has_dwarf() || serves_a_library())
+    fn hint_at_missing_debug_info(&self) -> Option<String> {
+        if self.debug_info().is_some() {
+            return None;
+        }
+        let is_stripped = !self.own().symbols.are_complete;
+        let advice = match self.own().input.wanted_debug_file() {
+            Some(wanted) if is_stripped => format!(
+                "install its debug package ({wanted}), use --debug-file or --debuginfod, or build with -g and do not strip"
+            ),
+            _ => "rebuild with -g".to_owned(),
+        };
+        Some(format!("{} has no debug information, which members and sizes need: {advice}", self.path().display()))
+    }
 }

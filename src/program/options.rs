@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::loader::Elf;
-use crate::loader::debug_files::{self, SearchPaths};
+use crate::loader::{SearchPaths, debug_files_of};
 
 /// Where to look for the files that belong to a binary.
 #[derive(Debug, Clone, Default)]
@@ -26,12 +25,7 @@ pub struct Options {
 impl Options {
     /// The options for one of several binaries: without the debug files of the others.
     pub(crate) fn only_for(&self, path: &Path) -> Self {
-        let binary = Elf::open(path).ok();
-        let pairs = |file: &Elf| binary.as_ref().is_some_and(|binary| debug_files::verify_pair(binary, file).is_ok());
-        // One that cannot be opened stays, to be reported.
-        let serves =
-            |path: &&PathBuf| Elf::open(path).map_or(true, |file| debug_files::is_companion(&file) || pairs(&file));
-        Self { debug_files: self.debug_files.iter().filter(serves).cloned().collect(), ..self.clone() }
+        Self { debug_files: debug_files_of(path, &self.debug_files), ..self.clone() }
     }
 
     pub(crate) fn search_paths(&self) -> SearchPaths {

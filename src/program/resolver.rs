@@ -16,9 +16,7 @@ use crate::itanium::mangling;
 use crate::itanium::scanner::{Typeinfo, TypeinfoRef};
 use crate::itanium::vtable::{ClassSource, Sources};
 use crate::limits;
-use crate::loader::Address;
-use crate::loader::debug_files::SearchPaths;
-use crate::loader::libraries::needed_libraries;
+use crate::loader::{Address, SearchPaths};
 use crate::model::Knowledge;
 use crate::names;
 
@@ -188,7 +186,7 @@ impl Resolver {
     /// The needed libraries in the order of symbol lookup, each opened when it is reached.
     fn libraries(&self) -> impl Iterator<Item = &(Module, String)> {
         let find = |paths| {
-            let needed = needed_libraries(self.own.input.elf(), paths, &[]).into_iter();
+            let needed = self.own.input.needed_libraries(paths, &[]).into_iter();
             needed.filter_map(|needed| Some(Library { path: needed.path?, opened: OnceLock::new() })).collect()
         };
         let all = self.paths.iter().flat_map(move |paths| {

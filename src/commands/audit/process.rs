@@ -7,12 +7,9 @@ use crate::compare::linking::{Scope, link};
 use crate::demangle::is_made_by_compiler;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
-use crate::loader::debug_files::SearchPaths;
-use crate::loader::libraries::needed_libraries;
-use crate::loader::{Elf, ImageKind};
+use crate::loader::{Input, Machine, SearchPaths, real_path};
 use crate::model::linkage::Linkage;
 use crate::model::{Finding, FindingId, Findings, Severity};
-use crate::program::files::identity;
 use crate::program::read_linkage;
 use crate::prose::{counted, some_of};
 
@@ -26,7 +23,7 @@ struct Process {
     /// Indices of files in the order of lookup, the audited one first.
     files: Vec<usize>,
     missing: Vec<String>,
-    machine: String,
+    machine: Machine,
 }
 
 #[derive(Default)]
@@ -40,23 +37,20 @@ impl Processes {
     /// The audited files' folders are searched for libraries, as if `LD_LIBRARY_PATH` named them.
     pub fn load(audited: &[PathBuf], paths: &SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
         let folders: BTreeSet<_> = audited.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
-        let linked: Vec<_> = audited
-            .iter()
-            .filter_map(|file| Elf::open(file).ok())
-            .filter(|elf| elf.kind != ImageKind::Object && !elf.is_debug_only())
-            .collect();
+        let inputs = audited.iter().filter_map(|file| Input::open_single(file).ok());
+        let loadable: Vec<_> = inputs.filter(Input::is_loadable).collect();
+
+        // The audited files are taken in first, so that they keep the names that the user gave them.
         let mut all = Self::default();
-        for elf in &linked {
-            all.index(&elf.path, diagnostics)?;
+        for input in &loadable {
+            all.index(&input.path, diagnostics)?;
         }
-        for elf in &linked {
-            let mut process = Process {
-                files: vec![all.index(&elf.path, diagnostics)?],
-                missing: Vec::new(),
-                machine: elf.machine.name(),
-            };
-            let beside = elf.path.parent().map(Path::to_owned);
-            for needed in needed_libraries(elf, paths, &beside.into_iter().chain(folders.clone()).collect::<Vec<_>>()) {
+        for input in &loadable {
+            let beside = input.path.parent().map(Path::to_owned);
+            let dirs: Vec<_> = beside.into_iter().chain(folders.iter().cloned()).collect();
+            let files = vec![all.index(&input.path, diagnostics)?];
+            let mut process = Process { files, missing: Vec::new(), machine: input.machine() };
+            for needed in input.needed_libraries(paths, &dirs) {
                 match needed.path {
                     Some(path) => process.files.push(all.index(&path, diagnostics)?),
                     None => process.missing.push(needed.name),
@@ -68,7 +62,7 @@ impl Processes {
     }
 
     fn index(&mut self, path: &Path, diagnostics: &Diagnostics) -> Result<usize> {
-        let index = *self.by_identity.entry(identity(path)).or_insert(self.files.len());
+        let index = *self.by_identity.entry(real_path(path)).or_insert(self.files.len());
         if index == self.files.len() {
             self.files.push(Loaded { path: path.to_owned(), linkage: read_linkage(path, diagnostics)? });
         }
@@ -136,7 +130,7 @@ impl Processes {
 
     /// The files that an audited one binds to, each with the symbols that it provides.
     pub fn providers(&self, audited: &Path) -> Vec<(&Loaded, BTreeSet<&str>)> {
-        let index = self.by_identity.get(&identity(audited));
+        let index = self.by_identity.get(&real_path(audited));
         let Some(process) = self.processes.iter().find(|process| process.files.first() == index) else {
             return Vec::new();
         };

@@ -1,7 +1,4 @@
-//! Turns an input into an image and debug sections. Object files are linked in memory first, so
-//! that no later step has to tell them from linked files.
-
-use std::path::PathBuf;
+//! Links object files in memory, so that no later step has to tell them from linked files.
 
 use object::read::elf::{ElfFile, FileHeader};
 use object::{
@@ -9,92 +6,42 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::elf::{Elf, ImageKind, Section, by_class};
-use super::image::{Address, Content, Image, Region, Target, Word};
-use super::symbols::{Symbol, SymbolId, SymbolKind, symtab};
-use super::{Input, Machine, SectionData};
+use super::debug_sections::debug_sections_with;
+use super::file::{Elf, ElfSection, by_class};
+use super::symbols::{SymtabEntry, symtab};
 use crate::diagnostics::Diagnostics;
-use crate::error::{Damage, Error, Parsed, Result};
+use crate::error::{Parsed, Result};
+use crate::loader::image::{Content, Region};
+use crate::loader::{
+    Address, DebugSections, Image, ImageKind, Machine, SectionData, Symbol, SymbolId, SymbolKind, Target, Word,
+};
 
-/// The sections that our DWARF reader uses.
-const DEBUG_SECTIONS: [&str; 12] = [
-    "info",
-    "types",
-    "abbrev",
-    "str",
-    "str_offsets",
-    "line",
-    "line_str",
-    "addr",
-    "ranges",
-    "rnglists",
-    "cu_index",
-    "tu_index",
-];
+/// Far enough from 0 that no small number is taken for an address.
+const FIRST_ADDRESS: u64 = 0x10000;
 
-/// One file's DWARF, ready to parse.
-pub struct DebugSections {
-    pub path: PathBuf,
-    pub machine: Machine,
-    /// By name without the `.debug_` prefix: `info`, `str.dwo`. A name can repeat.
-    pub sections: Vec<(String, SectionData)>,
-}
+/// Each section gets an address, and each symbol its first definition.
+pub fn link(machine: Machine, objects: &[&Elf], diagnostics: &Diagnostics) -> Result<(Image, Vec<DebugSections>)> {
+    let image = Image::empty(machine, ImageKind::Object);
+    let mut linker = Linker { image, next: FIRST_ADDRESS, globals: FxHashMap::default() };
+    linker.image.has_symtab = true;
 
-impl DebugSections {
-    pub fn of(elf: &Elf, diagnostics: &Diagnostics) -> Self {
-        Self::collect(elf, diagnostics, |_, section| elf.contents(section))
-    }
+    let place = |elf: &&Elf| linker.place(elf).map_err(|damage| elf.damaged(&damage));
+    let placed: Vec<_> = objects.iter().map(place).collect::<Result<_>>()?;
 
-    fn collect(elf: &Elf, diagnostics: &Diagnostics, load: impl Fn(usize, &Section) -> Parsed<SectionData>) -> Self {
-        let mut sections = Vec::new();
-        for (index, section) in elf.sections.iter().enumerate() {
-            let name = section.name.strip_prefix(".debug_").or(section.name.strip_prefix(".zdebug_"));
-            if let Some(name) = name.filter(|name| DEBUG_SECTIONS.contains(&name.trim_end_matches(".dwo"))) {
-                match load(index, section) {
-                    Ok(data) => sections.push((name.to_owned(), data)),
-                    Err(damage) => diagnostics.warn(&elf.path, format!("{}: {damage}", section.name)),
-                }
+    let mut debug = Vec::new();
+    for (elf, placed) in objects.iter().zip(&placed) {
+        let relocations = by_class!(elf.machine, section_relocations(elf)).map_err(|damage| elf.damaged(&damage))?;
+        linker.load_data(elf, placed, &relocations).map_err(|damage| elf.damaged(&damage))?;
+        debug.push(debug_sections_with(elf, diagnostics, |index, section| {
+            let mut bytes = elf.contents(section)?.bytes()?.to_vec();
+            for (offset, relocation) in relocations.get(index).into_iter().flatten() {
+                linker.patch(elf, &mut bytes, *offset, Address(0), relocation, placed.symbol_of(relocation))?;
             }
-        }
-        Self { path: elf.path.clone(), machine: elf.machine, sections }
+            Ok(SectionData::plain(bytes.into()))
+        }));
     }
-}
-
-impl Input {
-    /// The image of a linked file, with local symbols from the first of `symbol_files` that has any.
-    pub fn image(&self, symbol_files: &[&Elf]) -> Result<Image> {
-        Image::linked(self.elf(), symbol_files).map_err(|damage| damaged(self.elf(), &damage))
-    }
-
-    /// Links object files: each section gets an address, and each symbol its first definition.
-    pub fn link(&self, diagnostics: &Diagnostics) -> Result<(Image, Vec<DebugSections>)> {
-        debug_assert_eq!(self.elf().kind, ImageKind::Object);
-        let mut linker = Linker { image: Image::empty(self.elf()), next: 0x10000, globals: FxHashMap::default() };
-        linker.image.has_symtab = true;
-        let placed: Vec<_> = self
-            .objects()
-            .map(|elf| linker.place(elf).map_err(|damage| damaged(elf, &damage)))
-            .collect::<Result<_>>()?;
-        let mut debug = Vec::new();
-        for (elf, placed) in self.objects().zip(&placed) {
-            let relocations =
-                by_class!(elf.machine, section_relocations(elf)).map_err(|damage| damaged(elf, &damage))?;
-            linker.load_data(elf, placed, &relocations).map_err(|damage| damaged(elf, &damage))?;
-            debug.push(DebugSections::collect(elf, diagnostics, |index, section| {
-                let mut bytes = elf.contents(section)?.bytes()?.to_vec();
-                for (offset, relocation) in relocations.get(index).into_iter().flatten() {
-                    linker.patch(&mut bytes, *offset, Address(0), relocation, placed.symbol_of(relocation))?;
-                }
-                Ok(SectionData::plain(bytes.into()))
-            }));
-        }
-        linker.image.regions.sort_by_key(|region| region.address);
-        Ok((linker.image.indexed(), debug))
-    }
-}
-
-fn damaged(elf: &Elf, damage: &Damage) -> Error {
-    Error::file(&elf.path, format!("the ELF file is damaged ({damage}); copy or build it again"))
+    linker.image.regions.sort_by_key(|region| region.address);
+    Ok((linker.image.indexed(), debug))
 }
 
 type Relocations = Vec<Vec<(u64, Relocation)>>;
@@ -102,7 +49,7 @@ type Relocations = Vec<Vec<(u64, Relocation)>>;
 /// The relocations of each section but code, by section index.
 fn section_relocations<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Parsed<Relocations> {
     let file = ElfFile::<H>::parse(&elf.bytes[..])?;
-    let of_section = |(index, section): (usize, &Section)| match index {
+    let of_section = |(index, section): (usize, &ElfSection)| match index {
         0 => Ok(Vec::new()),
         _ if section.has(elf::SHF_EXECINSTR) => Ok(Vec::new()),
         _ => Ok(file.section_by_index(SectionIndex(index))?.relocations().collect()),
@@ -111,12 +58,12 @@ fn section_relocations<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Parsed<
 }
 
 /// Where one object's sections and symbols went.
-struct Placed {
+struct PlacedObject {
     sections: Vec<Address>,
     symbols: Vec<SymbolId>,
 }
 
-impl Placed {
+impl PlacedObject {
     fn symbol_of(&self, relocation: &Relocation) -> Option<SymbolId> {
         match relocation.target() {
             RelocationTarget::Symbol(index) => self.symbols.get(index.0).copied(),
@@ -143,11 +90,12 @@ impl Linker {
         Ok(Address(start))
     }
 
-    fn place(&mut self, elf: &Elf) -> Parsed<Placed> {
-        let place = |section: &Section| if section.is_loaded() { self.reserve(section.size) } else { Ok(Address(0)) };
+    fn place(&mut self, elf: &Elf) -> Parsed<PlacedObject> {
+        let place =
+            |section: &ElfSection| if section.is_loaded() { self.reserve(section.size) } else { Ok(Address(0)) };
         let sections: Vec<_> = elf.sections.iter().map(place).collect::<Parsed<_>>()?;
         let mut symbols = Vec::new();
-        for (mut symbol, section) in symtab(elf)? {
+        for SymtabEntry { mut symbol, section } in symtab(elf)? {
             symbol.address = match section.and_then(|index| sections.get(index)) {
                 Some(start) => symbol.address.map(|offset| start.plus(offset.0 as i64)),
                 // An import stands at an address of its own, as at a PLT stub.
@@ -156,7 +104,7 @@ impl Linker {
             };
             symbols.push(self.add_symbol(symbol));
         }
-        Ok(Placed { sections, symbols })
+        Ok(PlacedObject { sections, symbols })
     }
 
     fn add_symbol(&mut self, symbol: Symbol) -> SymbolId {
@@ -164,36 +112,28 @@ impl Linker {
         let id = if symbol.local { new } else { *self.globals.entry(symbol.name.clone()).or_insert(new) };
         match self.image.symbols.get_mut(id.0) {
             None => self.image.symbols.push(symbol),
-            Some(known) if symbol.defined && (!known.defined || known.weak && !symbol.weak) => *known = symbol,
+            Some(known) if takes_precedence(&symbol, known) => *known = symbol,
             Some(_) => {}
         }
         id
     }
 
-    fn load_data(&mut self, elf: &Elf, placed: &Placed, relocations: &Relocations) -> Parsed<()> {
+    fn load_data(&mut self, elf: &Elf, placed: &PlacedObject, relocations: &Relocations) -> Parsed<()> {
         let machine = elf.machine;
         for ((section, &address), relocations) in elf.sections.iter().zip(&placed.sections).zip(relocations) {
             if !section.is_loaded() {
                 continue;
             }
-            let content = match section.name.as_str() {
-                _ if section.has(elf::SHF_EXECINSTR) => Content::Code,
-                ".opd" => Content::Code,
-                ".eh_frame" | ".toc" => Content::Linkage,
-                _ => Content::Data,
-            };
+            let content = content_of(section);
             let mut stored = section.stored.clone();
             if content == Content::Data && !relocations.is_empty() {
                 let mut bytes = stored.to_vec();
                 for (offset, relocation) in relocations {
                     let symbol = placed.symbol_of(relocation);
-                    let value = self.patch(&mut bytes, *offset, address, relocation, symbol)?;
-                    let is_pointer = relocation.kind() == RelocationKind::Absolute
-                        && u64::from(relocation.size()) == 8 * machine.word;
-                    if let Some(symbol) = symbol.filter(|_| is_pointer) {
-                        self.image
-                            .relocated
-                            .push((address.plus(*offset as i64), self.pointer(symbol, Address(machine.wrap(value)))));
+                    let value = self.patch(elf, &mut bytes, *offset, address, relocation, symbol)?;
+                    if let Some(symbol) = symbol.filter(|_| fills_a_pointer(relocation, machine)) {
+                        let pointer = self.pointer(symbol, Address(machine.wrap(value)));
+                        self.image.relocated.push((address.plus(*offset as i64), pointer));
                     }
                 }
                 stored = bytes.into();
@@ -217,6 +157,7 @@ impl Linker {
     /// Applies one relocation and gives the value. Kinds that no layout depends on are left alone.
     fn patch(
         &self,
+        elf: &Elf,
         bytes: &mut [u8],
         offset: u64,
         base: Address,
@@ -227,7 +168,7 @@ impl Linker {
         let target = symbol.and_then(|id| self.image.symbol(id).address).map_or(0, |address| address.0 as i64);
         let target = target.wrapping_add(relocation.addend());
         let RelocationFlags::Elf { r_type } = relocation.flags() else { return Ok(0) };
-        let (bits, change, keeps_stored) = match (relocation.kind(), machine.id, r_type) {
+        let (bits, change, keeps_stored) = match (relocation.kind(), elf.e_machine, r_type) {
             (RelocationKind::Absolute, ..) => (relocation.size(), target, relocation.has_implicit_addend()),
             (RelocationKind::Relative | RelocationKind::PltRelative, ..) => {
                 let place = base.plus(offset as i64).0 as i64;
@@ -246,5 +187,23 @@ impl Linker {
         let value = change.wrapping_add(if keeps_stored { machine.read(field) } else { 0 });
         machine.write(field, value);
         Ok(value)
+    }
+}
+
+/// A definition replaces a reference, and a strong definition a weak one.
+fn takes_precedence(new: &Symbol, known: &Symbol) -> bool {
+    new.defined && (!known.defined || known.weak && !new.weak)
+}
+
+fn fills_a_pointer(relocation: &Relocation, machine: Machine) -> bool {
+    relocation.kind() == RelocationKind::Absolute && u64::from(relocation.size()) == 8 * machine.word
+}
+
+fn content_of(section: &ElfSection) -> Content {
+    match section.name.as_str() {
+        _ if section.has(elf::SHF_EXECINSTR) => Content::Code,
+        ".opd" => Content::Code,
+        ".eh_frame" | ".toc" => Content::Linkage,
+        _ => Content::Data,
     }
 }

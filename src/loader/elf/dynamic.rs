@@ -8,10 +8,19 @@ use object::pod::{Pod, from_bytes, slice_from_bytes};
 use object::read::elf::{Dyn, FileHeader, GnuHashTable, HashTable};
 use rustc_hash::FxHashMap;
 
-use super::elf::{Elf, by_class};
-use super::symbols::{Symbol, SymbolReader, SymbolVersion};
+use super::file::{Elf, by_class};
+use super::symbols::SymbolReader;
 use crate::error::Parsed;
 use crate::limits;
+use crate::loader::symbols::{Symbol, SymbolVersion};
+
+/// The parts of an entry of `.gnu.version`. Indices 0 and 1 stand for no version.
+const VERSION_INDEX: u16 = 0x7fff;
+const VERSION_HIDDEN: u16 = 0x8000;
+
+pub fn soname(elf: &Elf) -> Option<String> {
+    Dynamic::parse(elf).ok()?.soname
+}
 
 /// What a binary tells the dynamic linker.
 #[derive(Default)]
@@ -43,7 +52,7 @@ impl Dynamic {
         Ok(dynamic)
     }
 
-    pub(super) fn value(&self, wanted: DynamicTag) -> Option<u64> {
+    pub fn value(&self, wanted: DynamicTag) -> Option<u64> {
         self.tags.iter().find(|(tag, _)| *tag == wanted).map(|(_, value)| *value)
     }
 
@@ -52,7 +61,7 @@ impl Dynamic {
     }
 
     /// The table that one tag locates and another measures; empty if there is none.
-    pub(super) fn table<'a>(&self, elf: &'a Elf, start: DynamicTag, size: DynamicTag) -> Parsed<&'a [u8]> {
+    pub fn table<'a>(&self, elf: &'a Elf, start: DynamicTag, size: DynamicTag) -> Parsed<&'a [u8]> {
         match self.value(size) {
             None | Some(0) => Ok(&[]),
             Some(size) => Ok(self
@@ -67,16 +76,16 @@ impl Dynamic {
     }
 
     /// The dynamic symbols, at least as many as the relocations refer to.
-    pub(super) fn symbols(&self, elf: &Elf, at_least: usize) -> Parsed<Vec<Symbol>> {
+    pub fn symbols(&self, elf: &Elf, at_least: usize) -> Parsed<Vec<Symbol>> {
         let mut reader = SymbolReader::new(elf.machine, self.strings(elf)?);
         let mut symbols = by_class!(elf.machine, read_symbols(self, elf, &mut reader, at_least))?;
         let versions = self.versions(elf, &mut reader)?;
         let indices = self.at(elf, elf::DT_VERSYM).unwrap_or_default().chunks_exact(2);
         for (symbol, index) in symbols.iter_mut().zip(indices) {
             let index = elf.machine.read(index) as u16;
-            let version = versions.get(&(index & 0x7fff)).filter(|_| index & 0x7fff > 1);
+            let version = versions.get(&(index & VERSION_INDEX)).filter(|_| index & VERSION_INDEX > 1);
             symbol.version =
-                version.map(|version| SymbolVersion { is_default: index & 0x8000 == 0, ..version.clone() });
+                version.map(|version| SymbolVersion { is_default: index & VERSION_HIDDEN == 0, ..version.clone() });
         }
         Ok(symbols)
     }
@@ -97,7 +106,7 @@ impl Dynamic {
             let names = bytes.get(need.vn_aux.get(endian) as usize..);
             for (name, _) in chain::<elf::Vernaux<_>>(names, |n| n.vna_next.get(endian))? {
                 let version = SymbolVersion { name: string(name.vna_name.get(endian))?, is_default: true };
-                versions.insert(name.vna_other.get(endian).0 & 0x7fff, version);
+                versions.insert(name.vna_other.get(endian).0 & VERSION_INDEX, version);
             }
         }
         Ok(versions)
@@ -116,7 +125,7 @@ fn chain<T: Pod>(mut bytes: Option<&[u8]>, next: impl Fn(&T) -> u32) -> Parsed<V
 }
 
 /// As many whole records as the bytes hold.
-pub(super) fn records<T: Pod>(bytes: &[u8]) -> &[T] {
+pub fn records<T: Pod>(bytes: &[u8]) -> &[T] {
     slice_from_bytes(bytes, bytes.len() / size_of::<T>()).map_or(&[], |(records, _)| records)
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::elf::Elf;
+use super::file::Elf;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 

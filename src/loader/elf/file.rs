@@ -7,10 +7,11 @@ use object::Endianness;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{CompressionHeader, FileHeader, ProgramHeader, SectionHeader};
 
-use super::compressed::{Codec, SectionData};
-use super::machine::Machine;
-use super::map::{describe_foreign, map_file};
+use super::machine::machine;
 use crate::error::{Damage, Error, Parsed, Result};
+use crate::loader::compressed::{Codec, SectionData};
+use crate::loader::map::{describe_foreign, map_file};
+use crate::loader::{ImageKind, Machine};
 use crate::names::printable;
 
 pub type Header32 = FileHeader32<Endianness>;
@@ -20,23 +21,14 @@ pub type Header64 = FileHeader64<Endianness>;
 macro_rules! by_class {
     ($machine:expr, $function:ident($($argument:expr),*)) => {
         match $machine.word {
-            8 => $function::<$crate::loader::elf::Header64>($($argument),*),
-            _ => $function::<$crate::loader::elf::Header32>($($argument),*),
+            8 => $function::<$crate::loader::elf::file::Header64>($($argument),*),
+            _ => $function::<$crate::loader::elf::file::Header32>($($argument),*),
         }
     };
 }
 pub(super) use by_class;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ImageKind {
-    Object,
-    /// An executable at a fixed address, whose pointers need no relocation.
-    Fixed,
-    /// A shared library or a position-independent executable.
-    Movable,
-}
-
-pub struct Section {
+pub struct ElfSection {
     pub name: String,
     pub kind: elf::SectionType,
     flags: elf::SectionFlags,
@@ -46,7 +38,7 @@ pub struct Section {
     pub stored: Bytes,
 }
 
-impl Section {
+impl ElfSection {
     pub fn is_loaded(&self) -> bool {
         self.has(elf::SHF_ALLOC) && !self.has(elf::SHF_TLS)
     }
@@ -68,8 +60,10 @@ pub struct Elf {
     pub path: PathBuf,
     pub bytes: Bytes,
     pub machine: Machine,
+    /// As in the header, even for a machine that we do not know.
+    pub e_machine: elf::Machine,
     pub kind: ImageKind,
-    pub sections: Vec<Section>,
+    pub sections: Vec<ElfSection>,
     pub segments: Vec<Segment>,
     pub build_id: Option<Vec<u8>>,
 }
@@ -89,8 +83,7 @@ impl Elf {
             Error::file(path, format!("the ELF file is truncated or damaged ({cause}); copy or build it again"))
         })?;
         let file = file.ok_or_else(|| Error::file(path, "is a core dump; name the program that wrote it"))?;
-        let has_lto = file.sections.iter().any(|section| section.name.starts_with(".gnu.lto_"));
-        if has_lto && memchr::memmem::find(&bytes, b"\0__gnu_lto_slim\0").is_some() {
+        if file.is_slim_lto() {
             return Err(Error::file(
                 path,
                 "is GCC bytecode for LTO, with no layouts yet; inspect the linked file, or add -ffat-lto-objects",
@@ -99,12 +92,22 @@ impl Elf {
         Ok(file)
     }
 
-    pub fn section(&self, name: &str) -> Option<&Section> {
+    pub fn damaged(&self, damage: &Damage) -> Error {
+        Error::file(&self.path, format!("the ELF file is damaged ({damage}); copy or build it again"))
+    }
+
+    pub fn section(&self, name: &str) -> Option<&ElfSection> {
         self.sections.iter().find(|section| section.name == name && !section.stored.is_empty())
     }
 
     pub fn segment(&self, kind: elf::ProgramType) -> Option<&Segment> {
         self.segments.iter().find(|segment| segment.kind == kind && !segment.stored.is_empty())
+    }
+
+    /// `g++ -flto` without `-ffat-lto-objects` writes no code, and marks the object with a symbol.
+    fn is_slim_lto(&self) -> bool {
+        let has_bytecode = self.sections.iter().any(|section| section.name.starts_with(".gnu.lto_"));
+        has_bytecode && memchr::memmem::find(&self.bytes, b"\0__gnu_lto_slim\0").is_some()
     }
 
     pub fn has_dwarf(&self) -> bool {
@@ -113,7 +116,7 @@ impl Elf {
 
     /// Whether this is the debug half of a binary: it has the headers of code, but no code.
     pub fn is_debug_only(&self) -> bool {
-        let is_code = |section: &&Section| section.has(elf::SHF_EXECINSTR) && section.size > 0;
+        let is_code = |section: &&ElfSection| section.has(elf::SHF_EXECINSTR) && section.size > 0;
         self.sections.iter().find(is_code).is_some_and(|code| code.stored.is_empty())
     }
 
@@ -126,7 +129,7 @@ impl Elf {
     }
 
     /// A section's contents, compressed or not.
-    pub fn contents(&self, section: &Section) -> Parsed<SectionData> {
+    pub fn contents(&self, section: &ElfSection) -> Parsed<SectionData> {
         let stored = &section.stored;
         if section.has(elf::SHF_COMPRESSED) {
             return by_class!(self.machine, compressed(self.machine, stored));
@@ -163,13 +166,14 @@ fn parse<H: FileHeader<Endian = Endianness>>(path: &Path, bytes: &Bytes) -> Pars
         elf::ET_CORE => return Ok(None),
         _ => return Err("unknown file type".into()),
     };
+
     let mut notes = Vec::new();
     let table = header.sections(endian, data)?;
     let mut sections = Vec::with_capacity(table.len());
     for section in table.iter() {
         notes.extend(section.notes(endian, data).ok().flatten());
         let name = table.section_name(endian, section)?;
-        sections.push(Section {
+        sections.push(ElfSection {
             // Only short, well-known names matter, and each function can have a long one.
             name: printable(&name[..name.len().min(32)]).into_owned(),
             kind: section.sh_type(endian),
@@ -182,6 +186,7 @@ fn parse<H: FileHeader<Endian = Endianness>>(path: &Path, bytes: &Bytes) -> Pars
             },
         });
     }
+
     let mut segments = Vec::new();
     for segment in header.program_headers(endian, data)? {
         let stored = match segment.data(endian, data) {
@@ -199,13 +204,24 @@ fn parse<H: FileHeader<Endian = Endianness>>(path: &Path, bytes: &Bytes) -> Pars
             stored,
         });
     }
+
     let build_id = notes
         .into_iter()
         .flat_map(|notes| notes.map_while(std::result::Result::ok))
         .find(|note| note.name() == elf::ELF_NOTE_GNU && note.n_type(endian) == elf::NT_GNU_BUILD_ID)
         .map(|note| note.desc().to_vec());
-    let machine = Machine::new(header.e_machine(endian), header.is_type_64(), header.is_big_endian());
-    Ok(Some(Elf { path: path.to_owned(), bytes: bytes.clone(), machine, kind, sections, segments, build_id }))
+    let e_machine = header.e_machine(endian);
+    let machine = machine(e_machine, if header.is_type_64() { 8 } else { 4 }, endian);
+    Ok(Some(Elf {
+        path: path.to_owned(),
+        bytes: bytes.clone(),
+        machine,
+        e_machine,
+        kind,
+        sections,
+        segments,
+        build_id,
+    }))
 }
 
 impl From<object::Error> for Damage {

@@ -1,0 +1,124 @@
+//! The ELF container, and where a system that uses it keeps libraries and debug files.
+
+mod android;
+mod archive;
+mod debug_files;
+mod debug_sections;
+mod debuginfod;
+mod dynamic;
+mod file;
+mod image;
+mod libraries;
+mod link;
+mod machine;
+mod named_files;
+mod relocations;
+mod symbols;
+mod unwind;
+
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use debug_sections::debug_sections;
+pub use debug_sections::open_debug_sections;
+use dynamic::soname;
+use file::Elf;
+pub use libraries::needed_libraries;
+pub use named_files::debug_files_of;
+pub use unwind::function_ranges;
+
+use super::{DebugData, Image, ImageKind, NamedFiles, SearchPaths, SplitFiles};
+use crate::diagnostics::Diagnostics;
+use crate::error::{Error, Result};
+
+pub fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(&object::elf::ELFMAG)
+}
+
+/// One ELF file, or the objects of an archive.
+pub struct ElfInput {
+    /// The linked file, or the first object.
+    pub first: Elf,
+    further_members: Vec<Elf>,
+}
+
+impl ElfInput {
+    pub fn single(path: &Path, bytes: Bytes) -> Result<Self> {
+        Ok(Self { first: Elf::parse(path, bytes)?, further_members: Vec::new() })
+    }
+
+    pub fn archive(path: &Path, bytes: &Bytes, diagnostics: &Diagnostics) -> Result<Self> {
+        let mut members = archive::archive_members(path, bytes, diagnostics)?.into_iter();
+        let first = members.next().ok_or_else(|| Error::file(path, "the archive holds no object files"))?;
+        Ok(Self { first, further_members: members.collect() })
+    }
+
+    /// A few libraries, like the C library, can be run too, and so name an interpreter.
+    pub fn is_program(&self) -> bool {
+        let has_interpreter = self.first.segment(object::elf::PT_INTERP).is_some();
+        self.first.kind == ImageKind::Fixed || has_interpreter && soname(&self.first).is_none()
+    }
+
+    pub fn is_companion(&self) -> bool {
+        debug_files::is_companion(&self.first)
+    }
+
+    pub fn sort_named_files(&self, named: &[PathBuf], paths: &SearchPaths) -> Result<NamedFiles> {
+        named_files::sort(&self.first, named, paths)
+    }
+
+    pub fn load<D>(
+        &self,
+        split: SplitFiles,
+        named: &NamedFiles,
+        paths: &SearchPaths,
+        diagnostics: &Diagnostics,
+        read_debug: impl FnOnce(DebugData) -> Option<D>,
+    ) -> Result<(Image, Option<D>)> {
+        let binary = &self.first;
+        if binary.kind == ImageKind::Object {
+            let objects: Vec<_> = std::iter::once(binary).chain(&self.further_members).collect();
+            let (image, files) = link::link(binary.machine, &objects, diagnostics)?;
+            return Ok((image, read_debug(DebugData { files, supplement: None, split })));
+        }
+
+        let separate = match &named.debug_file {
+            Some(path) => Some(Elf::open(path)?),
+            None => debug_files::separate_debug_file(binary, paths, diagnostics),
+        };
+        let debug = self.dwarf(separate.as_ref(), &named.companions, split, paths, diagnostics).and_then(read_debug);
+
+        let mini = if separate.is_none() { debug_files::mini_debug_info(binary, diagnostics) } else { None };
+        let symbol_files: Vec<_> = separate.iter().chain([binary]).chain(&mini).collect();
+        Ok((image::linked_image(binary, &symbol_files)?, debug))
+    }
+
+    pub fn dynamic_image(&self) -> Result<Image> {
+        image::linked_image(&self.first, &[])
+    }
+
+    pub fn debug_data(&self, split: SplitFiles, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<DebugData> {
+        let separate = debug_files::separate_debug_file(&self.first, paths, diagnostics);
+        self.dwarf(separate.as_ref(), &[], split, paths, diagnostics)
+    }
+
+    /// The DWARF of the separate debug file or else of the binary, with its dwz file.
+    fn dwarf(
+        &self,
+        separate: Option<&Elf>,
+        companions: &[PathBuf],
+        split: SplitFiles,
+        paths: &SearchPaths,
+        diagnostics: &Diagnostics,
+    ) -> Option<DebugData> {
+        let holder = separate.into_iter().chain([&self.first]).find(|file| file.has_dwarf())?;
+        let supplement = debug_files::supplement(holder, companions, paths, diagnostics);
+        let supplement = supplement.map(|file| debug_sections(&file, diagnostics));
+        Some(DebugData { files: vec![debug_sections(holder, diagnostics)], supplement, split })
+    }
+
+    pub fn wanted_debug_file(&self) -> Option<String> {
+        let by_name = debug_files::debug_link(&self.first).map(|link| link.name.display().to_string());
+        by_name.or_else(|| Some(format!("build ID {}", debug_files::hex(self.first.build_id.as_deref()?))))
+    }
+}
