@@ -30,10 +30,17 @@ pub struct DwarfFile {
     /// Whether its units are the halves that `-gsplit-dwarf` keeps out of the binary.
     pub is_split: bool,
     sections: Vec<(String, SectionData)>,
-    /// In a `.dwp` package: by whether a unit is in `.debug_types`, and its offset.
-    shares: FxHashMap<(bool, usize), Share>,
+    /// In a `.dwp` package.
+    shares: FxHashMap<PackagedUnit, Share>,
     abbreviations: Mutex<FxHashMap<usize, Arc<Abbreviations>>>,
     line_headers: Mutex<LineHeaders>,
+}
+
+/// A unit of a package, by its section and its offset there.
+#[derive(PartialEq, Eq, Hash)]
+enum PackagedUnit {
+    Info(usize),
+    Types(usize),
 }
 
 /// Where one unit's part of each section starts in a package.
@@ -109,7 +116,11 @@ impl DwarfFile {
     }
 
     pub fn slice<'a>(&self, bytes: &'a [u8]) -> Slice<'a> {
-        Slice::new(bytes, if self.machine.big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little })
+        Slice::new(bytes, self.endian())
+    }
+
+    pub fn endian(&self) -> RunTimeEndian {
+        if self.machine.big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little }
     }
 
     pub fn string(&self, section: &str, offset: usize) -> Parsed<&[u8]> {
@@ -151,33 +162,38 @@ impl DwarfFile {
 
     pub fn share(&self, is_types: bool, unit_offset: usize) -> Parsed<Share> {
         let is_package = self.section("cu_index").is_some();
-        let share = self.shares.get(&(is_types, unit_offset)).copied();
+        let unit = if is_types { PackagedUnit::Types(unit_offset) } else { PackagedUnit::Info(unit_offset) };
+        let share = self.shares.get(&unit).copied();
         Ok(share.or((!is_package).then(Share::default)).ok_or("a unit is not in the index of its package")?)
     }
 
     /// Whether this is a package that holds the split unit with this identifier.
     pub fn packages(&self, dwo_id: u64) -> bool {
-        self.indices()[0].as_ref().is_some_and(|index| index.find(dwo_id).is_some())
+        self.compile_unit_index().is_some_and(|index| index.find(dwo_id).is_some())
     }
 
-    fn indices(&self) -> [Option<UnitIndex<Slice<'_>>>; 2] {
-        let slice = |name| self.bytes(name).ok().map(|bytes| self.slice(bytes));
-        [
-            slice("cu_index").and_then(|bytes| DebugCuIndex::from(bytes).index().ok()),
-            slice("tu_index").and_then(|bytes| DebugTuIndex::from(bytes).index().ok()),
-        ]
+    fn compile_unit_index(&self) -> Option<UnitIndex<Slice<'_>>> {
+        DebugCuIndex::from(self.slice(self.bytes("cu_index").ok()?)).index().ok()
     }
 
-    fn read_shares(&self) -> FxHashMap<(bool, usize), Share> {
+    fn type_unit_index(&self) -> Option<UnitIndex<Slice<'_>>> {
+        DebugTuIndex::from(self.slice(self.bytes("tu_index").ok()?)).index().ok()
+    }
+
+    fn read_shares(&self) -> FxHashMap<PackagedUnit, Share> {
         let mut shares = FxHashMap::default();
-        for index in self.indices().iter().flatten().filter(|index| index.section_count() > 0) {
+        for index in [self.compile_unit_index(), self.type_unit_index()]
+            .iter()
+            .flatten()
+            .filter(|index| index.section_count() > 0)
+        {
             for sections in (1..=index.unit_count()).map_while(|row| index.sections(row).ok()) {
-                let (mut unit, mut share) = ((false, 0), Share::default());
+                let (mut unit, mut share) = (PackagedUnit::Info(0), Share::default());
                 for section in sections {
                     let offset = section.offset as usize;
                     match section.section {
-                        IndexSectionId::DebugInfo => unit = (false, offset),
-                        IndexSectionId::DebugTypes => unit = (true, offset),
+                        IndexSectionId::DebugInfo => unit = PackagedUnit::Info(offset),
+                        IndexSectionId::DebugTypes => unit = PackagedUnit::Types(offset),
                         IndexSectionId::DebugAbbrev => share.abbrev = offset,
                         IndexSectionId::DebugStrOffsets => share.str_offsets = offset,
                         IndexSectionId::DebugLine => share.line = offset,

@@ -6,8 +6,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::file::{FileKey, Part};
 use super::pipeline::Pipeline;
-use super::scan::Scanned;
+use super::scan::{Scanned, ScannedClass};
 use super::split::SplitFinder;
+use super::unit::Unit;
 use super::{ClassId, DieId, Dwarf, UnitId};
 use crate::definitions::{ClassOutline, Compiler, DebugInfo};
 use crate::error::Parsed;
@@ -45,7 +46,7 @@ impl StemKey {
 
 impl Index {
     pub fn new(parts: Vec<Part>, split: SplitFinder, jobs: usize) -> Self {
-        let total_bytes = parts.iter().map(|part| part.data().len() as u64).sum();
+        let total_bytes = size_of_parts(&parts);
         Self {
             // Started at once, so that it overlaps the loading of symbols.
             pipeline: Some(Pipeline::start(parts, jobs)),
@@ -89,39 +90,20 @@ impl Index {
     fn merge(&mut self, dwarf: &Dwarf, scanned: Scanned) -> Parsed<()> {
         let Scanned { mut unit, found, far_typedefs } = scanned;
         let id = UnitId(dwarf.units.count() as u32);
-        match (unit.facts.dwo_id, &unit.facts.dwo_name) {
-            (Some(dwo_id), _) if unit.file().is_split => unit.skeleton = self.skeletons.get(&dwo_id).copied(),
-            (Some(dwo_id), Some(name)) if self.skeletons.insert(dwo_id, id).is_none() => {
-                let parts = self.split.parts_for(&unit, dwo_id, name, &dwarf.diagnostics);
-                self.total_bytes += parts.iter().map(|part| part.data().len() as u64).sum::<u64>();
-                self.pending.extend(parts);
-            }
-            _ => {}
-        }
-        let mut classes = Vec::with_capacity(found.len());
+        self.join_split_halves(dwarf, &mut unit, id);
+
+        // A class whose name is damaged is kept without one, and the damage is reported at the end.
         let mut outcome = Ok(());
-        for found in found {
-            // Each unit has a vtable of its own for an internal class, however alike they are.
-            let is_same = |known: &ClassId| !(found.may_be_dynamic && dwarf.outline(*known).is_internal);
-            if let Some(known) =
-                found.fingerprint.and_then(|key| self.by_fingerprint.get(&key).copied()).filter(is_same)
-            {
-                classes.push((found.offset, known));
-                continue;
-            }
-            let name = found.name.read(&unit).inspect_err(|damage| outcome = Err(damage.clone())).unwrap_or_default();
-            let stem = printable(&name[..memchr::memchr(b'<', name).unwrap_or(name.len())]);
-            let mentions = |text: &str| found.may_be_dynamic && memchr::memmem::find(name, text.as_bytes()).is_some();
-            let class = ClassId(dwarf.definitions.push(ClassOutline {
-                ty: DieId { unit: id, offset: found.offset }.into(),
-                may_be_dynamic: found.may_be_dynamic,
-                is_internal: found.is_internal || ["anonymous", ")::"].into_iter().any(mentions),
-            }) as u32);
-            self.by_stem.entry(StemKey::of(&stem)).or_default().push(class);
-            self.by_fingerprint.extend(found.fingerprint.map(|key| (key, class)));
+        let mut classes = Vec::with_capacity(found.len());
+        for found in &found {
+            let class = self.repeated(dwarf, found).unwrap_or_else(|| {
+                let name = found.name.read(&unit).inspect_err(|damage| outcome = Err(damage.clone()));
+                self.add_class(dwarf, id, found, name.unwrap_or_default())
+            });
             classes.push((found.offset, class));
         }
         unit.classes = classes;
+
         if let Some((signature, offset)) = unit.signature {
             self.by_signature.entry(signature).or_insert(DieId { unit: id, offset });
         }
@@ -132,4 +114,49 @@ impl Index {
         dwarf.units.push(unit);
         outcome
     }
+
+    /// Ties a split unit to its skeleton, or queues the other half of a skeleton.
+    fn join_split_halves(&mut self, dwarf: &Dwarf, unit: &mut Unit, id: UnitId) {
+        let Some(dwo_id) = unit.facts.dwo_id else { return };
+        if unit.file().is_split {
+            unit.skeleton = self.skeletons.get(&dwo_id).copied();
+        } else if let Some(name) = &unit.facts.dwo_name
+            && self.skeletons.insert(dwo_id, id).is_none()
+        {
+            let parts = self.split.parts_for(unit, dwo_id, name, &dwarf.diagnostics);
+            self.total_bytes += size_of_parts(&parts);
+            self.pending.extend(parts);
+        }
+    }
+
+    /// The earlier definition that this one repeats.
+    fn repeated(&self, dwarf: &Dwarf, found: &ScannedClass) -> Option<ClassId> {
+        let known = *self.by_fingerprint.get(&found.fingerprint?)?;
+        // Each unit has a vtable of its own for an internal class, however alike they are.
+        let has_own_vtable = found.may_be_dynamic && dwarf.outline(known).is_internal;
+        (!has_own_vtable).then_some(known)
+    }
+
+    fn add_class(&mut self, dwarf: &Dwarf, unit: UnitId, found: &ScannedClass, name: &[u8]) -> ClassId {
+        let outline = ClassOutline {
+            ty: DieId { unit, offset: found.offset }.into(),
+            may_be_dynamic: found.may_be_dynamic,
+            is_internal: found.is_internal || found.may_be_dynamic && has_internal_argument(name),
+        };
+        let class = ClassId(dwarf.definitions.push(outline) as u32);
+
+        let stem = printable(&name[..memchr::memchr(b'<', name).unwrap_or(name.len())]);
+        self.by_stem.entry(StemKey::of(&stem)).or_default().push(class);
+        self.by_fingerprint.extend(found.fingerprint.map(|key| (key, class)));
+        class
+    }
+}
+
+/// As in `Box<(anonymous namespace)::A>` or `Box<f()::Local>`. The scan does not follow template arguments.
+fn has_internal_argument(name: &[u8]) -> bool {
+    ["anonymous", ")::"].iter().any(|text| memchr::memmem::find(name, text.as_bytes()).is_some())
+}
+
+fn size_of_parts(parts: &[Part]) -> u64 {
+    parts.iter().map(|part| part.data().len() as u64).sum()
 }

@@ -25,7 +25,7 @@ impl LineHeaders {
     pub fn table(&mut self, file: &DwarfFile, section: &SectionData, offset: usize) -> Option<Vec<u8>> {
         self.read_through(file, section, offset);
         let mut table = self.by_offset.get(&offset)?.clone();
-        table.resize(lengths(file, &table)?.1, 0);
+        table.resize(lengths(file, &table)?.table, 0);
         Some(table)
     }
 
@@ -42,7 +42,8 @@ impl LineHeaders {
         };
         let mut header = vec![0; PREAMBLE_BYTES];
         stream.read_exact(&mut header).ok()?;
-        let (header_len, len) = lengths(file, &header).filter(|(_, len)| *len <= section.len() - self.next)?;
+        let LineTableLengths { header: header_len, table: len } =
+            lengths(file, &header).filter(|lengths| lengths.table <= section.len() - self.next)?;
         stream.take(header_len.checked_sub(PREAMBLE_BYTES)? as u64).read_to_end(&mut header).ok()?;
         io::copy(&mut stream.take(len.checked_sub(header_len)? as u64), &mut io::sink()).ok()?;
         self.by_offset.insert(self.next, header);
@@ -50,13 +51,18 @@ impl LineHeaders {
     }
 }
 
-/// The lengths of a table's header and of the whole table.
-fn lengths(file: &DwarfFile, table: &[u8]) -> Option<(usize, usize)> {
+struct LineTableLengths {
+    header: usize,
+    /// The header with the program.
+    table: usize,
+}
+
+fn lengths(file: &DwarfFile, table: &[u8]) -> Option<LineTableLengths> {
     let mut input = file.slice(table);
     let (len, format) = input.read_initial_length().ok()?;
     let version = input.read_u16().ok()?;
     // Version 5 adds the sizes of an address and a segment selector.
     input.skip(if version >= 5 { 2 } else { 0 }).ok()?;
     let header_len = input.read_length(format).ok()?.checked_add(table.len() - input.len())?;
-    Some((header_len, len.checked_add(format.initial_length_size().into())?))
+    Some(LineTableLengths { header: header_len, table: len.checked_add(format.initial_length_size().into())? })
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::Read;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -35,8 +35,9 @@ pub struct Batch {
 }
 
 pub struct Pipeline {
-    source: Arc<Mutex<Source>>,
+    queue: Arc<Mutex<ChunkQueue>>,
     workers: Option<Receiver<(usize, Batch)>>,
+    /// Batches that were done before their turn, by number.
     early: BTreeMap<usize, Batch>,
     next: usize,
     scanner: Scanner,
@@ -45,39 +46,24 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn start(parts: Vec<Part>, jobs: usize) -> Self {
         let bytes: usize = parts.iter().map(|part| part.data().len()).sum();
-        let source = Arc::new(Mutex::new(Source { parts: parts.into(), ..Source::default() }));
+        let queue = Arc::new(Mutex::new(ChunkQueue { parts: parts.into(), ..ChunkQueue::default() }));
         let count = jobs.min(bytes.div_ceil(CHUNK_BYTES));
         // The bound stops the workers soon after the last lookup has its answer.
         let (sender, receiver) = sync_channel(1);
         let spawn = |_: &usize| {
-            let (source, sender) = (source.clone(), sender.clone());
-            let work = move || {
-                let (mut scanner, mut spare) = (Scanner::default(), None);
-                while let Some((number, batch)) = next_batch(&source, &mut scanner, &mut spare) {
-                    let part = batch.part.clone();
-                    let line_table =
-                        batch.units.iter().flatten().filter_map(|scanned| scanned.unit.facts.line_table).max();
-                    if sender.send((number, batch)).is_err() {
-                        break;
-                    }
-                    // Inflating is the bottleneck, so a worker does all that it can before its next turn.
-                    line_table.into_iter().for_each(|offset| part.file.prepare_line_table(offset));
-                    if part.data().is_compressed() && spare.is_none() {
-                        spare = Buffer::new(CHUNK_BYTES).ok().map(Buffer::resident);
-                    }
-                }
-            };
-            std::thread::Builder::new().spawn(work).is_ok()
+            let (queue, sender) = (queue.clone(), sender.clone());
+            std::thread::Builder::new().spawn(move || work(&queue, &sender)).is_ok()
         };
+        // Without workers, `next` does the work itself.
         let workers = (count > 1 && (0..count).filter(spawn).count() > 0).then_some(receiver);
-        Self { source, workers, early: BTreeMap::new(), next: 0, scanner: Scanner::default() }
+        Self { queue, workers, early: BTreeMap::new(), next: 0, scanner: Scanner::default() }
     }
 
     pub fn next(&mut self) -> Option<Batch> {
         while !self.early.contains_key(&self.next) {
             let (number, batch) = match &self.workers {
                 Some(workers) => workers.recv().ok()?,
-                None => next_batch(&self.source, &mut self.scanner, &mut None)?,
+                None => next_batch(&self.queue, &mut self.scanner, &mut None)?,
             };
             self.early.insert(number, batch);
         }
@@ -86,8 +72,28 @@ impl Pipeline {
     }
 }
 
-fn next_batch(source: &Mutex<Source>, scanner: &mut Scanner, spare: &mut Option<Buffer>) -> Option<(usize, Batch)> {
-    let (number, Chunk { part, start, bytes }) = lock(source).next(spare)?;
+/// Scans chunks until there are no more, or nobody waits for them.
+fn work(queue: &Mutex<ChunkQueue>, sender: &SyncSender<(usize, Batch)>) {
+    let (mut scanner, mut spare) = (Scanner::default(), None);
+    while let Some((number, batch)) = next_batch(queue, &mut scanner, &mut spare) {
+        let part = batch.part.clone();
+        let last_line_table = batch.units.iter().flatten().filter_map(|scanned| scanned.unit.facts.line_table).max();
+        if sender.send((number, batch)).is_err() {
+            break;
+        }
+
+        // Inflating is the bottleneck, so a worker does all that it can before its next turn.
+        if let Some(offset) = last_line_table {
+            part.file.prepare_line_table(offset);
+        }
+        if part.data().is_compressed() && spare.is_none() {
+            spare = Buffer::new(CHUNK_BYTES).ok().map(Buffer::resident);
+        }
+    }
+}
+
+fn next_batch(queue: &Mutex<ChunkQueue>, scanner: &mut Scanner, spare: &mut Option<Buffer>) -> Option<(usize, Batch)> {
+    let (number, Chunk { part, start, bytes }) = lock(queue).next(spare)?;
     let bytes = match bytes {
         Ok(bytes) => bytes,
         Err(damage) => return Some((number, Batch { part, bytes: 0, units: vec![Err(damage)] })),
@@ -116,8 +122,9 @@ fn unit_len(part: &Part, bytes: &[u8]) -> Option<usize> {
     len.checked_add(format.initial_length_size().into()).filter(|_| len > 0)
 }
 
+/// Cuts sections into numbered chunks.
 #[derive(Default)]
-struct Source {
+struct ChunkQueue {
     parts: VecDeque<Part>,
     /// Of the first part: how far its units are handed out, and the bytes inflated past that.
     done: usize,
@@ -126,7 +133,7 @@ struct Source {
     count: usize,
 }
 
-impl Source {
+impl ChunkQueue {
     /// Inflates into the `spare` buffer if that has the right size.
     fn next(&mut self, spare: &mut Option<Buffer>) -> Option<(usize, Chunk)> {
         let (part, start) = (self.parts.front()?.clone(), self.done);

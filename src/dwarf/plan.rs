@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use gimli::{Abbreviation, Abbreviations, DwAt, DwForm, Encoding};
+use gimli::{Abbreviation, Abbreviations, DwAt, DwForm, Encoding, RunTimeEndian};
 use rustc_hash::FxBuildHasher;
 
 use crate::error::Parsed;
@@ -10,7 +10,7 @@ use crate::limits;
 
 /// What an entry means to the scan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum DieRole {
     Other,
     Function,
     VirtualFunction,
@@ -37,7 +37,7 @@ enum Width {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Field {
+enum AttributeUse {
     Ignored,
     Name,
     Target,
@@ -45,23 +45,28 @@ enum Field {
     Shape(DwAt),
 }
 
+/// Skips attributes of fixed size, and then reads one.
 #[derive(Clone, Copy)]
-struct Step {
+struct ReadStep {
     skip: u32,
     width: Width,
-    field: Field,
+    usage: AttributeUse,
 }
 
 #[derive(Clone, Copy)]
 pub struct Plan {
-    pub role: Role,
+    pub role: DieRole,
     pub tag: gimli::DwTag,
     pub has_children: bool,
     pub name_form: Option<DwForm>,
     /// The form of its type, or for a class of the declaration that it completes.
     pub target_form: Option<DwForm>,
-    steps: (u32, u32),
+    /// Its part of [`Plans::steps`].
+    first_step: u32,
+    end_step: u32,
+    /// Bytes to skip after the last step.
     tail: u32,
+    /// What the values that the abbreviation itself holds add to [`Values::shape`].
     constant_shape: u64,
 }
 
@@ -84,9 +89,9 @@ pub struct Values {
 pub struct Plans {
     pub abbreviations: Abbreviations,
     encoding: Encoding,
-    big_endian: bool,
+    endian: RunTimeEndian,
     by_code: Vec<Option<Plan>>,
-    steps: Vec<Step>,
+    steps: Vec<ReadStep>,
 }
 
 pub fn mix(a: u64, b: u64) -> u64 {
@@ -95,8 +100,8 @@ pub fn mix(a: u64, b: u64) -> u64 {
 }
 
 impl Plans {
-    pub fn new(abbreviations: Abbreviations, encoding: Encoding, big_endian: bool) -> Self {
-        Self { abbreviations, encoding, big_endian, by_code: Vec::new(), steps: Vec::new() }
+    pub fn new(abbreviations: Abbreviations, encoding: Encoding, endian: RunTimeEndian) -> Self {
+        Self { abbreviations, encoding, endian, by_code: Vec::new(), steps: Vec::new() }
     }
 
     /// Reads an entry's code. `None` ends a list of children.
@@ -123,15 +128,15 @@ impl Plans {
     #[inline(always)]
     pub fn run(&self, plan: &Plan, bytes: &[u8], at: &mut usize) -> Option<Values> {
         let mut values = Values { shape: plan.constant_shape, ..Values::default() };
-        for step in &self.steps[plan.steps.0 as usize..plan.steps.1 as usize] {
+        for step in &self.steps[plan.first_step as usize..plan.end_step as usize] {
             *at += step.skip as usize;
-            let value = self.value(step.width, step.field != Field::Ignored, bytes, at)?;
-            match step.field {
-                Field::Ignored => {}
-                Field::Name => values.name = value,
-                Field::Target => values.target = value,
+            let value = self.value(step.width, step.usage, bytes, at)?;
+            match step.usage {
+                AttributeUse::Ignored => {}
+                AttributeUse::Name => values.name = value,
+                AttributeUse::Target => values.target = value,
                 // A sum, since an abbreviation may hold any of the values itself.
-                Field::Shape(name) => values.shape = values.shape.wrapping_add(mix(name.0.into(), value)),
+                AttributeUse::Shape(name) => values.shape = values.shape.wrapping_add(mix(name.0.into(), value)),
             }
         }
         *at += plan.tail as usize;
@@ -139,7 +144,7 @@ impl Plans {
     }
 
     #[inline(always)]
-    fn value(&self, width: Width, is_wanted: bool, bytes: &[u8], at: &mut usize) -> Option<u64> {
+    fn value(&self, width: Width, usage: AttributeUse, bytes: &[u8], at: &mut usize) -> Option<u64> {
         let start = *at;
         match width {
             Width::Fixed(len) => self.fixed(len, bytes, at),
@@ -152,16 +157,16 @@ impl Plans {
                 let len = if count == 0 { leb(bytes, at)? } else { self.fixed(count, bytes, at)? };
                 let block = bytes.get(*at..)?.get(..len as usize)?;
                 *at += block.len();
-                Some(if is_wanted { FxBuildHasher.hash_one(block) } else { 0 })
+                Some(if matches!(usage, AttributeUse::Ignored) { 0 } else { FxBuildHasher.hash_one(block) })
             }
-            Width::Indirect => self.indirect(bytes, at),
+            Width::Indirect => self.indirect(usage, bytes, at),
         }
     }
 
     #[cold]
-    fn indirect(&self, bytes: &[u8], at: &mut usize) -> Option<u64> {
+    fn indirect(&self, usage: AttributeUse, bytes: &[u8], at: &mut usize) -> Option<u64> {
         let width = width(DwForm(leb(bytes, at)? as u16), self.encoding).filter(|width| *width != Width::Indirect)?;
-        self.value(width, true, bytes, at)
+        self.value(width, usage, bytes, at)
     }
 
     #[inline(always)]
@@ -169,10 +174,10 @@ impl Plans {
         let field = bytes.get(*at..*at + usize::from(len))?;
         *at += field.len();
         let append = |value: u64, byte: &u8| value << 8 | u64::from(*byte);
-        Some(match (field, self.big_endian) {
-            (&[a, b, c, d], false) => u32::from_le_bytes([a, b, c, d]).into(),
-            (_, false) => field.iter().rev().fold(0, append),
-            (_, true) => field.iter().fold(0, append),
+        Some(match (field, self.endian) {
+            (&[a, b, c, d], RunTimeEndian::Little) => u32::from_le_bytes([a, b, c, d]).into(),
+            (_, RunTimeEndian::Little) => field.iter().rev().fold(0, append),
+            (_, RunTimeEndian::Big) => field.iter().fold(0, append),
         })
     }
 }
@@ -193,50 +198,52 @@ fn leb(bytes: &[u8], at: &mut usize) -> Option<u64> {
     }
 }
 
-fn role(abbreviation: &Abbreviation) -> Role {
+fn role(abbreviation: &Abbreviation) -> DieRole {
     use gimli::*;
     let has = |name| abbreviation.attributes().iter().any(|spec| spec.name() == name);
     match abbreviation.tag() {
         DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_union_type => {
             let is_defined = has(DW_AT_byte_size) && !has(DW_AT_declaration) && !has(DW_AT_signature);
-            if is_defined { Role::Class } else { Role::ClassDeclaration }
+            if is_defined { DieRole::Class } else { DieRole::ClassDeclaration }
         }
         // Which implicit functions a class lists depends on what its unit uses.
-        DW_TAG_subprogram if has(DW_AT_virtuality) && !has(DW_AT_artificial) => Role::VirtualFunction,
-        DW_TAG_subprogram => Role::Function,
-        DW_TAG_member if !has(DW_AT_declaration) => Role::Member,
-        DW_TAG_inheritance => Role::Inheritance,
+        DW_TAG_subprogram if has(DW_AT_virtuality) && !has(DW_AT_artificial) => DieRole::VirtualFunction,
+        DW_TAG_subprogram => DieRole::Function,
+        DW_TAG_member if !has(DW_AT_declaration) => DieRole::Member,
+        DW_TAG_inheritance => DieRole::Inheritance,
         DW_TAG_template_type_parameter
         | DW_TAG_template_value_parameter
         | DW_TAG_GNU_template_parameter_pack
-        | DW_TAG_GNU_template_template_param => Role::TemplateParameter,
-        DW_TAG_typedef => Role::Typedef,
-        DW_TAG_enumeration_type => Role::Enum,
+        | DW_TAG_GNU_template_template_param => DieRole::TemplateParameter,
+        DW_TAG_typedef => DieRole::Typedef,
+        DW_TAG_enumeration_type => DieRole::Enum,
         DW_TAG_base_type
         | DW_TAG_pointer_type
         | DW_TAG_reference_type
         | DW_TAG_const_type
         | DW_TAG_volatile_type
-        | DW_TAG_array_type => Role::OtherType,
-        DW_TAG_namespace => Role::Namespace,
-        _ => Role::Other,
+        | DW_TAG_array_type => DieRole::OtherType,
+        DW_TAG_namespace => DieRole::Namespace,
+        _ => DieRole::Other,
     }
 }
 
-fn field(role: Role, name: DwAt) -> Field {
+fn attribute_use(role: DieRole, name: DwAt) -> AttributeUse {
     use gimli::*;
     match (role, name) {
-        (Role::Other | Role::Function | Role::TemplateParameter, _) => Field::Ignored,
-        (_, DW_AT_name) => Field::Name,
-        (Role::Class | Role::ClassDeclaration, DW_AT_specification | DW_AT_signature) => Field::Target,
-        (Role::Member | Role::Inheritance | Role::Typedef | Role::OtherType, DW_AT_type) => Field::Target,
+        (DieRole::Other | DieRole::Function | DieRole::TemplateParameter, _) => AttributeUse::Ignored,
+        (_, DW_AT_name) => AttributeUse::Name,
+        (DieRole::Class | DieRole::ClassDeclaration, DW_AT_specification | DW_AT_signature) => AttributeUse::Target,
+        (DieRole::Member | DieRole::Inheritance | DieRole::Typedef | DieRole::OtherType, DW_AT_type) => {
+            AttributeUse::Target
+        }
         (_, DW_AT_byte_size | DW_AT_alignment | DW_AT_data_member_location | DW_AT_vtable_elem_location)
-        | (_, DW_AT_bit_size | DW_AT_bit_offset | DW_AT_data_bit_offset) => Field::Shape(name),
-        _ => Field::Ignored,
+        | (_, DW_AT_bit_size | DW_AT_bit_offset | DW_AT_data_bit_offset) => AttributeUse::Shape(name),
+        _ => AttributeUse::Ignored,
     }
 }
 
-fn plan(abbreviation: &Abbreviation, encoding: Encoding, steps: &mut Vec<Step>) -> Parsed<Plan> {
+fn plan(abbreviation: &Abbreviation, encoding: Encoding, steps: &mut Vec<ReadStep>) -> Parsed<Plan> {
     let first = steps.len() as u32;
     let mut plan = Plan {
         role: role(abbreviation),
@@ -244,27 +251,28 @@ fn plan(abbreviation: &Abbreviation, encoding: Encoding, steps: &mut Vec<Step>) 
         has_children: abbreviation.has_children(),
         name_form: None,
         target_form: None,
-        steps: (first, first),
+        first_step: first,
+        end_step: first,
         tail: 0,
         constant_shape: 0,
     };
     for spec in abbreviation.attributes() {
-        let (field, width) =
-            (field(plan.role, spec.name()), width(spec.form(), encoding).ok_or("an attribute has an unknown form")?);
-        match field {
-            Field::Name => plan.name_form = Some(spec.form()),
-            Field::Target => plan.target_form = Some(spec.form()),
+        let usage = attribute_use(plan.role, spec.name());
+        let width = width(spec.form(), encoding).ok_or("an attribute has an unknown form")?;
+        match usage {
+            AttributeUse::Name => plan.name_form = Some(spec.form()),
+            AttributeUse::Target => plan.target_form = Some(spec.form()),
             _ => {}
         }
-        match (field, width, spec.implicit_const_value()) {
-            (Field::Shape(name), _, Some(value)) => {
+        match (usage, width, spec.implicit_const_value()) {
+            (AttributeUse::Shape(name), _, Some(value)) => {
                 plan.constant_shape = plan.constant_shape.wrapping_add(mix(name.0.into(), value as u64))
             }
-            (Field::Ignored, Width::Fixed(len), _) => plan.tail = plan.tail.saturating_add(len.into()),
-            _ => steps.push(Step { skip: std::mem::take(&mut plan.tail), width, field }),
+            (AttributeUse::Ignored, Width::Fixed(len), _) => plan.tail = plan.tail.saturating_add(len.into()),
+            _ => steps.push(ReadStep { skip: std::mem::take(&mut plan.tail), width, usage }),
         }
     }
-    plan.steps.1 = steps.len() as u32;
+    plan.end_step = steps.len() as u32;
     Ok(plan)
 }
 
@@ -299,4 +307,49 @@ fn width(form: DwForm, encoding: Encoding) -> Option<Width> {
         DW_FORM_indirect => Width::Indirect,
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ENCODING: Encoding = Encoding { format: gimli::Format::Dwarf32, version: 5, address_size: 8 };
+
+    /// Two kinds of `DW_TAG_member`, with a line (`data2`), an inline name, a type (`ref4`) and an offset.
+    /// The first stores its offset as `data1`; the second has it as an `implicit_const` of 8.
+    const MEMBERS: &[u8] = &[
+        1, 0x0d, 0, 0x3b, 0x05, 0x03, 0x08, 0x49, 0x13, 0x38, 0x0b, 0, 0, //
+        2, 0x0d, 0, 0x3b, 0x05, 0x03, 0x08, 0x49, 0x13, 0x38, 0x21, 8, 0, 0, 0,
+    ];
+
+    /// The values of an entry that fills the bytes.
+    fn read(entry: &[u8]) -> Option<Values> {
+        let table = gimli::DebugAbbrev::new(MEMBERS, gimli::LittleEndian).abbreviations(gimli::DebugAbbrevOffset(0));
+        let (mut plans, mut at) = (Plans::new(table.unwrap(), ENCODING, RunTimeEndian::Little), 0);
+        let plan = plans.next(entry, &mut at).unwrap().unwrap();
+        assert_eq!(plan.role, DieRole::Member);
+        plans.run(&plan, entry, &mut at).filter(|_| at == entry.len())
+    }
+
+    #[test]
+    fn leb_reads_the_standards_examples() {
+        assert_eq!(leb(&[0x7f], &mut 0), Some(127));
+        assert_eq!(leb(&[0x80, 1], &mut 0), Some(128));
+        assert_eq!(leb(&[0xb9, 100], &mut 0), Some(12857));
+        assert_eq!(leb(&[0x80], &mut 0), None);
+    }
+
+    #[test]
+    fn a_plan_finds_the_name_and_the_type() {
+        let values = read(&[1, 9, 0, b'x', 0, 0x34, 0x12, 0, 0, 8]).unwrap();
+        assert_eq!((values.name, values.target), (3, 0x1234));
+        assert!(read(&[1, 9, 0, b'x', 0, 0x34, 0x12]).is_none());
+    }
+
+    #[test]
+    fn the_shape_follows_the_offset_however_it_is_stored_and_not_the_line() {
+        let shape = |entry: &[u8]| read(entry).unwrap().shape;
+        assert_eq!(shape(&[1, 9, 0, 0, 1, 0, 0, 0, 8]), shape(&[2, 7, 0, 0, 1, 0, 0, 0]));
+        assert_ne!(shape(&[1, 9, 0, 0, 1, 0, 0, 0, 8]), shape(&[1, 9, 0, 0, 1, 0, 0, 0, 4]));
+    }
 }

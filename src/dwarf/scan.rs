@@ -7,7 +7,7 @@ use gimli::{AttributeValue, DebugLineStrOffset, DebugStrOffset, DwTag, Encoding}
 use rustc_hash::FxBuildHasher;
 
 use super::file::FileKey;
-use super::plan::{CUT_SHORT, Plan, Plans, Role, Values, mix};
+use super::plan::{CUT_SHORT, DieRole, Plan, Plans, Values, mix};
 use super::unit::{Offset, Scope, Unit};
 use crate::error::Parsed;
 
@@ -34,7 +34,7 @@ impl NameRef {
 }
 
 /// A class definition as the scan sees it.
-pub struct Found {
+pub struct ScannedClass {
     pub offset: Offset,
     pub name: NameRef,
     /// `None` where it cannot tell this class from another.
@@ -47,16 +47,18 @@ pub struct Found {
 
 pub struct Scanned {
     pub unit: Unit,
-    pub found: Vec<Found>,
+    pub found: Vec<ScannedClass>,
     /// Typedefs of a type in another unit, which may be an unnamed class.
     pub far_typedefs: Vec<Offset>,
 }
 
+/// A namespace, class or function that the pass has met.
 struct Record {
     scope: Scope,
-    role: Role,
+    role: DieRole,
     name: NameRef,
     depth: usize,
+    /// A hash of its size, bases, members and virtual functions.
     body: u64,
     holds_types: bool,
     may_be_dynamic: bool,
@@ -64,19 +66,45 @@ struct Record {
     is_obscure: bool,
 }
 
+/// A typedef that gives an unnamed class or enum its name: `typedef struct { .. } Point;`.
+struct NamingTypedef {
+    ty: Offset,
+    typedef: Offset,
+    name: NameRef,
+}
+
+/// What a scope's place among the others tells.
+#[derive(Clone, Copy)]
+struct Nesting {
+    /// A hash of its qualified name, if that is plain.
+    name_key: Option<u64>,
+    is_internal: bool,
+}
+
+/// Units that agree in these can share their plans.
+#[derive(PartialEq, Eq)]
+struct PlansKey {
+    file: FileKey,
+    abbrev_offset: usize,
+    encoding: Encoding,
+}
+
 /// Scans units one after another, keeping the plans while they share a table.
 #[derive(Default)]
 pub struct Scanner {
-    last: Option<((FileKey, usize, Encoding), Plans)>,
+    last: Option<(PlansKey, Plans)>,
     records: Vec<Record>,
 }
 
 impl Scanner {
-    fn plans<'a>(last: &'a mut Option<((FileKey, usize, Encoding), Plans)>, unit: &Unit) -> Parsed<&'a mut Plans> {
-        let (file, key) = (unit.file(), (unit.file().key, unit.abbrev_offset, unit.encoding));
+    fn plans<'a>(last: &'a mut Option<(PlansKey, Plans)>, unit: &Unit) -> Parsed<&'a mut Plans> {
+        let (file, key) = (
+            unit.file(),
+            PlansKey { file: unit.file().key, abbrev_offset: unit.abbrev_offset, encoding: unit.encoding },
+        );
         let plans = match last.take() {
             Some((known, plans)) if known == key => plans,
-            _ => Plans::new(file.parse_abbreviations(unit.abbrev_offset)?, unit.encoding, file.machine.big_endian),
+            _ => Plans::new(file.parse_abbreviations(unit.abbrev_offset)?, unit.encoding, file.endian()),
         };
         Ok(&mut last.insert((key, plans)).1)
     }
@@ -99,11 +127,11 @@ impl Scanner {
             far_typedefs: Vec::new(),
         };
         pass.walk()?;
-        pass.aliases.sort_by_key(|(ty, ..)| *ty);
-        pass.aliases.dedup_by_key(|(ty, ..)| *ty);
+        pass.aliases.sort_by_key(|alias| alias.ty);
+        pass.aliases.dedup_by_key(|alias| alias.ty);
         let found = pass.definitions();
         let Pass { aliases, far_typedefs, .. } = pass;
-        unit.aliases = aliases.into_iter().map(|(ty, typedef, _)| (ty, typedef)).collect();
+        unit.aliases = aliases.into_iter().map(|alias| (alias.ty, alias.typedef)).collect();
         unit.scopes = self.records.iter().map(|record| record.scope).collect();
         Ok(Scanned { unit, found, far_typedefs })
     }
@@ -133,7 +161,7 @@ struct Pass<'a> {
     records: &'a mut Vec<Record>,
     /// The innermost record that has not ended.
     open: Option<u32>,
-    aliases: Vec<(Offset, Offset, NameRef)>,
+    aliases: Vec<NamingTypedef>,
     far_typedefs: Vec<Offset>,
 }
 
@@ -159,7 +187,7 @@ impl Pass<'_> {
             };
             let values = self.plans.run(&plan, bytes, &mut at).ok_or(CUT_SHORT)?;
             depth += usize::from(plan.has_children);
-            if !matches!(plan.role, Role::Other | Role::OtherType) && self.note(offset, &plan, values, depth) {
+            if !matches!(plan.role, DieRole::Other | DieRole::OtherType) && self.note(offset, &plan, values, depth) {
                 open_depth = depth;
             }
         }
@@ -185,18 +213,14 @@ impl Pass<'_> {
     fn note(&mut self, offset: Offset, plan: &Plan, values: Values, depth: usize) -> bool {
         let name = self.name(plan, values);
         match plan.role {
-            Role::Function => {}
-            Role::Member | Role::Inheritance | Role::VirtualFunction => {
-                let part = mix(mix(self.name_key(name), values.shape), self.type_key(plan, values));
-                if let Some(record) = self.open_record() {
-                    record.body = mix(record.body, part);
-                    record.may_be_dynamic |= plan.role != Role::Member;
-                }
-                if plan.role != Role::VirtualFunction {
+            DieRole::Function => {}
+            DieRole::Member | DieRole::Inheritance | DieRole::VirtualFunction => {
+                self.note_part(name, plan, values);
+                if plan.role != DieRole::VirtualFunction {
                     return false;
                 }
             }
-            Role::TemplateParameter => {
+            DieRole::TemplateParameter => {
                 self.note_template();
                 return false;
             }
@@ -204,22 +228,37 @@ impl Pass<'_> {
                 if let Some(record) = self.open_record() {
                     record.holds_types = true;
                 }
-                if plan.role == Role::Typedef {
+                if plan.role == DieRole::Typedef {
                     self.note_typedef(offset, name, plan, values);
                 }
-                if matches!(plan.role, Role::Typedef | Role::Enum) {
+                if matches!(plan.role, DieRole::Typedef | DieRole::Enum) {
                     return false;
                 }
             }
         }
-        if !plan.has_children && plan.role != Role::Class {
-            return false;
+        if plan.has_children || plan.role == DieRole::Class {
+            self.add_record(offset, name, plan, values, depth);
         }
-        let is_function = matches!(plan.role, Role::Function | Role::VirtualFunction);
+        plan.has_children
+    }
+
+    /// Counts a member, base or virtual function toward the fingerprint of its class.
+    #[inline(always)]
+    fn note_part(&mut self, name: NameRef, plan: &Plan, values: Values) {
+        let part = mix(mix(self.name_key(name), values.shape), self.type_key(plan, values));
+        if let Some(record) = self.open_record() {
+            record.body = mix(record.body, part);
+            record.may_be_dynamic |= plan.role != DieRole::Member;
+        }
+    }
+
+    #[inline(always)]
+    fn add_record(&mut self, offset: Offset, name: NameRef, plan: &Plan, values: Values, depth: usize) {
+        let is_function = matches!(plan.role, DieRole::Function | DieRole::VirtualFunction);
         let declaration = if name == NameRef::None && !is_function { self.target(plan, values) } else { None };
         self.records.push(Record {
             scope: Scope { start: offset, end: offset, parent: self.open },
-            role: if is_function { Role::Function } else { plan.role },
+            role: if is_function { DieRole::Function } else { plan.role },
             name: declaration.map_or(name, |(plan, values)| self.name(&plan, values)),
             depth,
             body: values.shape,
@@ -230,7 +269,6 @@ impl Pass<'_> {
         if plan.has_children {
             self.open = Some(self.records.len() as u32 - 1);
         }
-        plan.has_children
     }
 
     fn open_record(&mut self) -> Option<&mut Record> {
@@ -241,7 +279,7 @@ impl Pass<'_> {
     fn note_template(&mut self) {
         let unit = self.unit;
         let is_gcc = unit.facts.compiler.is_some_and(|compiler| !compiler.is_clang());
-        if let Some(record) = self.open_record().filter(|record| !is_gcc && record.role != Role::Function) {
+        if let Some(record) = self.open_record().filter(|record| !is_gcc && record.role != DieRole::Function) {
             record.is_obscure |= !record.name.read(unit).is_ok_and(|name| name.contains(&b'<'));
         }
     }
@@ -253,9 +291,9 @@ impl Pass<'_> {
         let mut at = values.target as usize;
         match self.plans.next(self.bytes, &mut at) {
             Ok(Some(ty)) if ty.name_form.is_none() => match ty.role {
-                Role::ClassDeclaration if ty.target_form.is_some() => self.far_typedefs.push(offset),
-                Role::Class | Role::ClassDeclaration | Role::Enum => {
-                    self.aliases.push((values.target as Offset, offset, name))
+                DieRole::ClassDeclaration if ty.target_form.is_some() => self.far_typedefs.push(offset),
+                DieRole::Class | DieRole::ClassDeclaration | DieRole::Enum => {
+                    self.aliases.push(NamingTypedef { ty: values.target as Offset, typedef: offset, name })
                 }
                 _ => {}
             },
@@ -280,7 +318,7 @@ impl Pass<'_> {
             (plan, values) = target;
             let name = self.name(&plan, values);
             // One unit may define a class that another only declares.
-            let size = if matches!(plan.role, Role::Class | Role::ClassDeclaration) { 0 } else { values.shape };
+            let size = if matches!(plan.role, DieRole::Class | DieRole::ClassDeclaration) { 0 } else { values.shape };
             key = mix(key, mix(self.name_key(name), size));
         }
         key
@@ -311,32 +349,37 @@ impl Pass<'_> {
         }
     }
 
-    fn definitions(&self) -> Vec<Found> {
-        // For each record: a hash of its qualified name if that is plain, and whether it is internal.
-        let mut qualified: Vec<(Option<u64>, bool)> = Vec::with_capacity(self.records.len());
+    fn definitions(&self) -> Vec<ScannedClass> {
+        let top_level = Nesting { name_key: Some(self.unit.file().key.0), is_internal: false };
+        let mut nestings: Vec<Nesting> = Vec::with_capacity(self.records.len());
         let mut found = Vec::new();
         for record in self.records.iter() {
             let Scope { start: offset, parent, .. } = record.scope;
-            let alias = || {
-                self.aliases
-                    .binary_search_by_key(&offset, |(ty, ..)| *ty)
-                    .map_or(NameRef::None, |at| self.aliases[at].2)
-            };
-            let name = if record.name == NameRef::None { alias() } else { record.name };
-            let (outer, in_internal) =
-                parent.map_or((Some(self.unit.file().key.0), false), |parent| qualified[parent as usize]);
-            let key = outer
-                .filter(|_| !record.is_obscure && record.role != Role::Function)
-                .map(|outer| mix(outer, self.name_key(name)));
-            let is_internal =
-                in_internal || record.role == Role::Function || record.role == Role::Namespace && name == NameRef::None;
-            qualified.push((key, is_internal));
-            if record.role == Role::Class {
+            let name = if record.name == NameRef::None { self.typedef_name(offset) } else { record.name };
+            let nesting = self.nesting(record, name, parent.map_or(top_level, |parent| nestings[parent as usize]));
+            nestings.push(nesting);
+
+            if record.role == DieRole::Class {
                 let by_signature = self.unit.signature.map(|(signature, _)| mix(signature, offset.into()));
-                let fingerprint = by_signature.or(key.map(|key| mix(key, record.body)));
-                found.push(Found { offset, name, fingerprint, may_be_dynamic: record.may_be_dynamic, is_internal });
+                let fingerprint = by_signature.or(nesting.name_key.map(|key| mix(key, record.body)));
+                let (may_be_dynamic, is_internal) = (record.may_be_dynamic, nesting.is_internal);
+                found.push(ScannedClass { offset, name, fingerprint, may_be_dynamic, is_internal });
             }
         }
         found
+    }
+
+    fn typedef_name(&self, ty: Offset) -> NameRef {
+        self.aliases.binary_search_by_key(&ty, |alias| alias.ty).map_or(NameRef::None, |at| self.aliases[at].name)
+    }
+
+    fn nesting(&self, record: &Record, name: NameRef, outer: Nesting) -> Nesting {
+        let is_function = record.role == DieRole::Function;
+        let is_anonymous_namespace = record.role == DieRole::Namespace && name == NameRef::None;
+        let outer_key = outer.name_key.filter(|_| !record.is_obscure && !is_function);
+        Nesting {
+            name_key: outer_key.map(|outer| mix(outer, self.name_key(name))),
+            is_internal: outer.is_internal || is_function || is_anonymous_namespace,
+        }
     }
 }

@@ -13,8 +13,8 @@ use crate::model::{Finding, FindingId, Findings, Severity};
 use crate::program::read_linkage;
 use crate::prose::{counted, some_of};
 
-pub struct Loaded {
-    pub path: PathBuf,
+struct Loaded {
+    path: PathBuf,
     linkage: Linkage,
 }
 
@@ -24,6 +24,19 @@ struct Process {
     files: Vec<usize>,
     missing: Vec<String>,
     machine: Machine,
+}
+
+impl Process {
+    fn audited(&self) -> usize {
+        self.files[0]
+    }
+}
+
+/// A file that an audited one binds to.
+pub struct Provider<'a> {
+    pub path: &'a Path,
+    /// The symbols that the two share.
+    pub symbols: BTreeSet<&'a str>,
 }
 
 #[derive(Default)]
@@ -70,7 +83,7 @@ impl Processes {
     }
 
     fn is_program(&self, process: &Process) -> bool {
-        self.files[process.files[0]].linkage.is_program
+        self.files[process.audited()].linkage.is_program
     }
 
     /// A library may be a plugin, so after its own libraries come all that the other audited files load.
@@ -94,48 +107,46 @@ impl Processes {
 
     /// Binds every import of each audited file, and of the libraries that an audited program loads.
     pub fn link(&self) -> Findings {
-        let (mut report, mut judged, mut imports) = (Findings::default(), BTreeSet::new(), 0);
+        let mut report = Findings::default();
+        let (mut judged, mut imports) = (BTreeSet::new(), 0);
+        let mut users_of_missing = BTreeMap::<_, Vec<_>>::new();
+
+        // A file is judged once, and best in a program, whose scope is closed.
         let (programs, libraries): (Vec<_>, Vec<_>) =
             self.processes.iter().partition(|process| self.is_program(process));
-        let mut missing = BTreeMap::<_, Vec<_>>::new();
         for process in programs.into_iter().chain(libraries) {
-            let (scope, audited) = (self.scope(process), &self.files[process.files[0]].linkage.file);
+            let scope = self.scope(process);
             let members = if scope.is_closed { &process.files[..] } else { &process.files[..1] };
             for file in members.iter().filter(|file| judged.insert(**file)).map(|file| &self.files[*file].linkage) {
                 report.findings.extend(link(file, &scope));
-                imports += file
-                    .imports
-                    .iter()
-                    .filter(|import| scope.is_complete || scope.bind(file, import).is_some())
-                    .count();
+                imports += imports_checked(file, &scope);
             }
-            process.missing.iter().for_each(|name| missing.entry(name).or_default().push(audited));
-            report.not_checked.extend(
-                (!scope.is_complete)
-                    .then(|| format!("missing symbols of {audited}: {} cannot be found", some_of(&process.missing))),
-            );
+
+            let audited = &self.files[process.audited()].linkage.file;
+            for library in &process.missing {
+                users_of_missing.entry(library).or_default().push(audited);
+            }
+            if !scope.is_complete {
+                let missing = some_of(&process.missing);
+                report.not_checked.push(format!("missing symbols of {audited}: {missing} cannot be found"));
+            }
         }
-        for (library, users) in missing {
-            let message = format!(
-                "is needed by {}, but was not found: it fails to load unless the library is elsewhere; audit them together, or give --sysroot",
-                some_of(&users)
-            );
-            report.findings.push(Finding::new(FindingId::LibraryMissing, Severity::Risky, library, message));
+
+        report.findings.extend(users_of_missing.iter().map(|(library, users)| library_missing(library, users)));
+        if imports > 0 {
+            report.checked.push(format!("{} in {}", counted(imports, "import"), counted(judged.len(), "file")));
         }
-        report.checked.extend(
-            (imports > 0).then(|| format!("{} in {}", counted(imports, "import"), counted(judged.len(), "file"))),
-        );
         report
     }
 
     /// The files that an audited one binds to, each with the symbols that it provides.
-    pub fn providers(&self, audited: &Path) -> Vec<(&Loaded, BTreeSet<&str>)> {
+    pub fn providers(&self, audited: &Path) -> Vec<Provider<'_>> {
         let index = self.by_identity.get(&real_path(audited));
         let Some(process) = self.processes.iter().find(|process| process.files.first() == index) else {
             return Vec::new();
         };
         let (order, scope, client) =
-            (self.lookup_order(process), self.scope(process), &self.files[process.files[0]].linkage);
+            (self.lookup_order(process), self.scope(process), &self.files[process.audited()].linkage);
         let mut providers = BTreeMap::<_, BTreeSet<_>>::new();
         for import in &client.imports {
             if let Some((place, _)) = scope.bind(client, import) {
@@ -148,6 +159,22 @@ impl Processes {
                 |name: &&String| is_made_by_compiler(name) && scope.files[*place].exports.contains_key(*name);
             symbols.extend(client.exports.keys().filter(is_shared).map(String::as_str));
         }
-        providers.into_iter().map(|(place, symbols)| (&self.files[order[place]], symbols)).collect()
+        providers
+            .into_iter()
+            .map(|(place, symbols)| Provider { path: &self.files[order[place]].path, symbols })
+            .collect()
     }
+}
+
+/// While a library is missing, nothing is known of an import that binds to no other.
+fn imports_checked(file: &Linkage, scope: &Scope) -> usize {
+    file.imports.iter().filter(|import| scope.is_complete || scope.bind(file, import).is_some()).count()
+}
+
+fn library_missing(library: &str, users: &[&String]) -> Finding {
+    let message = format!(
+        "is needed by {}, but was not found: it fails to load unless the library is elsewhere; audit them together, or give --sysroot",
+        some_of(users)
+    );
+    Finding::new(FindingId::LibraryMissing, Severity::Risky, library, message)
 }
