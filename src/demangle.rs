@@ -67,3 +67,36 @@ impl StringAbi {
         Some(crate::names::canonical(&name.replace("__cxx11::", "").replace("[abi:cxx11]", "")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_names_its_class_despite_a_suffix() {
+        for symbol in ["_ZTVN3geo5ShapeE", "_ZTIN3geo5ShapeE@@GEO_1", "_ZTVN3geo5ShapeE.lto_priv.0"] {
+            assert_eq!(class_of_table(symbol).as_deref(), Some("geo::Shape"));
+        }
+        assert_eq!(class_of_table("_ZN3geo4areaEv"), None);
+    }
+
+    #[test]
+    fn letters_in_an_identifier_are_no_variant() {
+        assert_eq!(variants("_ZN2C1C1Ev"), ["_ZN2C1C2Ev"]);
+        assert!(variants("_ZN2D11fEv").is_empty());
+    }
+
+    #[test]
+    fn the_first_identifier_ends_where_its_length_says() {
+        assert_eq!(first_identifier("_ZN3geo4areaEv"), Some("geo"));
+        assert_eq!(first_identifier("_Z9f"), None);
+        assert_eq!(first_identifier("main"), None);
+    }
+
+    #[test]
+    fn both_string_abis_have_one_neutral_name() {
+        let (old, new) = ("_Z1fSs", "_Z1fNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+        assert_eq!((StringAbi::of(old), StringAbi::of(new)), (StringAbi::Old, StringAbi::Cxx11));
+        assert_eq!(StringAbi::neutral_name(old).unwrap(), StringAbi::neutral_name(new).unwrap());
+    }
+}

@@ -99,3 +99,38 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     scored.dedup();
     scored.into_iter().take(5).map(|(_, candidate)| candidate).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_fits_by_how_much_of_it_is_typed() {
+        let vector = "std::vector<int, std::allocator<int>>";
+        for (typed, name, fit) in [
+            ("struct geo::Shape", "geo::Shape", Some(Fit::Exact)),
+            ("_ZTVN3geo5ShapeE", "geo::Shape", Some(Fit::Exact)),
+            ("std::vector", vector, Some(Fit::Template)),
+            ("std::vector<int>", vector, Some(Fit::Template)),
+            ("std::vector<long>", vector, None),
+            ("Shape", "geo::Shape", Some(Fit::Partial)),
+            ("::Shape", "geo::Shape", None),
+            ("Shape", "geo::Shapes", None),
+            ("f::Local", "f(int)::Local", Some(Fit::Template)),
+            ("geo::*", "geo::Shape", Some(Fit::Glob)),
+            ("Box<char*>", "Box<char*>", Some(Fit::Exact)),
+        ] {
+            assert_eq!(Query::parse(typed).fit(name), fit, "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_template_loses_the_arguments_of_every_scope() {
+        assert_eq!(template_of("a::Map<b::K, int>::Node<1>"), "a::Map::Node");
+    }
+
+    #[test]
+    fn only_close_names_are_suggested() {
+        assert_eq!(closest("widgte", ["Socket", "Widget", "Widget"]), ["Widget"]);
+    }
+}

@@ -3,29 +3,43 @@
 use std::sync::Arc;
 
 use crate::error::Parsed;
-use crate::itanium::layout::{ClassDef, Field, FieldType, smaller_order};
+use crate::itanium::layout::{ClassDef, Field, FieldType, LastMember, smaller_order};
 use crate::limits;
 use crate::model::{ClassKind, Reorder};
 use crate::names;
 
 pub fn reorder(class: &Arc<ClassDef>) -> Parsed<Option<Reorder>> {
-    // Before C99, a last array of one element stood for a flexible one.
-    let is_old_flexible = class.details()?.field_types.last().is_some_and(|ty| ty.type_name().ends_with("[1]"));
-    let Some(order) = smaller_order(class, is_old_flexible) else { return Ok(None) };
+    let Some(order) = smaller_order(class, last_member(class)?) else { return Ok(None) };
     let mut advice = Reorder { size: order.size, members: Vec::new(), declarations: Vec::new() };
-    order.fields.into_iter().try_for_each(|index| declare(&mut advice, class, index, 0, true))?;
+    order.fields.into_iter().try_for_each(|index| declare(&mut advice, class, index, 0, Naming::Direct))?;
     Ok(Some(advice))
 }
 
-/// `is_own` holds for the class's members and those of its anonymous unions and structs.
-fn declare(advice: &mut Reorder, holder: &ClassDef, index: usize, depth: usize, is_own: bool) -> Parsed<()> {
+/// Before C99, `char data[1];` at the end stood for a flexible array.
+///
+/// The habit is one of spelling: `jmp_buf` and `va_list` have one element too, and can move.
+fn last_member(class: &ClassDef) -> Parsed<LastMember> {
+    let is_old_flexible = class.details()?.field_types.last().is_some_and(|ty| ty.type_name().ends_with("[1]"));
+    Ok(if is_old_flexible { LastMember::Pinned } else { LastMember::Movable })
+}
+
+/// How code reaches a member from the class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    /// It is the class's own, or in one of its anonymous unions and structs.
+    Direct,
+    /// As `x` in `struct { int x; } point;`.
+    ThroughMember,
+}
+
+fn declare(advice: &mut Reorder, holder: &ClassDef, index: usize, depth: usize, naming: Naming) -> Parsed<()> {
     if depth > limits::TYPE_DEPTH || advice.declarations.len() > limits::MEMBERS {
         return Err("its unnamed types nest past the limit".into());
     }
     let field = &holder.fields[index];
     let ty = holder.details()?.field_types.get(index).ok_or("a member has no type")?;
     let (declaration, indent) = (ty.declaring(&field.name), "  ".repeat(depth));
-    advice.members.extend((is_own && !field.name.is_empty()).then(|| field.name.clone()));
+    advice.members.extend((naming == Naming::Direct && !field.name.is_empty()).then(|| field.name.clone()));
     let alignas = over_alignment(field).map(|align| format!("alignas({align}) ")).unwrap_or_default();
 
     // A type without a name can only be spelled by its definition.
@@ -40,8 +54,9 @@ fn declare(advice: &mut Reorder, holder: &ClassDef, index: usize, depth: usize, 
     let keyword = if inner.kind == Some(ClassKind::Union) { "union" } else { "struct" };
     let own_alignas = inner.stated_align.map(|align| format!(" alignas({align})")).unwrap_or_default();
     advice.declarations.push(format!("{indent}{alignas}{qualifiers}{keyword}{own_alignas} {{"));
+    let inner_naming = if field.name.is_empty() { naming } else { Naming::ThroughMember };
     for index in 0..inner.fields.len() {
-        declare(advice, inner, index, depth + 1, is_own && field.name.is_empty())?;
+        declare(advice, inner, index, depth + 1, inner_naming)?;
     }
     advice.declarations.push(format!("{indent}}}{declarator};"));
     Ok(())

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Catalog;
-use crate::definitions::Placement;
-use crate::definitions::{ClassId, DebugInfo};
+use crate::definitions::ClassId;
 use crate::error::{Damage, Parsed};
 use crate::itanium::layout::ClassDef;
 use crate::itanium::mangling;
@@ -47,6 +47,12 @@ pub enum Origin {
 pub struct Candidate {
     pub name: Arc<str>,
     pub origin: Origin,
+}
+
+pub(super) struct Decoded {
+    pub found: Vec<Found>,
+    /// Some class could not be read, and cost a warning.
+    pub has_skipped: bool,
 }
 
 impl Catalog {
@@ -105,12 +111,23 @@ impl Catalog {
 
     /// The distinct classes behind some names. One that cannot be read costs a warning.
     pub fn decode(&self, candidates: Vec<Candidate>) -> Vec<Found> {
+        self.decode_all(candidates).found
+    }
+
+    pub(super) fn decode_all(&self, candidates: Vec<Candidate>) -> Decoded {
+        let has_skipped = AtomicBool::new(false);
         let decode_one = |candidate: &Candidate| {
-            self.decode_one(candidate).map_err(|damage| self.warn_of(&candidate.name, &damage)).ok()?
+            self.decode_one(candidate).unwrap_or_else(|damage| {
+                self.warn_of(&candidate.name, &damage);
+                has_skipped.store(true, Ordering::Relaxed);
+                None
+            })
         };
         let (defined, undefined): (Vec<_>, Vec<_>) =
             candidates.iter().partition(|candidate| matches!(candidate.origin, Origin::Definition(_)));
         let mut found: Vec<_> = defined.par_iter().copied().filter_map(decode_one).collect();
+
+        // A table or typeinfo stands for a class of its own only if no definition accounts for it.
         let paired: FxHashSet<_> = found.iter().filter_map(|found| found.table).collect();
         let defined_names: FxHashSet<_> = defined.iter().map(|candidate| &*candidate.name).collect();
         let is_left = |candidate: &&Candidate| match candidate.origin {
@@ -118,52 +135,51 @@ impl Catalog {
             _ => !defined_names.contains(&*candidate.name),
         };
         found.par_extend(undefined.into_par_iter().filter(is_left).filter_map(decode_one));
+
         found.par_sort_by(|a, b| a.class.name.cmp(&b.class.name));
-        found.par_chunk_by(|a, b| a.class.name == b.class.name).flat_map_iter(distinct).collect()
+        let found = found.par_chunk_by(|a, b| a.class.name == b.class.name).flat_map_iter(distinct).collect();
+        Decoded { found, has_skipped: has_skipped.into_inner() }
     }
 
     pub fn warn_of(&self, class: &str, damage: &Damage) {
         self.program.diagnostics().warn(self.program.path(), format!("class {class} is skipped: {damage}"));
     }
 
+    /// `None` for a typeinfo whose class DWARF defines, and so lists already.
     pub fn decode_one(&self, candidate: &Candidate) -> Parsed<Option<Found>> {
-        let debug = self.program.debug_info();
-        // DWARF may spell the same class otherwise.
-        let similar = || {
-            debug.into_iter().flat_map(|debug| {
-                debug.with_stem(names::stem(&candidate.name)).into_iter().map(move |class| (debug, class))
-            })
-        };
-        Ok(Some(match candidate.origin {
-            Origin::Definition(class) => self.found(class)?,
-            Origin::Table(table) => {
-                let is_paired = |(debug, class): &(&dyn DebugInfo, ClassId)| {
-                    debug
-                        .class_name(*class)
-                        .and_then(|name| self.table_of(*debug, *class, &name))
-                        .is_ok_and(|own| own == Some(table))
-                };
-                match similar().find(is_paired) {
-                    Some((_, class)) => self.found(class)?,
-                    None => {
-                        Found { class: self.class_of_table(table, Sources::Any)?, table: Some(table), definition: None }
-                    }
-                }
-            }
+        match candidate.origin {
+            Origin::Definition(class) => self.found(class).map(Some),
+            Origin::Table(table) => self.found_by_table(table, &candidate.name).map(Some),
+            Origin::Typeinfo(_) if self.defines_template_of(&candidate.name) => Ok(None),
             Origin::Typeinfo(address) => {
-                let template = query::template_of(&candidate.name);
-                if similar().any(|(debug, class)| {
-                    debug.class_name(class).is_ok_and(|name| query::template_of(&name) == template)
-                }) {
-                    return Ok(None);
-                }
-                Found {
-                    class: self.program.resolver.described(&TypeinfoRef::Here(address), Sources::Any)?,
-                    table: None,
-                    definition: None,
-                }
+                let class = self.program.resolver.described(&TypeinfoRef::Here(address), Sources::Any)?;
+                Ok(Some(Found { class, table: None, definition: None }))
             }
-        }))
+        }
+    }
+
+    fn found_by_table(&self, table: TableId, name: &str) -> Parsed<Found> {
+        match self.definition_paired_with(table, name) {
+            Some(class) => self.found(class),
+            None => {
+                Ok(Found { class: self.class_of_table(table, Sources::Any)?, table: Some(table), definition: None })
+            }
+        }
+    }
+
+    /// DWARF may spell a class otherwise than the demangler does, so all with its identifier are tried.
+    fn definition_paired_with(&self, table: TableId, name: &str) -> Option<ClassId> {
+        let debug = self.program.debug_info()?;
+        let table_of = |class| self.table_of(debug, class, &debug.class_name(class).ok()?).ok()?;
+        debug.with_stem(names::stem(name)).into_iter().find(|class| table_of(*class) == Some(table))
+    }
+
+    /// Whether DWARF defines a class of this name, however it spells the template arguments.
+    fn defines_template_of(&self, name: &str) -> bool {
+        let Some(debug) = self.program.debug_info() else { return false };
+        let template = query::template_of(name);
+        let mut similar = debug.with_stem(names::stem(name)).into_iter();
+        similar.any(|class| debug.class_name(class).is_ok_and(|own| query::template_of(&own) == template))
     }
 
     /// A class that the binary's DWARF defines.
@@ -185,7 +201,7 @@ impl Catalog {
 
 /// What two definitions of one name must share to be one class.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Shape<'a> {
+struct Fingerprint<'a> {
     size: Option<u64>,
     bases: Vec<(&'a str, Option<i64>)>,
     fields: Vec<(&'a str, u64, Option<u64>)>,
@@ -193,19 +209,13 @@ struct Shape<'a> {
     slots: BTreeSet<(Option<usize>, &'a str)>,
 }
 
-impl<'a> Shape<'a> {
+impl<'a> Fingerprint<'a> {
     fn of(class: &'a ClassDef) -> Self {
         let details = class.details().ok();
         let methods = class.methods.iter().zip(details.into_iter().flat_map(|details| &details.methods));
         Self {
             size: class.size,
-            bases: class
-                .bases
-                .iter()
-                .map(|base| {
-                    (&*base.class.name, if let Placement::At(offset) = base.placement { Some(offset) } else { None })
-                })
-                .collect(),
+            bases: class.bases.iter().map(|base| (&*base.class.name, base.offset())).collect(),
             fields: class
                 .fields
                 .iter()
@@ -225,12 +235,12 @@ fn distinct(namesakes: &[Found]) -> Vec<Found> {
     if namesakes.len() == 1 {
         return namesakes.to_vec();
     }
-    let (mut shapes, mut pairs) = (BTreeSet::new(), BTreeSet::new());
+    let (mut fingerprints, mut pairs) = (BTreeSet::new(), BTreeSet::new());
     let (with_table, without): (Vec<_>, Vec<_>) = namesakes.iter().partition(|found| found.table.is_some());
     let mut kept = Vec::new();
     for found in with_table.into_iter().chain(without) {
-        let is_new_shape = shapes.insert(Shape::of(&found.class));
-        if found.table.is_some_and(|table| pairs.insert(table)) || is_new_shape {
+        let is_new = fingerprints.insert(Fingerprint::of(&found.class));
+        if found.table.is_some_and(|table| pairs.insert(table)) || is_new {
             kept.push(found.clone());
         }
     }

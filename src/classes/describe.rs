@@ -9,12 +9,12 @@ use crate::itanium::vtable::{Split, computed_vtable};
 use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable};
 
 /// A class with its virtual bases placed: as its vtable says, or else by the ABI's rules.
-pub enum Placed {
+pub enum PlacedObject {
     Read(Split),
     Computed(Object),
 }
 
-impl Placed {
+impl PlacedObject {
     pub fn object(&self) -> &Object {
         match self {
             Self::Read(split) => &split.object,
@@ -65,13 +65,13 @@ impl Catalog {
         self.summary(found).map_err(|damage| self.warn_of(&found.class.name, &damage)).ok()
     }
 
-    pub fn place(&self, found: &Found) -> Parsed<Placed> {
+    pub fn place(&self, found: &Found) -> Parsed<PlacedObject> {
         let Some(table) = found.table.map(|id| self.program.directory().table(id)) else {
             let mut object = Object::new(&found.class)?;
             object.compute_offsets();
-            return Ok(Placed::Computed(object));
+            return Ok(PlacedObject::Computed(object));
         };
-        self.program.tables().split_complete(table, &found.class).map(Placed::Read)
+        self.program.tables().split_complete(table, &found.class).map(PlacedObject::Read)
     }
 
     fn summary(&self, found: &Found) -> Parsed<ClassSummary> {
@@ -81,7 +81,7 @@ impl Catalog {
             gaps::gaps(object, &gaps::leaves(object)?, &vptrs.iter().map(|(offset, _)| *offset).collect::<Vec<_>>());
         let group = found.table.map(|id| self.program.directory().table(id).group);
         let (vptr_count, slot_count) = match &placed {
-            Placed::Read(split) if split.vptrs().next().is_some() => {
+            PlacedObject::Read(split) if split.vptrs().next().is_some() => {
                 (Some(vptrs.len()), Some(self.program.tables().primary_slot_count(split)))
             }
             _ => (class.is_defined.then(|| object.table_owners().len()), class.slot_count()),
@@ -108,7 +108,7 @@ impl Catalog {
         let gaps = gaps::gaps(object, &leaves, &vptrs.iter().map(|(offset, _)| *offset).collect::<Vec<_>>());
         let (mut vtable, mut computed, mut construction) = (None, None, Default::default());
         match (&placed, found.table.map(|id| self.program.directory().table(id))) {
-            (Placed::Read(split), Some(table)) => {
+            (PlacedObject::Read(split), Some(table)) => {
                 vtable = Some(self.program.tables().label_complete(table, split)?);
                 construction = self.program.tables().construction(table, object)?;
             }

@@ -9,8 +9,8 @@ use crate::definitions::{ClassId, DebugInfo};
 use crate::diagnostics::lock;
 use crate::error::Parsed;
 use crate::itanium::mangling;
-use crate::itanium::scanner::TableId;
-use crate::loader::Address;
+use crate::itanium::scanner::{Table, TableId};
+use crate::loader::{Address, Image};
 use crate::names;
 
 type NamedTables = Arc<[(String, TableId)]>;
@@ -36,6 +36,7 @@ impl Catalog {
             }
             (text, starts)
         });
+
         let mentions = mangling::mentions(stem);
         let places = mentions.iter().flat_map(|mention| memchr::memmem::find_iter(text.as_bytes(), mention));
         let mut ids: Vec<_> = places
@@ -43,91 +44,132 @@ impl Catalog {
             .collect();
         ids.sort_unstable();
         ids.dedup();
+
         let named = ids.into_iter().map(|id| (mangling::type_name(&self.program.directory().table(id).mangled), id));
         let found: Arc<[_]> = named.filter(|(name, _)| names::stem(name) == stem).collect();
         lock(&self.pairing.by_stem).insert(stem.to_owned(), found.clone());
         found
     }
 
-    /// Linkage names decide where there are any; then the name; then where the class's code lies.
+    /// The vtable of a class that DWARF defines, if the file has it and can tell it from others.
     pub fn table_of(&self, debug: &dyn DebugInfo, class: ClassId, name: &str) -> Parsed<Option<TableId>> {
-        let definition = debug.outline(class);
-        if !definition.may_be_dynamic || self.program.directory().tables().next().is_none() {
+        let outline = debug.outline(class);
+        if !outline.may_be_dynamic || self.program.directory().tables().next().is_none() {
             return Ok(None);
         }
-        let types = debug.mangled_types(class)?;
-        let mut candidates: Vec<_> =
-            types.iter().flat_map(|ty| self.program.directory().of_type(ty)).copied().collect();
-        let mut is_name_sure = true;
-        if types.is_empty() {
-            let similar = self.tables_with_stem(names::stem(name));
-            // Compilers and the demangler have no common spelling for lambdas and some values.
-            is_name_sure = similar.iter().any(|(own, _)| own == name);
-            candidates.extend(similar.iter().filter(|(own, _)| !is_name_sure || own == name).map(|(_, id)| *id));
-        }
-        let file_of = |id: &TableId| {
-            self.program
-                .own()
-                .image
-                .symbol(self.program.directory().table(*id).group.symbol?)
-                .file
-                .as_deref()
-                .map(file_name)
+
+        let search = TableSearch {
+            catalog: self,
+            image: &self.program.own().image,
+            debug,
+            class,
+            name,
+            is_internal: outline.is_internal,
+            unit: file_name(debug.unit_name(class).unwrap_or_default()),
         };
-        let unit = file_name(debug.unit_name(class).unwrap_or_default());
-        if definition.is_internal && candidates.iter().any(|id| file_of(id) == Some(unit)) {
-            candidates.retain(|id| file_of(id) == Some(unit));
-        }
-        let is_only = |id: &TableId| {
-            // A local class of an inline function is in many units, and has one vtable.
-            let is_shared = || {
-                self.program
-                    .directory()
-                    .table(*id)
-                    .group
-                    .symbol
-                    .is_some_and(|symbol| !self.program.own().image.symbol(symbol).local)
-            };
-            let has_namesake = || {
-                debug
-                    .with_stem(names::stem(name))
-                    .into_iter()
-                    .any(|other| other != class && debug.class_name(other).is_ok_and(|own| *own == *name))
-            };
-            !definition.is_internal
-                || file_of(id) == Some(unit) && !name.contains('{')
-                || is_shared()
-                || !has_namesake()
-        };
-        // Classes that differ in an ABI tag have one name.
-        let are_copies = candidates.windows(2).all(|pair| {
-            self.program.directory().table(pair[0]).mangled == self.program.directory().table(pair[1]).mangled
-        });
-        Ok(match candidates[..] {
-            [] => None,
-            [only] if is_name_sure && is_only(&only) => Some(only),
-            // An archive's members, or a linker that did not merge them, can each have a copy.
-            [first, ..] if is_name_sure && !definition.is_internal && !names::is_internal(name) && are_copies => {
-                Some(first)
-            }
-            _ => self.table_holding_code(debug, class, &candidates),
-        })
+        let mut named = search.by_linkage_names()?.unwrap_or_else(|| search.by_class_name());
+        search.prefer_own_unit(&mut named.tables);
+        Ok(search.settled_by_name(&named).or_else(|| search.by_code_address(&named.tables)))
+    }
+}
+
+/// The tables whose names suit a class.
+struct NameMatches {
+    tables: Vec<TableId>,
+    /// They have its whole name, and not just its bare identifier.
+    is_exact: bool,
+}
+
+/// The search for one class's table.
+struct TableSearch<'a> {
+    catalog: &'a Catalog,
+    image: &'a Image,
+    debug: &'a dyn DebugInfo,
+    class: ClassId,
+    name: &'a str,
+    /// Another unit may have a different class of the same name.
+    is_internal: bool,
+    /// The name of the source file of the class's unit.
+    unit: &'a str,
+}
+
+impl TableSearch<'_> {
+    fn table(&self, id: TableId) -> &Table {
+        self.catalog.program.directory().table(id)
     }
 
-    fn table_holding_code(&self, debug: &dyn DebugInfo, class: ClassId, candidates: &[TableId]) -> Option<TableId> {
-        let own = debug.method_addresses(class);
-        let image = &self.program.own().image;
-        let is_own = |address: &Address| own.contains(&image.machine.code_address(address.0));
-        let matches = |id: &TableId| {
-            self.program
-                .directory()
-                .table(*id)
-                .group
-                .read(image)
-                .map_or(0, |read| read.words.iter().filter_map(|word| word.address()).filter(is_own).count())
+    /// The linkage names of a class's members hold its mangled name. `None` if it has no such member.
+    fn by_linkage_names(&self) -> Parsed<Option<NameMatches>> {
+        let types = self.debug.mangled_types(self.class)?;
+        let tables = types.iter().flat_map(|ty| self.catalog.program.directory().of_type(ty)).copied().collect();
+        Ok((!types.is_empty()).then_some(NameMatches { tables, is_exact: true }))
+    }
+
+    /// Compilers and the demangler spell lambdas and some values differently, so the identifier may have to do.
+    fn by_class_name(&self) -> NameMatches {
+        let similar = self.catalog.tables_with_stem(names::stem(self.name));
+        let is_exact = similar.iter().any(|(own, _)| own == self.name);
+        let tables = similar.iter().filter(|(own, _)| !is_exact || own == self.name).map(|(_, id)| *id).collect();
+        NameMatches { tables, is_exact }
+    }
+
+    fn prefer_own_unit(&self, tables: &mut Vec<TableId>) {
+        if self.is_internal && tables.iter().any(|id| self.is_from_own_unit(*id)) {
+            tables.retain(|id| self.is_from_own_unit(*id));
+        }
+    }
+
+    /// The symbol table says which source file a local symbol comes from.
+    fn is_from_own_unit(&self, id: TableId) -> bool {
+        let file = self.table(id).group.symbol.and_then(|symbol| self.image.symbol(symbol).file.as_deref());
+        file.map(file_name) == Some(self.unit)
+    }
+
+    fn settled_by_name(&self, named: &NameMatches) -> Option<TableId> {
+        match named.tables[..] {
+            _ if !named.is_exact => None,
+            [only] if self.cannot_be_a_namesakes(only) => Some(only),
+            [first, ..] if self.are_copies(&named.tables) => Some(first),
+            _ => None,
+        }
+    }
+
+    fn cannot_be_a_namesakes(&self, id: TableId) -> bool {
+        // The unnamed classes of one unit can share a name, such as `{unnamed type}`.
+        let is_unique_in_unit = || self.is_from_own_unit(id) && !self.name.contains('{');
+        // A local class of an inline function is in many units, and has one vtable.
+        let is_shared = || self.table(id).group.symbol.is_some_and(|symbol| !self.image.symbol(symbol).local);
+        !self.is_internal || is_unique_in_unit() || is_shared() || !self.has_namesake()
+    }
+
+    fn has_namesake(&self) -> bool {
+        let mut others = self.debug.with_stem(names::stem(self.name)).into_iter().filter(|other| *other != self.class);
+        others.any(|other| self.debug.class_name(other).is_ok_and(|name| *name == *self.name))
+    }
+
+    /// An archive's members, or a linker that did not merge them, can each have a copy of one table.
+    ///
+    /// The mangled names are compared, since classes that differ in an ABI tag have one readable name.
+    fn are_copies(&self, tables: &[TableId]) -> bool {
+        !self.is_internal
+            && !names::is_internal(self.name)
+            && tables.windows(2).all(|pair| self.table(pair[0]).mangled == self.table(pair[1]).mangled)
+    }
+
+    /// The table that points to the most of the class's functions.
+    fn by_code_address(&self, tables: &[TableId]) -> Option<TableId> {
+        if tables.is_empty() {
+            return None;
+        }
+        let own = self.debug.method_addresses(self.class);
+        let is_own = |address: &Address| own.contains(&self.image.machine.code_address(address.0));
+        let own_functions_in = |id: TableId| {
+            let words = self.table(id).group.read(self.image).map(|read| read.words).unwrap_or_default();
+            words.iter().filter_map(|word| word.address()).filter(is_own).count()
         };
+
         let mut scored: Vec<_> =
-            candidates.iter().map(|id| (matches(id), *id)).filter(|(count, _)| *count > 0).collect();
+            tables.iter().map(|id| (own_functions_in(*id), *id)).filter(|(count, _)| *count > 0).collect();
         scored.sort_unstable();
         match scored[..] {
             // Folded functions fit several tables equally well.

@@ -1,11 +1,11 @@
 //! Finds the classes that a `CLASS` argument means.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Catalog;
-use super::catalog::{Candidate, Found, Origin, Shown};
-use crate::definitions::TypeId;
+use super::catalog::{Candidate, Decoded, Found, Origin, Shown};
+use crate::definitions::{ClassId, TypeId};
 use crate::error::{Error, ErrorKind, Parsed, Result};
 use crate::names::{self, printable};
 use crate::query::{self, Fit, Query};
@@ -22,14 +22,10 @@ impl Catalog {
         let query = Query::parse(&printable(typed.as_bytes()));
         let damaged =
             |damage| Error::file(self.program.path(), format!("class {} cannot be read: {damage}", query.text()));
-        if let Some(debug) =
-            self.program.debug_info().filter(|debug| !self.program.full_scan && debug.size() > QUICK_FROM_BYTES)
-            && !query.is_glob()
-            && !names::is_internal(query.text())
-            && let Some(class) = debug.first_named(query.text())
-        {
+        if let Some(class) = self.quick_answer(&query) {
             return Ok(vec![self.found(class).map_err(damaged)?]);
         }
+
         let pool = if query.is_glob() {
             self.candidates(None, shown)
         } else {
@@ -37,10 +33,7 @@ impl Catalog {
         };
         let (fit, candidates) = best(&query, pool, |candidate| &candidate.name);
         if fit != Some(Fit::Exact) && !query.is_glob() {
-            let typedefs =
-                self.program.debug_info().map(|debug| debug.typedefs_named(query.stem())).unwrap_or_default();
-            let (typedef_fit, typedefs) = best(&query, typedefs, |(name, _)| name);
-            if typedef_fit == Some(Fit::Exact) || fit.is_none() && typedef_fit.is_some() {
+            if let Some(typedefs) = self.typedefs_that_beat(fit, &query) {
                 self.refuse_ambiguity(&query, typedefs.iter().map(|(name, _)| name))?;
                 return self.behind_typedefs(typedefs).map_err(damaged);
             }
@@ -49,20 +42,35 @@ impl Catalog {
             }
             self.refuse_ambiguity(&query, candidates.iter().map(|candidate| &candidate.name))?;
         }
+
         if let [Candidate { origin: Origin::Definition(only), .. }] = candidates[..] {
             return Ok(vec![self.found(only).map_err(damaged)?]);
         }
-        let warnings = self.program.diagnostics().warnings().len();
-        match self.decode(candidates) {
-            found if !found.is_empty() => Ok(found),
-            _ if self.program.diagnostics().warnings().len() > warnings => Err(damaged("see the warning".into())),
+        match self.decode_all(candidates) {
+            Decoded { found, .. } if !found.is_empty() => Ok(found),
+            Decoded { has_skipped: true, .. } => Err(damaged("see the warning".into())),
             _ => Err(self.no_such_class(&query)),
         }
     }
 
+    /// In a large file the first definition answers a name that, by the one-definition rule, only one class has.
+    fn quick_answer(&self, query: &Query) -> Option<ClassId> {
+        let debug = self.program.debug_info()?;
+        let is_worthwhile = !self.program.full_scan && debug.size() > QUICK_FROM_BYTES;
+        let names_one_class = !query.is_glob() && !names::is_internal(query.text());
+        if is_worthwhile && names_one_class { debug.first_named(query.text()) } else { None }
+    }
+
+    /// A typedef wins over classes that fit loosely only if it fits exactly.
+    fn typedefs_that_beat(&self, class_fit: Option<Fit>, query: &Query) -> Option<Vec<(Arc<str>, TypeId)>> {
+        let typedefs = self.program.debug_info()?.typedefs_named(query.stem());
+        let (fit, typedefs) = best(query, typedefs, |(name, _)| name);
+        (fit? == Fit::Exact || class_fit.is_none()).then_some(typedefs)
+    }
+
     fn behind_typedefs(&self, typedefs: Vec<(Arc<str>, TypeId)>) -> Parsed<Vec<Found>> {
         let Some(debug) = self.program.debug_info() else { return Ok(Vec::new()) };
-        let (mut defined, mut declared) = (BTreeSet::new(), std::collections::BTreeMap::new());
+        let (mut defined, mut declared) = (BTreeSet::new(), BTreeMap::new());
         for (_, ty) in typedefs {
             match debug.definition_of(ty)? {
                 Some(class) => _ = defined.insert(class),

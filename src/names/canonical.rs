@@ -7,10 +7,10 @@ pub fn canonical(name: &str) -> String {
     if name.bytes().all(|byte| is_word_byte(byte) || byte == b':') && !name.starts_with("unsigned") {
         return name.to_owned();
     }
-    let mut speller = Speller {
+    let mut speller = Respeller {
         rest: name,
         out: String::with_capacity(name.len()),
-        item: Item { start: 0, in_declarator: false, closer: "" },
+        item: OpenArgument { start: 0, in_declarator: false, closer: "" },
         enclosing: Vec::new(),
     };
     while let Some(first) = speller.rest.bytes().next() {
@@ -21,7 +21,7 @@ pub fn canonical(name: &str) -> String {
 
 /// The type or argument being written, within its brackets.
 #[derive(Clone, Copy)]
-struct Item {
+struct OpenArgument {
     /// Where a trailing `const` moves to.
     start: usize,
     /// After `*`, `&` or a parameter list, `const` stays where it is.
@@ -29,14 +29,14 @@ struct Item {
     closer: &'static str,
 }
 
-struct Speller<'a> {
+struct Respeller<'a> {
     rest: &'a str,
     out: String,
-    item: Item,
-    enclosing: Vec<Item>,
+    item: OpenArgument,
+    enclosing: Vec<OpenArgument>,
 }
 
-impl Speller<'_> {
+impl Respeller<'_> {
     fn token(&mut self, first: u8) {
         match first {
             b' ' | b'\t' => self.skip(1),
@@ -65,7 +65,7 @@ impl Speller<'_> {
                 if !self.out.ends_with('<') {
                     self.out.push_str(", ");
                 }
-                self.item = Item { start: self.out.len(), in_declarator: false, ..self.item };
+                self.item = OpenArgument { start: self.out.len(), in_declarator: false, ..self.item };
             }
             _ => {
                 self.item.in_declarator = first != b':';
@@ -100,7 +100,7 @@ impl Speller<'_> {
     fn open(&mut self, opener: &str, closer: &'static str) {
         self.out.push_str(opener);
         self.enclosing.push(self.item);
-        self.item = Item { start: self.out.len(), in_declarator: false, closer };
+        self.item = OpenArgument { start: self.out.len(), in_declarator: false, closer };
     }
 
     fn close(&mut self, bracket: u8) {
@@ -108,7 +108,7 @@ impl Speller<'_> {
         self.skip(1);
         self.drop_stray_comma();
         self.out.push_str(self.item.closer);
-        self.item = Item { in_declarator: bracket == b')', ..outer };
+        self.item = OpenArgument { in_declarator: bracket == b')', ..outer };
     }
 
     /// The demangler leaves a comma where a parameter pack is empty.

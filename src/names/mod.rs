@@ -134,6 +134,11 @@ pub fn is_internal(name: &str) -> bool {
     name.contains(")::") || name.contains("const::") || name.contains('{')
 }
 
+/// The `get` of `get<int>(long) const`.
+pub fn function_identifier(signature: &str) -> &str {
+    signature.find(['(', '<']).map_or(signature, |end| &signature[..end])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

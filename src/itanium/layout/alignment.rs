@@ -27,6 +27,7 @@ impl Alignment {
             return Self::despite_unknown_parts(parts, size, is_dynamic)
                 .filter(|_| parts.stated_align.is_none() || virtual_bases.is_empty());
         };
+
         let whole = parts.stated_align.unwrap_or(derived.whole);
         // g++ has no separate layout for a base whose virtual bases add no bytes.
         let is_own_base = !parts.compiler.is_clang() && extents.is_some_and(|extents| extents.as_base.loose == size);
@@ -45,7 +46,7 @@ impl Alignment {
             parts.fields.iter().filter_map(Field::align).chain(is_dynamic.then_some(parts.word)).max().unwrap_or(1);
         let (align, source) = match parts.stated_align {
             Some(stated) => (stated, Provenance::Read),
-            None => (Some(least).filter(|least| *least == 1 << size.max(1).trailing_zeros())?, Provenance::Computed),
+            None => (Some(least).filter(|least| *least == greatest_alignment_for(size))?, Provenance::Computed),
         };
         Some(Self { whole: align, as_base: align, source, is_packed: false })
     }
@@ -67,10 +68,9 @@ impl Alignment {
             is_packed |= is_misplaced(field, field.align()?);
         }
         let whole = virtual_bases.iter().try_fold(as_base, |whole, base| Some(whole.max(base.alignment?.as_base)))?;
+
         if is_packed || !size.is_multiple_of(whole) {
-            let stated =
-                parts.fields.iter().filter_map(|field| field.stated_align.filter(|align| !is_misplaced(field, *align)));
-            let packed = stated.fold(packing(parts, size), u64::max).min(whole).min(1 << size.max(1).trailing_zeros());
+            let packed = packed_alignment(parts, size).min(whole);
             return Some(Self {
                 whole: packed,
                 as_base: as_base.min(packed),
@@ -78,13 +78,29 @@ impl Alignment {
                 is_packed: true,
             });
         }
-        // A guess in a part matters only if the part could be the most aligned.
-        let inner = parts.bases.iter().map(|base| &base.class).chain(parts.fields.iter().filter_map(Field::class));
+
+        // A guess in a part matters only if the size leaves room for a greater alignment.
         let could_be_more = size.is_multiple_of(2 * whole);
-        let has_guess = inner.filter_map(|class| class.alignment).any(|inner| inner.source == Provenance::Inferred);
-        let source = if has_guess && could_be_more { Provenance::Inferred } else { Provenance::Computed };
+        let source =
+            if could_be_more && has_inferred_part(parts) { Provenance::Inferred } else { Provenance::Computed };
         Some(Self { whole, as_base, source, is_packed: false })
     }
+}
+
+/// A size is a multiple of the alignment.
+fn greatest_alignment_for(size: u64) -> u64 {
+    1 << size.max(1).trailing_zeros()
+}
+
+/// A member with `alignas` keeps its alignment in a packed class, and passes it on to the class.
+fn packed_alignment(parts: &ClassParts, size: u64) -> u64 {
+    let kept = parts.fields.iter().filter_map(|field| field.stated_align.filter(|align| !is_misplaced(field, *align)));
+    kept.fold(packing(parts, size), u64::max).min(greatest_alignment_for(size))
+}
+
+fn has_inferred_part(parts: &ClassParts) -> bool {
+    let inner = parts.bases.iter().map(|base| &base.class).chain(parts.fields.iter().filter_map(Field::class));
+    inner.filter_map(|class| class.alignment).any(|inner| inner.source == Provenance::Inferred)
 }
 
 impl Field {
@@ -97,6 +113,7 @@ impl Field {
     }
 }
 
+/// Only packing lets a member start off its alignment, or a bitfield straddle a unit of its type.
 fn is_misplaced(field: &Field, align: u64) -> bool {
     match (field.width, field.size) {
         (Some(width), Some(size)) => field.start.0 % (8 * align) + width.0 > 8 * size,

@@ -10,10 +10,10 @@ use super::extent::Extents;
 use super::prefix::Prefix;
 use super::slots::OwnSlots;
 use super::{BaseDef, ClassParts, FieldType};
-use crate::definitions::Pod;
+use crate::definitions::{Placement, Pod};
 use crate::error::{Damage, Parsed};
 use crate::limits;
-use crate::model::Knowledge;
+use crate::model::{ClassKind, Knowledge};
 
 pub struct ClassDef {
     parts: ClassParts,
@@ -59,26 +59,18 @@ impl ClassDef {
             return Err(Self::too_deep());
         }
         let virtual_bases = virtual_bases(&parts)?;
-        let non_virtual_subobjects =
-            1 + parts.non_virtual_bases().map(|(_, base)| base.non_virtual_subobjects).sum::<usize>();
-        if non_virtual_subobjects + virtual_bases.iter().map(|base| base.non_virtual_subobjects).sum::<usize>()
-            > limits::SUBOBJECTS
-        {
-            return Err(too_many_subobjects());
-        }
-        let is_dynamic = parts.has_own_vptr
-            || !parts.methods.is_empty()
-            || !virtual_bases.is_empty()
-            || bases().any(|base| base.is_dynamic);
+        let non_virtual_subobjects = count_non_virtual_subobjects(&parts, &virtual_bases)?;
+
+        let is_dynamic = is_dynamic(&parts, &virtual_bases);
         let is_defined = parts.knowledge == Knowledge::Dwarf && bases().all(|base| base.is_defined);
         let has_known_bases = parts.knowledge >= Knowledge::Rtti && bases().all(|base| base.has_known_bases);
         let is_empty = is_defined && !is_dynamic && is_empty(&parts);
         let holds_empty_class = is_empty || inner().any(|class| class.holds_empty_class);
-        let mut virtual_primaries: Vec<_> = bases().flat_map(|base| base.virtual_primaries.iter().cloned()).collect();
-        let primary = primary(&parts, &virtual_bases, &virtual_primaries);
-        virtual_primaries.extend(primary.iter().filter(|base| base.is_virtual()).map(|base| base.class.name.clone()));
-        virtual_primaries.sort_unstable();
-        virtual_primaries.dedup();
+
+        let indirect_primaries: Vec<_> = bases().flat_map(|base| base.virtual_primaries.iter().cloned()).collect();
+        let primary = non_virtual_primary(&parts).or_else(|| virtual_primary(&virtual_bases, &indirect_primaries));
+        let virtual_primaries = with_own_primary(indirect_primaries, primary.as_ref());
+
         parts.pod = if is_dynamic || !parts.bases.is_empty() { Pod::No } else { pod_with_members(&parts) };
         let extents = Extents::of(&parts, is_dynamic, is_empty);
         Ok(Arc::new(Self {
@@ -109,6 +101,10 @@ impl ClassDef {
         self.virtual_bases.iter().any(|base| *base.name == *name)
     }
 
+    pub fn may_have_virtual_bases(&self) -> bool {
+        !self.virtual_bases.is_empty() || !self.has_known_bases
+    }
+
     /// The class, its primary base, the primary base of that, and so on.
     pub fn primary_chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |class| class.primary.as_ref().map(|base| &*base.class))
@@ -131,33 +127,67 @@ fn virtual_bases(parts: &ClassParts) -> Parsed<Vec<Arc<ClassDef>>> {
     Ok(list)
 }
 
-fn primary(parts: &ClassParts, virtual_bases: &[Arc<ClassDef>], taken: &[Arc<str>]) -> Option<BaseDef> {
+/// Fails if a complete object, with its virtual bases, would have more subobjects than the limit.
+fn count_non_virtual_subobjects(parts: &ClassParts, virtual_bases: &[Arc<ClassDef>]) -> Parsed<usize> {
+    let own = 1 + parts.non_virtual_bases().map(|(_, base)| base.non_virtual_subobjects).sum::<usize>();
+    let shared: usize = virtual_bases.iter().map(|base| base.non_virtual_subobjects).sum();
+    if own + shared > limits::SUBOBJECTS { Err(too_many_subobjects()) } else { Ok(own) }
+}
+
+/// A class needs a vptr if it or a base has virtual functions or virtual bases (ABI 1.1).
+fn is_dynamic(parts: &ClassParts, virtual_bases: &[Arc<ClassDef>]) -> bool {
+    parts.has_own_vptr
+        || !parts.methods.is_empty()
+        || !virtual_bases.is_empty()
+        || parts.bases.iter().any(|base| base.class.is_dynamic)
+}
+
+/// The first dynamic non-virtual base is primary, and lies at offset 0 (ABI 2.4).
+fn non_virtual_primary(parts: &ClassParts) -> Option<BaseDef> {
     let at_start = || parts.bases.iter().filter(|base| base.offset() == Some(0));
     // A class with virtual functions and no vptr of its own shares that of its undefined base.
     let shares_vptr = parts.knowledge == Knowledge::Dwarf && !parts.has_own_vptr && !parts.methods.is_empty();
     let undefined = || at_start().find(|base| shares_vptr && !base.class.is_defined);
-    if let Some(base) = at_start().find(|base| base.class.is_dynamic).or_else(undefined) {
-        return Some(base.clone());
-    }
+    at_start().find(|base| base.class.is_dynamic).or_else(undefined).cloned()
+}
+
+/// The first nearly empty virtual base that no base has as primary, or else the first of all (ABI 2.4).
+fn virtual_primary(virtual_bases: &[Arc<ClassDef>], indirect_primaries: &[Arc<str>]) -> Option<BaseDef> {
     let nearly_empty = || virtual_bases.iter().filter(|base| base.is_nearly_empty);
-    let class = nearly_empty().find(|base| !taken.contains(&base.name)).or_else(|| nearly_empty().next())?;
-    Some(BaseDef { class: class.clone(), placement: crate::definitions::Placement::Virtual { vtable_offset: 0 } })
+    let class =
+        nearly_empty().find(|base| !indirect_primaries.contains(&base.name)).or_else(|| nearly_empty().next())?;
+    Some(BaseDef { class: class.clone(), placement: Placement::Virtual { vtable_offset: 0 } })
+}
+
+fn with_own_primary(mut virtual_primaries: Vec<Arc<str>>, primary: Option<&BaseDef>) -> Vec<Arc<str>> {
+    virtual_primaries.extend(primary.filter(|base| base.is_virtual()).map(|base| base.class.name.clone()));
+    virtual_primaries.sort_unstable();
+    virtual_primaries.dedup();
+    virtual_primaries
 }
 
 fn is_empty(parts: &ClassParts) -> bool {
-    // DWARF does not mark `[[no_unique_address]]`, so only members that overlap show it.
-    let members_vanish =
-        parts.fields.iter().all(|field| !field.is_array() && field.class().is_some_and(|class| class.is_empty))
-            && (parts.fields.is_empty()
-                || parts.kind != Some(crate::model::ClassKind::Union) && parts.size < Some(parts.fields.len() as u64));
-    let reach = parts.non_virtual_bases().map(|(offset, base)| offset + base.size.unwrap_or(0)).max().unwrap_or(0);
-    let align = parts.bases.iter().filter_map(|base| Some(base.class.alignment?.whole)).chain(parts.stated_align).max();
-    // A larger size gives unnamed bitfields away.
-    members_vanish
+    members_take_no_room(parts)
         && parts.bases.iter().all(|base| base.class.is_empty)
-        && parts.size <= Some(reach.max(1).next_multiple_of(align.unwrap_or(1)))
+        && !is_larger_than_its_bases(parts)
 }
 
+/// DWARF does not mark `[[no_unique_address]]`, so only empty members that overlap show it.
+fn members_take_no_room(parts: &ClassParts) -> bool {
+    let are_empty =
+        parts.fields.iter().all(|field| !field.is_array() && field.class().is_some_and(|class| class.is_empty));
+    let overlap = parts.kind != Some(ClassKind::Union) && parts.size < Some(parts.fields.len() as u64);
+    parts.fields.is_empty() || are_empty && overlap
+}
+
+/// DWARF leaves out unnamed bitfields, so only its size shows that `struct S { int : 32; };` is not empty.
+fn is_larger_than_its_bases(parts: &ClassParts) -> bool {
+    let reach = parts.non_virtual_bases().map(|(offset, base)| offset + base.size.unwrap_or(0)).max().unwrap_or(0);
+    let align = parts.bases.iter().filter_map(|base| Some(base.class.alignment?.whole)).chain(parts.stated_align).max();
+    parts.size > Some(reach.max(1).next_multiple_of(align.unwrap_or(1)))
+}
+
+/// Whether a dynamic class holds nothing but its vptr, apart from virtual bases (ABI 1.1).
 fn is_nearly_empty(parts: &ClassParts, virtual_bases: &[Arc<ClassDef>], extents: Option<&Extents>) -> bool {
     let has_unnamed_bitfields = virtual_bases.is_empty()
         && parts.bases.is_empty()

@@ -2,6 +2,8 @@
 
 mod alignment;
 mod class;
+#[cfg(test)]
+pub mod examples;
 mod extent;
 mod object;
 mod overriders;
@@ -9,14 +11,16 @@ mod placement;
 mod prefix;
 mod reorder;
 mod slots;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
 pub use class::ClassDef;
 pub use object::{Object, Subobject};
 pub use overriders::{Overriders, Resolved};
-pub use prefix::{Prefix, PrefixEntry};
-pub use reorder::smaller_order;
+pub use prefix::{HEADER_ENTRIES, Position, Prefix, PrefixEntry, prefix_offset};
+pub use reorder::{LastMember, smaller_order};
 pub use slots::DESTRUCTOR;
 
 use crate::definitions::{StatedBase, StatedClass, StatedField, StatedType};

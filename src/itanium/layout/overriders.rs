@@ -3,15 +3,22 @@
 use rustc_hash::FxHashMap;
 
 use super::slots::{DESTRUCTOR, SlotUse};
-use super::{Object, PrefixEntry};
+use super::{Object, Position, PrefixEntry, prefix_offset};
 use crate::error::Parsed;
 use crate::model::{Adjustment, Destructor};
 use crate::names;
 
 pub struct Overriders<'a> {
     object: &'a Object,
-    /// By signature: each subobject that declares it, with the index among its class's methods.
-    declarers: FxHashMap<&'a str, Vec<(usize, Option<usize>)>>,
+    /// By signature: each subobject that declares it.
+    declarers: FxHashMap<&'a str, Vec<Declarer>>,
+}
+
+#[derive(Clone, Copy)]
+struct Declarer {
+    subobject: usize,
+    /// The index among its class's methods; `None` for an implicit destructor that is not listed there.
+    method: Option<usize>,
 }
 
 /// What the declarations say about one slot. Classes are subobjects.
@@ -37,7 +44,7 @@ impl<'a> Overriders<'a> {
         let mut declarations = 0;
         for (index, subobject) in object.subobjects.iter().enumerate().filter(|(_, part)| part.class.is_dynamic) {
             for (signature, method) in subobject.class.signatures()? {
-                declarers.entry(signature).or_default().push((index, method));
+                declarers.entry(signature).or_default().push(Declarer { subobject: index, method });
                 declarations += 1;
             }
             if declarations > crate::limits::MEMBERS {
@@ -48,13 +55,13 @@ impl<'a> Overriders<'a> {
     }
 
     /// The final overrider dominates all others, and so is the highest of them.
-    fn final_overrider(&self, signature: &str, declarer: usize) -> Option<(usize, Option<usize>)> {
+    fn final_overrider(&self, signature: &str, declarer: usize) -> Option<Declarer> {
         if signature == DESTRUCTOR {
             return self.declarers.get(signature)?.first().copied();
         }
         let overriders =
-            self.declarers.get(signature)?.iter().filter(|(outer, _)| self.object.contains(*outer, declarer));
-        overriders.max_by_key(|(index, _)| self.object.subobjects[*index].class.height).copied()
+            self.declarers.get(signature)?.iter().filter(|outer| self.object.contains(outer.subobject, declarer));
+        overriders.max_by_key(|found| self.object.subobjects[found.subobject].class.height).copied()
     }
 
     /// The slots of the table that a subobject owns, by number.
@@ -67,39 +74,50 @@ impl<'a> Overriders<'a> {
                 nearest.entry(signature).or_insert(link);
             }
             for (number, purpose) in class.added_slots() {
-                let (first, destructor) = match purpose {
-                    SlotUse::Method(index) => (class.details()?.methods.get(index), None),
-                    SlotUse::Destructor(role) => (None, Some(role)),
-                };
-                let key = first.map_or(DESTRUCTOR, |method| &method.signature);
-                let Some((overrider, index)) = self.final_overrider(key, link) else { continue };
-                let holder = &self.object.subobjects[overrider].class;
-                let method = index.and_then(|index| holder.methods.get(index));
-                let details = holder.details()?;
-                let returns = index
-                    .and_then(|index| details.methods.get(index))
-                    .filter(|_| destructor.is_none())
-                    .map(|own| own.returns.as_str());
-                let resolved = Resolved {
-                    signature: if destructor.is_some() {
-                        format!("~{}()", names::stem(&holder.name))
-                    } else {
-                        key.to_owned()
-                    },
-                    returns,
-                    destructor,
-                    introduced_by: class.is_defined.then_some(link),
-                    overrider,
-                    is_pure: method.is_some_and(|method| method.is_pure),
-                    is_deleted: method.is_some_and(|method| method.is_deleted),
-                    is_covariant: returns != first.map(|method| method.returns.as_str()),
-                    replaced: nearest.get(key).copied().unwrap_or(link),
-                    key,
-                };
-                slots.insert(number, resolved);
+                if let Some(resolved) = self.resolve(link, purpose, &nearest)? {
+                    slots.insert(number, resolved);
+                }
             }
         }
         Ok(slots)
+    }
+
+    /// The slot that `introducer` added. `nearest` has the most derived class on the chain for each signature.
+    fn resolve(
+        &self,
+        introducer: usize,
+        purpose: SlotUse,
+        nearest: &FxHashMap<&str, usize>,
+    ) -> Parsed<Option<Resolved<'a>>> {
+        let class = &self.object.subobjects[introducer].class;
+        let (first, destructor) = match purpose {
+            SlotUse::Method(index) => (class.details()?.methods.get(index), None),
+            SlotUse::Destructor(role) => (None, Some(role)),
+        };
+        let key = first.map_or(DESTRUCTOR, |method| &method.signature);
+
+        let Some(overrider) = self.final_overrider(key, introducer) else { return Ok(None) };
+        let holder = &self.object.subobjects[overrider.subobject].class;
+        let method = overrider.method.and_then(|index| holder.methods.get(index));
+        let details = holder.details()?;
+        let declared = overrider.method.and_then(|index| details.methods.get(index));
+        let (signature, returns) = match destructor {
+            Some(_) => (format!("~{}()", names::stem(&holder.name)), None),
+            None => (key.to_owned(), declared.map(|declared| declared.returns.as_str())),
+        };
+
+        Ok(Some(Resolved {
+            signature,
+            returns,
+            destructor,
+            introduced_by: class.is_defined.then_some(introducer),
+            overrider: overrider.subobject,
+            is_pure: method.is_some_and(|method| method.is_pure),
+            is_deleted: method.is_some_and(|method| method.is_deleted),
+            is_covariant: returns != first.map(|method| method.returns.as_str()),
+            replaced: nearest.get(key).copied().unwrap_or(introducer),
+            key,
+        }))
     }
 
     /// What a call through a slot of `owner`'s table must do to `this`. No adjustment is the default one.
@@ -109,19 +127,21 @@ impl<'a> Overriders<'a> {
         if from == to || parts[slot.overrider].root == root {
             return Some(Adjustment { fixed: to - from, vtable_offset: None });
         }
-        let prefix = parts[root].class.is_defined.then(|| parts[root].class.prefix(true).ok())??;
+
+        // The overrider lies beyond a virtual base: the thunk goes to that base, and adds a vcall offset.
+        let prefix = parts[root].class.is_defined.then(|| parts[root].class.prefix(Position::VirtualBase).ok())??;
         let serves =
             |entry: &PrefixEntry| matches!(entry, PrefixEntry::Vcall(Some((_, signature))) if **signature == *slot.key);
-        let position = prefix.entries.iter().position(serves)? as i64;
+        let place = prefix.entries.iter().position(serves)?;
         let fixed = if parts[owner].root == root { parts[root].offset? - from } else { 0 };
-        Some(Adjustment { fixed, vtable_offset: Some(-(position + 3) * entry_size as i64) })
+        Some(Adjustment { fixed, vtable_offset: Some(prefix_offset(place, entry_size)) })
     }
 
     /// The subobject of the final overrider that a vcall offset leads to.
     pub fn vcall_target(&self, served: &str, signature: &str) -> Option<usize> {
         let root = self.object.virtual_base(served)?;
-        let (declarer, _) =
-            self.declarers.get(signature)?.iter().find(|(index, _)| self.object.subobjects[*index].root == root)?;
-        self.final_overrider(signature, *declarer).map(|(overrider, _)| overrider)
+        let declarer =
+            self.declarers.get(signature)?.iter().find(|found| self.object.subobjects[found.subobject].root == root)?;
+        self.final_overrider(signature, declarer.subobject).map(|overrider| overrider.subobject)
     }
 }

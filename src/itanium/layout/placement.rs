@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::extent::Doubt;
-use super::{ClassDef, Object};
+use super::{ClassDef, Object, Subobject};
 use crate::limits;
 use crate::model::Provenance;
 
@@ -18,7 +18,7 @@ pub struct DataSizes {
 
 /// What is laid out as one piece: the non-virtual part, or a virtual base that is nobody's primary.
 #[derive(Default)]
-struct Piece<'a> {
+struct LayoutPiece<'a> {
     /// Subobjects, with their offsets in the piece.
     parts: Vec<(usize, u64)>,
     /// Two empty objects of one class may not share an address.
@@ -33,18 +33,12 @@ impl Object {
         }
         let (pieces, answers) = (self.pieces(), self.answers());
         let doubts = self.doubts(&answers);
-        let mut guesses: Vec<_> = (0..1u32 << doubts.len().min(limits::DOUBTS_TRIED)).collect();
-        guesses.sort_by_key(|flipped| flipped.count_ones());
-        let attempt = |flipped: u32| {
-            let is_flipped = |bit: usize| bit < limits::DOUBTS_TRIED && flipped >> bit & 1 == 1;
-            let guessed = doubts
-                .iter()
-                .enumerate()
-                .map(|(bit, doubt)| Doubt { is_pod: doubt.is_pod != is_flipped(bit), ..doubt.clone() });
-            let (offsets, size) = self.lay_out(&pieces, &answers.iter().cloned().chain(guessed).collect::<Vec<_>>())?;
+        let attempt = |guessed: Vec<Doubt>| {
+            let (offsets, size) = self.lay_out(&pieces, &[&answers[..], &guessed].concat())?;
             (Some(size) == self.class().size).then_some(offsets)
         };
-        let fitting: Vec<_> = guesses.into_iter().filter_map(attempt).collect();
+        let fitting: Vec<_> = guesses(&doubts).filter_map(attempt).collect();
+
         let Some(likeliest) = fitting.first() else { return };
         let has_guess = doubts.len() > limits::DOUBTS_TRIED
             || self.subobjects.iter().any(|part| part.class.alignment.is_some_and(|own| own.is_packed));
@@ -71,8 +65,8 @@ impl Object {
     }
 
     /// Indexed by subobject; empty for those that are part of another.
-    fn pieces(&self) -> Vec<Piece<'_>> {
-        let mut pieces: Vec<_> = self.subobjects.iter().map(|_| Piece::default()).collect();
+    fn pieces(&self) -> Vec<LayoutPiece<'_>> {
+        let mut pieces: Vec<_> = self.subobjects.iter().map(|_| LayoutPiece::default()).collect();
         let mut places = vec![(0, 0); self.subobjects.len()];
         for index in self.derived_first() {
             let subobject = &self.subobjects[index];
@@ -94,24 +88,14 @@ impl Object {
     }
 
     /// The offset of each subobject and the size of all, or `None` if a known offset comes out wrong.
-    fn lay_out(&self, pieces: &[Piece], answers: &[Doubt]) -> Option<(Vec<u64>, u64)> {
+    fn lay_out(&self, pieces: &[LayoutPiece], answers: &[Doubt]) -> Option<(Vec<u64>, u64)> {
         let mut offsets = vec![0; self.subobjects.len()];
         let mut taken = FxHashSet::default();
         let (mut data_size, mut size) = (0u64, 0);
         for (index, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.parts.is_empty()) {
             let class = &self.subobjects[index].class;
-            let (extents, align) = (class.extents.as_ref()?, class.alignment?.as_base);
-            let candidates = class
-                .is_empty
-                .then_some(0)
-                .into_iter()
-                .chain((data_size.next_multiple_of(align)..).step_by(align as usize));
-            let is_free =
-                |start: &u64| piece.empties.iter().all(|(offset, name)| !taken.contains(&(start + offset, *name)));
-            let start = candidates
-                .take(self.subobjects.len() + 2)
-                .find(is_free)
-                .filter(|start| *start <= limits::OBJECT_BYTES)?;
+            let extents = class.extents.as_ref()?;
+            let start = self.first_free_offset(class, piece, data_size, &taken)?;
             taken.extend(piece.empties.iter().map(|(offset, name)| (start + offset, *name)));
             piece.parts.iter().for_each(|(part, offset)| offsets[*part] = start + offset);
             size = size.max(start + extents.as_base.given(answers));
@@ -119,25 +103,48 @@ impl Object {
                 data_size = start + if index == 0 { &extents.data } else { &extents.as_base }.given(answers);
             }
         }
-        let agrees = self
-            .subobjects
-            .iter()
-            .zip(&offsets)
-            .all(|(part, offset)| part.offset.is_none_or(|known| known == *offset as i64));
+
+        let mut placed = self.subobjects.iter().zip(&offsets);
+        let agrees = placed.all(|(part, offset)| part.offset.is_none_or(|known| known == *offset as i64));
         agrees.then_some((offsets, size.next_multiple_of(self.class().alignment?.whole)))
+    }
+
+    /// An empty base tries offset 0 first. Otherwise a base goes after the data so far, and moves on by its
+    /// alignment while one of its empty objects would meet another of the same class (ABI 2.4, II).
+    fn first_free_offset(
+        &self,
+        class: &ClassDef,
+        piece: &LayoutPiece,
+        data_size: u64,
+        taken: &FxHashSet<(u64, &str)>,
+    ) -> Option<u64> {
+        let align = class.alignment?.as_base;
+        let after_data = (data_size.next_multiple_of(align)..).step_by(align as usize);
+        let candidates = class.is_empty.then_some(0).into_iter().chain(after_data);
+
+        let is_free =
+            |start: &u64| piece.empties.iter().all(|(offset, name)| !taken.contains(&(start + offset, *name)));
+        candidates.take(self.subobjects.len() + 2).find(is_free).filter(|start| *start <= limits::OBJECT_BYTES)
+    }
+
+    /// The outermost subobjects of the pieces that hold data, in order.
+    fn data_pieces(&self) -> impl Iterator<Item = &Subobject> {
+        self.subobjects.iter().filter(|part| part.host.is_none() && !part.class.is_empty)
+    }
+
+    /// The tail padding of a POD is never reused, so a virtual base in a piece's tail shows that to be none.
+    fn answers_from_reused_tails(&self) -> impl Iterator<Item = Doubt> {
+        self.data_pieces().zip(self.data_pieces().skip(1)).filter_map(|(piece, next)| {
+            let data = &piece.class.extents.as_ref()?.data;
+            let doubt = data.doubt.as_ref()?;
+            (next.offset? - piece.offset? < data.loose as i64).then(|| Doubt { is_pod: false, ..doubt.clone() })
+        })
     }
 
     pub fn data_sizes(&self) -> DataSizes {
         let mut answers = self.answers();
-        // A virtual base in another piece's tail shows that to be no POD.
-        let pieces = || self.subobjects.iter().filter(|part| part.host.is_none() && !part.class.is_empty);
-        for (piece, next) in pieces().zip(pieces().skip(1)) {
-            if let (Some(extents), Some(start), Some(next)) = (&piece.class.extents, piece.offset, next.offset)
-                && let Some(doubt) = extents.data.doubt.as_ref().filter(|_| next - start < extents.data.loose as i64)
-            {
-                answers.push(Doubt { is_pod: false, ..doubt.clone() });
-            }
-        }
+        answers.extend(self.answers_from_reused_tails());
+
         let room =
             |class: &ClassDef| Some(if class.is_empty { 0 } else { class.extents.as_ref()?.as_base.given(&answers) });
         let own_end = self
@@ -146,11 +153,13 @@ impl Object {
             .as_ref()
             .filter(|_| self.class().has_known_bases)
             .map(|extents| extents.data.given(&answers));
-        let end_of = |piece: &super::Subobject| Some(u64::try_from(piece.offset?).ok()? + room(&piece.class)?);
-        let whole = own_end.and_then(|own| pieces().skip(1).try_fold(own, |end, piece| Some(end.max(end_of(piece)?))));
+        let end_of = |piece: &Subobject| Some(u64::try_from(piece.offset?).ok()? + room(&piece.class)?);
+        let whole = own_end
+            .and_then(|own| self.data_pieces().skip(1).try_fold(own, |end, piece| Some(end.max(end_of(piece)?))));
+
         let is_sure = self.class().pod.is_sure()
             && self.doubts(&answers).is_empty()
-            && pieces().all(|piece| piece.source != Provenance::Inferred);
+            && self.data_pieces().all(|piece| piece.source != Provenance::Inferred);
         DataSizes {
             whole,
             as_base: self.subobjects.iter().map(|subobject| room(&subobject.class)).collect(),
@@ -159,6 +168,22 @@ impl Object {
     }
 }
 
+/// Each way to answer the first few doubts, starting with those that overturn the fewest likely answers.
+fn guesses(doubts: &[Doubt]) -> impl Iterator<Item = Vec<Doubt>> {
+    let tried = doubts.len().min(limits::DOUBTS_TRIED);
+    let mut masks: Vec<_> = (0..1u32 << tried).collect();
+    masks.sort_by_key(|mask| mask.count_ones());
+
+    masks.into_iter().map(move |overturned| {
+        let mut guess = doubts.to_vec();
+        for (bit, doubt) in guess.iter_mut().enumerate().take(tried) {
+            doubt.is_pod ^= overturned >> bit & 1 == 1;
+        }
+        guess
+    })
+}
+
+/// Adds the empty objects inside a class's members, which an empty base may not share an address with either.
 fn empties_in_members<'a>(class: &'a ClassDef, offset: u64, empties: &mut Vec<(u64, &'a str)>) {
     let members = |class: &'a ClassDef, offset: u64| {
         class.fields.iter().filter_map(move |field| Some((offset + field.offset(), &**field.class()?)))

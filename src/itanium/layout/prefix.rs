@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::ClassDef;
+use super::{ClassDef, Subobject};
 use crate::definitions::Placement;
 use crate::error::Parsed;
 use crate::limits;
@@ -27,15 +27,41 @@ pub struct Prefix {
     pub assumed_primaries: Vec<Arc<str>>,
 }
 
+/// The top offset and the typeinfo pointer, which lie between a prefix and the address point.
+pub const HEADER_ENTRIES: usize = 2;
+
+/// The bytes from an address point to the entry at a place in the prefix.
+pub fn prefix_offset(place: usize, entry_size: u64) -> i64 {
+    -((HEADER_ENTRIES + 1 + place) as i64) * entry_size as i64
+}
+
+/// The inverse of [`prefix_offset`]; `None` for an offset within the header.
+fn prefix_place(offset: i64, entry_size: u64) -> Option<usize> {
+    ((offset.unsigned_abs() / entry_size) as usize).checked_sub(HEADER_ENTRIES + 1)
+}
+
+/// How a class occurs in an object. Only as a virtual base does it add vcall offsets (ABI 2.5.3).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    /// The complete object, or a non-virtual base.
+    NonVirtual,
+    VirtualBase,
+}
+
+impl Subobject {
+    /// The prefix of the table that it owns, if its class `is_defined`.
+    pub fn prefix(&self) -> Parsed<Prefix> {
+        self.class.prefix(if self.is_virtual { Position::VirtualBase } else { Position::NonVirtual })
+    }
+}
+
 impl ClassDef {
     /// The prefix of a class that `is_defined`.
-    pub fn prefix(&self, is_virtual: bool) -> Parsed<Prefix> {
-        let mut chain = vec![(self, is_virtual)];
-        chain.extend(
-            self.primary_chain()
-                .filter_map(|class| class.primary.as_ref())
-                .map(|base| (&*base.class, base.is_virtual())),
-        );
+    pub fn prefix(&self, position: Position) -> Parsed<Prefix> {
+        let primaries = self.primary_chain().filter_map(|class| class.primary.as_ref());
+        let mut chain = vec![(self, position == Position::VirtualBase)];
+        chain.extend(primaries.map(|base| (&*base.class, base.is_virtual())));
+
         let (mut prefix, mut signatures) = (Prefix::default(), FxHashSet::default());
         for (class, is_virtual) in chain.into_iter().rev() {
             prefix.add_virtual_bases(class);
@@ -46,6 +72,7 @@ impl ClassDef {
         Ok(prefix)
     }
 
+    /// The primary base's functions come first, then the class's own, then those of its other bases.
     fn add_vcalls<'a>(
         &'a self,
         served: &Arc<str>,
@@ -65,46 +92,63 @@ impl ClassDef {
     /// bases' offsets are. RTTI does not tell which base is primary, so there may be several.
     pub fn possible_prefixes(&self, entry_size: u64) -> &[Prefix] {
         self.prefixes.get_or_init(|| {
-            let exact = self.is_defined.then(|| self.prefix(false).ok()).flatten();
-            if let Some(exact) = exact.filter(|exact| self.surplus(exact, entry_size) == Some(0)) {
+            let exact = self.is_defined.then(|| self.prefix(Position::NonVirtual).ok()).flatten();
+            if let Some(exact) = exact.filter(|exact| self.agrees_with(exact, entry_size)) {
                 return vec![exact];
             }
-            let completed = |mut prefix: Prefix| {
-                prefix.add_virtual_bases(self);
-                prefix
-            };
-            let fits = |prefix: &Prefix| self.surplus(prefix, entry_size) == Some(0);
-            if let Some(primary) = self.primary.as_ref().filter(|base| !base.is_virtual()) {
-                return primary
-                    .class
-                    .possible_prefixes(entry_size)
-                    .iter()
-                    .cloned()
-                    .map(completed)
-                    .filter(fits)
-                    .collect();
+            match self.primary.as_ref().filter(|base| !base.is_virtual()) {
+                Some(primary) => self.readings_after(&primary.class, entry_size),
+                None => self.readings_for_any_virtual_primary(entry_size),
             }
-            let mut readings: Vec<_> = Some(completed(Prefix::default())).filter(fits).into_iter().collect();
-            for base in self.virtual_bases.iter().take(4 * limits::PREFIX_READINGS) {
-                for inherited in base.possible_prefixes(entry_size) {
-                    let mut reading = completed(inherited.clone());
-                    let Some(vcalls) = self.surplus(&reading, entry_size) else { continue };
-                    let at = inherited.entries.len();
-                    reading.entries.splice(at..at, std::iter::repeat_n(PrefixEntry::Vcall(None), vcalls));
-                    reading.assumed_primaries = vec![base.name.clone()];
-                    match readings.iter_mut().position(|known| known.entries == reading.entries) {
-                        Some(known) => readings[known].assumed_primaries.push(base.name.clone()),
-                        None if readings.len() < limits::PREFIX_READINGS && fits(&reading) => readings.push(reading),
-                        None => {}
-                    }
-                }
-            }
-            readings
         })
     }
 
+    /// A non-virtual primary base adds no vcall offsets, so the class only appends its other virtual bases.
+    fn readings_after(&self, primary: &Self, entry_size: u64) -> Vec<Prefix> {
+        let extended = primary.possible_prefixes(entry_size).iter().map(|inherited| self.extended(inherited));
+        extended.filter(|reading| self.agrees_with(reading, entry_size)).collect()
+    }
+
+    /// Tries no primary base at all, and then each virtual base in turn.
+    fn readings_for_any_virtual_primary(&self, entry_size: u64) -> Vec<Prefix> {
+        let plain = self.extended(&Prefix::default());
+        let mut readings = if self.agrees_with(&plain, entry_size) { vec![plain] } else { Vec::new() };
+
+        for base in self.virtual_bases.iter().take(4 * limits::PREFIX_READINGS) {
+            for inherited in base.possible_prefixes(entry_size) {
+                let Some(reading) = self.assuming_primary(base, inherited, entry_size) else { continue };
+                if let Some(known) = readings.iter_mut().find(|known| known.entries == reading.entries) {
+                    known.assumed_primaries.push(base.name.clone());
+                } else if readings.len() < limits::PREFIX_READINGS && self.agrees_with(&reading, entry_size) {
+                    readings.push(reading);
+                }
+            }
+        }
+        readings
+    }
+
+    /// A virtual primary base has as many vcall offsets as move the class's own vbase offsets to their stated places.
+    fn assuming_primary(&self, base: &Self, inherited: &Prefix, entry_size: u64) -> Option<Prefix> {
+        let mut reading = self.extended(inherited);
+        let vcalls = self.shortfall(&reading, entry_size)?;
+        let at = inherited.entries.len();
+        reading.entries.splice(at..at, std::iter::repeat_n(PrefixEntry::Vcall(None), vcalls));
+        reading.assumed_primaries = vec![base.name.clone()];
+        Some(reading)
+    }
+
+    fn extended(&self, inherited: &Prefix) -> Prefix {
+        let mut prefix = inherited.clone();
+        prefix.add_virtual_bases(self);
+        prefix
+    }
+
+    fn agrees_with(&self, prefix: &Prefix, entry_size: u64) -> bool {
+        self.shortfall(prefix, entry_size) == Some(0)
+    }
+
     /// By how many entries a prefix falls short of the stated positions of the direct virtual bases.
-    fn surplus(&self, prefix: &Prefix, entry_size: u64) -> Option<usize> {
+    fn shortfall(&self, prefix: &Prefix, entry_size: u64) -> Option<usize> {
         let mut most = 0;
         for (name, stated) in self.direct_vbase_positions(entry_size) {
             let found =
@@ -117,10 +161,7 @@ impl ClassDef {
     /// Each direct virtual base, with its place in the prefix.
     pub fn direct_vbase_positions(&self, entry_size: u64) -> impl Iterator<Item = (&Arc<str>, Option<usize>)> {
         self.bases.iter().filter_map(move |base| match base.placement {
-            Placement::Virtual { vtable_offset } => Some((
-                &base.class.name,
-                (vtable_offset.unsigned_abs() / entry_size).checked_sub(3).map(|at| at as usize),
-            )),
+            Placement::Virtual { vtable_offset } => Some((&base.class.name, prefix_place(vtable_offset, entry_size))),
             Placement::At(_) => None,
         })
     }

@@ -20,14 +20,14 @@ pub struct SmallerOrder {
 
 /// What placing a member depends on, in bits.
 #[derive(Clone, Copy)]
-struct Shape {
+struct Footprint {
     width: u64,
     align: u64,
     /// For a bitfield, the size of its type.
     unit: Option<u64>,
 }
 
-impl Shape {
+impl Footprint {
     fn of(field: &Field) -> Option<Self> {
         let (size, align) = (8 * field.size?, 8 * field.align()?);
         match field.width {
@@ -48,24 +48,34 @@ impl Shape {
     }
 }
 
-/// `pins_last` keeps the last member in its place, for an array that the program may run past.
-pub fn smaller_order(class: &Arc<ClassDef>, pins_last: bool) -> Option<SmallerOrder> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LastMember {
+    Movable,
+    /// It is an array that the program may run past.
+    Pinned,
+}
+
+pub fn smaller_order(class: &Arc<ClassDef>, last: LastMember) -> Option<SmallerOrder> {
     let (size, alignment) = (class.size?, class.alignment?);
     let is_movable = class.is_defined && class.kind != Some(ClassKind::Union) && !alignment.is_packed;
     if !is_movable || !(2..=limits::REORDER_MEMBERS).contains(&class.fields.len()) || size > u64::from(u32::MAX) {
         return None;
     }
-    let shapes: Vec<_> = class.fields.iter().map(Shape::of).collect::<Option<_>>()?;
-    let pins_last = pins_last || ends_in_flexible_array(class);
-    let movable = &shapes[..shapes.len() - usize::from(pins_last)];
+    let footprints: Vec<_> = class.fields.iter().map(Footprint::of).collect::<Option<_>>()?;
+    let pins_last = last == LastMember::Pinned || ends_in_flexible_array(class);
+    let movable = &footprints[..footprints.len() - usize::from(pins_last)];
     // An array of no length before the end marks a place, which moving its neighbours would spoil.
-    if movable.iter().any(|shape| shape.width == 0 || shape.width > 8 * size || shape.align > 8 * size) {
+    if movable.iter().any(|footprint| footprint.width == 0 || footprint.width > 8 * size || footprint.align > 8 * size)
+    {
         return None;
     }
 
-    let trial =
-        Trial { class, shapes: &shapes, bases_end: with_fields(class, Vec::new())?.extents.as_ref()?.data.clone() };
-    let present: Vec<_> = (0..shapes.len()).collect();
+    let trial = Trial {
+        class,
+        footprints: &footprints,
+        bases_end: with_fields(class, Vec::new())?.extents.as_ref()?.data.clone(),
+    };
+    let present: Vec<_> = (0..footprints.len()).collect();
     let mut guesses = trial.guesses()?;
     guesses.retain(|guess| {
         trial.starts(&present, guess).eq(class.fields.iter().map(|field| field.start))
@@ -76,7 +86,7 @@ pub fn smaller_order(class: &Arc<ClassDef>, pins_last: bool) -> Option<SmallerOr
     frees.dedup();
     let orders = frees.into_iter().flat_map(|free| [greedy(movable, free)].into_iter().chain(best(movable, free)));
     let promise = |mut fields: Vec<usize>| {
-        fields.extend(movable.len()..shapes.len());
+        fields.extend(movable.len()..footprints.len());
         let size = trial.size(&fields, guesses.first()?)?;
         guesses[1..]
             .iter()
@@ -92,27 +102,32 @@ fn ends_in_flexible_array(class: &ClassDef) -> bool {
 }
 
 /// Takes the member that leaves the least gap, and of those the one that is hardest to place.
-fn greedy(shapes: &[Shape], mut free: u64) -> Vec<usize> {
-    let mut left: Vec<_> = (0..shapes.len()).collect();
+fn greedy(footprints: &[Footprint], mut free: u64) -> Vec<usize> {
+    let mut left: Vec<_> = (0..footprints.len()).collect();
     let mut order = Vec::new();
-    let rank = |shape: Shape, free| {
-        (shape.start(free), shape.unit.is_some(), Reverse(shape.align), !shape.width.is_multiple_of(shape.align))
+    let rank = |footprint: Footprint, free| {
+        (
+            footprint.start(free),
+            footprint.unit.is_some(),
+            Reverse(footprint.align),
+            !footprint.width.is_multiple_of(footprint.align),
+        )
     };
-    while let Some(next) = (0..left.len()).min_by_key(|&at| rank(shapes[left[at]], free)) {
-        free = shapes[left[next]].end(free);
+    while let Some(next) = (0..left.len()).min_by_key(|&at| rank(footprints[left[at]], free)) {
+        free = footprints[left[next]].end(free);
         order.push(left.remove(next));
     }
     order
 }
 
 /// An earlier end never hurts what follows, so the best order of a set extends the best of a subset.
-fn best(shapes: &[Shape], free: u64) -> Option<Vec<usize>> {
-    let all = (shapes.len() <= limits::REORDER_EXHAUSTIVE_MEMBERS).then(|| (1usize << shapes.len()) - 1)?;
+fn best(footprints: &[Footprint], free: u64) -> Option<Vec<usize>> {
+    let all = (footprints.len() <= limits::REORDER_EXHAUSTIVE_MEMBERS).then(|| (1usize << footprints.len()) - 1)?;
     // For each subset: its earliest end, and the member that then comes last.
     let mut ends = vec![(free, Reverse(0))];
     for set in 1..=all {
-        let members = (0..shapes.len()).filter(|member| set >> member & 1 == 1);
-        ends.push(members.map(|last| (shapes[last].end(ends[set ^ 1 << last].0), Reverse(last))).min()?);
+        let members = (0..footprints.len()).filter(|member| set >> member & 1 == 1);
+        ends.push(members.map(|last| (footprints[last].end(ends[set ^ 1 << last].0), Reverse(last))).min()?);
     }
     let (mut order, mut set) = (Vec::new(), all);
     while set != 0 {
@@ -138,7 +153,7 @@ fn with_fields(class: &ClassDef, fields: Vec<Field>) -> Option<Arc<ClassDef>> {
 
 struct Trial<'a> {
     class: &'a Arc<ClassDef>,
-    shapes: &'a [Shape],
+    footprints: &'a [Footprint],
     /// Where the first member may start.
     bases_end: Extent,
 }
@@ -161,8 +176,8 @@ impl Trial<'_> {
 
     fn starts(&self, order: &[usize], guess: &[Doubt]) -> impl Iterator<Item = Bits> {
         order.iter().scan(8 * self.bases_end.given(guess), |free, &index| {
-            let start = self.shapes[index].start(*free);
-            *free = self.shapes[index].end(*free);
+            let start = self.footprints[index].start(*free);
+            *free = self.footprints[index].end(*free);
             Some(Bits(start))
         })
     }

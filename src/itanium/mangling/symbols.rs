@@ -30,6 +30,11 @@ pub fn is_local_to_file(symbol: &str) -> bool {
     symbol.starts_with("_ZL") || symbol.contains("_GLOBAL__")
 }
 
+/// The vtable group of a complete object.
+pub fn is_vtable(symbol: &str) -> bool {
+    symbol.starts_with("_ZTV")
+}
+
 pub fn is_construction_vtable(symbol: &str) -> bool {
     symbol.starts_with("_ZTC")
 }

@@ -27,32 +27,64 @@ pub fn read(image: &Image, group: &Group) -> Option<Words> {
     let values: Vec<_> = (0..(group.size / ENTRY_SIZE) as usize)
         .map(|index| image.int(address(index), ENTRY_SIZE))
         .collect::<Option<_>>()?;
-    let is_named = |target: Target| image.name_of(target).is_some_and(|(_, distance)| distance == 0);
-    let mut read = Words { words: Vec::new(), entry_size: ENTRY_SIZE, typeinfo: None, address_points: Vec::new() };
-    let mut base = None;
+
+    let read = Words { words: Vec::new(), entry_size: ENTRY_SIZE, typeinfo: None, address_points: Vec::new() };
+    let mut decoder = RelativeDecoder { image, read, address_point: None };
     for (index, &value) in values.iter().enumerate() {
-        let (next, top) =
-            (address(index + 1), index.checked_sub(1).map(|before| read.words[before]).and_then(Word::int));
-        let is_top = top.is_some_and(|top| (top == 0) == base.is_none());
-        let typeinfo = typeinfo_before(image, next)
-            .filter(|(_, found)| is_top && read.typeinfo.as_ref().is_none_or(|known| known == found));
-        let word = if let Some((target, typeinfo)) = typeinfo {
-            read.typeinfo = Some(typeinfo);
-            read.address_points.push(index + 1);
-            base = Some(next);
-            Word::Pointer(target)
-        } else if let Some(target) = base.and_then(|base| function(image, base, value)) {
-            // Without typeinfo a table's start can be missed, and then its pointers lead anywhere.
-            if read.typeinfo.is_some() || is_named(target) { Word::Pointer(target) } else { Word::Unknown }
-        } else {
-            let starts_functions =
-                || values.get(index + 1).and_then(|first| function(image, next, *first)).is_some_and(is_named);
-            if value == 0 && is_top && read.typeinfo.is_none() && starts_functions() {
-                base = Some(next);
-            }
-            Word::Int(value)
-        };
-        read.words.push(word);
+        let end = address(index + 1);
+        let word = decoder
+            .try_typeinfo(end)
+            .or_else(|| decoder.try_function(value))
+            .unwrap_or_else(|| decoder.take_number(value, end, values.get(index + 1).copied()));
+        decoder.read.words.push(word);
     }
-    base.map(|_| read)
+    decoder.address_point.map(|_| decoder.read)
+}
+
+/// Decodes a group entry by entry. No relocation marks the pointers, so each entry is judged by where it would lead.
+struct RelativeDecoder<'a> {
+    image: &'a Image,
+    read: Words,
+    /// That of the table being read, from which its functions count.
+    address_point: Option<Address>,
+}
+
+impl RelativeDecoder<'_> {
+    /// The top offset is 0 in the first table, and in no other.
+    fn follows_top_offset(&self) -> bool {
+        let before = self.read.words.last().and_then(|word| word.int());
+        before.is_some_and(|top| (top == 0) == self.address_point.is_none())
+    }
+
+    /// Starts a table if the entry that ends at `end` leads to the typeinfo that all tables share.
+    fn try_typeinfo(&mut self, end: Address) -> Option<Word> {
+        let (target, typeinfo) = typeinfo_before(self.image, end)?;
+        if !self.follows_top_offset() || self.read.typeinfo.as_ref().is_some_and(|known| *known != typeinfo) {
+            return None;
+        }
+        self.read.typeinfo = Some(typeinfo);
+        self.read.address_points.push(self.read.words.len() + 1);
+        self.address_point = Some(end);
+        Some(Word::Pointer(target))
+    }
+
+    fn try_function(&self, value: i64) -> Option<Word> {
+        let target = function(self.image, self.address_point?, value)?;
+        // Without typeinfo a table's start can be missed, and then its pointers lead anywhere.
+        Some(if self.read.typeinfo.is_some() || self.is_named(target) { Word::Pointer(target) } else { Word::Unknown })
+    }
+
+    /// Under -fno-rtti, a zero between a top offset and a named function starts a table.
+    fn take_number(&mut self, value: i64, end: Address, next: Option<i64>) -> Word {
+        let may_be_null_typeinfo = value == 0 && self.follows_top_offset() && self.read.typeinfo.is_none();
+        let first_function = || function(self.image, end, next?);
+        if may_be_null_typeinfo && first_function().is_some_and(|target| self.is_named(target)) {
+            self.address_point = Some(end);
+        }
+        Word::Int(value)
+    }
+
+    fn is_named(&self, target: Target) -> bool {
+        self.image.name_of(target).is_some_and(|(_, distance)| distance == 0)
+    }
 }

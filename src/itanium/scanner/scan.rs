@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::typeinfo::Kind;
+use super::typeinfo::TypeinfoKind;
 use super::{TypeinfoRef, relative};
 use crate::limits;
 use crate::loader::{Address, FunctionRanges, Image, Target, Word};
@@ -15,14 +15,22 @@ pub struct Anchored {
     pub address_points: Vec<Address>,
 }
 
+/// A pointer to an address point, such as an entry of a VTT.
+pub struct TablePointer {
+    pub at: Address,
+    pub target: Address,
+    /// The index of the group that it points into.
+    pub group: usize,
+}
+
 #[derive(Default)]
 pub struct Scan {
     /// Those of classes.
     pub typeinfos: Vec<Address>,
     /// By address.
     pub groups: Vec<Anchored>,
-    /// Each pointer to an address point, by its own address, with the index of the group.
-    pub table_pointers: Vec<(Address, Address, usize)>,
+    /// By their own address.
+    pub table_pointers: Vec<TablePointer>,
     pub entry_size: u64,
     with_table: FxHashSet<Address>,
     typeinfo_extents: Vec<Range<Address>>,
@@ -33,37 +41,54 @@ pub struct Scan {
 
 impl Scan {
     pub fn new(image: &Image, functions: FunctionRanges) -> Self {
-        let word = image.machine.word;
         let pointers = image.pointers();
-        let mut scan = Self { entry_size: word, functions, ..Self::default() };
+        let mut scan = Self { entry_size: image.machine.word, functions, ..Self::default() };
         scan.find_typeinfos(image, &pointers);
-        let links = pointers.iter().filter(|(at, _)| !scan.is_typeinfo(*at));
-        let links: Vec<_> =
-            links.filter_map(|(at, target)| Some((*at, scan.class_typeinfo(image, *target)?))).collect();
-        let is_relative = |typeinfo: &Address| {
-            image
-                .word(*typeinfo)
-                .target()
-                .and_then(|vptr| image.name_of(vptr))
-                .is_some_and(|(_, distance)| distance == 8)
-        };
-        if word == 8 && scan.typeinfos.first().is_some_and(is_relative) {
+
+        let links = scan.links_to_typeinfos(image, &pointers);
+        if scan.has_relative_vtables(image) {
             scan.find_relative_tables(image, links);
         } else {
-            // A cell for exception handling also points to a typeinfo, but is a variable.
-            let anchors = links.into_iter().filter(|(at, _)| !image.is_variable(*at));
-            anchors.for_each(|(at, typeinfo)| scan.add_table(image, at.plus(word as i64), typeinfo));
+            scan.find_plain_tables(image, links);
         }
-        let groups = scan.groups.iter().enumerate();
-        let address_points: FxHashMap<_, _> =
-            groups.flat_map(|(index, group)| group.address_points.iter().map(move |at| (*at, index))).collect();
-        let targets = || pointers.iter().filter_map(|(at, target)| Some((*at, target.address?)));
-        scan.table_pointers =
-            targets().filter_map(|(at, target)| Some((at, target, *address_points.get(&target)?))).collect();
-        scan.referenced =
-            targets().map(|(_, target)| target).filter(|target| !address_points.contains_key(target)).collect();
-        scan.referenced.sort_unstable();
+
+        scan.sort_pointers(&pointers);
         scan
+    }
+
+    /// The pointers to typeinfos of classes, but for those by which a typeinfo names its bases.
+    fn links_to_typeinfos(&self, image: &Image, pointers: &[(Address, Target)]) -> Vec<(Address, TypeinfoRef)> {
+        let outside = pointers.iter().filter(|(at, _)| !self.is_typeinfo(*at));
+        outside.filter_map(|(at, target)| Some((*at, self.class_typeinfo(image, *target)?))).collect()
+    }
+
+    /// A typeinfo's own vptr tells: it points past a header of two four-byte entries, not of two words.
+    fn has_relative_vtables(&self, image: &Image) -> bool {
+        let vptr = self.typeinfos.first().and_then(|typeinfo| image.word(*typeinfo).target());
+        let header_size = vptr.and_then(|vptr| image.name_of(vptr)).map(|(_, distance)| distance);
+        image.machine.word == 8 && header_size == Some(8)
+    }
+
+    fn find_plain_tables(&mut self, image: &Image, links: Vec<(Address, TypeinfoRef)>) {
+        // A cell for exception handling also points to a typeinfo, but is a variable.
+        for (at, typeinfo) in links.into_iter().filter(|(at, _)| !image.is_variable(*at)) {
+            self.add_table(image, at.plus(image.machine.word as i64), typeinfo);
+        }
+    }
+
+    /// Parts the pointers to address points from all others.
+    fn sort_pointers(&mut self, pointers: &[(Address, Target)]) {
+        let groups = self.groups.iter().enumerate();
+        let group_at: FxHashMap<_, _> =
+            groups.flat_map(|(index, group)| group.address_points.iter().map(move |at| (*at, index))).collect();
+
+        for (at, target) in pointers.iter().filter_map(|(at, target)| Some((*at, target.address?))) {
+            match group_at.get(&target) {
+                Some(&group) => self.table_pointers.push(TablePointer { at, target, group }),
+                None => self.referenced.push(target),
+            }
+        }
+        self.referenced.sort_unstable();
     }
 
     fn find_typeinfos(&mut self, image: &Image, pointers: &[(Address, Target)]) {
@@ -71,9 +96,9 @@ impl Scan {
             pointers.iter().filter(|(_, target)| !target.address.is_some_and(|to| image.is_only_code(to)))
         {
             let has_name = || image.word(at.plus(image.machine.word as i64)).target().is_some();
-            if let Some(kind) = Kind::of_vptr(image, target).filter(|_| has_name()) {
+            if let Some(kind) = TypeinfoKind::of_vptr(image, target).filter(|_| has_name()) {
                 self.typeinfo_extents.push(at..at.plus(kind.size(image, at) as i64));
-                self.typeinfos.extend((!matches!(kind, Kind::Other(_))).then_some(at));
+                self.typeinfos.extend((!matches!(kind, TypeinfoKind::Other(_))).then_some(at));
             }
         }
     }
@@ -132,7 +157,7 @@ impl Scan {
 
     /// Whether a typeinfo object or a VTT has a word here.
     pub fn is_table_start(&self, address: Address) -> bool {
-        self.is_typeinfo(address) || self.table_pointers.binary_search_by_key(&address, |(at, ..)| *at).is_ok()
+        self.is_typeinfo(address) || self.table_pointers.binary_search_by_key(&address, |pointer| pointer.at).is_ok()
     }
 
     /// The end of the functions and zeros after an address point, up to a limit.

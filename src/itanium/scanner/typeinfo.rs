@@ -22,7 +22,7 @@ pub struct Typeinfo {
 
 /// The classes of typeinfo objects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TypeinfoKind {
     NoBase,
     OneBase,
     Bases,
@@ -30,7 +30,7 @@ pub(super) enum Kind {
     Other(u64),
 }
 
-impl Kind {
+impl TypeinfoKind {
     fn named(mangled: &str) -> Option<Self> {
         // libstdc++ has a class of its own for the exception that has two ABIs.
         if mangled == "St19__iosfail_type_info" {
@@ -118,7 +118,10 @@ fn mangled_name(image: &Image, typeinfo: Address) -> Parsed<String> {
 impl Typeinfo {
     /// Whether the typeinfo of a class starts at an address.
     pub fn is_at(image: &Image, address: Address) -> bool {
-        matches!(Kind::at(image, address), Some(Kind::NoBase | Kind::OneBase | Kind::Bases))
+        matches!(
+            TypeinfoKind::at(image, address),
+            Some(TypeinfoKind::NoBase | TypeinfoKind::OneBase | TypeinfoKind::Bases)
+        )
     }
 
     pub fn read(image: &Image, address: Address) -> Parsed<Self> {
@@ -142,10 +145,10 @@ impl Typeinfo {
                 if is_virtual { Placement::Virtual { vtable_offset: offset } } else { Placement::At(offset) },
             ))
         };
-        let bases = match Kind::at(image, address) {
-            Some(Kind::NoBase) => Vec::new(),
-            Some(Kind::OneBase) => vec![(base_at(address.plus(2 * word))?, Placement::At(0))],
-            Some(Kind::Bases) => (0..base_count(image, address)
+        let bases = match TypeinfoKind::at(image, address) {
+            Some(TypeinfoKind::NoBase) => Vec::new(),
+            Some(TypeinfoKind::OneBase) => vec![(base_at(address.plus(2 * word))?, Placement::At(0))],
+            Some(TypeinfoKind::Bases) => (0..base_count(image, address)
                 .ok_or("a typeinfo's count of bases is past the limit")?)
                 .map(listed_base)
                 .collect::<Parsed<_>>()?,

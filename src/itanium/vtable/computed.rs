@@ -2,8 +2,9 @@
 
 use super::functions::{declared_slot, status};
 use super::labels::offset_entry;
+use crate::definitions::Placement;
 use crate::error::Parsed;
-use crate::itanium::layout::{Object, Overriders, PrefixEntry};
+use crate::itanium::layout::{BaseDef, Object, Overriders, PrefixEntry, prefix_offset};
 use crate::limits;
 use crate::model::{Adjustment, Entry, EntryKind, Provenance, SlotState, SubTable, Thunk, Vtable};
 
@@ -12,64 +13,128 @@ pub fn computed_vtable(object: &Object) -> Parsed<Option<Vtable>> {
     let (class, parts) = (object.class(), &object.subobjects);
     let offsets: Option<Vec<_>> = parts.iter().map(|part| part.offset).collect();
     let Some(offsets) = offsets.filter(|_| class.is_dynamic && class.is_defined) else { return Ok(None) };
-    let (overriders, entry_size) = (Overriders::new(object)?, entry_size(object));
-    let inferred = parts.iter().any(|part| part.source == Provenance::Inferred);
-    let (mut tables, mut entries) = (Vec::new(), Vec::<Entry>::new());
-    for owner in object.table_owners() {
-        let next = |entries: &Vec<Entry>| entries.len() as u64 * entry_size;
-        let start = next(&entries);
-        for label in parts[owner].class.prefix(parts[owner].is_virtual)?.entries.iter().rev() {
-            let target = match label {
-                PrefixEntry::Vbase(name) => object.virtual_base(name),
-                PrefixEntry::Vcall(function) => {
-                    function.as_ref().and_then(|(base, signature)| overriders.vcall_target(base, signature))
-                }
-            };
-            entries.push(Entry {
-                value: target.map(|target| offsets[target] - offsets[owner]),
-                inferred,
-                ..offset_entry(next(&entries), label)
-            });
-        }
-        entries.push(Entry {
-            value: Some(-offsets[owner]),
-            inferred: inferred && parts[owner].root != 0,
-            ..Entry::new(next(&entries), EntryKind::TopOffset)
-        });
-        entries.push(Entry::new(next(&entries), EntryKind::Typeinfo));
-        let sharers = object.primary_chain(owner).take_while(|link| offsets[*link] == offsets[owner]);
-        let classes = sharers.map(|link| parts[link].class.name.to_string()).collect();
-        tables.push(SubTable { offset: start, address_point: next(&entries), vptr_offset: offsets[owner], classes });
-        let declared = overriders.slots(owner)?;
-        for number in 0..parts[owner].class.slot_count().unwrap_or(0) {
-            let mut slot = declared_slot(object, number, declared.get(&number));
-            let this =
-                declared.get(&number).and_then(|resolved| overriders.this_adjustment(owner, resolved, entry_size));
-            slot.thunk = this
-                .filter(|this| *this != Adjustment::default() && slot.state == SlotState::Unknown)
-                .map(|this| Thunk { this, result: None });
-            slot.status = status(&slot, &class.name, owner == 0);
-            entries.push(Entry { slot: Some(slot), ..Entry::new(next(&entries), EntryKind::Function) });
-        }
-        if entries.len() > limits::TABLE_ENTRIES {
-            return Err("its vtable is longer than the limit".into());
-        }
-    }
+
+    let mut builder = GroupBuilder {
+        object,
+        offsets,
+        overriders: Overriders::new(object)?,
+        entry_size: entry_size(object),
+        has_inferred_offsets: parts.iter().any(|part| part.source == Provenance::Inferred),
+        entries: Vec::new(),
+    };
+    let tables = object.table_owners().into_iter().map(|owner| builder.table(owner)).collect::<Parsed<_>>()?;
+
     Ok(Some(Vtable {
         symbol: None,
         address: None,
         class: class.name.to_string(),
         base_offset: None,
         inferred: false,
-        entry_size,
+        entry_size: builder.entry_size,
         tables,
-        entries,
+        entries: builder.entries,
     }))
 }
 
-/// Where a class says its virtual bases' offsets are gives clang's relative vtables away.
+/// Appends tables to a group. Each `owner` is the outermost subobject at a table's vptr.
+struct GroupBuilder<'a> {
+    object: &'a Object,
+    /// Of each subobject.
+    offsets: Vec<i64>,
+    overriders: Overriders<'a>,
+    entry_size: u64,
+    has_inferred_offsets: bool,
+    entries: Vec<Entry>,
+}
+
+impl GroupBuilder<'_> {
+    fn next_offset(&self) -> u64 {
+        self.entries.len() as u64 * self.entry_size
+    }
+
+    fn table(&mut self, owner: usize) -> Parsed<SubTable> {
+        let offset = self.next_offset();
+        self.prefix(owner)?;
+        self.header(owner);
+        let address_point = self.next_offset();
+        self.slots(owner)?;
+        if self.entries.len() > limits::TABLE_ENTRIES {
+            return Err("its vtable is longer than the limit".into());
+        }
+
+        let vptr_offset = self.offsets[owner];
+        let sharers = self.object.primary_chain(owner).take_while(|link| self.offsets[*link] == vptr_offset);
+        let classes = sharers.map(|link| self.object.subobjects[link].class.name.to_string()).collect();
+        Ok(SubTable { offset, address_point, vptr_offset, classes })
+    }
+
+    fn prefix(&mut self, owner: usize) -> Parsed<()> {
+        for label in self.object.subobjects[owner].prefix()?.entries.iter().rev() {
+            let target = match label {
+                PrefixEntry::Vbase(name) => self.object.virtual_base(name),
+                PrefixEntry::Vcall(Some((base, signature))) => self.overriders.vcall_target(base, signature),
+                PrefixEntry::Vcall(None) => None,
+            };
+            self.entries.push(Entry {
+                value: target.map(|target| self.offsets[target] - self.offsets[owner]),
+                inferred: self.has_inferred_offsets,
+                ..offset_entry(self.next_offset(), label)
+            });
+        }
+        Ok(())
+    }
+
+    fn header(&mut self, owner: usize) {
+        let is_in_virtual_base = self.object.subobjects[owner].root != 0;
+        self.entries.push(Entry {
+            value: Some(-self.offsets[owner]),
+            inferred: self.has_inferred_offsets && is_in_virtual_base,
+            ..Entry::new(self.next_offset(), EntryKind::TopOffset)
+        });
+        self.entries.push(Entry::new(self.next_offset(), EntryKind::Typeinfo));
+    }
+
+    fn slots(&mut self, owner: usize) -> Parsed<()> {
+        let declared = self.overriders.slots(owner)?;
+        for number in 0..self.object.subobjects[owner].class.slot_count().unwrap_or(0) {
+            let resolved = declared.get(&number);
+            let mut slot = declared_slot(self.object, number, resolved);
+
+            // A pure or deleted function needs no thunk.
+            let this = resolved.and_then(|resolved| self.overriders.this_adjustment(owner, resolved, self.entry_size));
+            slot.thunk = this
+                .filter(|this| *this != Adjustment::default() && slot.state == SlotState::Unknown)
+                .map(|this| Thunk { this, result: None });
+            slot.status = status(&slot, &self.object.class().name, owner == 0);
+            self.entries.push(Entry { slot: Some(slot), ..Entry::new(self.next_offset(), EntryKind::Function) });
+        }
+        Ok(())
+    }
+}
+
+/// A vbase offset that is nearer to the address point than whole words allow gives clang's relative vtables away.
 fn entry_size(object: &Object) -> u64 {
     let word = object.class().word;
-    let is_misaligned = |base: &crate::itanium::layout::BaseDef| matches!(base.placement, crate::definitions::Placement::Virtual { vtable_offset } if vtable_offset > -3 * word as i64);
-    if object.subobjects.iter().any(|part| part.class.bases.iter().any(is_misaligned)) { 4 } else { word }
+    let is_too_near = |base: &BaseDef| match base.placement {
+        Placement::Virtual { vtable_offset } => vtable_offset > prefix_offset(0, word),
+        Placement::At(_) => false,
+    };
+    if object.subobjects.iter().any(|part| part.class.bases.iter().any(is_too_near)) { 4 } else { word }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::itanium::layout::examples::with_virtual_base;
+
+    #[test]
+    fn the_group_of_a_class_with_a_virtual_base_is_the_compilers() {
+        let mut object = Object::new(&with_virtual_base()).unwrap();
+        object.compute_offsets();
+        let vtable = computed_vtable(&object).unwrap().unwrap();
+
+        let values: Vec<_> = vtable.entries.iter().map(|entry| entry.value).collect();
+        assert_eq!(values, [Some(16), Some(0), None, None, Some(-16), Some(-16), None, None]);
+        assert_eq!(vtable.tables.iter().map(|table| table.address_point).collect::<Vec<_>>(), [24, 56]);
+    }
 }

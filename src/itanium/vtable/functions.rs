@@ -1,8 +1,8 @@
 //! Labels the function slots of a table.
 
+use super::frame::Frame;
 use super::labels::Labeller;
 use super::lengths::SlotCount;
-use super::split::Frame;
 use super::targets::{self, Choice, Expected};
 use crate::error::Parsed;
 use crate::itanium::layout::{ClassDef, Object, Resolved};

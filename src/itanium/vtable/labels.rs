@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Sources;
-use super::Tables;
+use super::frame::Frame;
 use super::lengths::{Lengths, SlotCount};
-use super::split::{Ends, Frame, Split};
+use super::split::{Ends, Split};
 use super::targets::Namer;
+use super::{Purpose, Sources, Tables};
 use crate::error::Parsed;
 use crate::itanium::layout::{DESTRUCTOR, Object, Overriders, PrefixEntry};
 use crate::itanium::scanner::Group;
@@ -30,17 +30,17 @@ impl Tables<'_> {
         })
     }
 
-    pub fn slot_count(&self, split: &Split, index: usize, is_construction: bool) -> SlotCount {
+    pub fn slot_count(&self, split: &Split, index: usize, purpose: Purpose) -> SlotCount {
         let frame = &split.frames[index];
         let declared = split.owner_class(frame).and_then(|class| class.slot_count());
         match declared.filter(|count| (frame.fewest_slots..=frame.most_slots).contains(count)) {
             Some(count) => SlotCount { count, is_sure: true },
             None if frame.fewest_slots == frame.most_slots => SlotCount { count: frame.most_slots, is_sure: true },
-            None => self.lengths().slot_count(self.image, split, index, is_construction),
+            None => self.lengths().slot_count(self.image, split, index, purpose),
         }
     }
 
-    pub fn label(&self, group: &Group, split: &Split, is_construction: bool) -> Parsed<Vtable> {
+    pub fn label(&self, group: &Group, split: &Split, purpose: Purpose) -> Parsed<Vtable> {
         let (image, class) = (self.image, split.object.class());
         let hierarchy = class.has_known_bases.then(|| split.object.subobjects.iter().map(|part| &*part.class.name));
         let mut labeller = Labeller {
@@ -58,15 +58,17 @@ impl Tables<'_> {
                 vptr_offset: frame.offset,
                 classes: frame.owner.map(|owner| sharers(&split.object, owner, frame)).unwrap_or_default(),
             });
-            let doubtful =
-                index.checked_sub(1).filter(|before| !self.slot_count(split, *before, is_construction).is_sure);
-            labeller.offsets(frame, is_construction && index == 0, doubtful.map(|before| &split.frames[before]));
-            labeller.functions(frame, &self.slot_count(split, index, is_construction))?;
+            let before = index.checked_sub(1);
+            let doubtful = before.filter(|before| !self.slot_count(split, *before, purpose).is_sure);
+            let doubtful_end = doubtful.map_or(0, |before| split.frames[before].furthest_end());
+
+            labeller.prefix(index, purpose, doubtful_end);
+            labeller.header(frame);
+            labeller.functions(frame, &self.slot_count(split, index, purpose))?;
         }
-        while let Some(word) = split.words.get(labeller.entries.len()) {
-            labeller.entries.push(Entry { value: word.int(), ..labeller.pointer(EntryKind::Unknown, *word) });
-        }
+        labeller.unexplained_rest();
         labeller.name_vcalls_by_thunks();
+
         Ok(Vtable {
             symbol: group.symbol.map(|id| image.symbol(id).plain_name().to_owned()),
             address: image.shown_address(group.start),
@@ -124,51 +126,66 @@ impl Labeller<'_> {
         Entry { address: address.and_then(|at| image.shown_address(at)), ..Entry::new(self.next_offset(), kind) }
     }
 
-    /// The entries up to a table's address point. `doubtful` is the table before, if its end is a guess.
-    fn offsets(&mut self, frame: &Frame, may_have_vcalls: bool, doubtful: Option<&Frame>) {
+    /// The vcall and vbase offsets of a table. Words below `doubtful_end` may be null slots of the table before.
+    fn prefix(&mut self, table: usize, purpose: Purpose, doubtful_end: usize) {
         let split = self.split;
+        let frame = &split.frames[table];
         let is_virtual = frame.owner.is_some_and(|owner| split.object.subobjects[owner].is_virtual);
-        for index in self.entries.len()..frame.address_point - 2 {
-            let place = frame.address_point - 3 - index;
+        // The base under construction may be a virtual one, whose vcall offsets clang keeps.
+        let may_have_vcalls = is_virtual || purpose == Purpose::Construction && table == 0;
+
+        for index in self.entries.len()..frame.top_offset_index() {
+            let place = frame.prefix_place(index);
             let label = match &frame.prefix {
                 Some(prefix) if place < prefix.entries.len() => Some(prefix.entries[place].clone()),
-                Some(_) if is_virtual || may_have_vcalls => Some(PrefixEntry::Vcall(None)),
+                Some(_) if may_have_vcalls => Some(PrefixEntry::Vcall(None)),
                 _ => self.stated_vbase(frame, place),
             };
-            let could_be_slot = doubtful.is_some_and(|before| index < before.address_point + before.most_slots);
-            let (offset, value) = (self.next_offset(), split.words[index].int());
+
+            let value = split.words[index].int();
+            let inferred = frame.has_rival || index < doubtful_end;
             self.entries.push(match label {
-                Some(label) => {
-                    Entry { value, inferred: frame.has_rival || could_be_slot, ..offset_entry(offset, &label) }
-                }
-                None => {
-                    let kind = value.map_or(EntryKind::Unknown, |value| self.kind_by_value(frame, value));
-                    Entry { value, inferred: kind != EntryKind::Unknown, ..Entry::new(offset, kind) }
-                }
+                Some(label) => Entry { value, inferred, ..offset_entry(self.next_offset(), &label) },
+                None => self.unlabelled_offset(frame, value),
             });
         }
-        let inferred = split.is_guessed && frame.address_point != 2;
-        self.entries.push(Entry {
-            value: Some(-frame.offset),
-            inferred,
-            ..Entry::new(self.next_offset(), EntryKind::TopOffset)
-        });
-        let (image, word) = (self.tables.image, split.words[frame.address_point - 1]);
-        let symbol = word
-            .target()
-            .and_then(|target| image.name_of(target))
-            .filter(|(_, distance)| *distance == 0)
-            .map(|(name, _)| name.to_owned());
+    }
+
+    fn unlabelled_offset(&self, frame: &Frame, value: Option<i64>) -> Entry {
+        let kind = value.map_or(EntryKind::Unknown, |value| self.kind_by_value(frame, value));
+        Entry { value, inferred: kind != EntryKind::Unknown, ..Entry::new(self.next_offset(), kind) }
+    }
+
+    /// The top offset and the typeinfo pointer.
+    fn header(&mut self, frame: &Frame) {
+        let (split, image) = (self.split, self.tables.image);
+        let inferred = split.is_guessed && !frame.starts_group();
+        let top_offset = Entry::new(self.next_offset(), EntryKind::TopOffset);
+        self.entries.push(Entry { value: Some(-frame.offset), inferred, ..top_offset });
+
+        let word = split.words[frame.typeinfo_index()];
+        let named = word.target().and_then(|target| image.name_of(target));
+        let symbol = named.filter(|(_, distance)| *distance == 0).map(|(name, _)| name.to_owned());
         let name = word.target().map(|_| format!("typeinfo for {}", split.object.class().name));
         self.entries.push(Entry { symbol, name, inferred, ..self.pointer(EntryKind::Typeinfo, word) });
     }
 
-    /// Where bases are unknown: a virtual base is taken to lie wherever the first table leads to another.
+    /// The words after the last table's slots.
+    fn unexplained_rest(&mut self) {
+        while let Some(word) = self.split.words.get(self.entries.len()) {
+            self.entries.push(Entry { value: word.int(), ..self.pointer(EntryKind::Unknown, *word) });
+        }
+    }
+
+    /// Guesses what an offset is where the bases are unknown.
+    ///
+    /// A number before the first table that equals another table's vptr offset is taken to locate a virtual base.
+    /// Vbase offsets lead forward to such a base, and vcall offsets lead back from one.
     fn kind_by_value(&self, frame: &Frame, value: i64) -> EntryKind {
         let (frames, words) = (&self.split.frames, &self.split.words);
         let is_virtual_base = |offset: i64| {
             offset != 0
-                && words[..frames[0].address_point - 2].contains(&Word::Int(offset))
+                && words[..frames[0].top_offset_index()].contains(&Word::Int(offset))
                 && frames.iter().any(|other| other.offset == offset)
         };
         match frame.offset.checked_add(value) {
@@ -191,7 +208,7 @@ impl Labeller<'_> {
         let split = self.split;
         let points: FxHashMap<_, _> = split.frames.iter().map(|frame| (frame.offset, frame.address_point)).collect();
         for frame in &split.frames {
-            for index in frame.address_point..frame.address_point + frame.most_slots {
+            for index in frame.address_point..frame.furthest_end() {
                 let Some(Slot { thunk: Some(Thunk { this, .. }), signature, .. }) = &self.entries[index].slot else {
                     continue;
                 };

@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::split::{Frame, Split};
+use super::Purpose;
+use super::frame::Frame;
+use super::split::Split;
+use super::targets::PURE;
 use crate::limits;
 use crate::loader::{Image, Word};
 
@@ -84,11 +87,7 @@ impl Lengths {
             bounds = bounds.within(get(&self.slots, &class.name));
             let inherited = class.primary.as_ref().map_or(0, |primary| get(&self.slots, &primary.class.name).least);
             // Each function of a virtual primary base has a vcall offset and a slot.
-            let vcalls = frame
-                .prefix
-                .as_ref()
-                .filter(|_| !frame.is_whole || !class.is_defined)
-                .map_or(0, |prefix| prefix.vcall_count());
+            let vcalls = if frame.is_whole && class.is_defined { 0 } else { frame.known_vcalls() };
             // A class has a vptr for its functions or for its virtual bases.
             let for_vptr = usize::from(class.has_known_bases && class.virtual_bases.is_empty());
             bounds = bounds.within(Bounds { least: inherited.max(vcalls).max(for_vptr), ..Bounds::ANY });
@@ -100,12 +99,13 @@ impl Lengths {
         bounds
     }
 
-    pub fn slot_count(&self, image: &Image, split: &Split, index: usize, is_construction: bool) -> SlotCount {
+    pub fn slot_count(&self, image: &Image, split: &Split, index: usize, purpose: Purpose) -> SlotCount {
         let Bounds { least, most } = self.bounds(split, index);
         let frame = &split.frames[index];
         let slots = &split.words[frame.address_point..];
         // g++ leaves both destructors null in an abstract class, and while a base is being built.
-        let may_lack_destructors = is_construction || split.words.iter().any(|word| is_pure(image, *word));
+        let may_lack_destructors =
+            purpose == Purpose::Construction || split.words.iter().any(|word| is_pure(image, *word));
         let pair = slots[..most].windows(2).position(|pair| pair == [Word::Int(0); 2]);
         let count = match pair.filter(|_| may_lack_destructors) {
             Some(pair) if pair + 2 > least && self.has_null_destructors(split, index) => pair + 2,
@@ -120,12 +120,12 @@ impl Lengths {
         // Without them the base after it would have about one vcall offset for each of its slots.
         let vcalls = total - split.frames[index].fewest_slots;
         let next = &split.frames[index + 1];
-        vcalls + next.prefix.as_ref().map_or(0, |prefix| prefix.vcall_count()) > self.bounds(split, index + 1).least
+        vcalls + next.known_vcalls() > self.bounds(split, index + 1).least
     }
 }
 
 fn is_pure(image: &Image, word: Word) -> bool {
-    word.target().and_then(|target| image.name_of(target)).is_some_and(|(name, _)| name == "__cxa_pure_virtual")
+    word.target().and_then(|target| image.name_of(target)).is_some_and(|(name, _)| name == PURE)
 }
 
 /// The virtual base whose table comes next, and the words that its vcall offsets share with these slots.
@@ -139,5 +139,5 @@ fn most_vcalls(split: &Split, index: usize) -> usize {
     let (frame, parts) = (&split.frames[index], &split.object.subobjects);
     let is_inside = |other: &&Frame| other.owner.is_none_or(|owner| Some(parts[owner].root) == frame.owner);
     let slots: usize = split.frames[index..].iter().take_while(is_inside).map(|table| table.most_slots).sum();
-    slots.saturating_sub(frame.prefix.as_ref().map_or(0, |prefix| prefix.vcall_count()))
+    slots.saturating_sub(frame.known_vcalls())
 }

@@ -1,6 +1,7 @@
 //! Splits the groups that the scanner found into tables, and labels each entry.
 
 mod computed;
+mod frame;
 mod functions;
 mod labels;
 mod lengths;
@@ -8,6 +9,7 @@ mod recover;
 mod split;
 mod targets;
 mod vtt;
+mod vtt_search;
 
 use std::sync::{Arc, OnceLock};
 
@@ -28,6 +30,14 @@ pub enum Sources {
     Any,
     /// Enough to split a vtable, and no debug file is opened for it.
     Rtti,
+}
+
+/// What a vtable group is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    CompleteObject,
+    /// A base with virtual bases uses it while the base is being built (ABI 2.6).
+    Construction,
 }
 
 /// Gives the classes that a binary's tables point to, which its libraries may define.

@@ -6,9 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::lengths::Lengths;
 use super::split::{Ends, Split};
-use super::{ClassSource, Sources};
+use super::vtt_search::find_vtts;
+use super::{ClassSource, Purpose, Sources};
 use crate::error::Parsed;
-use crate::itanium::layout::{ClassDef, Object};
+use crate::itanium::layout::{ClassDef, HEADER_ENTRIES};
+use crate::itanium::mangling::symbols;
 use crate::itanium::scanner::{Anchored, Directory, Group, Scan, Table, TypeSymbols, TypeinfoRef};
 use crate::limits;
 use crate::loader::{Address, Image, Word};
@@ -21,13 +23,70 @@ pub struct Stripped<'a> {
     pub warn: &'a dyn Fn(String),
 }
 
-struct Recovered<'a> {
-    anchored: &'a Anchored,
-    class: Arc<ClassDef>,
-    group: Group,
+/// A group that the scan found, with what is known of it so far.
+pub(super) struct Recovered<'a> {
+    pub anchored: &'a Anchored,
+    pub class: Arc<ClassDef>,
+    pub group: Group,
     /// The complete group whose VTT points into this one.
-    built_for: Option<usize>,
-    vtt: Option<Group>,
+    pub built_for: Option<usize>,
+    pub vtt: Option<Group>,
+}
+
+/// Ranks the groups that share a typeinfo. The least is the complete object's; earlier fields weigh more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SignsOfConstruction {
+    lacks_symbol: bool,
+    lacks_vtt: bool,
+    /// Virtual bases lie nearer in a complete object than inside a derived class.
+    furthest_virtual_base: Option<u64>,
+    /// g++ leaves the destructors null in a construction vtable.
+    zeros: usize,
+}
+
+impl Recovered<'_> {
+    pub fn first_address_point(&self) -> Address {
+        self.anchored.address_points[0]
+    }
+
+    pub fn has_imported_typeinfo(&self) -> bool {
+        matches!(self.anchored.typeinfo, TypeinfoRef::Imported(_))
+    }
+
+    fn may_be_complete(&self, image: &Image) -> bool {
+        match self.group.symbol {
+            Some(id) => !symbols::is_construction_vtable(&image.symbol(id).name),
+            // A class's vtable is emitted together with its typeinfo.
+            None => !self.has_imported_typeinfo() && !self.is_bare_header(),
+        }
+    }
+
+    /// A zero and a typeinfo pointer, with neither the slots nor the virtual bases that a vptr is for.
+    fn is_bare_header(&self) -> bool {
+        self.class.virtual_bases.is_empty() && self.group.end() == self.first_address_point()
+    }
+
+    fn signs_of_construction(&self, image: &Image) -> SignsOfConstruction {
+        let words = self.group.plain_words(image).unwrap_or_default();
+        SignsOfConstruction {
+            lacks_symbol: self.group.symbol.is_none(),
+            lacks_vtt: self.vtt.is_none(),
+            furthest_virtual_base: words.iter().map_while(|word| word.int()).map(|offset| offset as u64).max(),
+            zeros: words.iter().filter(|word| **word == Word::Int(0)).count(),
+        }
+    }
+
+    /// Cuts a group without a symbol back to its last slot. `next` is the start of the group after it.
+    fn close(&mut self, image: &Image, scan: &Scan, lengths: &Lengths, split: &Split, next: Option<Address>) {
+        let purpose = if self.built_for.is_some() { Purpose::Construction } else { Purpose::CompleteObject };
+        let last = split.frames.len() - 1;
+        let slots = lengths.slot_count(image, split, last, purpose);
+
+        // No padding comes before another table or a typeinfo, so zeros that reach one are slots.
+        let abuts = Some(self.group.end()) == next || scan.is_table_start(self.group.end());
+        let count = if abuts && !slots.is_sure { split.frames[last].most_slots } else { slots.count };
+        self.group.size = (split.frames[last].address_point + count) as u64 * scan.entry_size;
+    }
 }
 
 /// Adds what has no symbol to the directory, and gives what that taught about the lengths of tables.
@@ -38,12 +97,14 @@ pub fn recover(binary: &Stripped, scan: &Scan, directory: &mut Directory) -> Len
         let at = anchored.address_points[0].0;
         (binary.warn)(format!("the vtable near {at:#x} is skipped: {damage}"));
     };
+
     let mut all: Vec<Option<Recovered>> = Vec::new();
     for (index, anchored) in scan.groups.iter().enumerate() {
         let after = index.checked_sub(1).and_then(|before| scan.groups[before].address_points.last().copied());
         all.push(find_start(binary, scan, anchored, after).map_err(|damage| warn(anchored, damage)).ok());
     }
     find_vtts(image, scan, &mut all);
+
     let (mut splits, mut kept) = (Vec::new(), Vec::new());
     for index in 0..all.len() {
         let next = all.get(index + 1).and_then(|next| Some(next.as_ref()?.group.start));
@@ -59,19 +120,15 @@ pub fn recover(binary: &Stripped, scan: &Scan, directory: &mut Directory) -> Len
             }
         }
     }
+
     let lengths = Lengths::learn(&splits);
     for ((index, next), split) in kept.into_iter().zip(&splits) {
-        let Some(recovered) = all[index].as_mut().filter(|recovered| recovered.group.symbol.is_none()) else {
-            continue;
-        };
-        let last = split.frames.len() - 1;
-        let slots = lengths.slot_count(image, split, last, recovered.built_for.is_some());
-        // Nothing pads the way to another table or typeinfo, so zeros that reach one are slots.
-        let abuts = Some(recovered.group.end()) == next || scan.is_table_start(recovered.group.end());
-        let count = if abuts && !slots.is_sure { split.frames[last].most_slots } else { slots.count };
-        recovered.group.size = (split.frames[last].address_point + count) as u64 * scan.entry_size;
+        if let Some(unnamed) = all[index].as_mut().filter(|recovered| recovered.group.symbol.is_none()) {
+            unnamed.close(image, scan, &lengths, split, next);
+        }
     }
-    enter(image, all, directory);
+
+    enter(image, &all, directory);
     lengths
 }
 
@@ -82,32 +139,49 @@ fn find_start<'a>(
     anchored: &'a Anchored,
     after: Option<Address>,
 ) -> Parsed<Recovered<'a>> {
-    let (image, step) = (binary.image, scan.entry_size as i64);
     let class = binary.classes.described(&anchored.typeinfo, Sources::Rtti)?;
     let (first, last) = (anchored.address_points[0], anchored.address_points[anchored.address_points.len() - 1]);
-    let top = first.plus(-2 * step);
-    let mut group = Group { start: top, size: last.since(top) as u64, symbol: None };
-    if let Some(named) = binary.symbols.group_around(image, top) {
-        group = named;
-    } else if !class.virtual_bases.is_empty() || !class.has_known_bases {
-        let before = (1..limits::SUBOBJECTS as i64).map(|back| top.plus(-back * step));
-        let offsets: Vec<_> = before
-            .take_while(|at| Some(*at) >= after && !scan.is_typeinfo(*at))
-            .map_while(|at| scan.offset_at(image, at))
-            .collect();
-        let widened = |entries: usize| Group {
-            start: top.plus(-(entries as i64) * step),
-            size: group.size + entries as u64 * scan.entry_size,
-            symbol: None,
-        };
-        let split = Split::new(widened(offsets.len()).read_from(image, scan, anchored)?, &class, &[], Ends::Open)?;
-        // An unknown base may hide virtual ones, whose offsets are those of other tables.
-        let by_value = || {
-            offsets.iter().take_while(|offset| split.frames[1..].iter().any(|frame| frame.offset == **offset)).count()
-        };
-        group = widened(split.frames[0].prefix.as_ref().map_or_else(by_value, |prefix| prefix.entries.len()));
-    }
+    let top = top_offset_address(scan, first);
+    let from_top = Group { start: top, size: last.since(top) as u64, symbol: None };
+
+    let group = match binary.symbols.group_around(binary.image, top) {
+        Some(named) => named,
+        None if class.may_have_virtual_bases() => with_prefix(binary.image, scan, anchored, &class, from_top, after)?,
+        None => from_top,
+    };
     Ok(Recovered { anchored, class, group, built_for: None, vtt: None })
+}
+
+pub(super) fn top_offset_address(scan: &Scan, address_point: Address) -> Address {
+    address_point.plus(-(HEADER_ENTRIES as i64) * scan.entry_size as i64)
+}
+
+/// Widens a group that starts at its first top offset over the prefix before that, but not below `floor`.
+fn with_prefix(
+    image: &Image,
+    scan: &Scan,
+    anchored: &Anchored,
+    class: &Arc<ClassDef>,
+    group: Group,
+    floor: Option<Address>,
+) -> Parsed<Group> {
+    let back = |entries: usize| group.start.plus(-(entries as i64) * scan.entry_size as i64);
+    let widened = |entries: usize| Group {
+        start: back(entries),
+        size: group.size + entries as u64 * scan.entry_size,
+        symbol: None,
+    };
+
+    let before = (1..limits::SUBOBJECTS).map(back).take_while(|at| Some(*at) >= floor && !scan.is_typeinfo(*at));
+    let offsets: Vec<_> = before.map_while(|at| scan.offset_at(image, at)).collect();
+    let split = Split::new(widened(offsets.len()).read_from(image, scan, anchored)?, class, &[], Ends::Open)?;
+
+    // An unknown base may hide virtual ones. Their offsets are those of the other tables' vptrs.
+    let leads_to_table = |offset: &&i64| split.frames[1..].iter().any(|frame| frame.offset == **offset);
+    Ok(widened(match &split.frames[0].prefix {
+        Some(prefix) => prefix.entries.len(),
+        None => offsets.iter().take_while(leads_to_table).count(),
+    }))
 }
 
 /// Extends a group over all that can be its last slots.
@@ -122,78 +196,34 @@ fn open_split(image: &Image, scan: &Scan, recovered: &mut Recovered, next: Optio
     Split::new(group.read_from(image, scan, recovered.anchored)?, &recovered.class, &[], ends)
 }
 
-/// A VTT is a run of pointers that starts with a complete table's. Its other groups are for construction.
-fn find_vtts(image: &Image, scan: &Scan, all: &mut [Option<Recovered>]) {
-    let word = image.machine.word;
-    let mut pointers = scan.table_pointers.iter().peekable();
-    while let Some(&(start, target, complete)) = pointers.next() {
-        let has_vtt =
-            |own: &&Recovered| own.anchored.address_points[0] == target && own.vtt.is_none() && own.built_for.is_none();
-        let Some(own) = all[complete]
-            .as_ref()
-            .filter(has_vtt)
-            .filter(|own| own.group.start < target.plus(-2 * scan.entry_size as i64))
-        else {
+/// The group of the complete object for each typeinfo, with its index, by address.
+fn complete_groups<'a>(image: &Image, all: &'a [Option<Recovered<'a>>]) -> Vec<(usize, &'a Recovered<'a>)> {
+    let mut by_typeinfo = FxHashMap::<&TypeinfoRef, (usize, &Recovered)>::default();
+    for (index, own) in all.iter().enumerate() {
+        let Some(own) = own.as_ref().filter(|own| own.built_for.is_none() && own.may_be_complete(image)) else {
             continue;
         };
-        let Ok(object) = Object::new(&own.class) else { continue };
-        let has_known_bases = own.class.has_known_bases;
-        let bases = object.subobjects[1..]
-            .iter()
-            .filter(|base| !base.class.virtual_bases.is_empty() || !base.class.has_known_bases);
-        let mut awaited: Vec<_> = bases.map(|base| base.class.name.clone()).collect();
-        let mut vtt = Group { start, size: word, symbol: None };
-        while let Some(&&(at, _, index)) = pointers.peek()
-            && at == vtt.end()
-            && let Some(other) = &mut all[index]
-        {
-            if index != complete && other.built_for != Some(complete) {
-                let is_complete = other.group.symbol.is_some_and(|id| image.symbol(id).name.starts_with("_ZTV"));
-                match awaited.iter().position(|name| *name == other.class.name) {
-                    Some(base) if !is_complete => _ = awaited.swap_remove(base),
-                    None if !has_known_bases && matches!(other.anchored.typeinfo, TypeinfoRef::Imported(_)) => {}
-                    _ => break,
-                }
-                other.built_for = Some(complete);
-            }
-            vtt.size += word;
-            pointers.next();
+        let (best_index, best) = *by_typeinfo.entry(&own.anchored.typeinfo).or_insert((index, own));
+        if best_index != index && own.signs_of_construction(image) < best.signs_of_construction(image) {
+            by_typeinfo.insert(&own.anchored.typeinfo, (index, own));
         }
-        all[complete].iter_mut().for_each(|own| own.vtt = Some(vtt));
     }
+
+    let mut complete: Vec<_> = by_typeinfo.into_values().collect();
+    complete.sort_unstable_by_key(|(index, _)| *index);
+    complete
 }
 
 /// Enters one complete group for each typeinfo, with its VTT and construction groups.
-fn enter(image: &Image, all: Vec<Option<Recovered>>, directory: &mut Directory) {
-    let mut complete = FxHashMap::<&TypeinfoRef, (usize, &Recovered)>::default();
+fn enter(image: &Image, all: &[Option<Recovered>], directory: &mut Directory) {
     let mut construction = FxHashMap::<usize, Vec<Group>>::default();
-    // Where no VTT tells: in a complete object the virtual bases lie nearest.
-    let rank = |own: &Recovered| {
-        let words = own.group.plain_words(image).unwrap_or_default();
-        let spread = words.iter().map_while(|word| word.int()).map(|offset| offset as u64).max();
-        (
-            own.group.symbol.is_none(),
-            own.vtt.is_none(),
-            spread,
-            words.iter().filter(|word| **word == Word::Int(0)).count(),
-        )
-    };
-    for (index, own) in all.iter().enumerate().filter_map(|(index, own)| Some((index, own.as_ref()?))) {
-        let is_named_construction = own.group.symbol.is_some_and(|id| image.symbol(id).name.starts_with("_ZTC"));
-        let is_bare_header = own.class.virtual_bases.is_empty() && own.group.end() == own.anchored.address_points[0];
-        match own.built_for {
-            Some(complete) => construction.entry(complete).or_default().push(own.group),
-            None if is_named_construction || is_bare_header && own.group.symbol.is_none() => {}
-            None if own.group.symbol.is_none() && matches!(own.anchored.typeinfo, TypeinfoRef::Imported(_)) => {}
-            None => {
-                let best = complete.entry(&own.anchored.typeinfo).or_insert((index, own));
-                *best = if best.0 != index && rank(own) < rank(best.1) { (index, own) } else { *best };
-            }
+    for own in all.iter().flatten() {
+        if let Some(complete) = own.built_for {
+            construction.entry(complete).or_default().push(own.group);
         }
     }
-    let mut complete: Vec<_> = complete.into_values().collect();
-    complete.sort_unstable_by_key(|(index, _)| *index);
-    for (index, own) in complete {
+
+    for (index, own) in complete_groups(image, all) {
         let Ok(mangled) = own.anchored.typeinfo.mangled(image) else { continue };
         let named = directory.of_type(&mangled).iter().copied().find(|id| directory.table(*id).group == own.group);
         let id = named

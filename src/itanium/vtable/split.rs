@@ -2,35 +2,12 @@
 
 use std::sync::Arc;
 
+use super::frame::{Frame, PrefixReading};
 use crate::error::Parsed;
-use crate::itanium::layout::{ClassDef, Object, Prefix, PrefixEntry};
+use crate::itanium::layout::{ClassDef, HEADER_ENTRIES, Object, Position, Prefix, PrefixEntry, Subobject};
 use crate::itanium::scanner::Words;
+use crate::limits;
 use crate::loader::Word;
-
-/// One table. Positions are indices into the group's words.
-pub struct Frame {
-    pub address_point: usize,
-    /// Where its vptr lies.
-    pub offset: i64,
-    /// The outermost subobject there.
-    pub owner: Option<usize>,
-    /// `None` where the owner's bases are not known, or no reading fits.
-    pub prefix: Option<Prefix>,
-    /// No vcall offsets come before `prefix`.
-    pub is_whole: bool,
-    /// Another prefix fits as well.
-    pub has_rival: bool,
-    /// Null slots and vcall offsets of 0 look alike, so the words alone give only a range.
-    pub fewest_slots: usize,
-    pub most_slots: usize,
-}
-
-impl Frame {
-    /// The first word that is known to be this table's.
-    pub fn known_start(&self) -> usize {
-        self.address_point - 2 - self.prefix.as_ref().map_or(0, |prefix| prefix.entries.len())
-    }
-}
 
 /// What is known of a group's two ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,30 +38,23 @@ impl Split {
         if is_guessed {
             points = read.guess_address_points(vtt_points);
         }
-        let mut split = Self { words: read.words, entry_size: read.entry_size, object, frames: Vec::new(), is_guessed };
-        for address_point in points {
-            let top = address_point.checked_sub(2).and_then(|at| split.words[at].int());
-            let offset =
-                top.and_then(i64::checked_neg).filter(|offset| offset.unsigned_abs() <= crate::limits::OBJECT_BYTES);
-            let offset = offset.ok_or("its vtable has a typeinfo with no top offset before it")?;
-            split.frames.push(Frame {
-                address_point,
-                offset,
-                owner: None,
-                prefix: None,
-                is_whole: false,
-                has_rival: false,
-                fewest_slots: 0,
-                most_slots: 0,
-            });
-        }
+
+        let frames = points.into_iter().map(|point| frame_at(&read.words, point)).collect::<Parsed<_>>()?;
+        let mut split = Self { words: read.words, entry_size: read.entry_size, object, frames, is_guessed };
         split.place_virtual_bases();
+
         let owners = split.object.outermost_by_offset();
         for index in 0..split.frames.len() {
             split.frames[index].owner = owners.get(&split.frames[index].offset).copied();
-            split.read_prefix(index, ends)?;
+            if let Some(reading) = split.read_prefix(index, ends)? {
+                split.frames[index].set_prefix(reading);
+            }
         }
-        (0..split.frames.len()).for_each(|index| split.bound_slots(index, ends));
+
+        // A table's slots end where the next one's prefix starts, so all prefixes come first.
+        for index in 0..split.frames.len() {
+            split.bound_slots(index, ends);
+        }
         Ok(split)
     }
 
@@ -100,63 +70,43 @@ impl Split {
     /// The words between the table before and this one's top offset.
     fn room_before(&self, index: usize) -> &[Word] {
         let start = index.checked_sub(1).map_or(0, |before| self.frames[before].address_point);
-        self.words.get(start..self.frames[index].address_point - 2).unwrap_or_default()
+        self.words.get(start..self.frames[index].top_offset_index()).unwrap_or_default()
     }
 
-    fn read_prefix(&mut self, index: usize, ends: Ends) -> Parsed<()> {
-        let (frame, room) = (&self.frames[index], self.room_before(index));
-        if self.frames[0].address_point == 2 && ends == Ends::Exact {
-            (self.frames[index].prefix, self.frames[index].is_whole) = (Some(Prefix::default()), true);
-            return Ok(());
+    fn read_prefix(&self, index: usize, ends: Ends) -> Parsed<Option<PrefixReading>> {
+        // The first table has an offset for each virtual base. If there is none, no table has a prefix.
+        if ends == Ends::Exact && self.frames[0].starts_group() {
+            return Ok(Some(PrefixReading::certain(Prefix::default())));
         }
-        let Some(owner) =
-            frame.owner.map(|owner| &self.object.subobjects[owner]).filter(|owner| owner.class.has_known_bases)
-        else {
-            return Ok(());
+
+        let frame = &self.frames[index];
+        let owner = frame.owner.map(|owner| &self.object.subobjects[owner]);
+        let Some(owner) = owner.filter(|owner| owner.class.has_known_bases) else { return Ok(None) };
+        let room = PrefixRoom {
+            object: &self.object,
+            owner,
+            vptr_offset: frame.offset,
+            words: self.room_before(index),
+            is_first: index == 0,
+            ends,
         };
-        let offset_of = |name: &str| self.object.subobjects[self.object.virtual_base(name)?].offset;
-        let fits = |prefix: &&Prefix| {
-            let holds = |(entry, word): (&PrefixEntry, &Word)| match entry {
-                PrefixEntry::Vbase(name) => word.int() == offset_of(name).map(|offset| offset - frame.offset),
-                PrefixEntry::Vcall(_) => word.int().is_some(),
-            };
-            prefix.entries.len() <= room.len() && prefix.entries.iter().zip(room.iter().rev()).all(holds)
-        };
-        let fills_room = |prefix: &Prefix| index == 0 && ends == Ends::Exact && prefix.entries.len() == room.len();
+
         let readings = owner.class.possible_prefixes(self.entry_size);
-        // clang gives a virtual base its vcall offsets in a construction vtable too.
-        let as_virtual = (owner.class.is_defined && (owner.is_virtual || index == 0))
-            .then(|| owner.class.prefix(true))
-            .transpose()?;
-        let is_right =
-            |whole: &Prefix| readings.iter().any(|part| whole.entries.starts_with(&part.entries)) && fits(&whole);
-        let (prefix, is_whole, has_rival) =
-            match as_virtual.filter(|whole| (index > 0 || fills_room(whole)) && is_right(whole)) {
-                Some(whole) => (Some(whole), true, false),
-                None => {
-                    let fitting: Vec<_> = readings.iter().filter(fits).collect();
-                    let is_here = |name: &Arc<str>| offset_of(name) == Some(frame.offset);
-                    let best = fitting
-                        .iter()
-                        .min_by_key(|prefix| (!fills_room(prefix), !prefix.assumed_primaries.iter().any(is_here)));
-                    (best.map(|best| (*best).clone()), best.is_some() && !owner.is_virtual, fitting.len() > 1)
-                }
-            };
-        self.frames[index] = Frame { prefix, is_whole, has_rival, ..self.frames[index] };
-        Ok(())
+        Ok(room.as_virtual_base(readings)?.or_else(|| room.likeliest(readings)))
     }
 
     fn bound_slots(&mut self, index: usize, ends: Ends) {
         let next = self.frames.get(index + 1);
-        let room = self
-            .words
-            .get(self.frames[index].address_point..next.map_or(self.words.len(), Frame::known_start))
-            .unwrap_or_default();
-        let functions = room.iter().rposition(|word| word.int().is_none()).map_or(0, |last| last + 1);
-        let most = functions + room[functions..].iter().take_while(|word| **word == Word::Int(0)).count();
-        let is_closed = next.map_or(ends == Ends::Exact, |next| next.is_whole);
-        (self.frames[index].fewest_slots, self.frames[index].most_slots) =
-            (if is_closed { most } else { functions }, most);
+        let end = next.map_or(self.words.len(), Frame::known_start);
+        let room = self.words.get(self.frames[index].address_point..end).unwrap_or_default();
+
+        let up_to_last_pointer = room.iter().rposition(|word| word.int().is_none()).map_or(0, |last| last + 1);
+        let zeros = room[up_to_last_pointer..].iter().take_while(|word| **word == Word::Int(0)).count();
+        let zeros_are_slots = next.map_or(ends == Ends::Exact, |next| next.is_whole);
+
+        let frame = &mut self.frames[index];
+        frame.most_slots = up_to_last_pointer + zeros;
+        frame.fewest_slots = if zeros_are_slots { frame.most_slots } else { up_to_last_pointer };
     }
 
     /// Where each table's vptr lies, and the outermost subobject there if that is known.
@@ -169,13 +119,81 @@ impl Split {
     }
 }
 
+/// The words that can hold one table's prefix, against which readings are tried.
+struct PrefixRoom<'a> {
+    object: &'a Object,
+    owner: &'a Subobject,
+    vptr_offset: i64,
+    words: &'a [Word],
+    /// The table is the group's primary one.
+    is_first: bool,
+    ends: Ends,
+}
+
+impl PrefixRoom<'_> {
+    /// The prefix with the owner's own vcall offsets, which its definition gives.
+    ///
+    /// The first table can have them too: clang keeps them in the construction vtable of a virtual base.
+    fn as_virtual_base(&self, readings: &[Prefix]) -> Parsed<Option<PrefixReading>> {
+        if !self.owner.class.is_defined || !(self.owner.is_virtual || self.is_first) {
+            return Ok(None);
+        }
+        let whole = self.owner.class.prefix(Position::VirtualBase)?;
+        let is_right = (!self.is_first || self.is_filled_by(&whole))
+            && readings.iter().any(|part| whole.entries.starts_with(&part.entries))
+            && self.fits(&whole);
+        Ok(is_right.then(|| PrefixReading::certain(whole)))
+    }
+
+    /// Prefers a reading that explains every word, then one whose primary base does lie at this vptr.
+    fn likeliest(&self, readings: &[Prefix]) -> Option<PrefixReading> {
+        let fitting: Vec<_> = readings.iter().filter(|prefix| self.fits(prefix)).collect();
+        let best =
+            fitting.iter().copied().min_by_key(|prefix| (!self.is_filled_by(prefix), !self.has_primary_of(prefix)))?;
+        Some(PrefixReading { prefix: best.clone(), is_whole: !self.owner.is_virtual, has_rival: fitting.len() > 1 })
+    }
+
+    /// Every vbase offset leads to its base, and every vcall offset is a number.
+    fn fits(&self, prefix: &Prefix) -> bool {
+        let holds = |(entry, word): (&PrefixEntry, &Word)| match entry {
+            PrefixEntry::Vbase(name) => word.int() == self.distance_to(name),
+            PrefixEntry::Vcall(_) => word.int().is_some(),
+        };
+        prefix.entries.len() <= self.words.len() && prefix.entries.iter().zip(self.words.iter().rev()).all(holds)
+    }
+
+    /// Only before the first table is every word known to be part of the prefix.
+    fn is_filled_by(&self, prefix: &Prefix) -> bool {
+        self.is_first && self.ends == Ends::Exact && prefix.entries.len() == self.words.len()
+    }
+
+    fn has_primary_of(&self, prefix: &Prefix) -> bool {
+        prefix.assumed_primaries.iter().any(|name| self.distance_to(name) == Some(0))
+    }
+
+    fn distance_to(&self, virtual_base: &str) -> Option<i64> {
+        let offset = self.object.subobjects[self.object.virtual_base(virtual_base)?].offset?;
+        Some(offset - self.vptr_offset)
+    }
+}
+
+/// A table's top offset is minus the offset of its vptr.
+fn frame_at(words: &[Word], address_point: usize) -> Parsed<Frame> {
+    let top = address_point.checked_sub(HEADER_ENTRIES).and_then(|at| words[at].int());
+    let offset = top.and_then(i64::checked_neg).filter(|offset| offset.unsigned_abs() <= limits::OBJECT_BYTES);
+    Ok(Frame::new(address_point, offset.ok_or("its vtable has a typeinfo with no top offset before it")?))
+}
+
 /// Where the ABI puts the tables of a complete object; empty unless the words agree.
 fn predicted_address_points(object: &Object, read: &Words) -> Parsed<Vec<usize>> {
     let (mut points, mut end) = (Vec::new(), 0);
     for owner in object.table_owners().into_iter().map(|owner| &object.subobjects[owner]) {
         let Some(slots) = owner.class.slot_count().filter(|_| end <= read.words.len()) else { return Ok(Vec::new()) };
-        let address_point = end + owner.class.prefix(owner.is_virtual)?.entries.len() + 2;
-        let Some(&[Word::Int(top), Word::Int(0)]) = read.words.get(address_point - 2..address_point) else {
+        let top_offset_index = end + owner.prefix()?.entries.len();
+        let address_point = top_offset_index + HEADER_ENTRIES;
+
+        // Under -fno-rtti the typeinfo pointer is null.
+        let Some(&[Word::Int(top), Word::Int(0)]) = read.words.get(top_offset_index..address_point) else {
             return Ok(Vec::new());
         };
         if owner.offset.is_some_and(|offset| -offset != top) {
@@ -185,4 +203,53 @@ fn predicted_address_points(object: &Object, read: &Words) -> Parsed<Vec<usize>>
         end = address_point + slots;
     }
     Ok(if end == read.words.len() { points } else { Vec::new() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::itanium::layout::examples::{base_with_data, with_virtual_base};
+    use crate::loader::Word::Int;
+    use crate::loader::{Address, Target};
+
+    const POINTER: Word = Word::Pointer(Target { address: Some(Address(0x1000)), symbol: None });
+
+    fn split(class: &Arc<ClassDef>, words: &[Word], address_points: &[usize], ends: Ends) -> Parsed<Split> {
+        let read =
+            Words { words: words.to_vec(), entry_size: 8, typeinfo: None, address_points: address_points.to_vec() };
+        Split::new(read, class, &[], ends)
+    }
+
+    #[test]
+    fn a_group_places_its_virtual_base_and_parts_slots_from_vcall_offsets() {
+        let words = [Int(16), Int(0), POINTER, POINTER, Int(-16), Int(-16), POINTER, POINTER];
+        let split = split(&with_virtual_base(), &words, &[3, 7], Ends::Exact).unwrap();
+
+        let base = split.object.virtual_base("V");
+        assert_eq!(split.vptrs().collect::<Vec<_>>(), [(0, Some(0)), (16, base)]);
+        assert_eq!((split.frames[0].fewest_slots, split.frames[0].most_slots), (1, 1));
+        assert_eq!((split.frames[1].known_start(), split.frames[1].known_vcalls()), (4, 1));
+    }
+
+    #[test]
+    fn without_rtti_the_definition_gives_the_address_points() {
+        let words = [Int(16), Int(0), Int(0), POINTER, Int(-16), Int(-16), Int(0), POINTER];
+        let split = split(&with_virtual_base(), &words, &[], Ends::Exact).unwrap();
+        assert_eq!(split.frames.iter().map(|frame| frame.address_point).collect::<Vec<_>>(), [3, 7]);
+        assert!(!split.is_guessed);
+    }
+
+    #[test]
+    fn zeros_at_an_open_end_may_or_may_not_be_slots() {
+        let words = [Int(0), POINTER, POINTER, Int(0), Int(0)];
+        for (ends, fewest) in [(Ends::Exact, 3), (Ends::Open, 1)] {
+            let frame = &split(&base_with_data(), &words, &[2], ends).unwrap().frames[0];
+            assert_eq!((frame.fewest_slots, frame.most_slots), (fewest, 3));
+        }
+    }
+
+    #[test]
+    fn a_typeinfo_needs_a_top_offset() {
+        assert!(split(&base_with_data(), &[POINTER, POINTER], &[1], Ends::Exact).is_err());
+    }
 }

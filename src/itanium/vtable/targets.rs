@@ -109,13 +109,14 @@ impl<'a> Namer<'a> {
         if stand_in.is_some() && (names.len() == 1 || expected.is_none_or(|expected| expected.is_pure)) {
             return Choice { symbol: stand_in, ..Choice::default() };
         }
+
         let mut methods = self.methods(&names, expected.map(|expected| expected.class));
         if methods.is_empty() {
             methods = self.methods(&names, None);
         }
         if methods.len() > 1 {
             match expected {
-                Some(expected) => keep_best(&mut methods, |method| likeness(method, expected)),
+                Some(expected) => keep_best(&mut methods, |method| Likeness::of(method, expected)),
                 None => {
                     self.narrow_by_position(&mut methods, next);
                     if methods.iter().any(|(name, method)| fits(name, method)) {
@@ -124,45 +125,46 @@ impl<'a> Namer<'a> {
                 }
             }
         }
-        let is_same = |a: &Method, b: &Method| {
-            (&a.class, &a.signature, a.thunk, a.destructor) == (&b.class, &b.signature, b.thunk, b.destructor)
-        };
+
         match (&methods[..], &names[..]) {
-            // The complete destructor sorts before its twin for bases.
-            ([(name, first), rest @ ..], _) if rest.iter().all(|(_, other)| is_same(first, other)) => {
+            // Of the twins `D1` and `D2`, the complete destructor sorts first.
+            ([(name, first), rest @ ..], _) if rest.iter().all(|(_, other)| is_same_function(first, other)) => {
                 Choice { symbol: Some(name), method: Some(first.clone()), aliases: Vec::new() }
             }
             ([], [only]) => Choice { symbol: Some(only), ..Choice::default() },
             ([], _) if stand_in.is_some() => Choice { symbol: stand_in, ..Choice::default() },
-            ([], _) => Choice {
-                aliases: names.iter().take(limits::SLOT_ALIASES).map(|name| (*name).to_owned()).collect(),
-                ..Choice::default()
-            },
-            _ => Choice {
-                aliases: methods.iter().take(limits::SLOT_ALIASES).map(|(name, _)| (*name).to_owned()).collect(),
-                ..Choice::default()
-            },
+            ([], _) => Choice::undecided(names.iter().copied()),
+            _ => Choice::undecided(methods.iter().map(|(name, _)| *name)),
         }
     }
 
-    /// Without a definition: destructors come in pairs, and are always the class's own.
+    /// Without a definition: a complete destructor comes right before a deleting one, and both are the class's own.
     fn narrow_by_position(&self, methods: &mut Vec<(&'a str, Method)>, next: Option<Target>) {
-        let is_deleting = |(_, method): &(&str, Method)| method.destructor == Some(Destructor::Deleting);
+        let is_deleting = |method: &Method| method.destructor == Some(Destructor::Deleting);
         let following = next.map(|next| self.methods(&self.names(next), Some(self.class))).unwrap_or_default();
-        let role = if following.iter().any(is_deleting) && !methods.iter().any(is_deleting) {
-            Some(Destructor::Complete)
+        let partner = following.iter().map(|(_, method)| method).find(|method| is_deleting(method));
+
+        let role = if methods.iter().any(|(_, method)| is_deleting(method)) {
+            Some(Destructor::Deleting)
         } else {
-            methods.iter().any(is_deleting).then_some(Destructor::Deleting)
+            partner.map(|_| Destructor::Complete)
         };
-        let partner = following.iter().find(|found| is_deleting(found)).map(|(_, method)| method.thunk);
-        keep_best(methods, |method| {
-            (
-                method.destructor == role,
-                role.is_some() && method.class == self.class,
-                role.is_some() && Some(method.thunk) == partner,
-            )
+        keep_best(methods, |method| PositionFit {
+            has_role: method.destructor == role,
+            is_own_destructor: role.is_some() && method.class == self.class,
+            adjusts_like_partner: partner.is_some_and(|partner| partner.thunk == method.thunk),
         });
     }
+}
+
+impl<'a> Choice<'a> {
+    fn undecided(names: impl Iterator<Item = &'a str>) -> Self {
+        Self { aliases: names.take(limits::SLOT_ALIASES).map(str::to_owned).collect(), ..Self::default() }
+    }
+}
+
+fn is_same_function(a: &Method, b: &Method) -> bool {
+    a.class == b.class && a.signature == b.signature && a.thunk == b.thunk && a.destructor == b.destructor
 }
 
 fn keep_best<K: Ord>(methods: &mut Vec<(&str, Method)>, score: impl Fn(&Method) -> K) {
@@ -170,15 +172,39 @@ fn keep_best<K: Ord>(methods: &mut Vec<(&str, Method)>, score: impl Fn(&Method) 
     methods.retain(|(_, method)| Some(score(method)) == best);
 }
 
-fn likeness(method: &Method, expected: &Expected) -> [bool; 7] {
-    let identifier = |signature: &'_ str| signature.split(['(', '<']).next().map(str::to_owned);
-    [
-        method.destructor == expected.destructor,
-        expected.destructor.is_some() || identifier(&method.signature) == identifier(expected.signature),
-        names::stem(&method.class) == names::stem(expected.class),
-        method.class == expected.class,
-        method.signature == expected.signature,
-        Some(method.thunk.map(|thunk| thunk.this).unwrap_or_default()) == expected.this,
-        method.thunk.is_some_and(|thunk| thunk.result.is_some()) == expected.is_covariant,
-    ]
+/// How well a symbol suits a slot that no definition describes. Earlier fields weigh more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PositionFit {
+    has_role: bool,
+    is_own_destructor: bool,
+    adjusts_like_partner: bool,
+}
+
+/// What a symbol shares with the function that a definition puts in the slot. Earlier fields weigh more.
+///
+/// The loose tests come first, since DWARF and the demangler may spell template arguments differently.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    destructor_role: bool,
+    identifier: bool,
+    class_stem: bool,
+    class: bool,
+    signature: bool,
+    this_adjustment: bool,
+    covariance: bool,
+}
+
+impl Likeness {
+    fn of(method: &Method, expected: &Expected) -> Self {
+        Self {
+            destructor_role: method.destructor == expected.destructor,
+            identifier: expected.destructor.is_some()
+                || names::function_identifier(&method.signature) == names::function_identifier(expected.signature),
+            class_stem: names::stem(&method.class) == names::stem(expected.class),
+            class: method.class == expected.class,
+            signature: method.signature == expected.signature,
+            this_adjustment: Some(method.thunk.map(|thunk| thunk.this).unwrap_or_default()) == expected.this,
+            covariance: method.thunk.is_some_and(|thunk| thunk.result.is_some()) == expected.is_covariant,
+        }
+    }
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Sources;
-use super::Tables;
 use super::split::{Ends, Split};
+use super::{Purpose, Sources, Tables};
 use crate::error::Parsed;
 use crate::itanium::layout::{ClassDef, Object};
 use crate::itanium::mangling;
@@ -23,11 +22,11 @@ impl Tables<'_> {
     }
 
     pub fn label_complete(&self, table: &Table, split: &Split) -> Parsed<Vtable> {
-        self.label(&table.group, split, false)
+        self.label(&table.group, split, Purpose::CompleteObject)
     }
 
     pub fn primary_slot_count(&self, split: &Split) -> usize {
-        self.slot_count(split, 0, false).count
+        self.slot_count(split, 0, Purpose::CompleteObject).count
     }
 
     /// Where each pointer of the VTT leads.
@@ -99,6 +98,6 @@ impl Tables<'_> {
             let offset_in = |object: &Object| object.subobjects[object.virtual_base(shared)?].offset;
             u64::try_from(offset_in(object)? - offset_in(&split.object)?).ok()
         };
-        Ok(Vtable { base_offset: stated.or_else(by_virtual_base), ..self.label(group, &split, true)? })
+        Ok(Vtable { base_offset: stated.or_else(by_virtual_base), ..self.label(group, &split, Purpose::Construction)? })
     }
 }
