@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use super::words::count;
 use crate::model::Inspection;
+use crate::prose::counted;
 
 /// Columns at which a long name is folded.
 const LABEL_WIDTH: usize = 48;
 
 #[derive(Default)]
-struct Node {
+struct ClassNode {
     is_selected: bool,
     /// Two classes of one name share a node, which then has no one size.
     sizes: BTreeSet<u64>,
@@ -27,7 +27,7 @@ struct Edge<'a> {
 pub fn graph(out: &mut dyn Write, inspections: &[Inspection]) -> io::Result<()> {
     let edges: BTreeSet<_> = inspections.iter().flat_map(edges).collect();
     let ends = edges.iter().flat_map(|edge| [edge.derived, edge.base]);
-    let mut nodes: BTreeMap<_, _> = ends.map(|name| (name, Node::default())).collect();
+    let mut nodes: BTreeMap<_, _> = ends.map(|name| (name, ClassNode::default())).collect();
     for Inspection { class, .. } in inspections {
         let node = nodes.entry(&class.name).or_default();
         node.is_selected = true;
@@ -40,7 +40,7 @@ pub fn graph(out: &mut dyn Write, inspections: &[Inspection]) -> io::Result<()> 
     writeln!(out, "  edge [arrowhead=empty, fontname=\"monospace\", fontsize=9];")?;
     for (name, node) in &nodes {
         let size = node.sizes.first().filter(|_| node.sizes.len() == 1);
-        let size = size.map(|&size| format!("\\n{}", count(size, "byte"))).unwrap_or_default();
+        let size = size.map(|&size| format!("\\n{}", counted(size, "byte"))).unwrap_or_default();
         let fill = if node.is_selected { ", style=\"rounded,filled\", fillcolor=\"#dbeafe\"" } else { "" };
         writeln!(out, "  n{} [label=\"{}{size}\"{fill}];", ids[name], label(name))?;
     }

@@ -36,9 +36,9 @@ impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
     }
 }
 
-struct Deferred<F>(F);
+struct LateBasis<F>(F);
 
-impl<F: Fn() -> Basis> Serialize for Deferred<F> {
+impl<F: Fn() -> Basis> Serialize for LateBasis<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0().serialize(serializer)
     }
@@ -51,7 +51,7 @@ pub fn classes(
     basis: impl Fn() -> Basis,
 ) -> io::Result<()> {
     let classes = Streamed(RefCell::new(classes));
-    pretty(out, &Report { schema_version: SCHEMA_VERSION, classes, rest: Deferred(basis) })
+    pretty(out, &Report { schema_version: SCHEMA_VERSION, classes, rest: LateBasis(basis) })
 }
 
 pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum Tone {
     Plain,
     Heading,
     /// A class's name where it is introduced.
@@ -22,16 +22,16 @@ pub enum Role {
 
 #[derive(Debug, Clone, Default)]
 pub struct Phrase<'a> {
-    pub pieces: Vec<(Role, Cow<'a, str>)>,
+    pub pieces: Vec<(Tone, Cow<'a, str>)>,
 }
 
 impl<'a> Phrase<'a> {
-    pub fn of(role: Role, text: impl Into<Cow<'a, str>>) -> Self {
-        Self::default().and(role, text)
+    pub fn of(tone: Tone, text: impl Into<Cow<'a, str>>) -> Self {
+        Self::default().and(tone, text)
     }
 
-    pub fn and(mut self, role: Role, text: impl Into<Cow<'a, str>>) -> Self {
-        self.pieces.push((role, text.into()));
+    pub fn and(mut self, tone: Tone, text: impl Into<Cow<'a, str>>) -> Self {
+        self.pieces.push((tone, text.into()));
         self
     }
 
@@ -42,7 +42,7 @@ impl<'a> Phrase<'a> {
 
     /// Appends `other` after a comma, if both have something to say.
     pub fn also(self, other: Self) -> Self {
-        if self.is_empty() || other.is_empty() { self.then(other) } else { self.and(Role::Quiet, ", ").then(other) }
+        if self.is_empty() || other.is_empty() { self.then(other) } else { self.and(Tone::Quiet, ", ").then(other) }
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {

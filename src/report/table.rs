@@ -31,7 +31,7 @@ impl<'a> Line<'a> {
 }
 
 #[derive(Default)]
-pub struct Section<'a> {
+pub struct Panel<'a> {
     pub heading: Phrase<'a>,
     /// Stands beside the heading.
     pub remark: Phrase<'a>,
@@ -42,7 +42,7 @@ pub struct Section<'a> {
     pub footnotes: Vec<Phrase<'a>>,
 }
 
-impl<'a> Section<'a> {
+impl<'a> Panel<'a> {
     pub fn new(heading: Phrase<'a>, remark: Phrase<'a>) -> Self {
         Self { heading, remark, ..Self::default() }
     }

@@ -1,23 +1,14 @@
 //! The wording that all formats share.
 
-use super::phrase::{Description, Phrase, Role};
+use super::phrase::{Description, Phrase, Tone};
 use crate::model::{
     Adjustment, Class, Destructor, Entry, EntryKind, Knowledge, Provenance, Slot, SlotState, SlotStatus, Source,
     StaticMember, SubTable, Target, Thunk, Vtable,
 };
+use crate::prose::counted;
 
 pub fn number(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "?".to_owned(), |value| value.to_string())
-}
-
-/// `1 byte`, `2 bytes`, `3 entries`.
-pub fn count(amount: u64, noun: &str) -> String {
-    match (amount, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{amount} {stem}ies"),
-        (_, None) if noun.ends_with('s') => format!("{amount} {noun}es"),
-        (_, None) => format!("{amount} {noun}s"),
-    }
 }
 
 /// `+ 8` or `- 8`.
@@ -27,12 +18,12 @@ pub fn signed(amount: i64) -> String {
 
 /// The head of the class's definition: `struct D : A, virtual B`.
 pub fn title(class: &Class) -> Phrase<'_> {
-    let keyword = class.kind.map(|kind| Phrase::of(Role::Plain, kind.keyword()).and(Role::Plain, " "));
-    let head = keyword.unwrap_or_default().and(Role::Heading, &class.name);
+    let keyword = class.kind.map(|kind| Phrase::of(Tone::Plain, kind.keyword()).and(Tone::Plain, " "));
+    let head = keyword.unwrap_or_default().and(Tone::Heading, &class.name);
     let bases = Phrase::list(class.direct_bases.iter().filter_map(|&index| class.bases.get(index)).map(|base| {
-        Phrase::of(Role::Plain, if base.is_virtual { "virtual " } else { "" }).and(Role::Mention, &base.name)
+        Phrase::of(Tone::Plain, if base.is_virtual { "virtual " } else { "" }).and(Tone::Mention, &base.name)
     }));
-    if bases.is_empty() { head } else { head.and(Role::Plain, " : ").then(bases) }
+    if bases.is_empty() { head } else { head.and(Tone::Plain, " : ").then(bases) }
 }
 
 /// The file's name without its directories, and the line.
@@ -49,19 +40,19 @@ pub fn figures(class: &Class) -> Phrase<'_> {
             Knowledge::Declaration => "only declared: its size, bases and members are unknown",
             Knowledge::Dwarf => "size unknown",
         };
-        return Phrase::of(Role::Caution, reason);
+        return Phrase::of(Tone::Caution, reason);
     };
     let figure = |name: &str, value: Option<u64>, source| match (value, source) {
-        (None, _) => Phrase::of(Role::Caution, format!("{name} unknown")),
+        (None, _) => Phrase::of(Tone::Caution, format!("{name} unknown")),
         (Some(value), Some(Provenance::Inferred)) => {
-            Phrase::of(Role::Plain, format!("{name} {value}")).and(Role::Caution, " (inferred)")
+            Phrase::of(Tone::Plain, format!("{name} {value}")).and(Tone::Caution, " (inferred)")
         }
-        (Some(value), _) => Phrase::of(Role::Plain, format!("{name} {value}")),
+        (Some(value), _) => Phrase::of(Tone::Plain, format!("{name} {value}")),
     };
     let padding = match class.padding_bytes() {
-        None => Phrase::of(Role::Caution, "padding unknown"),
-        Some(0) => Phrase::of(Role::Plain, "no padding"),
-        Some(bytes) => Phrase::of(Role::Waste, format!("{} of padding", count(bytes, "byte"))),
+        None => Phrase::of(Tone::Caution, "padding unknown"),
+        Some(0) => Phrase::of(Tone::Plain, "no padding"),
+        Some(bytes) => Phrase::of(Tone::Waste, format!("{} of padding", counted(bytes, "byte"))),
     };
     let data_size =
         (class.data_size != Some(size)).then(|| figure("data size", class.data_size, class.data_size_source));
@@ -69,7 +60,7 @@ pub fn figures(class: &Class) -> Phrase<'_> {
         figure("size", Some(size), None),
         figure("align", class.align, class.align_source),
         data_size.unwrap_or_default(),
-        if class.packed { Phrase::of(Role::Plain, "packed") } else { Phrase::default() },
+        if class.packed { Phrase::of(Tone::Plain, "packed") } else { Phrase::default() },
         padding,
     ])
 }
@@ -77,18 +68,18 @@ pub fn figures(class: &Class) -> Phrase<'_> {
 /// `inside` is the class of the member that holds the vptr, whose vtable is not the one on show.
 pub fn vptr(address_point: Option<u64>, inside: Option<&Class>) -> Phrase<'_> {
     match (address_point, inside) {
-        (Some(point), None) => Phrase::of(Role::Pointer, format!("vptr ──▶ vtable + {point}")),
-        (Some(point), Some(class)) => Phrase::of(Role::Pointer, "vptr ──▶ vtable for ")
-            .and(Role::Mention, &class.name)
-            .and(Role::Pointer, format!(" + {point}")),
-        (None, _) => Phrase::of(Role::Pointer, "vptr ──▶ ").and(Role::Caution, "unknown"),
+        (Some(point), None) => Phrase::of(Tone::Pointer, format!("vptr ──▶ vtable + {point}")),
+        (Some(point), Some(class)) => Phrase::of(Tone::Pointer, "vptr ──▶ vtable for ")
+            .and(Tone::Mention, &class.name)
+            .and(Tone::Pointer, format!(" + {point}")),
+        (None, _) => Phrase::of(Tone::Pointer, "vptr ──▶ ").and(Tone::Caution, "unknown"),
     }
 }
 
 pub fn static_member<'a>(class: &Class, member: &'a StaticMember) -> Description<'a> {
     let inherited = member.owner != class.name;
-    let owner = inherited.then(|| Phrase::of(Role::Quiet, "from ").and(Role::Mention, &member.owner));
-    Description::new(Phrase::of(Role::Plain, &member.declaration), owner.unwrap_or_default())
+    let owner = inherited.then(|| Phrase::of(Tone::Quiet, "from ").and(Tone::Mention, &member.owner));
+    Description::new(Phrase::of(Tone::Plain, &member.declaration), owner.unwrap_or_default())
 }
 
 /// Where a vtable of the class is, or that it is only computed.
@@ -96,15 +87,15 @@ pub fn vtable_origin<'a>(class: &Class, vtable: &'a Vtable) -> Phrase<'a> {
     let symbol = vtable.symbol.as_deref();
     let origin = match (symbol, vtable.address) {
         _ if class.vtable.is_none() && vtable.base_offset.is_none() => {
-            Phrase::of(Role::Caution, "computed: not in the file")
+            Phrase::of(Tone::Caution, "computed: not in the file")
         }
-        (Some(symbol), Some(address)) => Phrase::of(Role::Quiet, format!("{symbol} at {address:#x}")),
-        (Some(symbol), None) => Phrase::of(Role::Quiet, symbol),
-        (None, Some(address)) => Phrase::of(Role::Quiet, format!("at {address:#x}")),
+        (Some(symbol), Some(address)) => Phrase::of(Tone::Quiet, format!("{symbol} at {address:#x}")),
+        (Some(symbol), None) => Phrase::of(Tone::Quiet, symbol),
+        (None, Some(address)) => Phrase::of(Tone::Quiet, format!("at {address:#x}")),
         (None, None) => Phrase::default(),
     };
-    let length = Phrase::of(Role::Quiet, count(vtable.entries.len() as u64, "entry"));
-    origin.also(if vtable.inferred { length.and(Role::Caution, " (inferred)") } else { length })
+    let length = Phrase::of(Tone::Quiet, counted(vtable.entries.len(), "entry"));
+    origin.also(if vtable.inferred { length.and(Tone::Caution, " (inferred)") } else { length })
 }
 
 /// A line in the listing of a vtable group.
@@ -129,9 +120,9 @@ pub fn vtable_rows(vtable: &Vtable) -> Vec<VtableRow<'_>> {
 
 pub fn address_point<'a>(vtable: &Vtable, table: &'a SubTable) -> Phrase<'a> {
     let offset = i128::from(vtable.base_offset.unwrap_or(0)) + i128::from(table.vptr_offset);
-    let arrow = Phrase::of(Role::Pointer, format!("──▶ the vptr at {offset:+}"));
-    let classes = Phrase::list(table.classes.iter().map(|name| Phrase::of(Role::Mention, name)));
-    if classes.is_empty() { arrow } else { arrow.and(Role::Quiet, " (").then(classes).and(Role::Quiet, ")") }
+    let arrow = Phrase::of(Tone::Pointer, format!("──▶ the vptr at {offset:+}"));
+    let classes = Phrase::list(table.classes.iter().map(|name| Phrase::of(Tone::Mention, name)));
+    if classes.is_empty() { arrow } else { arrow.and(Tone::Quiet, " (").then(classes).and(Tone::Quiet, ")") }
 }
 
 pub fn entry_label(entry: &Entry) -> String {
@@ -147,14 +138,14 @@ pub fn entry_label(entry: &Entry) -> String {
 }
 
 pub fn entry<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Description<'a> {
-    let value = || Phrase::of(Role::Plain, format!("{:>3}", number(entry.value)));
+    let value = || Phrase::of(Tone::Plain, format!("{:>3}", number(entry.value)));
     let labelled = |word, role, label: &'a Option<String>| match label {
-        Some(label) => value().and(Role::Quiet, word).and(role, label),
+        Some(label) => value().and(Tone::Quiet, word).and(role, label),
         None => value(),
     };
     let mut description = match (entry.kind, &entry.slot) {
-        (EntryKind::VcallOffset, _) => labelled("  for ", Role::Function, &entry.function).into(),
-        (EntryKind::VbaseOffset, _) => labelled("  to ", Role::Mention, &entry.base).into(),
+        (EntryKind::VcallOffset, _) => labelled("  for ", Tone::Function, &entry.function).into(),
+        (EntryKind::VbaseOffset, _) => labelled("  to ", Tone::Mention, &entry.base).into(),
         (EntryKind::TopOffset, _) => value().into(),
         (EntryKind::Typeinfo, _) => typeinfo(class, vtable, entry).into(),
         (EntryKind::Function, Some(slot)) => function(entry, slot),
@@ -162,27 +153,27 @@ pub fn entry<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Descrip
         (EntryKind::Function | EntryKind::Unknown, _) => target(entry).into(),
     };
     if entry.inferred {
-        description.note = description.note.also(Phrase::of(Role::Caution, "inferred"));
+        description.note = description.note.also(Phrase::of(Tone::Caution, "inferred"));
     }
     description
 }
 
 fn typeinfo<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Phrase<'a> {
     match &entry.name {
-        Some(name) => Phrase::of(Role::Mention, name.strip_prefix("typeinfo for ").unwrap_or(name)),
-        None if entry.address.is_some() || class.vtable.is_none() => Phrase::of(Role::Mention, &vtable.class),
-        None => Phrase::of(Role::Quiet, "null (built without RTTI)"),
+        Some(name) => Phrase::of(Tone::Mention, name.strip_prefix("typeinfo for ").unwrap_or(name)),
+        None if entry.address.is_some() || class.vtable.is_none() => Phrase::of(Tone::Mention, &vtable.class),
+        None => Phrase::of(Tone::Quiet, "null (built without RTTI)"),
     }
 }
 
 /// All that is known of an entry's target, where no declaration names it.
 fn target(entry: &Entry) -> Phrase<'_> {
     let name = entry.name.as_ref().or(entry.symbol.as_ref());
-    name.map_or_else(|| unnamed(entry.address), |name| Phrase::of(Role::Function, name))
+    name.map_or_else(|| unnamed(entry.address), |name| Phrase::of(Tone::Function, name))
 }
 
 fn unnamed(address: Option<u64>) -> Phrase<'static> {
-    Phrase::of(Role::Caution, address.map_or("unknown".to_owned(), |address| format!("unnamed, at {address:#x}")))
+    Phrase::of(Tone::Caution, address.map_or("unknown".to_owned(), |address| format!("unnamed, at {address:#x}")))
 }
 
 /// Names the first of a class and its bases whose own bases the file does not tell.
@@ -190,13 +181,13 @@ pub fn unknown_bases(class: &Class) -> Option<Phrase<'_>> {
     let bases = class.bases.iter().map(|base| (&base.name, base.evidence));
     let mut all = [(&class.name, class.evidence)].into_iter().chain(bases);
     let (name, _) = all.find(|(_, evidence)| *evidence < Knowledge::Rtti)?;
-    Some(Phrase::of(Role::Caution, "any bases of ").and(Role::Mention, name).and(Role::Caution, " are unknown"))
+    Some(Phrase::of(Tone::Caution, "any bases of ").and(Tone::Mention, name).and(Tone::Caution, " are unknown"))
 }
 
 /// `Class::signature`, or as much of it as is known.
 fn qualified<'a>(class: Option<&'a str>, signature: &'a str) -> Phrase<'a> {
-    let scope = class.map(|class| Phrase::of(Role::Mention, class).and(Role::Plain, "::"));
-    scope.unwrap_or_default().and(Role::Function, signature)
+    let scope = class.map(|class| Phrase::of(Tone::Mention, class).and(Tone::Plain, "::"));
+    scope.unwrap_or_default().and(Tone::Function, signature)
 }
 
 /// The final overrider in a slot.
@@ -218,30 +209,30 @@ pub fn reached(target: &Target) -> Phrase<'_> {
 /// `None` for an ordinary function without a name.
 fn in_state(name: Option<Phrase<'_>>, state: SlotState) -> Option<Phrase<'_>> {
     Some(match (name, state) {
-        (Some(name), SlotState::Pure) => name.and(Role::Caution, " = 0"),
-        (Some(name), SlotState::Deleted) => name.and(Role::Caution, " = delete"),
-        (Some(name), SlotState::Null) => Phrase::of(Role::Caution, "null").and(Role::Quiet, ", for ").then(name),
+        (Some(name), SlotState::Pure) => name.and(Tone::Caution, " = 0"),
+        (Some(name), SlotState::Deleted) => name.and(Tone::Caution, " = delete"),
+        (Some(name), SlotState::Null) => Phrase::of(Tone::Caution, "null").and(Tone::Quiet, ", for ").then(name),
         (Some(name), _) => name,
-        (None, SlotState::Pure) => Phrase::of(Role::Caution, "a pure virtual function"),
-        (None, SlotState::Deleted) => Phrase::of(Role::Caution, "a deleted function"),
-        (None, SlotState::Null) => Phrase::of(Role::Caution, "null"),
+        (None, SlotState::Pure) => Phrase::of(Tone::Caution, "a pure virtual function"),
+        (None, SlotState::Deleted) => Phrase::of(Tone::Caution, "a deleted function"),
+        (None, SlotState::Null) => Phrase::of(Tone::Caution, "null"),
         (None, _) => return None,
     })
 }
 
 fn destructor(kind: Option<Destructor>) -> Phrase<'static> {
     match kind {
-        Some(Destructor::Complete) => Phrase::of(Role::Quiet, " [complete]"),
-        Some(Destructor::Deleting) => Phrase::of(Role::Quiet, " [deleting]"),
+        Some(Destructor::Complete) => Phrase::of(Tone::Quiet, " [complete]"),
+        Some(Destructor::Deleting) => Phrase::of(Tone::Quiet, " [deleting]"),
         None => Phrase::default(),
     }
 }
 
 fn function<'a>(entry: &'a Entry, slot: &'a Slot) -> Description<'a> {
-    let quiet = |text| Phrase::of(Role::Quiet, text);
+    let quiet = |text| Phrase::of(Tone::Quiet, text);
     let pure =
         if slot.state == SlotState::Pure && slot.signature.is_some() { quiet("pure") } else { Phrase::default() };
-    let origin = || slot.introduced_by.as_ref().map(|class| quiet("introduced by ").and(Role::Mention, class));
+    let origin = || slot.introduced_by.as_ref().map(|class| quiet("introduced by ").and(Tone::Mention, class));
     let history = match slot.status {
         Some(SlotStatus::New) => quiet("new"),
         Some(SlotStatus::Inherited) => quiet("inherited").also(origin().unwrap_or_default()),
@@ -249,8 +240,8 @@ fn function<'a>(entry: &'a Entry, slot: &'a Slot) -> Description<'a> {
         None => origin().unwrap_or_default(),
     };
     let aliases = (!slot.aliases.is_empty()).then(|| {
-        let names = slot.aliases.iter().map(|alias| Phrase::of(Role::Function, crate::demangle::readable(alias)));
-        Phrase::of(Role::Caution, "merged code, one of: ").then(Phrase::list(names))
+        let names = slot.aliases.iter().map(|alias| Phrase::of(Tone::Function, crate::demangle::readable(alias)));
+        Phrase::of(Tone::Caution, "merged code, one of: ").then(Phrase::list(names))
     });
     Description {
         text: callee(entry, slot).then(destructor(slot.destructor)),
@@ -274,5 +265,5 @@ pub fn thunk(thunk: &Thunk) -> Phrase<'static> {
     let effects: Vec<_> = this.into_iter().chain(result).collect();
     let effect = if effects.is_empty() { "nothing".to_owned() } else { effects.join(", and ") };
     let kind = if thunk.result.is_some() { "covariant thunk" } else { "thunk" };
-    Phrase::of(Role::Pointer, kind).and(Role::Plain, format!(" adds {effect}"))
+    Phrase::of(Tone::Pointer, kind).and(Tone::Plain, format!(" adds {effect}"))
 }

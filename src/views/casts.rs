@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::slots::{is_used, slots, table_of, target};
-use crate::model::{Call, Cast, Class, EntryKind, MemberPointer, Slot, SlotState, VtableRead};
+use crate::model::{Call, Cast, Class, Entry, EntryKind, MemberPointer, Slot, SlotState, VtableRead};
 
 /// Where a pointer to a member function keeps the bit that says "virtual".
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,22 +80,8 @@ fn calls(class: &Class, subobject: Option<usize>, virtual_bit: Option<VirtualBit
         return (class.size.is_some() && class.vptrs.is_empty()).then(Vec::new);
     };
     let Some(table) = table_of(class, subobject) else { return Some(Vec::new()) };
-    let name = class.name_of(subobject);
     let sharers = &vtable.tables[table].classes;
-    let more_derived = &sharers[..sharers.iter().position(|sharer| sharer == name).unwrap_or(0)];
-
-    // Classes that share the vptr append their slots, which this one cannot see.
-    let mut visible = Vec::new();
-    for (entry, slot) in slots(vtable.entries_of(table)) {
-        if !more_derived.is_empty() && more_derived.contains(slot.introduced_by.as_ref()?) {
-            break;
-        }
-        visible.push((entry, slot));
-    }
-    // A covariant overrider may own two slots, and callers use the later one.
-    let last_slots: FxHashMap<_, _> = visible.iter().map(|(_, slot)| (identity(slot), slot.number)).collect();
-    visible
-        .retain(|(_, slot)| is_used(slot) && (identity(slot).is_none() || last_slots[&identity(slot)] == slot.number));
+    let visible = slots_seen_by(class.name_of(subobject), sharers, vtable.entries_of(table))?;
 
     let call = |(entry, slot): (_, &Slot)| {
         let has_address = slot.destructor.is_none() && slot.state != SlotState::Deleted;
@@ -109,10 +95,78 @@ fn calls(class: &Class, subobject: Option<usize>, virtual_bit: Option<VirtualBit
             member_pointer: virtual_bit.filter(|_| has_address).map(|bit| bit.member_pointer(slot_offset)),
         }
     };
-    Some(visible.into_iter().map(call).collect())
+    Some(called_slots(visible).into_iter().map(call).collect())
+}
+
+/// The more derived classes that share a vptr append their slots, which a base cannot see.
+/// `None` if the file does not tell where those start.
+fn slots_seen_by<'a>(name: &str, sharers: &[String], entries: &'a [Entry]) -> Option<Vec<(&'a Entry, &'a Slot)>> {
+    let more_derived = &sharers[..sharers.iter().position(|sharer| sharer == name).unwrap_or(0)];
+    let mut visible = Vec::new();
+    for (entry, slot) in slots(entries) {
+        if !more_derived.is_empty() && more_derived.contains(slot.introduced_by.as_ref()?) {
+            break;
+        }
+        visible.push((entry, slot));
+    }
+    Some(visible)
+}
+
+/// A covariant overrider may own two slots, and callers use the later one.
+fn called_slots<'a>(mut slots: Vec<(&'a Entry, &'a Slot)>) -> Vec<(&'a Entry, &'a Slot)> {
+    let last: FxHashMap<_, _> = slots.iter().map(|(_, slot)| (identity(slot), slot.number)).collect();
+    let is_superseded = |slot: &Slot| identity(slot).is_some() && last[&identity(slot)] != slot.number;
+    slots.retain(|(_, slot)| is_used(slot) && !is_superseded(slot));
+    slots
 }
 
 /// What two slots of one function have in common.
 fn identity(slot: &Slot) -> Option<&str> {
     slot.signature.as_deref().filter(|_| slot.destructor.is_none())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn function(number: usize, signature: &str, introduced_by: Option<&str>) -> Entry {
+        let slot = Slot {
+            number,
+            state: SlotState::Function,
+            signature: Some(signature.to_owned()),
+            returns: None,
+            overrider: None,
+            introduced_by: introduced_by.map(str::to_owned),
+            status: None,
+            destructor: None,
+            thunk: None,
+            aliases: Vec::new(),
+        };
+        Entry { slot: Some(slot), ..Entry::new(16 + 8 * number as u64, EntryKind::Function) }
+    }
+
+    fn called_through(name: &str, entries: &[Entry]) -> Option<Vec<usize>> {
+        let visible = slots_seen_by(name, &["D".to_owned(), "B".to_owned()], entries)?;
+        Some(called_slots(visible).iter().map(|(_, slot)| slot.number).collect())
+    }
+
+    #[test]
+    fn a_base_calls_a_covariant_function_by_its_own_slot_and_the_derived_class_by_the_new_one() {
+        let entries =
+            [function(0, "clone()", Some("B")), function(1, "f()", Some("B")), function(2, "clone()", Some("D"))];
+        assert_eq!(called_through("B", &entries), Some(vec![0, 1]));
+        assert_eq!(called_through("D", &entries), Some(vec![1, 2]));
+    }
+
+    #[test]
+    fn a_bases_calls_are_unknown_if_a_slots_origin_is() {
+        assert_eq!(called_through("B", &[function(0, "f()", None)]), None);
+    }
+
+    #[test]
+    fn arm_keeps_the_virtual_bit_in_the_doubled_adjustment() {
+        let fields = |bit: VirtualBit| (bit.member_pointer(16).ptr, bit.member_pointer(16).adj, bit.adj_step(8));
+        assert_eq!(fields(VirtualBit::InPtr), (17, 0, Some(8)));
+        assert_eq!(fields(VirtualBit::InAdj), (16, 1, Some(16)));
+    }
 }

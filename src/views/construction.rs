@@ -11,21 +11,17 @@ use crate::model::{
 
 /// `alone` gives the class of a base as a complete object of its own.
 pub fn construction<'a>(class: &'a Class, alone: impl Fn(usize) -> Option<&'a Class>) -> Vec<ConstructionStep> {
-    let finished = class.any_vtable().map(|vtable| {
-        slots(&vtable.entries)
-            .map(|(_, slot)| (slot.signature.as_ref(), slot.overrider.as_ref()))
-            .collect::<FxHashSet<_>>()
-    });
-    let object = Object::new(class);
+    let finished = class.any_vtable().map(final_overriders);
+    let object = CompleteObject::new(class);
     let step = |subobject: Option<usize>| {
         let own = subobject.map_or(Some(class), &alone);
-        let step = Step { object: &object, subobject, own, construction_vtable: construction_vtable(class, subobject) };
-        let call = |target: Target| {
-            let name = (target.signature.as_ref(), target.overrider.as_ref());
-            let is_named = name.0.is_some() && name.1.is_some();
-            let overridden_later = finished.as_ref().filter(|_| is_named).map(|all| !all.contains(&name));
-            StepCall { target, overridden_later }
+        let step = RunningConstructor {
+            object: &object,
+            subobject,
+            own,
+            construction_vtable: construction_vtable(class, subobject),
         };
+        let call = |target| StepCall { overridden_later: is_overridden_later(&target, finished.as_ref()), target };
         ConstructionStep {
             class: class.name_of(subobject).to_owned(),
             offset: class.offset_of(subobject),
@@ -36,6 +32,18 @@ pub fn construction<'a>(class: &'a Class, alone: impl Fn(usize) -> Option<&'a Cl
         }
     };
     order(class).into_iter().map(step).collect()
+}
+
+/// Each function that the finished object's calls reach, as its signature and its class.
+type FinalOverriders<'a> = FxHashSet<(&'a String, &'a String)>;
+
+fn final_overriders(vtable: &Vtable) -> FinalOverriders<'_> {
+    slots(&vtable.entries).filter_map(|(_, slot)| slot.signature.as_ref().zip(slot.overrider.as_ref())).collect()
+}
+
+/// `None` if the function has no name, or the finished object no vtable in the file.
+fn is_overridden_later(target: &Target, finished: Option<&FinalOverriders>) -> Option<bool> {
+    Some(!finished?.contains(&(target.signature.as_ref()?, target.overrider.as_ref()?)))
 }
 
 /// Virtual bases come first, and each subobject follows its non-virtual bases.
@@ -66,13 +74,13 @@ fn targets(vtable: &Vtable) -> Vec<Target> {
 }
 
 /// The complete object, with what every step asks about its bases.
-struct Object<'a> {
+struct CompleteObject<'a> {
     class: &'a Class,
     has_vptr: Vec<bool>,
     has_virtual_bases: Vec<bool>,
 }
 
-impl<'a> Object<'a> {
+impl<'a> CompleteObject<'a> {
     fn new(class: &'a Class) -> Self {
         let mut has_virtual_bases = vec![false; class.bases.len()];
         for index in class.bases_within(None) {
@@ -85,17 +93,17 @@ impl<'a> Object<'a> {
     }
 }
 
-struct Step<'a> {
-    object: &'a Object<'a>,
+struct RunningConstructor<'a> {
+    object: &'a CompleteObject<'a>,
     subobject: Option<usize>,
     /// The constructor's class, as a complete object.
     own: Option<&'a Class>,
     construction_vtable: Option<(usize, &'a Vtable)>,
 }
 
-impl Step<'_> {
+impl RunningConstructor<'_> {
     fn vptrs(&self) -> Vec<VptrSetting> {
-        let Object { class, has_vptr, has_virtual_bases } = self.object;
+        let CompleteObject { class, has_vptr, has_virtual_bases } = self.object;
         let Some(base) = self.subobject else {
             return class.vptrs.iter().map(|vptr| self.in_own_vtable(vptr.offset)).collect();
         };

@@ -32,18 +32,22 @@ struct Family<'a> {
 
 /// What an overrider shares with the function that it overrides.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Function<'a> {
+enum VirtualFunction<'a> {
     Destructor,
     Named(&'a str),
 }
 
-fn function(slot: &Slot) -> Option<Function<'_>> {
-    if slot.destructor.is_some() { Some(Function::Destructor) } else { slot.signature.as_deref().map(Function::Named) }
+fn function(slot: &Slot) -> Option<VirtualFunction<'_>> {
+    if slot.destructor.is_some() {
+        Some(VirtualFunction::Destructor)
+    } else {
+        slot.signature.as_deref().map(VirtualFunction::Named)
+    }
 }
 
 /// A slot of the root class, in terms that also hold in a derived class.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct SlotPosition<'a> {
     /// The virtual base that holds the vptr, if any does.
     virtual_base: Option<&'a str>,
     /// The vptr's distance from that base, or else from the root class.
@@ -79,7 +83,7 @@ impl<'a> Family<'a> {
     }
 
     /// Any vtable of the family may name a class as an overrider, even one that has no vtable itself.
-    fn named_overriders(&self) -> FxHashMap<Function<'a>, BTreeSet<Overrider>> {
+    fn named_overriders(&self) -> FxHashMap<VirtualFunction<'a>, BTreeSet<Overrider>> {
         let mut found = FxHashMap::<_, BTreeSet<_>>::default();
         for (entry, slot) in self.derived.iter().filter_map(|class| class.any_vtable()).flat_map(|v| slots(&v.entries))
         {
@@ -96,23 +100,24 @@ impl<'a> Family<'a> {
         self.by_name.contains_key(name.as_str()).then(|| Overrider { name: name.clone(), source })
     }
 
-    fn place(&self, vptr: u64, slot: usize) -> Option<Place<'a>> {
+    fn place(&self, vptr: u64, slot: usize) -> Option<SlotPosition<'a>> {
         let innermost = self.root.vptrs.iter().find(|candidate| candidate.offset == vptr)?.base;
         // A derived class may part a virtual primary base from the class whose table this is.
-        let sharer = |&inner: &Option<usize>| {
-            let holds =
-                |outer: &Option<usize>| inner.is_some_and(|inner| self.root.bases_within(*outer).contains(&inner));
-            let mut others = self.root.subobjects().filter(|&outer| outer != inner);
-            others.find(|outer| self.root.offset_of(*outer) == Some(vptr) && holds(outer))
-        };
-        let holder = std::iter::successors(Some(innermost), sharer).take(self.root.bases.len() + 1).last()?;
+        let sharers = std::iter::successors(Some(innermost), |&inner| self.outer_sharer(inner?, vptr));
+        let holder = sharers.take(self.root.bases.len() + 1).last()?;
         let virtual_base = self.root.virtual_root(holder);
         let distance = vptr.checked_sub(self.root.offset_of(virtual_base)?)?;
-        Some(Place { virtual_base: virtual_base.map(|base| self.root.name_of(Some(base))), distance, slot })
+        Some(SlotPosition { virtual_base: virtual_base.map(|base| self.root.name_of(Some(base))), distance, slot })
+    }
+
+    /// A subobject that has `inner` among its bases and starts at the same vptr.
+    fn outer_sharer(&self, inner: usize, vptr: u64) -> Option<Option<usize>> {
+        let mut others = self.root.subobjects().filter(|&outer| outer != Some(inner));
+        others.find(|&outer| self.root.offset_of(outer) == Some(vptr) && self.root.bases_within(outer).contains(&inner))
     }
 
     /// What fills a place in a class of the family: once for each copy of the root that it holds.
-    fn filling<'c>(&self, class: &'c Class, place: Place) -> Vec<(&'c Entry, &'c Slot)> {
+    fn filling<'c>(&self, class: &'c Class, place: SlotPosition) -> Vec<(&'c Entry, &'c Slot)> {
         let is_anchor = |subobject: &Option<usize>| match place.virtual_base {
             Some(name) => subobject.is_some_and(|base| class.bases[base].is_virtual && class.bases[base].name == name),
             None => class.name_of(*subobject) == self.root.name,
@@ -126,7 +131,7 @@ impl<'a> Family<'a> {
     }
 
     /// Goes by position, for a function that the root or the derived class does not name.
-    fn overrider_at(&self, class: &Class, place: Place) -> Option<Overrider> {
+    fn overrider_at(&self, class: &Class, place: SlotPosition) -> Option<Overrider> {
         self.filling(class, place).into_iter().find_map(|(entry, slot)| {
             if slot.overrider.is_some() {
                 return self.named_overrider(entry, slot);

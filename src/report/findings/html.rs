@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Group, groups, tally, verdict};
+use super::{FindingGroup, groups, tally, verdict};
 use crate::model::{Finding, Findings, SideBySide};
 
 pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()> {
@@ -37,7 +37,7 @@ pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()
     writeln!(out, "{}", page.into_string())
 }
 
-fn section(group: &Group) -> Markup {
+fn section(group: &FindingGroup) -> Markup {
     html! {
         section {
             h2 { (group.title()) @if let Some(source) = group.source() { " " small.quiet { (source) } } }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Group, affected, columns, groups, tally, verdict};
+use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
 use crate::model::{Finding, Findings};
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -30,14 +30,14 @@ pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     Ok(())
 }
 
-fn section(group: &Group) -> Vec<String> {
+fn section(group: &FindingGroup) -> Vec<String> {
     let mut heading = format!("\n### {}\n\n", group.type_name.map_or(group.title().to_owned(), code));
     for (label, text) in [("Defined at", group.source()), ("Exposed by", group.exposure())] {
         heading.extend(text.map(|text| format!("{label} {}\n\n", code(&text))));
     }
     let items = group.findings.iter().map(|f| item(f, [("At", group.own_source(f)), ("Also affects", affected(f))]));
     let tables = group.sides.iter().map(|sides| {
-        let line = |(differs, line)| format!("{} {line}\n", if differs { '!' } else { ' ' });
+        let line = |ComparedLine { text, differs }| format!("{} {text}\n", if differs { '!' } else { ' ' });
         let body: String = columns(sides).into_iter().map(line).collect();
         let fence = fence(&body, 3);
         format!("\n{fence}diff\n{body}{fence}\n")

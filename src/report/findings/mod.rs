@@ -15,14 +15,14 @@ pub use text::text;
 use crate::model::{Finding, Findings, Severity, SideBySide, Source, Verdict};
 
 /// The findings about one type, or those of one severity about none.
-struct Group<'a> {
+struct FindingGroup<'a> {
     type_name: Option<&'a str>,
     /// The worst first.
     findings: Vec<&'a Finding>,
     sides: Vec<&'a SideBySide>,
 }
 
-impl<'a> Group<'a> {
+impl<'a> FindingGroup<'a> {
     fn title(&self) -> &'a str {
         self.type_name.unwrap_or(match self.findings[0].severity {
             Severity::Breaking => "Symbols and files: breaking",
@@ -46,20 +46,28 @@ impl<'a> Group<'a> {
     }
 }
 
+/// What the findings of one group share.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Topic<'a> {
+    Type(&'a str),
+    SymbolsAndFiles(Severity),
+}
+
 /// The worst group first.
-fn groups(report: &Findings) -> Vec<Group<'_>> {
+fn groups(report: &Findings) -> Vec<FindingGroup<'_>> {
     let mut groups = Vec::new();
-    let mut by_key = BTreeMap::new();
+    let mut by_topic = BTreeMap::new();
     for finding in &report.findings {
         let type_name = finding.type_name.as_deref();
-        let index = *by_key.entry(type_name.ok_or(finding.severity)).or_insert(groups.len());
+        let topic = type_name.map_or(Topic::SymbolsAndFiles(finding.severity), Topic::Type);
+        let index = *by_topic.entry(topic).or_insert(groups.len());
         if index == groups.len() {
-            groups.push(Group { type_name, findings: Vec::new(), sides: Vec::new() });
+            groups.push(FindingGroup { type_name, findings: Vec::new(), sides: Vec::new() });
         }
         groups[index].findings.push(finding);
     }
     for sides in &report.classes {
-        if let Some(&index) = by_key.get(&Ok(sides.class.as_str())) {
+        if let Some(&index) = by_topic.get(&Topic::Type(&sides.class)) {
             groups[index].sides.push(sides);
         }
     }
@@ -81,14 +89,16 @@ fn verdict(report: &Findings) -> &'static str {
 
 /// `2 breaking, 1 allowed; checked 5 symbols, 1 class`.
 fn tally(report: &Findings) -> String {
-    let count =
-        |severity: Severity| (report.findings.iter().filter(|f| f.severity == severity).count(), severity.as_str());
-    let counts = [Severity::Breaking, Severity::Risky, Severity::Compatible]
-        .map(count)
-        .into_iter()
-        .chain([(report.allowed.len(), "allowed")]);
-    let counts: Vec<_> =
-        counts.filter(|(count, _)| *count > 0).map(|(count, label)| format!("{count} {label}")).collect();
+    let mut counts = Vec::new();
+    for severity in [Severity::Breaking, Severity::Risky, Severity::Compatible] {
+        let count = report.findings.iter().filter(|finding| finding.severity == severity).count();
+        if count > 0 {
+            counts.push(format!("{count} {}", severity.as_str()));
+        }
+    }
+    if !report.allowed.is_empty() {
+        counts.push(format!("{} allowed", report.allowed.len()));
+    }
     let checked = if report.checked.is_empty() { "nothing".to_owned() } else { report.checked.join(", ") };
     format!("{}{}checked {checked}", counts.join(", "), if counts.is_empty() { "" } else { "; " })
 }
@@ -101,18 +111,54 @@ fn affected(finding: &Finding) -> Option<String> {
     (!shown.is_empty()).then(|| shown.join(", ") + &more)
 }
 
-/// Two columns of text, each line with whether its sides differ.
-fn columns(sides: &SideBySide) -> Vec<(bool, String)> {
+struct ComparedLine {
+    text: String,
+    differs: bool,
+}
+
+/// Two columns of text under their titles. A left side that is too wide gets a line of its own.
+fn columns(sides: &SideBySide) -> Vec<ComparedLine> {
     const WIDEST: usize = 60;
-    let rows = sides.rows.iter().map(|row| (row.old != row.new, [&row.old, &row.new]));
-    let rows: Vec<_> = [(false, sides.titles.each_ref())].into_iter().chain(rows).collect();
-    let width = rows.iter().map(|(_, [old, _])| old.chars().count()).max().unwrap_or(0).min(WIDEST);
-    let mut lines = Vec::new();
-    for (differs, [mut old, new]) in rows.into_iter().map(|(differs, sides)| (differs, sides.map(String::as_str))) {
-        if old.chars().count() > width {
-            lines.push((differs, std::mem::take(&mut old).to_owned()));
-        }
-        lines.push((differs, format!("{old:width$}  │  {new}").trim_end().to_owned()));
+    let [old_title, new_title] = &sides.titles;
+    let left_sides = sides.rows.iter().map(|row| &row.old).chain([old_title]);
+    let width = left_sides.map(|old| old.chars().count()).max().unwrap_or(0).min(WIDEST);
+
+    let joined = |old: &str, new: &str| format!("{old:width$}  │  {new}").trim_end().to_owned();
+    let texts = |old: &str, new: &str| {
+        if old.chars().count() > width { vec![old.to_owned(), joined("", new)] } else { vec![joined(old, new)] }
+    };
+    let titles = texts(old_title, new_title).into_iter();
+    let mut lines: Vec<_> = titles.map(|text| ComparedLine { text, differs: false }).collect();
+    for row in &sides.rows {
+        let differs = row.old != row.new;
+        lines.extend(texts(&row.old, &row.new).into_iter().map(|text| ComparedLine { text, differs }));
     }
     lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::FindingId;
+
+    fn finding(severity: Severity) -> Finding {
+        Finding::new(FindingId::SizeChanged, severity, "subject", "message")
+    }
+
+    #[test]
+    fn a_type_keeps_its_findings_together_and_the_rest_go_by_severity() {
+        let (breaking, risky) = (finding(Severity::Breaking), finding(Severity::Risky));
+        let findings = vec![breaking.clone().of_type("A"), breaking, risky.clone().of_type("A"), risky];
+        let report = Findings { findings, ..Findings::default() };
+        let grouped: Vec<_> = groups(&report).iter().map(|group| (group.title(), group.findings.len())).collect();
+        assert_eq!(grouped, [("A", 2), ("Symbols and files: breaking", 1), ("Symbols and files: risky", 1)]);
+    }
+
+    #[test]
+    fn the_tally_leaves_out_zeros_and_admits_to_checking_nothing() {
+        assert_eq!(tally(&Findings::default()), "checked nothing");
+        let (findings, allowed) = (vec![finding(Severity::Risky)], vec![finding(Severity::Breaking)]);
+        let report = Findings { findings, allowed, checked: vec!["1 class".into()], ..Findings::default() };
+        assert_eq!(tally(&report), "1 risky, 1 allowed; checked 1 class");
+    }
 }

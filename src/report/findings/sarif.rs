@@ -3,10 +3,14 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::affected;
 use crate::model::{Finding, FindingId, Findings, Severity};
+
+/// All but the slash and what RFC 3986 calls unreserved.
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Code scanning drops a result without a place, so one without a source line is put on `file`.
 pub fn sarif(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()> {
@@ -66,10 +70,17 @@ fn message(text: &str) -> Value {
 }
 
 fn uri(path: &str) -> String {
-    let encoded = path.bytes().map(|byte| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    });
     let scheme = if path.starts_with('/') { "file://" } else { "" };
-    scheme.to_owned() + &encoded.collect::<String>()
+    format!("{scheme}{}", utf8_percent_encode(path, ESCAPED_IN_PATH))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_becomes_a_uri_reference() {
+        assert_eq!(uri("/src/a-b_c~.h"), "file:///src/a-b_c~.h");
+        assert_eq!(uri("c:/my é#1%.h"), "c%3A/my%20%C3%A9%231%25.h");
+    }
 }

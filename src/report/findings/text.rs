@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{affected, columns, groups, tally, verdict};
+use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
 use crate::model::{Finding, Findings, Severity};
 
 const BOLD: Style = Style::new().bold();
@@ -15,25 +15,7 @@ const MARGIN: &str = "              ";
 
 pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     for group in groups(report) {
-        let source = group.source().map_or(String::new(), |source| format!("  {QUIET}{source}{QUIET:#}"));
-        writeln!(out, "{BOLD}{}{BOLD:#}{source}", group.title())?;
-        if let Some(path) = group.exposure() {
-            writeln!(out, "  {QUIET}exposed by {path}{QUIET:#}")?;
-        }
-        for finding in &group.findings {
-            line(out, colour(Some(finding.severity)), finding.severity.as_str(), finding)?;
-            for (label, detail) in [("at", group.own_source(finding)), ("also affects", affected(finding))] {
-                detail.iter().try_for_each(|detail| writeln!(out, "{MARGIN}{QUIET}{label} {detail}{QUIET:#}"))?;
-            }
-        }
-        for sides in &group.sides {
-            writeln!(out)?;
-            for (differs, line) in columns(sides) {
-                let (mark, style) = if differs { ('*', CHANGED) } else { (' ', Style::new()) };
-                writeln!(out, "  {style}{mark} {line}{style:#}")?;
-            }
-        }
-        writeln!(out)?;
+        write_group(out, &group)?;
     }
     if !report.allowed.is_empty() {
         writeln!(out, "{BOLD}Allowed{BOLD:#}")?;
@@ -50,6 +32,28 @@ pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     }
     let style = colour(report.worst()).bold();
     writeln!(out, "{style}{}{style:#}: {}", verdict(report), tally(report))
+}
+
+fn write_group(out: &mut dyn Write, group: &FindingGroup) -> io::Result<()> {
+    let source = group.source().map_or(String::new(), |source| format!("  {QUIET}{source}{QUIET:#}"));
+    writeln!(out, "{BOLD}{}{BOLD:#}{source}", group.title())?;
+    if let Some(path) = group.exposure() {
+        writeln!(out, "  {QUIET}exposed by {path}{QUIET:#}")?;
+    }
+    for finding in &group.findings {
+        line(out, colour(Some(finding.severity)), finding.severity.as_str(), finding)?;
+        for (label, detail) in [("at", group.own_source(finding)), ("also affects", affected(finding))] {
+            detail.iter().try_for_each(|detail| writeln!(out, "{MARGIN}{QUIET}{label} {detail}{QUIET:#}"))?;
+        }
+    }
+    for sides in &group.sides {
+        writeln!(out)?;
+        for ComparedLine { text, differs } in columns(sides) {
+            let (mark, style) = if differs { ('*', CHANGED) } else { (' ', Style::new()) };
+            writeln!(out, "  {style}{mark} {text}{style:#}")?;
+        }
+    }
+    writeln!(out)
 }
 
 fn line(out: &mut dyn Write, style: Style, label: &str, finding: &Finding) -> io::Result<()> {

@@ -2,18 +2,18 @@
 
 use maud::{Markup, html};
 
-use super::catalogue::{Catalogue, ClassId};
+use super::catalogue::{ArticleId, Catalogue};
 use super::markup::{Dress, Pen, hue};
 use super::{byte_map, graph};
 use crate::model::{Class, Vtable};
-use crate::report::layout::{self, Item, Row};
-use crate::report::phrase::{Phrase, Role};
+use crate::report::layout::{self, LayoutRow, Occupant};
+use crate::report::phrase::{Phrase, Tone};
 use crate::report::sections;
 use crate::report::short_names::ShortNames;
-use crate::report::table::Section;
+use crate::report::table::Panel;
 use crate::report::words::{self, VtableRow};
 
-pub fn article(catalogue: &Catalogue, id: ClassId, cache_line: u64) -> Markup {
+pub fn article(catalogue: &Catalogue, id: ArticleId, cache_line: u64) -> Markup {
     let inspection = catalogue.get(id);
     let class = &inspection.class;
     let pen = Pen { catalogue, id, names: ShortNames::of(class) };
@@ -53,13 +53,16 @@ fn vtable(pen: &Pen, class: &Class, vtable: &Vtable) -> Markup {
     })
 }
 
-fn layout_table(pen: &Pen, rows: &[Row]) -> Markup {
-    let section = Section { heading: Phrase::of(Role::Heading, "layout"), ..sections::layout(rows) };
+fn layout_table(pen: &Pen, rows: &[LayoutRow]) -> Markup {
+    let section = Panel { heading: Phrase::of(Tone::Heading, "layout"), ..sections::layout(rows) };
     pen.section(&section, |index| {
         let row = &rows[index];
-        let link =
-            if let Item::Member(_, member) = row.item { pen.catalogue.find_in_type(&member.type_name) } else { None };
-        let is_coloured = matches!(row.item, Item::Base(..) | Item::Vptr(_) | Item::Member(..));
+        let link = if let Occupant::Member(_, member) = row.item {
+            pen.catalogue.find_in_type(&member.type_name)
+        } else {
+            None
+        };
+        let is_coloured = matches!(row.item, Occupant::Base(..) | Occupant::Vptr(_) | Occupant::Member(..));
         Dress { style: is_coloured.then(|| hue(row.subobject)), link: link.filter(|&id| id != pen.id), point: None }
     })
 }

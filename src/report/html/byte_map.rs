@@ -6,25 +6,25 @@ use maud::{Markup, html};
 
 use super::markup::hue;
 use crate::model::Class;
-use crate::report::layout::{Item, Row};
+use crate::prose::counted;
+use crate::report::layout::{LayoutRow, Occupant};
 use crate::report::short_names::elide;
-use crate::report::words::count;
 
 /// A run of bits and what lies there: several rows in a union, and none where the file does not tell.
 struct Block<'r, 'a> {
     bits: Range<u64>,
-    rows: Vec<&'r Row<'a>>,
+    rows: Vec<&'r LayoutRow<'a>>,
 }
 
 /// A block's part of one line. A block that fills many lines has one piece for all of them.
-struct Piece<'b, 'r, 'a> {
+struct LinePart<'b, 'r, 'a> {
     bits: Range<u64>,
     block: &'b Block<'r, 'a>,
     has_label: bool,
 }
 
 /// `None` if the place of nothing in the object is known.
-pub fn byte_map(class: &Class, rows: &[Row], cache_line: u64) -> Option<Markup> {
+pub fn byte_map(class: &Class, rows: &[LayoutRow], cache_line: u64) -> Option<Markup> {
     let line_bytes = class.vptrs.first().map_or(8, |vptr| vptr.size.max(1));
     let line_bits = 8 * line_bytes;
     let blocks = blocks(rows);
@@ -32,7 +32,7 @@ pub fn byte_map(class: &Class, rows: &[Row], cache_line: u64) -> Option<Markup> 
     let lines = pieces.chunk_by(|a, b| a.bits.start / line_bits == b.bits.start / line_bits);
     let starts_cache_line = |offset: u64| offset > 0 && offset.checked_rem(cache_line) == Some(0);
     (!pieces.is_empty()).then(|| html! {
-        h2 { b { "object" } " " small { (class.size.map_or("size unknown".to_owned(), |size| count(size, "byte"))) } }
+        h2 { b { "object" } " " small { (class.size.map_or("size unknown".to_owned(), |size| counted(size, "byte"))) } }
         div.map style={ "--bits:" (line_bits) } {
             div.ruler aria-hidden="true" { i {} @for byte in 0..line_bytes { span { (byte) } } }
             @for line in lines {
@@ -47,8 +47,8 @@ pub fn byte_map(class: &Class, rows: &[Row], cache_line: u64) -> Option<Markup> 
 }
 
 /// Disjoint blocks, from the object's first bit without a gap.
-fn blocks<'r, 'a>(rows: &'r [Row<'a>]) -> Vec<Block<'r, 'a>> {
-    let leaves = rows.iter().filter(|row| !row.is_open && !matches!(row.item, Item::CacheLine(_)));
+fn blocks<'r, 'a>(rows: &'r [LayoutRow<'a>]) -> Vec<Block<'r, 'a>> {
+    let leaves = rows.iter().filter(|row| !row.is_open && !matches!(row.item, Occupant::CacheLine(_)));
     let mut leaves: Vec<_> =
         leaves.filter_map(|row| Some((row.bit_range().filter(|bits| !bits.is_empty())?, row))).collect();
     leaves.sort_by_key(|(bits, _)| bits.start);
@@ -69,32 +69,32 @@ fn blocks<'r, 'a>(rows: &'r [Row<'a>]) -> Vec<Block<'r, 'a>> {
     blocks
 }
 
-fn pieces<'b, 'r, 'a>(block: &'b Block<'r, 'a>, line_bits: u64) -> impl Iterator<Item = Piece<'b, 'r, 'a>> {
+fn pieces<'b, 'r, 'a>(block: &'b Block<'r, 'a>, line_bits: u64) -> impl Iterator<Item = LinePart<'b, 'r, 'a>> {
     let Range { start, end } = block.bits;
     let head_end = start.checked_next_multiple_of(line_bits).map_or(end, |next| next.min(end));
     let tail_start = (end - end % line_bits).max(head_end);
     let parts = [start..head_end, head_end..tail_start, tail_start..end];
     let labelled = parts.iter().rev().max_by_key(|part| part.end - part.start).cloned();
     let parts = parts.into_iter().filter(|part| !part.is_empty());
-    parts.map(move |bits| Piece { has_label: Some(&bits) == labelled.as_ref(), bits, block })
+    parts.map(move |bits| LinePart { has_label: Some(&bits) == labelled.as_ref(), bits, block })
 }
 
-fn cell(piece: &Piece, line_bits: u64) -> Markup {
+fn cell(piece: &LinePart, line_bits: u64) -> Markup {
     let Block { bits, rows } = piece.block;
     let width = piece.bits.end - piece.bits.start;
     let first = rows.first();
     let (kind, point) = match first.map(|row| (row.item, row.inside)) {
-        Some((Item::Vptr(vptr), inside)) => ("vptr", vptr.address_point.filter(|_| inside.is_none())),
-        Some((Item::Member(..), _)) => ("data", None),
-        Some((Item::Hole | Item::TailPadding | Item::BitHole { .. }, _)) => ("padding", None),
+        Some((Occupant::Vptr(vptr), inside)) => ("vptr", vptr.address_point.filter(|_| inside.is_none())),
+        Some((Occupant::Member(..), _)) => ("data", None),
+        Some((Occupant::Hole | Occupant::TailPadding | Occupant::BitHole { .. }, _)) => ("padding", None),
         _ => ("opaque", None),
     };
     let size = match bits.end - bits.start {
-        bits if bits % 8 == 0 => count(bits / 8, "byte"),
-        bits => count(bits, "bit"),
+        bits if bits % 8 == 0 => counted(bits / 8, "byte"),
+        bits => counted(bits, "bit"),
     };
     let members =
-        rows.iter().filter_map(|row| if let Item::Member(_, member) = row.item { Some(member) } else { None });
+        rows.iter().filter_map(|row| if let Occupant::Member(_, member) = row.item { Some(member) } else { None });
     let members: Vec<_> = members.collect();
     let joined = |texts: Vec<&str>| if texts.is_empty() { kind.to_owned() } else { texts.join(" | ") };
     let name = joined(members.iter().map(|member| member.name.as_str()).collect());

@@ -9,9 +9,9 @@ use crate::report::words::number;
 
 /// A class's place on the page. It is written as the `id` of its article.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ClassId(usize);
+pub struct ArticleId(usize);
 
-impl fmt::Display for ClassId {
+impl fmt::Display for ArticleId {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "c{}", self.0)
     }
@@ -20,36 +20,36 @@ impl fmt::Display for ClassId {
 pub struct Catalogue<'a> {
     classes: &'a [Inspection],
     /// `None` for a name that several classes have, since a link might lead to the wrong one.
-    by_name: FxHashMap<&'a str, Option<ClassId>>,
-    directly_derived: FxHashMap<&'a str, Vec<ClassId>>,
+    by_name: FxHashMap<&'a str, Option<ArticleId>>,
+    directly_derived: FxHashMap<&'a str, Vec<ArticleId>>,
 }
 
 impl<'a> Catalogue<'a> {
     pub fn of(classes: &'a [Inspection]) -> Self {
         let mut catalogue = Self { classes, by_name: FxHashMap::default(), directly_derived: FxHashMap::default() };
         for (index, Inspection { class, .. }) in classes.iter().enumerate() {
-            catalogue.by_name.entry(&class.name).and_modify(|id| *id = None).or_insert(Some(ClassId(index)));
+            catalogue.by_name.entry(&class.name).and_modify(|id| *id = None).or_insert(Some(ArticleId(index)));
             for &base in &class.direct_bases {
-                catalogue.directly_derived.entry(class.name_of(Some(base))).or_default().push(ClassId(index));
+                catalogue.directly_derived.entry(class.name_of(Some(base))).or_default().push(ArticleId(index));
             }
         }
         catalogue
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = ClassId> + use<> {
-        (0..self.classes.len()).map(ClassId)
+    pub fn ids(&self) -> impl Iterator<Item = ArticleId> + use<> {
+        (0..self.classes.len()).map(ArticleId)
     }
 
-    pub fn get(&self, id: ClassId) -> &'a Inspection {
+    pub fn get(&self, id: ArticleId) -> &'a Inspection {
         &self.classes[id.0]
     }
 
-    pub fn find(&self, name: &str) -> Option<ClassId> {
+    pub fn find(&self, name: &str) -> Option<ArticleId> {
         *self.by_name.get(name)?
     }
 
     /// The class that a type is, points to or is an array of.
-    pub fn find_in_type(&self, type_name: &str) -> Option<ClassId> {
+    pub fn find_in_type(&self, type_name: &str) -> Option<ArticleId> {
         let mut name = type_name.trim_start_matches("const ").trim_start_matches("volatile ");
         while let Some(shorter) = without_suffix(name) {
             name = shorter;
@@ -57,7 +57,7 @@ impl<'a> Catalogue<'a> {
         self.find(name)
     }
 
-    pub fn directly_derived(&self, name: &str) -> &[ClassId] {
+    pub fn directly_derived(&self, name: &str) -> &[ArticleId] {
         self.find(name).and(self.directly_derived.get(name)).map_or(&[], Vec::as_slice)
     }
 

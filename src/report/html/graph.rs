@@ -4,9 +4,10 @@ use maud::{Markup, html};
 
 use super::markup::{Pen, hue};
 use crate::limits;
-use crate::model::Class;
+use crate::model::{Base, Class};
+use crate::prose::counted;
 use crate::report::short_names::elide;
-use crate::report::words::{count, number};
+use crate::report::words::number;
 
 const LONGEST_LABEL: usize = 36;
 
@@ -17,7 +18,7 @@ const HEIGHT: f64 = 40.0;
 const GAP: f64 = 14.0;
 const LAYER: f64 = 78.0;
 
-struct Node {
+struct SubobjectBox {
     subobject: Option<usize>,
     label: String,
     remark: String,
@@ -34,19 +35,19 @@ fn node_of(subobject: Option<usize>) -> usize {
 
 pub fn graph(pen: &Pen, class: &Class) -> Markup {
     if class.bases.len() > limits::GRAPH_BASES {
-        return html! { p.quiet { (count(class.bases.len() as u64, "base")) ": too many to draw" } };
+        return html! { p.quiet { (counted(class.bases.len(), "base")) ": too many to draw" } };
     }
     let mut nodes: Vec<_> = class.subobjects().map(|subobject| node(class, subobject)).collect();
     let top = assign_layers(class, &mut nodes);
     let width = place(class, &mut nodes, top);
     let height = top as f64 * LAYER + HEIGHT;
-    let y = |node: &Node| (top - node.layer) as f64 * LAYER;
+    let y = |node: &SubobjectBox| (top - node.layer) as f64 * LAYER;
     html! {
         svg width={ (width + 2.0) } viewBox={ "-1 -1 " (width + 2.0) " " (height + 2.0) } role="group" aria-label="Inheritance graph" {
             @for from in &nodes {
                 @for &base in class.direct_bases_of(from.subobject) {
                     @let to = &nodes[node_of(Some(base))];
-                    (edge((from.centre, y(from)), to, y(to) + HEIGHT, class.bases[base].is_virtual))
+                    (edge((from.centre, y(from)), to, y(to) + HEIGHT, &class.bases[base]))
                 }
             }
             @for node in &nodes { (draw(pen, class, node, y(node))) }
@@ -54,7 +55,7 @@ pub fn graph(pen: &Pen, class: &Class) -> Markup {
     }
 }
 
-fn node(class: &Class, subobject: Option<usize>) -> Node {
+fn node(class: &Class, subobject: Option<usize>) -> SubobjectBox {
     let label = elide(class.name_of(subobject));
     let label = match label.char_indices().nth_back(LONGEST_LABEL) {
         Some((cut, _)) => format!("…{}", &label[cut..]),
@@ -64,11 +65,11 @@ fn node(class: &Class, subobject: Option<usize>) -> Node {
     let remark = format!("{}at +{}", if is_virtual { "virtual, " } else { "" }, number(class.offset_of(subobject)));
     let letters = label.chars().count().max(remark.len() * 7 / 8);
     let width = (letters as f64 * LETTER + 2.0 * PADDING).round();
-    Node { subobject, label, remark, layer: 0, width, centre: 0.0 }
+    SubobjectBox { subobject, label, remark, layer: 0, width, centre: 0.0 }
 }
 
 /// Gives the top layer.
-fn assign_layers(class: &Class, nodes: &mut [Node]) -> usize {
+fn assign_layers(class: &Class, nodes: &mut [SubobjectBox]) -> usize {
     for subobject in [None].into_iter().chain(class.bases_within(None).into_iter().rev().map(Some)) {
         let above = nodes[node_of(subobject)].layer + 1;
         for &base in class.direct_bases_of(subobject) {
@@ -80,7 +81,7 @@ fn assign_layers(class: &Class, nodes: &mut [Node]) -> usize {
 }
 
 /// Puts each node as near as it can get to the middle of those derived from it. Gives the width of all.
-fn place(class: &Class, nodes: &mut [Node], top: usize) -> f64 {
+fn place(class: &Class, nodes: &mut [SubobjectBox], top: usize) -> f64 {
     for layer in 1..=top {
         let wish = |base: usize| {
             let below = nodes.iter().filter(|node| class.direct_bases_of(node.subobject).contains(&base));
@@ -105,17 +106,17 @@ fn place(class: &Class, nodes: &mut [Node], top: usize) -> f64 {
 }
 
 /// Ends in a hollow arrow head, on the side of the base that it comes from.
-fn edge((from_x, from_y): (f64, f64), to: &Node, to_y: f64, is_virtual: bool) -> Markup {
+fn edge((from_x, from_y): (f64, f64), to: &SubobjectBox, to_y: f64, base: &Base) -> Markup {
     let reach = to.width / 4.0;
     let to_x = (to.centre + ((from_x - to.centre) / 4.0).clamp(-reach, reach)).round();
     let (end, middle) = (to_y + 8.0, (from_y + to_y) / 2.0 + 4.0);
     html! {
-        path.edge.virtual[is_virtual] d=(format!("M{from_x} {from_y}C{from_x} {middle} {to_x} {middle} {to_x} {end}")) {}
+        path.edge.virtual[base.is_virtual] d=(format!("M{from_x} {from_y}C{from_x} {middle} {to_x} {middle} {to_x} {end}")) {}
         path.edge d=(format!("M{to_x} {to_y}l5 8h-10z")) {}
     }
 }
 
-fn draw(pen: &Pen, class: &Class, node: &Node, y: f64) -> Markup {
+fn draw(pen: &Pen, class: &Class, node: &SubobjectBox, y: f64) -> Markup {
     let name = class.name_of(node.subobject);
     let shape = html! {
         g style=(hue(node.subobject)) {

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::catalogue::{Catalogue, ClassId};
-use crate::report::phrase::{Description, Phrase, Role};
+use super::catalogue::{ArticleId, Catalogue};
+use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::short_names::ShortNames;
-use crate::report::table::{Column, Line, Section};
+use crate::report::table::{Column, Line, Panel};
 
 /// Deeper rows are not indented further, so that they keep room for their text.
 const DEEPEST: usize = 16;
@@ -18,7 +18,7 @@ pub fn hue(subobject: Option<usize>) -> String {
 /// Writes within the article of one class.
 pub struct Pen<'a> {
     pub catalogue: &'a Catalogue<'a>,
-    pub id: ClassId,
+    pub id: ArticleId,
     pub names: ShortNames<'a>,
 }
 
@@ -29,12 +29,12 @@ pub struct Dress {
     /// The address point that it stands for.
     pub point: Option<u64>,
     /// Where its whole text leads.
-    pub link: Option<ClassId>,
+    pub link: Option<ArticleId>,
 }
 
 impl Pen<'_> {
     /// Where a name leads, unless that is here.
-    pub fn link(&self, name: &str) -> Option<ClassId> {
+    pub fn link(&self, name: &str) -> Option<ArticleId> {
         self.catalogue.find(name).filter(|&id| id != self.id)
     }
 
@@ -42,18 +42,18 @@ impl Pen<'_> {
         html! { @for (role, text) in &phrase.pieces { (self.piece(*role, text)) } }
     }
 
-    fn piece(&self, role: Role, text: &str) -> Markup {
+    fn piece(&self, role: Tone, text: &str) -> Markup {
         let class = match role {
             _ if text.is_empty() => return html! {},
-            Role::Plain => return html! { (text) },
-            Role::Heading => return html! { b { (text) } },
-            Role::Class => return self.class_name(text, text),
-            Role::Mention => return self.class_name(text, self.names.get(text)),
-            Role::Function => "function",
-            Role::Pointer => "pointer",
-            Role::Quiet => "quiet",
-            Role::Waste => "waste",
-            Role::Caution => "caution",
+            Tone::Plain => return html! { (text) },
+            Tone::Heading => return html! { b { (text) } },
+            Tone::Class => return self.class_name(text, text),
+            Tone::Mention => return self.class_name(text, self.names.get(text)),
+            Tone::Function => "function",
+            Tone::Pointer => "pointer",
+            Tone::Quiet => "quiet",
+            Tone::Waste => "waste",
+            Tone::Caution => "caution",
         };
         html! { span class=(class) { (text.replace("──▶", "→")) } }
     }
@@ -67,7 +67,7 @@ impl Pen<'_> {
     }
 
     /// `dress` is asked about each line, by its index.
-    pub fn section(&self, section: &Section, dress: impl Fn(usize) -> Dress) -> Markup {
+    pub fn section(&self, section: &Panel, dress: impl Fn(usize) -> Dress) -> Markup {
         let has_headings = section.columns.iter().any(|column| !column.heading().is_empty());
         html! {
             h2 { span { (self.phrase(&section.heading)) } " " small { (self.phrase(&section.remark)) } }

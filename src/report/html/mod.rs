@@ -16,7 +16,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
 use crate::model::Inspection;
-use catalogue::{Catalogue, ClassId};
+use catalogue::{ArticleId, Catalogue};
 
 /// Up to this many classes stand in the page as they are. More are packed in parcels of this many,
 /// which the script opens on demand: a browser would take minutes to parse 20,000 pictures.
@@ -36,7 +36,8 @@ pub struct Page<'a> {
 
 pub fn page(out: &mut dyn Write, page: &Page) -> io::Result<()> {
     let catalogue = Catalogue::of(page.classes);
-    let articles = |ids: &[ClassId]| html! { @for &id in ids { (article::article(&catalogue, id, page.cache_line)) } };
+    let articles =
+        |ids: &[ArticleId]| html! { @for &id in ids { (article::article(&catalogue, id, page.cache_line)) } };
     let ids: Vec<_> = catalogue.ids().collect();
     let classes = if ids.len() <= PARCEL {
         articles(&ids)

@@ -1,11 +1,11 @@
 //! Words the casts of a class and the virtual calls through each base.
 
 use crate::model::{Call, Cast, Class, VtableRead};
-use crate::report::phrase::{Description, Phrase, Role};
-use crate::report::table::{Column, Line, Section};
+use crate::report::phrase::{Description, Phrase, Tone};
+use crate::report::table::{Column, Line, Panel};
 use crate::report::words::{self, number, signed};
 
-pub fn sections<'a>(class: &'a Class, casts: &'a [Cast]) -> Vec<Section<'a>> {
+pub fn sections<'a>(class: &'a Class, casts: &'a [Cast]) -> Vec<Panel<'a>> {
     let mut callers: Vec<_> = casts.iter().filter(|cast| !calls_of(cast).is_empty()).collect();
     // Among those that share a vptr, a base comes before the classes that extend its table.
     callers.sort_by_key(|cast| {
@@ -24,7 +24,7 @@ fn calls_of(cast: &Cast) -> &[Call] {
 }
 
 fn pointer_to(name: &str) -> Phrase<'_> {
-    Phrase::of(Role::Mention, name).and(Role::Plain, "*")
+    Phrase::of(Tone::Mention, name).and(Tone::Plain, "*")
 }
 
 /// The pointer type, with what tells a repeated base from its twins.
@@ -32,26 +32,26 @@ fn destination<'a>(class: &'a Class, cast: &'a Cast) -> Phrase<'a> {
     let base = cast.base.and_then(|index| class.bases.get(index));
     match base.filter(|_| cast.ambiguous) {
         None => pointer_to(&cast.to),
-        Some(base) if base.is_virtual => pointer_to(&cast.to).and(Role::Quiet, " (virtual)"),
+        Some(base) if base.is_virtual => pointer_to(&cast.to).and(Tone::Quiet, " (virtual)"),
         Some(base) => {
             let holder = class.name_of(base.parent);
-            pointer_to(&cast.to).and(Role::Quiet, " (in ").and(Role::Mention, holder).and(Role::Quiet, ")")
+            pointer_to(&cast.to).and(Tone::Quiet, " (in ").and(Tone::Mention, holder).and(Tone::Quiet, ")")
         }
     }
 }
 
-fn conversions<'a>(class: &'a Class, casts: &'a [Cast]) -> Section<'a> {
+fn conversions<'a>(class: &'a Class, casts: &'a [Cast]) -> Panel<'a> {
     let line = |cast: &'a Cast| {
-        let how = cast.from_vtable.as_ref().map_or(Phrase::of(Role::Quiet, "a constant"), |read| reading(class, read));
-        let ambiguous = if cast.ambiguous { Phrase::of(Role::Caution, "ambiguous") } else { Phrase::default() };
-        let text = Phrase::of(Role::Quiet, "to ").then(destination(class, cast));
+        let how = cast.from_vtable.as_ref().map_or(Phrase::of(Tone::Quiet, "a constant"), |read| reading(class, read));
+        let ambiguous = if cast.ambiguous { Phrase::of(Tone::Caution, "ambiguous") } else { Phrase::default() };
+        let text = Phrase::of(Tone::Quiet, "to ").then(destination(class, cast));
         Line::new([number(cast.adjustment)], 0, Description::new(text, ambiguous.also(how)))
     };
-    let heading = Phrase::of(Role::Heading, "casts from ").then(pointer_to(&class.name));
+    let heading = Phrase::of(Tone::Heading, "casts from ").then(pointer_to(&class.name));
     let remark =
-        words::unknown_bases(class).or(class.bases.is_empty().then(|| Phrase::of(Role::Quiet, "it has no bases")));
+        words::unknown_bases(class).or(class.bases.is_empty().then(|| Phrase::of(Tone::Quiet, "it has no bases")));
     let lines = casts.iter().filter(|cast| cast.base.is_some()).map(line);
-    Section::new(heading, remark.unwrap_or_default()).table(&[Column::Right("adds", 6)], lines)
+    Panel::new(heading, remark.unwrap_or_default()).table(&[Column::Right("adds", 6)], lines)
 }
 
 fn reading<'a>(class: &'a Class, read: &VtableRead) -> Phrase<'a> {
@@ -59,16 +59,16 @@ fn reading<'a>(class: &'a Class, read: &VtableRead) -> Phrase<'a> {
         Some((entry, distance)) => format!("read at vptr {} (vtable + {entry})", signed(distance)),
         None => "read from the vtable".to_owned(),
     };
-    let inferred = if read.inferred { Phrase::of(Role::Caution, "inferred") } else { Phrase::default() };
+    let inferred = if read.inferred { Phrase::of(Tone::Caution, "inferred") } else { Phrase::default() };
     let then = (read.then != Some(0)).then(|| {
-        Phrase::of(Role::Quiet, format!("plus {} within ", number(read.then)))
-            .and(Role::Mention, class.name_of(Some(read.virtual_base)))
+        Phrase::of(Tone::Quiet, format!("plus {} within ", number(read.then)))
+            .and(Tone::Mention, class.name_of(Some(read.virtual_base)))
     });
-    Phrase::of(Role::Pointer, place).also(inferred).also(then.unwrap_or_default())
+    Phrase::of(Tone::Pointer, place).also(inferred).also(then.unwrap_or_default())
 }
 
 /// `sharer` is a base with the same vptr, whose calls are listed already.
-fn calls<'a>(class: &'a Class, cast: &'a Cast, sharer: Option<&'a Cast>) -> Section<'a> {
+fn calls<'a>(class: &'a Class, cast: &'a Cast, sharer: Option<&'a Cast>) -> Panel<'a> {
     let is_kept = |call: &Call| calls_of(cast).binary_search_by_key(&call.slot, |own| own.slot).is_ok();
     let sharer = sharer.filter(|sharer| calls_of(sharer).iter().all(is_kept));
     let listed = sharer.map(calls_of).unwrap_or_default();
@@ -81,17 +81,17 @@ fn calls<'a>(class: &'a Class, cast: &'a Cast, sharer: Option<&'a Cast>) -> Sect
     };
     let lines: Vec<_> = calls_of(cast).iter().filter(is_new).map(line).collect();
 
-    let mut heading = Phrase::of(Role::Heading, "calls through ").then(destination(class, cast));
+    let mut heading = Phrase::of(Tone::Heading, "calls through ").then(destination(class, cast));
     if let Some(sharer) = sharer {
         let more = if lines.is_empty() { "" } else { ", and" };
-        heading = heading.and(Role::Quiet, ": as through ").then(pointer_to(&sharer.to)).and(Role::Quiet, more);
+        heading = heading.and(Tone::Quiet, ": as through ").then(pointer_to(&sharer.to)).and(Tone::Quiet, more);
     }
-    let remark = Phrase::of(Role::Pointer, format!("by the vptr at +{}", number(cast.adjustment)));
+    let remark = Phrase::of(Tone::Pointer, format!("by the vptr at +{}", number(cast.adjustment)));
     let growth = cast.member_pointer_adjustment.filter(|&growth| growth != 0 && !lines.is_empty()).map(|growth| {
-        Phrase::of(Role::Quiet, "as a pointer to a member of ")
-            .and(Role::Mention, &class.name)
-            .and(Role::Quiet, format!(", adj is {growth} more"))
+        Phrase::of(Tone::Quiet, "as a pointer to a member of ")
+            .and(Tone::Mention, &class.name)
+            .and(Tone::Quiet, format!(", adj is {growth} more"))
     });
     let columns = &[Column::Right("slot", 6), Column::Left("{ptr, adj}")];
-    Section::new(heading, remark).table(columns, lines).footnotes(growth)
+    Panel::new(heading, remark).table(columns, lines).footnotes(growth)
 }

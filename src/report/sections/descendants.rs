@@ -3,19 +3,20 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{Class, Derived, Descendants, Overrides, Provenance};
-use crate::report::phrase::{Description, Phrase, Role};
-use crate::report::table::{Column, Line, Section};
-use crate::report::words::{self, count, number};
+use crate::prose::counted;
+use crate::report::phrase::{Description, Phrase, Tone};
+use crate::report::table::{Column, Line, Panel};
+use crate::report::words::{self, number};
 
-pub fn sections<'a>(class: &'a Class, below: &'a Descendants) -> Vec<Section<'a>> {
-    let heading = Phrase::of(Role::Heading, "derived from ").and(Role::Mention, &class.name);
-    let remark = Phrase::of(Role::Quiet, format!("{} in this file", count(below.derived.len() as u64, "class")));
+pub fn sections<'a>(class: &'a Class, below: &'a Descendants) -> Vec<Panel<'a>> {
+    let heading = Phrase::of(Tone::Heading, "derived from ").and(Tone::Mention, &class.name);
+    let remark = Phrase::of(Tone::Quiet, format!("{} in this file", counted(below.derived.len(), "class")));
     let mut sections =
-        vec![Section::new(heading, remark).table(&[Column::Right("size", 6)], tree(class, &below.derived))];
+        vec![Panel::new(heading, remark).table(&[Column::Right("size", 6)], tree(class, &below.derived))];
     if !below.derived.is_empty() && !below.overrides.is_empty() {
-        let heading = Phrase::of(Role::Heading, "overriders below ").and(Role::Mention, &class.name);
+        let heading = Phrase::of(Tone::Heading, "overriders below ").and(Tone::Mention, &class.name);
         let lines = below.overrides.iter().map(overriders);
-        sections.push(Section::new(heading, Phrase::default()).table(&[Column::Right("slot", 6)], lines));
+        sections.push(Panel::new(heading, Phrase::default()).table(&[Column::Right("slot", 6)], lines));
     }
     sections
 }
@@ -37,10 +38,10 @@ fn tree<'a>(class: &'a Class, derived: &'a [Derived]) -> Vec<Line<'a>> {
             continue;
         };
         let child = &derived[index];
-        let remarks = [(is_virtual, "virtually"), (!seen.insert(index), "also above")];
-        let remarks =
-            remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| Phrase::of(Role::Quiet, text));
-        let description = Description::new(Phrase::of(Role::Class, &child.name), Phrase::list(remarks));
+        let virtually = is_virtual.then_some("virtually");
+        let repeated = (!seen.insert(index)).then_some("also above");
+        let remarks = virtually.into_iter().chain(repeated).map(|text| Phrase::of(Tone::Quiet, text));
+        let description = Description::new(Phrase::of(Tone::Class, &child.name), Phrase::list(remarks));
         lines.push(Line::new([number(child.size)], path.len() - 1, description));
         path.push(take(&child.name));
     }
@@ -50,11 +51,11 @@ fn tree<'a>(class: &'a Class, derived: &'a [Derived]) -> Vec<Line<'a>> {
 fn overriders(function: &Overrides) -> Line<'_> {
     let names = Phrase::list(function.overridden_by.iter().map(|overrider| {
         let mark = if overrider.source == Provenance::Inferred { " (inferred)" } else { "" };
-        Phrase::of(Role::Class, &overrider.name).and(Role::Caution, mark)
+        Phrase::of(Tone::Class, &overrider.name).and(Tone::Caution, mark)
     }));
     let verdict = if names.is_empty() { "not overridden" } else { "overridden by " };
-    let vptr = (function.vptr != 0).then(|| Phrase::of(Role::Pointer, format!("by the vptr at +{}", function.vptr)));
-    let note = vptr.unwrap_or_default().also(Phrase::of(Role::Quiet, verdict).then(names));
+    let vptr = (function.vptr != 0).then(|| Phrase::of(Tone::Pointer, format!("by the vptr at +{}", function.vptr)));
+    let note = vptr.unwrap_or_default().also(Phrase::of(Tone::Quiet, verdict).then(names));
     let text = words::function_name(&function.target);
     Line::new([function.slot.to_string()], 0, Description::new(text, note))
 }

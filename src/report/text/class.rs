@@ -2,7 +2,7 @@
 
 use super::screen::Screen;
 use crate::model::Inspection;
-use crate::report::phrase::{Phrase, Role};
+use crate::report::phrase::{Phrase, Tone};
 use crate::report::short_names::ShortNames;
 use crate::report::{TextOptions, layout, sections, words};
 
@@ -12,7 +12,7 @@ const STATICS: usize = 4;
 pub fn draw(inspection: &Inspection, options: &TextOptions) -> String {
     let class = &inspection.class;
     let mut screen = Screen::new(options.width, ShortNames::of(class));
-    let place = class.source.as_ref().map(|source| Phrase::of(Role::Quiet, words::place(source)));
+    let place = class.source.as_ref().map(|source| Phrase::of(Tone::Quiet, words::place(source)));
     screen.heading(words::title(class), place.unwrap_or_default());
     screen.line(0, words::figures(class));
     let rows = layout::rows(inspection, options.cache_line);

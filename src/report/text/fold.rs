@@ -4,31 +4,31 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::report::phrase::{Phrase, Role};
+use crate::report::phrase::{Phrase, Tone};
 
 /// Columns by which a folded line hangs.
 const HANG: usize = 4;
 /// The least room for text, however narrow the screen or deep the nesting.
 const LEAST_ROOM: usize = 24;
 
-pub fn style(role: Role) -> Style {
-    match role {
-        Role::Plain => Style::new(),
-        Role::Heading => Style::new().bold(),
-        Role::Class | Role::Mention => AnsiColor::Cyan.on_default(),
-        Role::Function => AnsiColor::Green.on_default(),
-        Role::Pointer => AnsiColor::Magenta.on_default(),
-        Role::Quiet => Style::new().dimmed(),
-        Role::Waste => AnsiColor::Red.on_default(),
-        Role::Caution => AnsiColor::Yellow.on_default(),
+pub fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Plain => Style::new(),
+        Tone::Heading => Style::new().bold(),
+        Tone::Class | Tone::Mention => AnsiColor::Cyan.on_default(),
+        Tone::Function => AnsiColor::Green.on_default(),
+        Tone::Pointer => AnsiColor::Magenta.on_default(),
+        Tone::Quiet => Style::new().dimmed(),
+        Tone::Waste => AnsiColor::Red.on_default(),
+        Tone::Caution => AnsiColor::Yellow.on_default(),
     }
 }
 
-pub fn paint(out: &mut String, role: Role, text: &str) {
-    match role {
+pub fn paint(out: &mut String, tone: Tone, text: &str) {
+    match tone {
         _ if text.is_empty() => {}
-        Role::Plain => out.push_str(text),
-        _ => write!(out, "{0}{text}{0:#}", style(role)).unwrap_or_default(),
+        Tone::Plain => out.push_str(text),
+        _ => write!(out, "{0}{text}{0:#}", style(tone)).unwrap_or_default(),
     }
 }
 
@@ -44,9 +44,9 @@ pub fn width(phrase: &Phrase) -> usize {
 pub fn fold(out: &mut String, phrase: &Phrase, column: usize, limit: usize) {
     let room = limit.saturating_sub(column).max(LEAST_ROOM);
     if width(phrase) <= room {
-        return phrase.pieces.iter().for_each(|(role, text)| paint(out, *role, text));
+        return phrase.pieces.iter().for_each(|(tone, text)| paint(out, *tone, text));
     }
-    let letters: Vec<_> = phrase.pieces.iter().flat_map(|(role, text)| text.chars().map(|c| (*role, c))).collect();
+    let letters: Vec<_> = phrase.pieces.iter().flat_map(|(tone, text)| text.chars().map(|c| (*tone, c))).collect();
     let (mut rest, mut line_room) = (&letters[..], room);
     loop {
         let (mut line, after) = rest.split_at(break_point(rest, line_room));
@@ -66,7 +66,7 @@ pub fn fold(out: &mut String, phrase: &Phrase, column: usize, limit: usize) {
 }
 
 /// How many letters go on a line: up to a space if one is near the end, else to a bracket or scope.
-fn break_point(letters: &[(Role, char)], room: usize) -> usize {
+fn break_point(letters: &[(Tone, char)], room: usize) -> usize {
     if letters.len() <= room {
         return letters.len();
     }
@@ -85,7 +85,7 @@ mod tests {
 
     fn folded(text: &str, limit: usize) -> String {
         let mut out = String::new();
-        fold(&mut out, &Phrase::of(Role::Plain, text), 0, limit);
+        fold(&mut out, &Phrase::of(Tone::Plain, text), 0, limit);
         out
     }
 

@@ -7,7 +7,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use super::fold::{fold, paint};
 use crate::model::ClassSummary;
 use crate::report::TextOptions;
-use crate::report::phrase::{Phrase, Role};
+use crate::report::phrase::{Phrase, Tone};
 use crate::report::words::number;
 
 /// Writes one row for each class, in the order given.
@@ -19,11 +19,11 @@ pub fn listing(out: &mut dyn Write, classes: &[ClassSummary], options: &TextOpti
     let table = figures(classes);
     let mut rows = table.lines();
     let mut line = String::new();
-    paint(&mut line, Role::Quiet, &format!("{}class", rows.next().unwrap_or_default()));
+    paint(&mut line, Tone::Quiet, &format!("{}class", rows.next().unwrap_or_default()));
     writeln!(out, "{line}")?;
     for (mut line, class) in rows.zip(classes) {
         let column = line.len();
-        fold(&mut line, &Phrase::of(Role::Class, &class.name), column, options.width);
+        fold(&mut line, &Phrase::of(Tone::Class, &class.name), column, options.width);
         writeln!(out, "{line}")?;
     }
     Ok(())

@@ -1,0 +1,143 @@
+//! A class's layout as a list of rows: subobjects nested, with gaps and cache lines between them.
+
+mod gaps;
+mod row;
+
+use std::collections::BTreeMap;
+
+use gaps::{gaps, interleave};
+pub use row::{LayoutRow, Occupant};
+
+use crate::model::{Class, Expansion, Inspection};
+
+/// The rows of a class, in the order of their offsets as far as nesting allows.
+pub fn rows(inspection: &Inspection, cache_line: u64) -> Vec<LayoutRow<'_>> {
+    let rows = opened(&inspection.class, inspection.expanded.as_deref().unwrap_or_default());
+    match inspection.class.size {
+        Some(size) if cache_line > 0 && size > cache_line => with_cache_lines(rows, cache_line),
+        _ => rows,
+    }
+}
+
+/// The rows of a class, with those of each opened member below it. The model bounds the depth.
+fn opened<'a>(class: &'a Class, expansions: &'a [Expansion]) -> Vec<LayoutRow<'a>> {
+    let plain = interleave(contents(class), gaps(class));
+    if expansions.is_empty() {
+        return plain;
+    }
+    let expansions: BTreeMap<_, _> = expansions.iter().map(|expansion| (expansion.member, expansion)).collect();
+    let mut rows = Vec::new();
+    for (position, &outer) in plain.iter().enumerate() {
+        let expansion = if let Occupant::Member(index, _) = outer.item { expansions.get(&index) } else { None };
+        rows.push(LayoutRow { is_open: expansion.is_some(), ..outer });
+        let Some(expansion) = expansion else { continue };
+        let shift = |offset: Option<u64>| offset?.checked_add(outer.offset?);
+        let next = plain.get(position + 1).and_then(|next| next.offset).filter(|&next| Some(next) > outer.offset);
+        let inner = opened(&expansion.class, &expansion.expanded).into_iter().map(|row| LayoutRow {
+            offset: shift(row.offset),
+            origin: shift(row.origin),
+            depth: outer.depth + 1 + row.depth,
+            subobject: outer.subobject,
+            inside: row.inside.or(Some(&expansion.class)),
+            ..row
+        });
+        rows.extend(inner.filter_map(|row| row.unused_before(next)));
+    }
+    rows
+}
+
+/// Bases, vptrs and members, each under the subobject that holds it.
+fn contents(class: &Class) -> Vec<LayoutRow<'_>> {
+    let mut children = BTreeMap::<Option<usize>, Vec<LayoutRow>>::new();
+    let mut add = |holder, row| children.entry(holder).or_default().push(LayoutRow { subobject: holder, ..row });
+    for vptr in &class.vptrs {
+        add(vptr.base, LayoutRow::new(Occupant::Vptr(vptr), Some(vptr.offset), Some(vptr.size)));
+    }
+    for ((index, base), holder) in class.bases.iter().enumerate().zip(holders(class)) {
+        add(holder, LayoutRow::new(Occupant::Base(index, base), base.offset, base.size));
+    }
+    for (index, member) in class.members.iter().enumerate() {
+        add(member.base, LayoutRow::new(Occupant::Member(index, member), member.offset, member.size));
+    }
+
+    let mut take = |holder| {
+        let mut rows = children.remove(&holder).unwrap_or_default();
+        rows.sort_by_key(|row| (row.first_bit().unwrap_or(u64::MAX), row.size != Some(0)));
+        rows.into_iter()
+    };
+    let mut rows = Vec::new();
+    let mut path = vec![take(None)];
+    while let Some(siblings) = path.last_mut() {
+        let Some(row) = siblings.next() else {
+            path.pop();
+            continue;
+        };
+        let depth = path.len() - 1;
+        if let Occupant::Base(index, _) = row.item {
+            rows.push(LayoutRow { depth, subobject: Some(index), is_open: true, ..row });
+            path.push(take(Some(index)));
+        } else {
+            rows.push(LayoutRow { depth, ..row });
+        }
+    }
+    rows
+}
+
+/// The base inside which each base is shown. A primary virtual base lies in the one whose vptr it shares.
+fn holders(class: &Class) -> Vec<Option<usize>> {
+    let mut holders: Vec<_> = class.bases.iter().map(|base| base.parent).collect();
+    // The primary virtual bases that a base's own bases reach, and that still lack a holder.
+    let mut homeless = vec![Vec::new(); class.bases.len()];
+    for index in class.bases_within(None) {
+        let base = &class.bases[index];
+        let mut reached: Vec<usize> =
+            base.direct_bases.iter().filter_map(|&direct| homeless.get(direct)).flatten().copied().collect();
+        reached.sort_unstable();
+        reached.dedup();
+        for &primary in &reached {
+            if holders[primary].is_none() && class.bases[primary].offset == base.offset {
+                holders[primary] = Some(index);
+            }
+        }
+        reached.retain(|&primary| holders[primary].is_none());
+        if base.is_virtual && base.primary && base.offset.is_some() {
+            reached.push(index);
+        }
+        homeless[index] = reached;
+    }
+    holders
+}
+
+/// Marks only the lines on which a row starts, so that a huge array adds one mark.
+fn with_cache_lines(plain: Vec<LayoutRow>, line_size: u64) -> Vec<LayoutRow> {
+    let mut rows = Vec::with_capacity(plain.len());
+    let mut current = 0;
+    for mut row in plain {
+        if let Some(offset) = row.offset {
+            let line = offset / line_size;
+            if line > current {
+                current = line;
+                rows.push(LayoutRow::new(Occupant::CacheLine(line), Some(line * line_size), None));
+            }
+            let room = line_size - offset % line_size;
+            row.straddles = matches!(row.item, Occupant::Member(..))
+                && !row.is_open
+                && row.size.is_some_and(|size| size > room && size <= line_size);
+        }
+        rows.push(row);
+    }
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_gap_adds_one_cache_line_mark() {
+        let hole = |offset, size| LayoutRow::new(Occupant::Hole, Some(offset), Some(size));
+        let rows = with_cache_lines(vec![hole(0, 650), hole(650, 2)], 64);
+        assert_eq!(rows.iter().map(|row| row.offset).collect::<Vec<_>>(), [Some(0), Some(640), Some(650)]);
+        assert!(matches!(rows[1].item, Occupant::CacheLine(10)));
+    }
+}
