@@ -1,17 +1,49 @@
 //! Turns a class and its tables into the plain model.
 
+use rustc_hash::FxHashMap;
+
 use super::Catalog;
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
 use crate::error::{Error, Parsed, Result};
 use crate::itanium::layout::Object;
 use crate::itanium::vtable::{Split, computed_vtable};
-use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable};
+use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable, VttEntry};
 
 /// A class with its virtual bases placed: as its vtable says, or else by the ABI's rules.
 pub enum PlacedObject {
     Read(Split),
     Computed(Object),
+}
+
+struct VptrPlace {
+    offset: u64,
+    /// The innermost subobject that is known to hold it.
+    holder: usize,
+}
+
+/// The tables of a class: those in the file, or else the vtable that the ABI prescribes.
+#[derive(Default)]
+struct ClassTables {
+    read: Option<Vtable>,
+    computed: Option<Vtable>,
+    construction: Vec<Vtable>,
+    vtt: Vec<VttEntry>,
+}
+
+impl ClassTables {
+    /// Gives each vptr the address point that it holds.
+    fn vptrs(&self, places: &[VptrPlace], word: u64) -> Vec<Vptr> {
+        let tables = self.read.as_ref().or(self.computed.as_ref()).into_iter().flat_map(|vtable| &vtable.tables);
+        let points: FxHashMap<_, _> = tables.map(|table| (table.vptr_offset as u64, table.address_point)).collect();
+        let vptr = |place: &VptrPlace| Vptr {
+            size: word,
+            offset: place.offset,
+            address_point: points.get(&place.offset).copied(),
+            base: base_index(place.holder),
+        };
+        places.iter().map(vptr).collect()
+    }
 }
 
 impl PlacedObject {
@@ -22,23 +54,25 @@ impl PlacedObject {
         }
     }
 
-    /// Each vptr's offset, and the innermost subobject known to hold it.
-    fn vptrs(&self) -> Vec<(u64, usize)> {
+    /// By offset.
+    fn vptrs(&self) -> Vec<VptrPlace> {
         let object = self.object();
         let mut owners: Vec<_> = match self {
             Self::Read(split) => split.vptrs().map(|(offset, owner)| (Some(offset), owner)).collect(),
             Self::Computed(_) => Vec::new(),
         };
         owners.extend(object.table_owners().into_iter().map(|owner| (object.subobjects[owner].offset, Some(owner))));
+
         let innermost = |offset, owner| {
             object.primary_chain(owner).take_while(|link| object.subobjects[*link].offset == Some(offset)).last()
         };
         let locate = |(offset, owner): (Option<i64>, Option<usize>)| {
-            Some((u64::try_from(offset?).ok()?, owner.and_then(|owner| innermost(offset?, owner)).unwrap_or(0)))
+            let holder = owner.and_then(|owner| innermost(offset?, owner)).unwrap_or(0);
+            Some(VptrPlace { offset: u64::try_from(offset?).ok()?, holder })
         };
         let mut vptrs: Vec<_> = owners.into_iter().filter_map(locate).collect();
-        vptrs.sort_by_key(|(offset, _)| *offset);
-        vptrs.dedup_by_key(|(offset, _)| *offset);
+        vptrs.sort_by_key(|place| place.offset);
+        vptrs.dedup_by_key(|place| place.offset);
         vptrs
     }
 }
@@ -77,8 +111,7 @@ impl Catalog {
     fn summary(&self, found: &Found) -> Parsed<ClassSummary> {
         let (class, image, placed) = (&found.class, &self.program.own().image, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
-        let gaps =
-            gaps::gaps(object, &gaps::leaves(object)?, &vptrs.iter().map(|(offset, _)| *offset).collect::<Vec<_>>());
+        let gaps = gaps::gaps(object, &gaps::leaves(object)?, vptrs.iter().map(|place| place.offset));
         let group = found.table.map(|id| self.program.directory().table(id).group);
         let (vptr_count, slot_count) = match &placed {
             PlacedObject::Read(split) if split.vptrs().next().is_some() => {
@@ -105,21 +138,12 @@ impl Catalog {
         let (class, placed) = (&found.class, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
         let (leaves, sizes) = (gaps::leaves(object)?, object.data_sizes());
-        let gaps = gaps::gaps(object, &leaves, &vptrs.iter().map(|(offset, _)| *offset).collect::<Vec<_>>());
-        let (mut vtable, mut computed, mut construction) = (None, None, Default::default());
-        match (&placed, found.table.map(|id| self.program.directory().table(id))) {
-            (PlacedObject::Read(split), Some(table)) => {
-                vtable = Some(self.program.tables().label_complete(table, split)?);
-                construction = self.program.tables().construction(table, object)?;
-            }
-            _ => computed = computed_vtable(object)?,
-        }
+        let gaps = gaps::gaps(object, &leaves, vptrs.iter().map(|place| place.offset));
+        let tables = self.class_tables(found, &placed)?;
         if self.program.resolver.follows_libraries() {
             self.hint_at_undefined_parts(object, &leaves);
         }
-        let tables = vtable.as_ref().or(computed.as_ref()).map_or(&[][..], |vtable: &Vtable| &vtable.tables);
-        let points: rustc_hash::FxHashMap<_, _> =
-            tables.iter().map(|table| (table.vptr_offset as u64, table.address_point)).collect();
+
         let is_sized = sizes.as_base[0].is_some();
         Ok(Class {
             name: class.name.to_string(),
@@ -137,23 +161,25 @@ impl Catalog {
             bases: (1..object.subobjects.len()).map(|index| base(object, index, sizes.as_base[index])).collect(),
             members: leaves.iter().map(|leaf| member(object, leaf)).collect::<Parsed<_>>()?,
             static_members: self.static_members(object)?,
-            vptrs: vptrs
-                .iter()
-                .map(|&(offset, holder)| Vptr {
-                    size: class.word,
-                    offset,
-                    address_point: points.get(&offset).copied(),
-                    base: base_index(holder),
-                })
-                .collect(),
+            vptrs: tables.vptrs(&vptrs, class.word),
             padding: gaps.padding,
             opaque: gaps.opaque,
-            vtable,
-            computed_vtable: computed,
-            construction_vtables: construction.0,
-            vtt: construction.1,
+            vtable: tables.read,
+            computed_vtable: tables.computed,
+            construction_vtables: tables.construction,
+            vtt: tables.vtt,
             direct_bases: direct_bases(object, 0),
         })
+    }
+
+    fn class_tables(&self, found: &Found, placed: &PlacedObject) -> Parsed<ClassTables> {
+        let (PlacedObject::Read(split), Some(id)) = (placed, found.table) else {
+            return Ok(ClassTables { computed: computed_vtable(placed.object())?, ..ClassTables::default() });
+        };
+        let (tables, table) = (self.program.tables(), self.program.directory().table(id));
+        let read = tables.label_complete(table, split)?;
+        let (construction, vtt) = tables.construction(table, &split.object)?;
+        Ok(ClassTables { read: Some(read), computed: None, construction, vtt })
     }
 
     fn hint_at_undefined_parts(&self, object: &Object, leaves: &[Leaf]) {

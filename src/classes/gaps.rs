@@ -67,34 +67,76 @@ enum Use {
     Vptr,
 }
 
-pub fn gaps(object: &Object, leaves: &[Leaf], vptrs: &[u64]) -> Gaps {
+/// Bytes that something occupies.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Occupied {
+    start: u64,
+    usage: Use,
+    end: u64,
+}
+
+impl Occupied {
+    fn unknown_from(start: u64) -> Self {
+        Self { start, usage: Use::Unknown, end: start }
+    }
+
+    fn by_member(leaf: &Leaf) -> Option<Self> {
+        let (holder, field) = (leaf.start?, leaf.field());
+        let start = holder + field.offset();
+        Some(field.end().map_or(Self::unknown_from(start), |end| Self { start, usage: Use::Member, end: holder + end }))
+    }
+}
+
+pub fn gaps(object: &Object, leaves: &[Leaf], vptrs: impl Iterator<Item = u64>) -> Gaps {
     let class = object.class();
     let Some(size) = class.size else { return Gaps::default() };
-    let mut uses: Vec<_> = vptrs.iter().map(|offset| (*offset, Use::Vptr, offset + class.word)).collect();
-    for (leaf, start) in leaves.iter().filter_map(|leaf| Some((leaf, leaf.start?))) {
-        let (offset, end) = (start + leaf.field().offset(), leaf.field().end().map(|end| start + end));
-        uses.push((offset, if end.is_some() { Use::Member } else { Use::Unknown }, end.unwrap_or(offset)));
-    }
+
+    let mut occupied: Vec<_> =
+        vptrs.map(|start| Occupied { start, usage: Use::Vptr, end: start + class.word }).collect();
+    occupied.extend(leaves.iter().filter_map(Occupied::by_member));
     let undefined = object.subobjects.iter().filter(|part| part.class.knowledge != Knowledge::Dwarf);
-    uses.extend(
-        undefined.filter_map(|part| u64::try_from(part.offset?).ok()).map(|offset| (offset, Use::Unknown, offset)),
-    );
-    // Virtual bases that are unplaced or unknown may be anywhere after the non-virtual part.
-    let is_incomplete = !class.has_known_bases || object.subobjects.iter().any(|part| part.offset.is_none());
-    let own_ends = leaves
-        .iter()
-        .filter(|leaf| object.subobjects[leaf.subobject].root == 0)
-        .filter_map(|leaf| Some(leaf.start? + leaf.field().end()?));
-    let unknown_from = if is_incomplete { own_ends.max().unwrap_or(0) } else { u64::MAX };
-    uses.sort_unstable();
+    occupied.extend(undefined.filter_map(|part| u64::try_from(part.offset?).ok()).map(Occupied::unknown_from));
+    occupied.sort_unstable();
+    occupied.push(Occupied { start: size, usage: Use::Member, end: size });
+
+    let unplaced_from = start_of_unplaced_bases(object, leaves).unwrap_or(u64::MAX);
     let (mut gaps, mut reached, mut is_unknown) = (Gaps::default(), 0, false);
-    for (start, usage, end) in uses.into_iter().chain([(size, Use::Member, size)]) {
+    for Occupied { start, usage, end } in occupied {
         if reached < start.min(size) {
-            let runs = if is_unknown || reached >= unknown_from { &mut gaps.opaque } else { &mut gaps.padding };
+            let runs = if is_unknown || reached >= unplaced_from { &mut gaps.opaque } else { &mut gaps.padding };
             runs.push(Span { offset: reached, size: start.min(size) - reached });
         }
         reached = reached.max(end).max(start);
+        // An undefined base goes on behind its vptr.
         is_unknown = usage == Use::Unknown || is_unknown && usage == Use::Vptr;
     }
     gaps
+}
+
+/// Virtual bases that are unplaced or unknown may be anywhere after the non-virtual part.
+fn start_of_unplaced_bases(object: &Object, leaves: &[Leaf]) -> Option<u64> {
+    let is_incomplete = !object.class().has_known_bases || object.subobjects.iter().any(|part| part.offset.is_none());
+    let non_virtual = leaves.iter().filter(|leaf| object.subobjects[leaf.subobject].root == 0);
+    is_incomplete.then(|| non_virtual.filter_map(|leaf| Some(leaf.start? + leaf.field().end()?)).max().unwrap_or(0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::itanium::layout::examples::with_virtual_base;
+
+    fn offsets(runs: &[Span]) -> Vec<(u64, u64)> {
+        runs.iter().map(|run| (run.offset, run.offset + run.size)).collect()
+    }
+
+    #[test]
+    fn bytes_are_padding_only_once_every_base_is_placed() {
+        let mut object = Object::new(&with_virtual_base()).unwrap();
+        let unplaced = gaps(&object, &leaves(&object).unwrap(), [0].into_iter());
+        assert_eq!((offsets(&unplaced.padding), offsets(&unplaced.opaque)), (vec![], vec![(12, 32)]));
+
+        object.compute_offsets();
+        let placed = gaps(&object, &leaves(&object).unwrap(), [0, 16].into_iter());
+        assert_eq!((offsets(&placed.padding), offsets(&placed.opaque)), (vec![(12, 16), (28, 32)], vec![]));
+    }
 }

@@ -151,6 +151,12 @@ mod tests {
     }
 
     #[test]
+    fn a_bare_identifier_has_no_scopes_or_arguments() {
+        assert_eq!(stem("a::Map<b::K, int>::Node<c::V>"), "Node");
+        assert_eq!(function_identifier("get<int>(long) const"), "get");
+    }
+
+    #[test]
     fn control_characters_are_escaped() {
         assert_eq!(printable("a\x1b[2J\u{9b}é\n".as_bytes()), "a\\u{1b}[2J\\u{9b}é\\u{a}");
     }

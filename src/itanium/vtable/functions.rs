@@ -52,6 +52,7 @@ impl Labeller<'_> {
         };
         let declared =
             frame.owner.filter(fits).map(|owner| self.overriders.slots(owner)).transpose()?.unwrap_or_default();
+
         let words = &split.words[frame.address_point..][..count.count];
         let expected = |number| {
             let resolved: &Resolved = declared.get(&number).filter(|_| class.is_defined)?;
@@ -66,6 +67,7 @@ impl Labeller<'_> {
         };
         let expected: Vec<_> = (0..words.len()).map(expected).collect();
         let choices = self.namer.choose_all(words, &expected, |number, method| self.could_hold(frame, number, method));
+
         for (number, (choice, &word)) in choices.into_iter().zip(words).enumerate() {
             let mut slot = declared_slot(&split.object, number, declared.get(&number));
             let (symbol, name) = (choice.symbol.map(str::to_owned), choice.symbol.map(mangling::readable));
@@ -74,8 +76,8 @@ impl Labeller<'_> {
                 slot.introduced_by = self.introducer(frame, number).map(|class| class.name.to_string());
             }
             slot.status = status(&slot, &class.name, frame.offset == 0);
-            let inferred = split.is_guessed && split.frames[0].address_point != 2
-                || !count.is_sure && number >= frame.fewest_slots;
+            let inferred =
+                split.is_guessed && !split.frames[0].starts_group() || !count.is_sure && number >= frame.fewest_slots;
             self.entries.push(Entry {
                 symbol,
                 name,
@@ -119,28 +121,29 @@ impl Labeller<'_> {
     }
 
     fn name_by_symbol(&self, slot: &mut Slot, method: mangling::Method) {
-        let classes = || self.split.object.subobjects.iter().map(|part| &*part.class.name);
         let class = &*self.split.object.class().name;
-        let only_similar = || {
-            Some(classes().filter(|name| names::stem(name) == names::stem(&method.class)).collect::<Vec<_>>())
-                .filter(|similar| similar.len() == 1)
-        };
-        let overrider = if classes().any(|name| name == method.class) {
-            &method.class
-        } else {
-            only_similar().map_or(&*method.class, |similar| similar[0])
-        };
         // clang puts a base's destructor in place of one that would only call it.
         let (overrider, signature) = if method.destructor.is_some() {
             (class, format!("~{}()", names::stem(class)))
         } else {
-            (overrider, method.signature.clone())
+            (self.spelled_as_in_hierarchy(&method.class), method.signature.clone())
         };
+
         if slot.overrider.as_deref() != Some(overrider) {
             slot.returns = None;
         }
         (slot.overrider, slot.signature) = (Some(overrider.to_owned()), Some(signature));
         slot.destructor = method.destructor;
+    }
+
+    /// The demangler and DWARF may spell template arguments differently. The only base with that identifier is meant.
+    fn spelled_as_in_hierarchy<'n>(&'n self, demangled: &'n str) -> &'n str {
+        let classes = self.split.object.subobjects.iter().map(|part| &*part.class.name);
+        if classes.clone().any(|name| name == demangled) {
+            return demangled;
+        }
+        let similar: Vec<_> = classes.filter(|name| names::stem(name) == names::stem(demangled)).collect();
+        if let [only] = similar[..] { only } else { demangled }
     }
 
     /// Without a definition: the innermost class on the primary chain whose own table has this slot.
