@@ -15,6 +15,8 @@ pub struct Error {
     /// Printable. Bad usage has none.
     file: Option<String>,
     cause: String,
+    /// What the cause goes on to list, each on a line.
+    items: Vec<String>,
 }
 
 /// The kinds of [`Error`] that a caller may want to tell apart.
@@ -39,7 +41,7 @@ impl Error {
 
     pub(crate) fn new(kind: ErrorKind, path: &Path, cause: impl fmt::Display) -> Self {
         let file = printable(path.as_os_str().as_encoded_bytes()).into_owned();
-        Self { kind, file: Some(file), cause: cause.to_string() }
+        Self { kind, file: Some(file), cause: cause.to_string(), items: Vec::new() }
     }
 
     pub(crate) fn file(path: &Path, cause: impl fmt::Display) -> Self {
@@ -47,7 +49,20 @@ impl Error {
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Usage, file: None, cause: message.into() }
+        Self { kind: ErrorKind::Usage, file: None, cause: message.into(), items: Vec::new() }
+    }
+
+    pub(crate) fn listing(self, items: Vec<String>) -> Self {
+        Self { items, ..self }
+    }
+
+    pub(crate) fn on_one_line(&self) -> String {
+        self.text(" ")
+    }
+
+    fn text(&self, before_item: &str) -> String {
+        let file = self.file.as_ref().map_or(String::new(), |file| format!("{file}: "));
+        self.items.iter().fold(file + &self.cause, |text, item| text + before_item + item)
     }
 
     /// The path of the file that is at fault, as the text gives it.
@@ -63,10 +78,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.file {
-            Some(file) => write!(f, "{file}: {}", self.cause),
-            None => f.write_str(&self.cause),
-        }
+        f.write_str(&self.text("\n  "))
     }
 }
 

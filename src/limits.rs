@@ -117,3 +117,21 @@ pub const NAME_OVERLAP: usize = 16;
 
 /// Elements in a SIMD vector.
 pub const VECTOR_LANES: u64 = 1 << 16;
+
+/// Above this much debug information, an exact name is answered by its first definition.
+pub const FULL_SCAN_BYTES: usize = 32 << 20;
+
+/// Names listed in a message.
+pub const NAMES_LISTED: usize = 12;
+
+/// Classes in memory at a time: enough to keep all cores busy, and few enough to stop soon at a closed pipe.
+pub const CLASSES_AT_A_TIME: usize = 256;
+
+/// Warnings on standard error. JSON has them all.
+pub const WARNINGS_SHOWN: usize = 20;
+
+/// The start of a file, in which its first visible character is looked for.
+pub const OPENING_BYTES: usize = 4096;
+
+/// GitHub refuses a comment of more than 65,536 characters.
+pub const MARKDOWN_BYTES: usize = 60_000;

@@ -13,6 +13,7 @@ use crate::diagnostics::lock;
 use crate::error::Parsed;
 use crate::itanium::layout::{ClassDef, Object};
 use crate::itanium::scanner::TableId;
+use crate::loader::Architecture;
 use crate::model::{Class, ConstructionStep, Descendants, Expansion, Inspection, Knowledge};
 use crate::views::casts::{VirtualBit, casts};
 use crate::views::{construction::construction, descendants::descendants};
@@ -33,6 +34,15 @@ type Identity = (Arc<str>, Option<u64>);
 
 fn identity(class: &ClassDef) -> Identity {
     (class.name.clone(), class.size.filter(|_| names::is_internal(&class.name)))
+}
+
+/// `None` for a machine that we do not know.
+fn virtual_bit(architecture: Architecture) -> Option<VirtualBit> {
+    match architecture {
+        Architecture::Unsupported { .. } => None,
+        Architecture::Arm | Architecture::Aarch64 => Some(VirtualBit::InAdj),
+        _ => Some(VirtualBit::InPtr),
+    }
 }
 
 /// By the address of a definition, which is kept so that no other gets that address.
@@ -66,7 +76,9 @@ impl<'a> Inspector<'a> {
     fn add_views(&self, found: &Found, class: Class) -> Parsed<Inspection> {
         let (views, mut budget) = (self.views, limits::EXPANDED_MEMBERS);
         Ok(Inspection {
-            casts: views.casts.then(|| casts(&class, VirtualBit::of(&self.binary.program.own().image.machine.name()))),
+            casts: views
+                .casts
+                .then(|| casts(&class, virtual_bit(self.binary.program.own().image.machine.architecture))),
             construction: views.construction.then(|| self.construction(found, &class)).transpose()?,
             reorder: views.reorder.then(|| advice::reorder(&found.class)).transpose()?,
             expanded: views.expand.then(|| self.expansions(found, 0, &mut budget)).transpose()?,

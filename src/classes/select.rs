@@ -7,14 +7,9 @@ use super::Catalog;
 use super::catalog::{Candidate, Decoded, Found, Origin, Shown};
 use crate::definitions::{ClassId, TypeId};
 use crate::error::{Error, ErrorKind, Parsed, Result};
+use crate::limits;
 use crate::names::{self, printable};
 use crate::query::{self, Fit, Query};
-
-/// Above this much DWARF, an exact name is answered by its first definition.
-const QUICK_FROM_BYTES: usize = 32 << 20;
-
-/// Names listed in a message.
-const NAMES_SHOWN: usize = 12;
 
 impl Catalog {
     /// `shown` limits only what a glob matches.
@@ -56,7 +51,7 @@ impl Catalog {
     /// In a large file the first definition answers a name that, by the one-definition rule, only one class has.
     fn quick_answer(&self, query: &Query) -> Option<ClassId> {
         let debug = self.program.debug_info()?;
-        let is_worthwhile = !self.program.full_scan && debug.size() > QUICK_FROM_BYTES;
+        let is_worthwhile = !self.program.full_scan && debug.size() > limits::FULL_SCAN_BYTES;
         let names_one_class = !query.is_glob() && !names::is_internal(query.text());
         if is_worthwhile && names_one_class { debug.first_named(query.text()) } else { None }
     }
@@ -96,13 +91,12 @@ impl Catalog {
         if meanings.len() < 2 {
             return Ok(());
         }
-        let mut list: String = meanings.iter().take(NAMES_SHOWN).map(|name| format!("\n  {name}")).collect();
-        if meanings.len() > NAMES_SHOWN {
-            list += &format!("\n  and {} more", meanings.len() - NAMES_SHOWN);
+        let mut listed: Vec<_> = meanings.iter().take(limits::NAMES_LISTED).cloned().collect();
+        if meanings.len() > limits::NAMES_LISTED {
+            listed.push(format!("and {} more", meanings.len() - limits::NAMES_LISTED));
         }
-        let cause =
-            format!("{} is ambiguous; name one of these, or all with '*::{}':{list}", query.text(), query.stem());
-        Err(Error::new(ErrorKind::Ambiguous, self.program.path(), cause))
+        let cause = format!("{} is ambiguous; name one of these, or all with '*::{}':", query.text(), query.stem());
+        Err(Error::new(ErrorKind::Ambiguous, self.program.path(), cause).listing(listed))
     }
 
     fn no_such_class(&self, query: &Query) -> Error {

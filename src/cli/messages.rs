@@ -9,11 +9,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnostics::{Diagnostics, Progress};
 use crate::error::Error;
+use crate::limits;
 
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_secs(1);
-
-const WARNINGS_SHOWN: usize = 20;
 
 pub struct Messages {
     bar: Arc<OnceLock<ProgressBar>>,
@@ -53,9 +52,9 @@ impl Messages {
     pub fn finish(self, diagnostics: &Diagnostics, error: Option<&Error>) {
         self.bar.get().inspect(|bar| bar.finish_and_clear());
         let warnings = diagnostics.warnings();
-        warnings.iter().take(WARNINGS_SHOWN).for_each(|warning| say("warning", AnsiColor::Yellow, warning));
-        if warnings.len() > WARNINGS_SHOWN {
-            say("warning", AnsiColor::Yellow, &format!("and {} more", warnings.len() - WARNINGS_SHOWN));
+        warnings.iter().take(limits::WARNINGS_SHOWN).for_each(|warning| say("warning", AnsiColor::Yellow, warning));
+        if warnings.len() > limits::WARNINGS_SHOWN {
+            say("warning", AnsiColor::Yellow, &format!("and {} more", warnings.len() - limits::WARNINGS_SHOWN));
         }
         error.inspect(|error| say("error", AnsiColor::Red, &error.to_string()));
         diagnostics.hints().iter().for_each(|hint| say("hint", AnsiColor::Cyan, hint));

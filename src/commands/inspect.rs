@@ -9,11 +9,9 @@ use rustc_hash::FxHashSet;
 use crate::classes::{Catalog, Found, Inspector, Shown, Views};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
 use crate::model::{ClassSummary, Evidence, Inspection};
 use crate::program::Options;
-
-/// Classes in memory at a time, when they are given as they come.
-const BATCH: usize = 256;
 
 pub struct InspectRequest<'a> {
     pub file: &'a Path,
@@ -113,7 +111,8 @@ impl ChosenClasses<'_> {
     /// Describes the classes as they are asked for, so that a whole binary need not be in memory.
     pub fn stream(&self) -> Result<impl Iterator<Item = Inspection>> {
         let inspector = self.inspector();
-        let mut classes = self.found.chunks(BATCH).flat_map(move |batch| inspect(&inspector, batch)).peekable();
+        let mut classes =
+            self.found.chunks(limits::CLASSES_AT_A_TIME).flat_map(move |batch| inspect(&inspector, batch)).peekable();
         if classes.peek().is_none() { Err(self.unreadable()) } else { Ok(classes) }
     }
 

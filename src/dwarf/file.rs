@@ -68,9 +68,17 @@ impl Part {
     }
 }
 
+/// Which sections to take of an object that has both.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnitHalf {
+    Plain,
+    /// Those named `.dwo`.
+    Split,
+}
+
 impl DwarfFile {
-    /// Takes the `.dwo` sections if `is_split`, and otherwise the plain ones. An object can have both.
-    pub fn new(debug: DebugSections, is_split: bool, supplement: Option<Arc<Self>>) -> Arc<Self> {
+    pub fn new(debug: DebugSections, half: UnitHalf, supplement: Option<Arc<Self>>) -> Arc<Self> {
+        let is_split = half == UnitHalf::Split;
         static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
         let wanted = debug
             .sections
@@ -93,7 +101,7 @@ impl DwarfFile {
 
     /// A `.dwo` file, or a package of them.
     pub fn of_split_units(debug: DebugSections) -> Arc<Self> {
-        Self::new(debug, true, None)
+        Self::new(debug, UnitHalf::Split, None)
     }
 
     pub fn parts(self: &Arc<Self>) -> Vec<Part> {
@@ -160,9 +168,9 @@ impl DwarfFile {
         }
     }
 
-    pub fn share(&self, is_types: bool, unit_offset: usize) -> Parsed<Share> {
+    pub fn share(&self, part: &Part, unit_offset: usize) -> Parsed<Share> {
         let is_package = self.section("cu_index").is_some();
-        let unit = if is_types { PackagedUnit::Types(unit_offset) } else { PackagedUnit::Info(unit_offset) };
+        let unit = if part.is_types() { PackagedUnit::Types(unit_offset) } else { PackagedUnit::Info(unit_offset) };
         let share = self.shares.get(&unit).copied();
         Ok(share.or((!is_package).then(Share::default)).ok_or("a unit is not in the index of its package")?)
     }

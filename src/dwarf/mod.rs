@@ -30,7 +30,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use die::Die;
-use file::DwarfFile;
+use file::{DwarfFile, UnitHalf};
 use index::Index;
 pub use split::SplitFinder;
 use unit::{Offset, Unit};
@@ -91,10 +91,10 @@ impl Dwarf {
         split: SplitFinder,
         diagnostics: &Diagnostics,
     ) -> Self {
-        let supplement = supplement.map(|debug| DwarfFile::new(debug, false, None));
+        let supplement = supplement.map(|debug| DwarfFile::new(debug, UnitHalf::Plain, None));
         let open = |debug: DebugSections| {
-            let only_split = !debug.sections.iter().any(|(name, _)| name == "info");
-            DwarfFile::new(debug, only_split, supplement.clone())
+            let has_plain_units = debug.sections.iter().any(|(name, _)| name == "info");
+            DwarfFile::new(debug, if has_plain_units { UnitHalf::Plain } else { UnitHalf::Split }, supplement.clone())
         };
         let files: Vec<_> = supplement.iter().cloned().chain(files.into_iter().map(open)).collect();
         let parts: Vec<_> = files.iter().flat_map(DwarfFile::parts).collect();

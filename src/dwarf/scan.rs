@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::file::FileKey;
 use super::plan::{CUT_SHORT, DieRole, Plan, Plans, Values, mix};
-use super::unit::{Offset, Scope, Unit};
+use super::unit::{Offset, TypeScope, Unit};
 use crate::error::Parsed;
 
 /// Where a name is. Linkers merge equal strings, so within a file the place stands for the name.
@@ -54,7 +54,7 @@ pub struct Scanned {
 
 /// A namespace, class or function that the pass has met.
 struct Record {
-    scope: Scope,
+    scope: TypeScope,
     role: DieRole,
     name: NameRef,
     depth: usize,
@@ -257,7 +257,7 @@ impl Pass<'_> {
         let is_function = matches!(plan.role, DieRole::Function | DieRole::VirtualFunction);
         let declaration = if name == NameRef::None && !is_function { self.target(plan, values) } else { None };
         self.records.push(Record {
-            scope: Scope { start: offset, end: offset, parent: self.open },
+            scope: TypeScope { start: offset, end: offset, parent: self.open },
             role: if is_function { DieRole::Function } else { plan.role },
             name: declaration.map_or(name, |(plan, values)| self.name(&plan, values)),
             depth,
@@ -354,7 +354,7 @@ impl Pass<'_> {
         let mut nestings: Vec<Nesting> = Vec::with_capacity(self.records.len());
         let mut found = Vec::new();
         for record in self.records.iter() {
-            let Scope { start: offset, parent, .. } = record.scope;
+            let TypeScope { start: offset, parent, .. } = record.scope;
             let name = if record.name == NameRef::None { self.typedef_name(offset) } else { record.name };
             let nesting = self.nesting(record, name, parent.map_or(top_level, |parent| nestings[parent as usize]));
             nestings.push(nesting);

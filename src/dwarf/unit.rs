@@ -17,7 +17,7 @@ pub type Offset = u32;
 
 /// The extent of a namespace, class or function that holds types.
 #[derive(Clone, Copy)]
-pub struct Scope {
+pub struct TypeScope {
     pub start: Offset,
     pub end: Offset,
     pub parent: Option<u32>,
@@ -37,7 +37,7 @@ pub struct Unit {
     /// For a split unit, its other half in the binary.
     pub skeleton: Option<UnitId>,
     /// By start.
-    pub scopes: Vec<Scope>,
+    pub scopes: Vec<TypeScope>,
     /// Each unnamed type that a typedef names, with that typedef; by type.
     pub aliases: Vec<(Offset, Offset)>,
     /// Each class definition, with the first one that is like it; by offset.
@@ -75,7 +75,7 @@ impl Unit {
         };
         let header = header.ok_or("a unit is empty")?;
         Offset::try_from(bytes.len()).map_err(|_| "a unit is larger than 4 GiB")?;
-        let share = part.file.share(part.is_types(), start)?;
+        let share = part.file.share(part, start)?;
         let (mut facts, mut signature) = (RootFacts::default(), None);
         match header.type_() {
             UnitType::Type { type_signature, type_offset } | UnitType::SplitType { type_signature, type_offset } => {

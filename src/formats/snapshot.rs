@@ -9,10 +9,9 @@ use super::mismatch::Mismatch;
 use super::{check_version, decode, error_at};
 use crate::demangle::demangle;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::model::surface::{Role, Surface, split_version};
 
-/// The start of a file, in which its first visible character is looked for.
-const OPENING_BYTES: usize = 4096;
 const ELF_FIRST_BYTE: u8 = 0x7f;
 
 /// Read first and alone, since a later format may give any other key another shape.
@@ -25,7 +24,7 @@ struct SnapshotHeader {
 
 /// Whether a file is meant as a snapshot, in whatever encoding, and not as a binary.
 pub fn is_snapshot(path: &Path, bytes: &[u8]) -> bool {
-    let mut opening = bytes.iter().copied().take(OPENING_BYTES);
+    let mut opening = bytes.iter().copied().take(limits::OPENING_BYTES);
     match opening.find(|byte| byte.is_ascii_graphic() || *byte == ELF_FIRST_BYTE) {
         Some(b'{') => true,
         Some(ELF_FIRST_BYTE) => false,

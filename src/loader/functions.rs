@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::image::{Address, Image, Target};
+use super::image::{Address, Image, Pointee};
 use super::machine::Architecture;
 
 /// The extents of functions, from the unwind tables.
@@ -24,7 +24,7 @@ impl FunctionRanges {
 
 impl Image {
     /// The function that a PLT stub jumps to. Relative vtables point to stubs.
-    pub fn behind_stub(&self, stub: Address) -> Option<Target> {
+    pub fn behind_stub(&self, stub: Address) -> Option<Pointee> {
         let code = self.bytes_at(stub);
         let cell = match self.machine.architecture {
             Architecture::X86_64 => x86_64_stub_cell(stub, code),

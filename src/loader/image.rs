@@ -34,7 +34,7 @@ impl Address {
 
 /// What a pointer points to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Target {
+pub struct Pointee {
     /// `None` for something in another binary.
     pub address: Option<Address>,
     /// The symbol that the relocation names, with the distance from it.
@@ -44,13 +44,13 @@ pub struct Target {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Word {
     Int(i64),
-    Pointer(Target),
+    Pointer(Pointee),
     /// The file does not store it, or fills it in a way that we do not know.
     Unknown,
 }
 
 impl Word {
-    pub fn target(self) -> Option<Target> {
+    pub fn target(self) -> Option<Pointee> {
         if let Self::Pointer(target) = self { Some(target) } else { None }
     }
 
@@ -114,7 +114,7 @@ impl Image {
     pub(super) fn pointer_to(&self, id: SymbolId, addend: i64) -> Word {
         let symbol = self.symbol(id);
         let address = symbol.address.filter(|_| symbol.defined).map(|address| address.plus(addend));
-        Word::Pointer(Target { address, symbol: Some((id, addend)) })
+        Word::Pointer(Pointee { address, symbol: Some((id, addend)) })
     }
 
     pub(super) fn indexed(mut self) -> Self {
@@ -157,7 +157,7 @@ impl Image {
     }
 
     /// The name of what a pointer is into, with the distance from its start.
-    pub fn name_of(&self, target: Target) -> Option<(&str, i64)> {
+    pub fn name_of(&self, target: Pointee) -> Option<(&str, i64)> {
         let named = target.symbol.map(|(id, addend)| (self.symbol(id), addend));
         let (symbol, distance) = named.or_else(|| self.symbol_around(target.address?))?;
         Some((symbol.plain_name(), distance))
@@ -217,7 +217,7 @@ impl Image {
         // A VTT can point just past the last table of a section.
         let is_mapped = || value != 0 && (self.region(address).is_some() || self.region(address.plus(-1)).is_some());
         match self.kind {
-            ImageKind::Fixed if is_mapped() => Word::Pointer(Target { address: Some(address), symbol: None }),
+            ImageKind::Fixed if is_mapped() => Word::Pointer(Pointee { address: Some(address), symbol: None }),
             _ => Word::Int(value),
         }
     }
@@ -229,7 +229,7 @@ impl Image {
     }
 
     /// Every pointer in the program's data, in address order.
-    pub fn pointers(&self) -> Vec<(Address, Target)> {
+    pub fn pointers(&self) -> Vec<(Address, Pointee)> {
         let mut pointers = Vec::new();
         for (start, bytes) in self.data() {
             let relocated = self.relocated_in(start..start.plus(bytes.len() as i64));
@@ -244,7 +244,7 @@ impl Image {
     }
 
     /// The aligned words that hold an address of the image, in a file that needs no relocation for them.
-    fn stored_pointers(&self, start: Address, bytes: &[u8]) -> impl Iterator<Item = (Address, Target)> {
+    fn stored_pointers(&self, start: Address, bytes: &[u8]) -> impl Iterator<Item = (Address, Pointee)> {
         let word = self.machine.word as usize;
         let misaligned = (start.0.wrapping_neg() % self.machine.word) as usize;
         let words = bytes.get(misaligned..).unwrap_or_default().chunks_exact(word);
@@ -255,7 +255,7 @@ impl Image {
     }
 
     /// What each relocation leads to, those of the global offset table too.
-    pub fn relocation_targets(&self) -> impl Iterator<Item = Target> {
+    pub fn relocation_targets(&self) -> impl Iterator<Item = Pointee> {
         self.relocated.iter().filter_map(|(_, word)| word.target())
     }
 

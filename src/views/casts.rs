@@ -14,15 +14,6 @@ pub enum VirtualBit {
 }
 
 impl VirtualBit {
-    /// By the machine's name in `Evidence`; `None` for a machine that we do not know.
-    pub fn of(machine: &str) -> Option<Self> {
-        match machine {
-            _ if machine.starts_with("elf") => None,
-            _ if machine.starts_with("arm") || machine.starts_with("aarch64") => Some(Self::InAdj),
-            _ => Some(Self::InPtr),
-        }
-    }
-
     fn member_pointer(self, slot_offset: u64) -> MemberPointer {
         match self {
             Self::InPtr => MemberPointer { ptr: slot_offset + 1, adj: 0 },

@@ -32,16 +32,16 @@ struct Family<'a> {
 
 /// What an overrider shares with the function that it overrides.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum VirtualFunction<'a> {
+enum Overridable<'a> {
     Destructor,
     Named(&'a str),
 }
 
-fn function(slot: &Slot) -> Option<VirtualFunction<'_>> {
+fn function(slot: &Slot) -> Option<Overridable<'_>> {
     if slot.destructor.is_some() {
-        Some(VirtualFunction::Destructor)
+        Some(Overridable::Destructor)
     } else {
-        slot.signature.as_deref().map(VirtualFunction::Named)
+        slot.signature.as_deref().map(Overridable::Named)
     }
 }
 
@@ -83,7 +83,7 @@ impl<'a> Family<'a> {
     }
 
     /// Any vtable of the family may name a class as an overrider, even one that has no vtable itself.
-    fn named_overriders(&self) -> FxHashMap<VirtualFunction<'a>, BTreeSet<Overrider>> {
+    fn named_overriders(&self) -> FxHashMap<Overridable<'a>, BTreeSet<Overrider>> {
         let mut found = FxHashMap::<_, BTreeSet<_>>::default();
         for (entry, slot) in self.derived.iter().filter_map(|class| class.any_vtable()).flat_map(|v| slots(&v.entries))
         {

@@ -22,7 +22,7 @@ pub fn hold_to(binary: &Catalog, config: &Config) -> Result<Findings> {
                 held.extend(classes.into_iter().map(|class| class.name));
             }
             Err(error) if matches!(error.kind(), ErrorKind::NoSuchClass | ErrorKind::Ambiguous) => {
-                let message = error.to_string().replace("\n  ", " ");
+                let message = error.on_one_line();
                 report.findings.push(
                     Finding::new(FindingId::RuleUnmatched, Severity::Breaking, &rule.name, message)
                         .at(rule.source.as_ref()),

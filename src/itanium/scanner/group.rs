@@ -3,7 +3,7 @@
 use super::{Anchored, Scan, TypeinfoRef, relative};
 use crate::error::{Damage, Parsed};
 use crate::limits;
-use crate::loader::{Address, Image, SymbolId, Target, Word};
+use crate::loader::{Address, Image, Pointee, SymbolId, Word};
 
 /// Where a vtable group or a VTT lies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl Group {
 
 fn is_same_target(a: Word, b: Word) -> bool {
     match (a, b) {
-        (Word::Pointer(Target { address: Some(a), .. }), Word::Pointer(Target { address: Some(b), .. })) => a == b,
+        (Word::Pointer(Pointee { address: Some(a), .. }), Word::Pointer(Pointee { address: Some(b), .. })) => a == b,
         _ => a == b,
     }
 }

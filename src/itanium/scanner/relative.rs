@@ -1,22 +1,22 @@
 //! clang's relative vtables: four-byte entries, whose pointers count from the table's address point.
 
 use super::{Group, TypeinfoRef, Words};
-use crate::loader::{Address, Image, Target, Word};
+use crate::loader::{Address, Image, Pointee, Word};
 
 pub const ENTRY_SIZE: u64 = 4;
 
 /// The typeinfo that the entry before an address point leads to, by way of a cell.
-pub fn typeinfo_before(image: &Image, address_point: Address) -> Option<(Target, TypeinfoRef)> {
+pub fn typeinfo_before(image: &Image, address_point: Address) -> Option<(Pointee, TypeinfoRef)> {
     let distance = image.int(address_point.plus(-4), ENTRY_SIZE).filter(|distance| *distance != 0)?;
     let target = image.word(address_point.plus(distance)).target()?;
     Some((target, TypeinfoRef::of(image, target)?))
 }
 
 /// The function that an entry of the table with this address point leads to.
-pub fn function(image: &Image, address_point: Address, value: i64) -> Option<Target> {
+pub fn function(image: &Image, address_point: Address, value: i64) -> Option<Pointee> {
     let address = address_point.plus(value);
     let named = image.symbols_at(address).any(|symbol| symbol.defined);
-    let direct = Target { address: Some(address), symbol: None };
+    let direct = Pointee { address: Some(address), symbol: None };
     (value != 0 && image.is_code(address))
         .then(|| if named { direct } else { image.behind_stub(address).unwrap_or(direct) })
 }
@@ -84,7 +84,7 @@ impl RelativeDecoder<'_> {
         Word::Int(value)
     }
 
-    fn is_named(&self, target: Target) -> bool {
+    fn is_named(&self, target: Pointee) -> bool {
         self.image.name_of(target).is_some_and(|(_, distance)| distance == 0)
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::typeinfo::TypeinfoKind;
 use super::{TypeinfoRef, relative};
 use crate::limits;
-use crate::loader::{Address, FunctionRanges, Image, Target, Word};
+use crate::loader::{Address, FunctionRanges, Image, Pointee, Word};
 
 /// The tables of one group, before its ends are known.
 pub struct Anchored {
@@ -57,7 +57,7 @@ impl Scan {
     }
 
     /// The pointers to typeinfos of classes, but for those by which a typeinfo names its bases.
-    fn links_to_typeinfos(&self, image: &Image, pointers: &[(Address, Target)]) -> Vec<(Address, TypeinfoRef)> {
+    fn links_to_typeinfos(&self, image: &Image, pointers: &[(Address, Pointee)]) -> Vec<(Address, TypeinfoRef)> {
         let outside = pointers.iter().filter(|(at, _)| !self.is_typeinfo(*at));
         outside.filter_map(|(at, target)| Some((*at, self.class_typeinfo(image, *target)?))).collect()
     }
@@ -77,7 +77,7 @@ impl Scan {
     }
 
     /// Parts the pointers to address points from all others.
-    fn sort_pointers(&mut self, pointers: &[(Address, Target)]) {
+    fn sort_pointers(&mut self, pointers: &[(Address, Pointee)]) {
         let groups = self.groups.iter().enumerate();
         let group_at: FxHashMap<_, _> =
             groups.flat_map(|(index, group)| group.address_points.iter().map(move |at| (*at, index))).collect();
@@ -91,7 +91,7 @@ impl Scan {
         self.referenced.sort_unstable();
     }
 
-    fn find_typeinfos(&mut self, image: &Image, pointers: &[(Address, Target)]) {
+    fn find_typeinfos(&mut self, image: &Image, pointers: &[(Address, Pointee)]) {
         for &(at, target) in
             pointers.iter().filter(|(_, target)| !target.address.is_some_and(|to| image.is_only_code(to)))
         {
@@ -103,7 +103,7 @@ impl Scan {
         }
     }
 
-    fn class_typeinfo(&self, image: &Image, target: Target) -> Option<TypeinfoRef> {
+    fn class_typeinfo(&self, image: &Image, target: Pointee) -> Option<TypeinfoRef> {
         match target.address.filter(|address| !image.is_copied_in(*address)) {
             Some(address) => self.typeinfos.binary_search(&address).is_ok().then_some(TypeinfoRef::Here(address)),
             None => TypeinfoRef::of(image, target),
@@ -183,7 +183,7 @@ impl Scan {
         at
     }
 
-    fn is_function(&self, image: &Image, target: Target) -> bool {
+    fn is_function(&self, image: &Image, target: Pointee) -> bool {
         let name = target.symbol.map(|(id, _)| image.symbol(id));
         // A slot holds a member function, a thunk or a stand-in from the runtime.
         let fits_slot =

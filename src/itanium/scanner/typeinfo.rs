@@ -3,7 +3,7 @@
 use crate::definitions::Placement;
 use crate::error::Parsed;
 use crate::limits;
-use crate::loader::{Address, Image, Target};
+use crate::loader::{Address, Image, Pointee};
 use crate::names::printable;
 
 /// A pointer to a typeinfo object.
@@ -48,7 +48,7 @@ impl TypeinfoKind {
     }
 
     /// The kind of an object whose first word is this pointer.
-    pub fn of_vptr(image: &Image, vptr: Target) -> Option<Self> {
+    pub fn of_vptr(image: &Image, vptr: Pointee) -> Option<Self> {
         if let Some((name, distance)) = image.name_of(vptr).filter(|(name, _)| name.starts_with("_ZTV")) {
             return Self::named(&name[4..]).filter(|_| distance == 8 || distance == 2 * image.machine.word as i64);
         }
@@ -85,7 +85,7 @@ fn name_bytes(image: &Image, typeinfo: Address) -> Option<&[u8]> {
 
 impl TypeinfoRef {
     /// `None` unless the pointer is to the typeinfo of a class.
-    pub fn of(image: &Image, target: Target) -> Option<Self> {
+    pub fn of(image: &Image, target: Pointee) -> Option<Self> {
         match target.address.filter(|address| !image.is_copied_in(*address)) {
             Some(address) => Typeinfo::is_at(image, address).then_some(Self::Here(address)),
             None => {

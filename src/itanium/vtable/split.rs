@@ -210,9 +210,9 @@ mod tests {
     use super::*;
     use crate::itanium::layout::examples::{base_with_data, with_virtual_base};
     use crate::loader::Word::Int;
-    use crate::loader::{Address, Target};
+    use crate::loader::{Address, Pointee};
 
-    const POINTER: Word = Word::Pointer(Target { address: Some(Address(0x1000)), symbol: None });
+    const POINTER: Word = Word::Pointer(Pointee { address: Some(Address(0x1000)), symbol: None });
 
     fn split(class: &Arc<ClassDef>, words: &[Word], address_points: &[usize], ends: Ends) -> Parsed<Split> {
         let read =

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::itanium::mangling::{self, Method};
 use crate::limits;
-use crate::loader::{Address, Image, SymbolKind, Target, Word};
+use crate::loader::{Address, Image, Pointee, SymbolKind, Word};
 use crate::model::{Adjustment, Destructor};
 use crate::names;
 
@@ -43,7 +43,7 @@ impl<'a> Namer<'a> {
         Self { image, class, hierarchy: hierarchy.map(|classes| classes.map(names::stem).collect()) }
     }
 
-    fn names(&self, target: Target) -> Vec<&'a str> {
+    fn names(&self, target: Pointee) -> Vec<&'a str> {
         let image = self.image;
         if let Some((id, 0)) = target.symbol.filter(|(id, _)| !image.symbol(*id).name.is_empty()) {
             return vec![image.symbol(id).plain_name()];
@@ -99,9 +99,9 @@ impl<'a> Namer<'a> {
     /// `next` is the target of the slot after this one.
     fn choose(
         &self,
-        target: Target,
+        target: Pointee,
         expected: Option<&Expected>,
-        next: Option<Target>,
+        next: Option<Pointee>,
         fits: impl Fn(&str, &Method) -> bool,
     ) -> Choice<'a> {
         let names = self.names(target);
@@ -116,7 +116,7 @@ impl<'a> Namer<'a> {
         }
         if methods.len() > 1 {
             match expected {
-                Some(expected) => keep_best(&mut methods, |method| Likeness::of(method, expected)),
+                Some(expected) => keep_best(&mut methods, |method| Resemblance::of(method, expected)),
                 None => {
                     self.narrow_by_position(&mut methods, next);
                     if methods.iter().any(|(name, method)| fits(name, method)) {
@@ -139,7 +139,7 @@ impl<'a> Namer<'a> {
     }
 
     /// Without a definition: a complete destructor comes right before a deleting one, and both are the class's own.
-    fn narrow_by_position(&self, methods: &mut Vec<(&'a str, Method)>, next: Option<Target>) {
+    fn narrow_by_position(&self, methods: &mut Vec<(&'a str, Method)>, next: Option<Pointee>) {
         let is_deleting = |method: &Method| method.destructor == Some(Destructor::Deleting);
         let following = next.map(|next| self.methods(&self.names(next), Some(self.class))).unwrap_or_default();
         let partner = following.iter().map(|(_, method)| method).find(|method| is_deleting(method));
@@ -184,7 +184,7 @@ struct PositionFit {
 ///
 /// The loose tests come first, since DWARF and the demangler may spell template arguments differently.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Likeness {
+struct Resemblance {
     destructor_role: bool,
     identifier: bool,
     class_stem: bool,
@@ -194,7 +194,7 @@ struct Likeness {
     covariance: bool,
 }
 
-impl Likeness {
+impl Resemblance {
     fn of(method: &Method, expected: &Expected) -> Self {
         Self {
             destructor_role: method.destructor == expected.destructor,

@@ -9,7 +9,7 @@ use super::relocations::{Relocation, dynamic_relocations};
 use super::symbols::symtab;
 use crate::error::{Parsed, Result};
 use crate::loader::image::{Content, Region};
-use crate::loader::{Address, Image, ImageKind, Symbol, SymbolId, Target, Word};
+use crate::loader::{Address, Image, ImageKind, Pointee, Symbol, SymbolId, Word};
 
 /// Local symbols come from the first of `symbol_files` that has them.
 pub fn linked_image(elf: &Elf, symbol_files: &[&Elf]) -> Result<Image> {
@@ -48,7 +48,7 @@ fn relocated_word(image: &Image, relocation: &Relocation, types: &DataRelocation
     let in_place = || image.int(Address(relocation.address), image.machine.word);
     let addend = relocation.addend.or_else(in_place).unwrap_or(0);
     if relocation.kind == types.relative {
-        return Word::Pointer(Target { address: Some(Address(image.machine.wrap(addend))), symbol: None });
+        return Word::Pointer(Pointee { address: Some(Address(image.machine.wrap(addend))), symbol: None });
     }
 
     let symbol = Some(SymbolId(relocation.symbol as usize)).filter(|id| id.0 != 0 && id.0 < image.symbols.len());

@@ -13,7 +13,7 @@ use crate::diagnostics::Diagnostics;
 use crate::error::{Parsed, Result};
 use crate::loader::image::{Content, Region};
 use crate::loader::{
-    Address, DebugSections, Image, ImageKind, Machine, SectionData, Symbol, SymbolId, SymbolKind, Target, Word,
+    Address, DebugSections, Image, ImageKind, Machine, Pointee, SectionData, Symbol, SymbolId, SymbolKind, Word,
 };
 
 /// Far enough from 0 that no small number is taken for an address.
@@ -58,12 +58,12 @@ fn section_relocations<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Parsed<
 }
 
 /// Where one object's sections and symbols went.
-struct PlacedObject {
+struct LinkedObject {
     sections: Vec<Address>,
     symbols: Vec<SymbolId>,
 }
 
-impl PlacedObject {
+impl LinkedObject {
     fn symbol_of(&self, relocation: &Relocation) -> Option<SymbolId> {
         match relocation.target() {
             RelocationTarget::Symbol(index) => self.symbols.get(index.0).copied(),
@@ -90,7 +90,7 @@ impl Linker {
         Ok(Address(start))
     }
 
-    fn place(&mut self, elf: &Elf) -> Parsed<PlacedObject> {
+    fn place(&mut self, elf: &Elf) -> Parsed<LinkedObject> {
         let place =
             |section: &ElfSection| if section.is_loaded() { self.reserve(section.size) } else { Ok(Address(0)) };
         let sections: Vec<_> = elf.sections.iter().map(place).collect::<Parsed<_>>()?;
@@ -104,7 +104,7 @@ impl Linker {
             };
             symbols.push(self.add_symbol(symbol));
         }
-        Ok(PlacedObject { sections, symbols })
+        Ok(LinkedObject { sections, symbols })
     }
 
     fn add_symbol(&mut self, symbol: Symbol) -> SymbolId {
@@ -118,7 +118,7 @@ impl Linker {
         id
     }
 
-    fn load_data(&mut self, elf: &Elf, placed: &PlacedObject, relocations: &Relocations) -> Parsed<()> {
+    fn load_data(&mut self, elf: &Elf, placed: &LinkedObject, relocations: &Relocations) -> Parsed<()> {
         let machine = elf.machine;
         for ((section, &address), relocations) in elf.sections.iter().zip(&placed.sections).zip(relocations) {
             if !section.is_loaded() {
@@ -150,7 +150,7 @@ impl Linker {
                 self.image.pointer_to(id, to.since(start))
             }
             // An assembler refers to a local function by its section.
-            _ => Word::Pointer(Target { address: Some(to), symbol: None }),
+            _ => Word::Pointer(Pointee { address: Some(to), symbol: None }),
         }
     }
 

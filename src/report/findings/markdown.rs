@@ -3,10 +3,8 @@
 use std::io::{self, Write};
 
 use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
+use crate::limits;
 use crate::model::{Finding, Findings};
-
-/// GitHub refuses a comment of more than 65,536 characters.
-const ROOM: usize = 60_000;
 
 pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     let mut blocks = vec![format!("## ABI: {}\n\n{}\n", verdict(report), escaped(&tally(report)))];
@@ -22,7 +20,7 @@ pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     let mut written = 0;
     for block in blocks {
         written += block.len();
-        if written > ROOM {
+        if written > limits::MARKDOWN_BYTES {
             return writeln!(out, "\nThe rest does not fit in a comment. The other formats have every finding.");
         }
         out.write_all(block.as_bytes())?;

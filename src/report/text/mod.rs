@@ -10,12 +10,10 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use super::TextOptions;
+use crate::limits;
 use crate::model::Inspection;
 
 pub use listing::listing;
-
-/// Classes drawn at a time: enough to keep all cores busy, and few enough to stop soon at a closed pipe.
-const BATCH: usize = 256;
 
 /// Writes each class's layout and vtables, and the views that it has.
 pub fn classes(
@@ -26,7 +24,7 @@ pub fn classes(
     let mut separator = "";
     let mut classes = classes.peekable();
     while classes.peek().is_some() {
-        let batch: Vec<_> = classes.by_ref().take(BATCH).collect();
+        let batch: Vec<_> = classes.by_ref().take(limits::CLASSES_AT_A_TIME).collect();
         let screens: Vec<_> = batch.into_par_iter().map(|class| class::draw(&class, options)).collect();
         for screen in screens {
             write!(out, "{separator}{screen}")?;
