@@ -13,7 +13,14 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_debuginfod", &["debuginfod"]),
     ("has_chromium", &["chromium"]),
     ("has_graphviz", &["dot"]),
+    ("has_firefox", &["firefox-esr"]),
     ("has_mandoc", &["mandoc"]),
+    ("has_gfortran", &["gfortran"]),
+    ("has_dpkg_deb", &["dpkg-deb"]),
+    ("has_rpmbuild", &["rpmbuild"]),
+    ("has_mingw", &["x86_64-w64-mingw32-g++"]),
+    ("has_lld_link", &["clang++", "lld-link", "llvm-pdbutil"]),
+    ("has_ld64", &["clang++", "ld64.lld", "dsymutil", "llvm-lipo"]),
 ];
 
 /// A file that lies under some child of a directory, such as one per version.
