@@ -20,6 +20,7 @@ pub struct Messages {
 
 impl Messages {
     pub fn new() -> Self {
+        crate::commands::scratch::remove_on_interrupt();
         Self { bar: Arc::default() }
     }
 

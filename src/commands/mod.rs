@@ -5,6 +5,7 @@ pub mod check;
 pub mod diff;
 pub mod gate;
 pub mod inspect;
+pub mod scratch;
 mod side;
 pub mod snapshot;
 pub mod store;

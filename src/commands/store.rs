@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::scratch::Scratch;
 use crate::error::{Error, Result};
 
 /// A failure or an interrupt leaves the old file as it was.
@@ -21,12 +22,11 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(Path::new("."));
-    let mut new = tempfile::Builder::new().prefix(".vtinspect-").make_in(folder, |path| File::create_new(path))?;
+    let (mut new, scratch) = Scratch::file_in(folder)?;
     write(&mut new)?;
     if let Some(old) = old {
-        new.as_file().set_permissions(old.permissions())?;
+        new.set_permissions(old.permissions())?;
     }
-    new.as_file().sync_all()?;
-    new.persist(path)?;
-    Ok(())
+    new.sync_all()?;
+    scratch.keep_as(&path)
 }
