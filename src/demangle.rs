@@ -2,7 +2,7 @@
 
 use crate::itanium::mangling::{self, Method};
 
-pub use crate::itanium::mangling::symbols::{is_made_by_compiler, is_mangled};
+pub use crate::itanium::mangling::symbols::{is_declared_in_source, is_made_by_compiler, is_mangled};
 pub use crate::itanium::mangling::{demangle, is_thunk, owner, readable};
 
 /// The class of a vtable or typeinfo symbol, as `nm` prints it: perhaps with a version or an optimiser's suffix.
@@ -66,6 +66,14 @@ impl StringAbi {
         let name = mangling::spelled_out(&demangle(symbol)?);
         Some(crate::names::canonical(&name.replace("__cxx11::", "").replace("[abi:cxx11]", "")))
     }
+}
+
+/// What all members and instances of one template share: `geo::Box` for `geo::Box<int>::get()`.
+pub fn template_of(symbol: &str) -> String {
+    let name = readable(symbol);
+    let before_arguments = crate::names::without_arguments(&name);
+    // A function template's name starts with its result type.
+    before_arguments.rsplit(' ').next().unwrap_or(before_arguments).to_owned()
 }
 
 #[cfg(test)]

@@ -135,3 +135,9 @@ pub const OPENING_BYTES: usize = 4096;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 pub const MARKDOWN_BYTES: usize = 60_000;
+
+/// Types visited to list the scalars in one value. A larger one counts as changed if its type has another name.
+pub const SCALAR_STEPS: usize = 100_000;
+
+/// Runs of scalars that are recorded for a class of the standard library.
+pub const STANDARD_SCALARS: usize = 16;

@@ -20,6 +20,9 @@ pub struct GateArgs {
     /// The findings that fail the run
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
     fail_on: FailOn,
+    /// Also fail if anything was not checked
+    #[arg(long)]
+    strict: bool,
     /// Accept the findings with this id, or only those about SUBJECT, which may be a glob; repeats
     #[arg(long, value_name = "ID[=SUBJECT]", value_parser = allowance)]
     allow: Vec<Allowance>,
@@ -75,7 +78,7 @@ impl GateArgs {
             FailOn::Risky => Severity::Risky,
             FailOn::Any => Severity::Compatible,
         };
-        Gate { fail_on, allowances: [configured, self.allow.clone()].concat() }
+        Gate { fail_on, strict: self.strict, allowances: [configured, self.allow.clone()].concat() }
     }
 }
 

@@ -36,7 +36,7 @@ pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings
 /// Without `classes`, the queries that a snapshot was written with hold for both sides.
 pub(super) fn compare_sides(old: &Side, new: &Side, classes: &[String]) -> Result<Findings> {
     let queries = [classes.to_vec(), old.queries(), new.queries()].into_iter().find(|queries| !queries.is_empty());
-    let [before, after] = match queries {
+    let [before, mut after] = match queries {
         Some(queries) => surfaces_of_classes(old, new, &queries)?,
         None => surfaces_of_exports(old, new)?,
     };
@@ -50,6 +50,7 @@ pub(super) fn compare_sides(old: &Side, new: &Side, classes: &[String]) -> Resul
         return Err(Error::file(new.path(), cause));
     }
 
+    after.build.inlined = new.inlined(&before, &after);
     let report = compare::diff(&before, &after);
     if report.checked.is_empty() && report.findings.is_empty() {
         let cause =

@@ -16,6 +16,8 @@ use crate::prose::counted;
 pub struct Gate {
     /// The least severity that fails.
     pub fail_on: Severity,
+    /// Whether anything that was not checked fails too.
+    pub strict: bool,
     pub allowances: Vec<Allowance>,
 }
 
@@ -31,7 +33,8 @@ impl Gate {
         report.findings.extend(damage(&diagnostics.faults()));
 
         let report = report.concluded();
-        let passes = report.worst().is_none_or(|worst| worst < self.fail_on);
+        let has_gaps = self.strict && report.coverage.not_checked > 0;
+        let passes = report.worst().is_none_or(|worst| worst < self.fail_on) && !has_gaps;
         Conclusion { report, passes }
     }
 }
@@ -67,7 +70,7 @@ mod tests {
 
     fn gate(fail_on: Severity, allowed: &[FindingId]) -> Gate {
         let allowance = |&id| Allowance { id, subject: None, reason: "agreed".to_owned(), source: None };
-        Gate { fail_on, allowances: allowed.iter().map(allowance).collect() }
+        Gate { fail_on, strict: false, allowances: allowed.iter().map(allowance).collect() }
     }
 
     fn size_change(severity: Severity) -> Findings {

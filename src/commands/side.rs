@@ -1,5 +1,6 @@
 //! One side of a comparison: a binary or a snapshot.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::classes::Catalog;
@@ -8,7 +9,7 @@ use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::snapshot;
 use crate::loader::map_file;
-use crate::model::surface::Surface;
+use crate::model::surface::{Surface, split_version};
 use crate::program::Options;
 use crate::surface::Selected;
 
@@ -54,8 +55,11 @@ impl Side {
         matches!(self.contents, Contents::Snapshot(_))
     }
 
-    pub fn is_snapshot_with_dwarf(&self) -> bool {
-        matches!(&self.contents, Contents::Snapshot(surface) if surface.evidence.dwarf)
+    /// Of the template instances that `old` exports and `own` does not, those that this side has inlined.
+    pub fn inlined(&self, old: &Surface, own: &Surface) -> BTreeSet<String> {
+        let Contents::Binary(binary) = &self.contents else { return BTreeSet::new() };
+        let gone = old.symbols.iter().filter(|(key, export)| export.instance && !own.symbols.contains_key(*key));
+        crate::surface::inlined_among(binary, &gone.map(|(key, _)| split_version(key).0).collect::<Vec<_>>())
     }
 
     pub fn selected(&self, queries: &[String]) -> Result<Selected> {

@@ -21,7 +21,10 @@ pub struct Causes<'a> {
 /// Whether a finding in a part can be why a whole has a finding of that cause.
 fn explains(id: FindingId, cause: Cause) -> bool {
     let bases = matches!(id, VptrAdded | VptrRemoved | BaseAdded | BaseRemoved | BaseVirtualityChanged | BaseMoved);
-    let slots = matches!(id, SlotAdded | SlotRemoved | SlotReplaced | SlotMoved | SlotMadePure | ResultTypeChanged);
+    let slots = matches!(
+        id,
+        SlotAdded | SlotRemoved | SlotReplaced | SlotMoved | SlotMadePure | ResultTypeChanged | ConventionChanged
+    );
     match cause {
         Cause::Own => false,
         Cause::Layout => bases || matches!(id, SizeChanged | AlignmentChanged | DataSizeChanged | EnumSizeChanged),
@@ -36,7 +39,7 @@ impl<'a> Causes<'a> {
         for name in parts_first(sides, changes.keys().copied().collect()) {
             match changes.remove(name) {
                 Some(changes) => causes.settle(name, changes),
-                // The standard library's classes have no findings, and pass on those of what they hold.
+                // The standard library's classes pass on those of what they hold.
                 None if !sides.new.classes.contains_key(name) => {
                     let held = causes.showing_in(parts(sides.new, name));
                     causes.showing.insert(name, held);
@@ -108,8 +111,8 @@ impl<'a> Causes<'a> {
             SymbolSizeChanged => self.sides.old.element(old.type_name.as_ref()?).to_owned(),
             // A thunk's name holds the offset of a base.
             SymbolRemoved if is_thunk => owner(split_version(key).0)?,
-            ResultTypeChanged => {
-                let same = |root: &Finding| root.id == ResultTypeChanged && root.subject == finding.subject;
+            ResultTypeChanged | ConventionChanged => {
+                let same = |root: &Finding| root.id == finding.id && root.subject == finding.subject;
                 return self.roots.iter().position(same);
             }
             _ => return None,

@@ -1,7 +1,7 @@
 //! The findings about one class, before they are traced to their causes.
 
 use crate::model::surface::ClassShape;
-use crate::model::{Finding, FindingId, Severity};
+use crate::model::{Finding, FindingId, Harm, Severity};
 
 /// What, other than the class's own source, can bring a finding about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,11 +30,15 @@ pub struct ClassDiff<'a> {
 
 impl ClassDiff<'_> {
     /// Records a finding about the class, or about its `part`.
-    pub fn add(&mut self, id: FindingId, severity: Severity, cause: Cause, part: Option<&str>, message: String) {
+    pub fn add(&mut self, id: FindingId, cause: Cause, part: Option<&str>, change: String, harm: Harm) {
         let subject = part.map_or(self.name.to_owned(), |part| format!("{}::{part}", self.name));
         let source = self.new.source.as_ref().or(self.old.source.as_ref());
-        let finding = Finding::new(id, severity, subject, message).of_type(self.name).at(source);
+        let finding = Finding::judged(id, subject, change, harm).of_type(self.name).at(source);
         self.changes.push(Change { finding, cause });
+    }
+
+    pub fn has_breaking(&self) -> bool {
+        self.changes.iter().any(|change| change.finding.severity == Severity::Breaking)
     }
 
     pub fn has(&self, ids: &[FindingId]) -> bool {
@@ -49,4 +53,12 @@ pub fn runs<T>(moved: &[T], together: impl Fn(&T, &T) -> bool) -> impl Iterator<
         let (listed, followers) = if run.len() > LONGEST_SPELLED_OUT { (1, run.len() - 1) } else { (run.len(), 0) };
         run[..listed].iter().map(move |first| (first, followers))
     })
+}
+
+/// What a finding about the first of a run adds for the others.
+pub fn with_followers(followers: usize, noun: &str) -> String {
+    match followers {
+        0 => String::new(),
+        _ => format!(", and the next {} with it", crate::prose::counted(followers, noun)),
+    }
 }

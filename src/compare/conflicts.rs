@@ -69,10 +69,10 @@ fn differ_in_string_abi(a: &ClassShape, b: &ClassShape) -> bool {
 /// The first few differences, without what they would do to an old client.
 fn summary(class: &str, differences: &[Finding]) -> String {
     let describe = |difference: &Finding| {
-        let what = difference.message.split(": ").next().unwrap_or_default();
+        let what = &difference.change;
         match difference.subject.strip_prefix(class).and_then(|rest| rest.strip_prefix("::")) {
             Some(part) => format!("{part} {what}"),
-            None => what.to_owned(),
+            None => what.clone(),
         }
     };
     let mut ordered: Vec<_> = differences.iter().collect();

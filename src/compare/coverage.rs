@@ -1,140 +1,284 @@
-//! What two surfaces do not allow to be compared, and whether the new one is to blame.
+//! Accounts for every export: it is compared with all the types that it reaches, or a gap names it.
 
-use super::symbols::counterpart;
+use std::collections::BTreeSet;
+
+use super::binding::{bind, has_other_variant, is_binding_unknown};
+use super::bytes::{ALL_BITS, runs_in};
+use super::calls::{is_trivial, passing};
+use super::exposure::Users;
+use super::machine::Psabi;
+use super::passing::{ByValue, are_conventions_known};
 use super::types::Sides;
-use crate::demangle::{is_destructor, readable};
-use crate::model::FindingId::*;
-use crate::model::Severity::{Breaking, Compatible, Risky};
-use crate::model::surface::{ClassShape, Export, Role, Type, split_version};
-use crate::model::{Finding, Findings, Knowledge};
-use crate::names::is_standard_library;
-use crate::prose::{counted, some_of};
-use crate::query::Query;
+use crate::demangle::{is_declared_in_source, is_destructor, readable};
+use crate::model::surface::{ClassShape, Export, Role, Surface, Type, split_version};
+use crate::model::{Coverage, Findings, Gap, Knowledge};
+use crate::prose::counted;
 
-pub fn coverage(sides: Sides) -> Findings {
-    let mut report = Findings::default();
-    file_evidence(sides, &mut report);
-    class_evidence(sides, &mut report);
-    selected_classes(sides, &mut report);
-    report
-}
+const RENEW: &str = "write the snapshot again from the old binary";
+const DEFINE_ALL: &str = "-fstandalone-debug (clang) or -femit-class-debug-always (g++) adds those that headers define";
 
-fn file_evidence(Sides { old, new }: Sides, report: &mut Findings) {
-    let mut lost = |subject: &str, message: String| {
-        report.findings.push(Finding::new(EvidenceLost, Breaking, subject, message));
-    };
-    if old.evidence.code && !new.evidence.code {
-        lost("code", "the new file holds only debug information, so symbols and vtables are not compared; name the binary itself".to_owned());
-    }
-    if old.evidence.dwarf && !new.evidence.dwarf {
-        lost("debug information", "the new file has none, so a change of layout would go unseen; build it with -g and do not strip it, or allow evidence-lost".to_owned());
+/// A report with no findings yet, that says what can be compared and what cannot.
+pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
+    let mut ledger = Ledger { sides, users: Users::of(sides.old), gaps: Vec::new(), loose_ends: 0 };
+    if sides.old.evidence.dwarf && sides.new.evidence.dwarf {
+        ledger.undescribed_symbols();
+        ledger.undefined_types();
+        ledger.unknown_passing(by_value);
     } else {
-        let undescribed = old.symbols.iter().filter(|(key, export)| {
-            let is_bare = |other: &Export| other.role == Role::Required && !other.is_described();
-            export.role == Role::Required && export.is_described() && counterpart(new, key).is_some_and(is_bare)
-        });
-        let names = undescribed.map(|(key, _)| split_version(key).0);
-        // A destructor may be an alias without an entry, and its name tells all its types.
-        let names: Vec<_> = names.filter(|name| !is_destructor(name)).map(readable).collect();
-        if !names.is_empty() {
-            let (count, names) = (counted(names.len(), "symbol"), some_of(&names));
-            lost(
-                "debug information",
-                format!(
-                    "the new file no longer describes {count} ({names}); build every unit with -g, or allow evidence-lost"
-                ),
-            );
-        }
+        ledger.missing_debug_information();
     }
-    let without_dwarf = match (old.evidence.dwarf, new.evidence.dwarf) {
-        (true, true) => None,
-        (true, false) => Some("the new side has no"),
-        (false, true) => Some("the old side has no"),
-        (false, false) => Some("neither side has"),
-    };
-    report.not_checked.extend(
-        without_dwarf
-            .map(|sides| format!("sizes, members, enums, and parameter and result types: {sides} debug information")),
-    );
-    if !old.evidence.code {
-        report.not_checked.push("symbols: the old side holds only debug information".to_owned());
-    }
+    ledger.unclear_slots();
+    ledger.unclear_symbols();
+    ledger.facts_that_format_1_lacks();
+    ledger.close()
 }
 
-fn class_evidence(Sides { old, new }: Sides, report: &mut Findings) {
-    let (mut undefined, mut without_rtti, mut unnamed_slots) = (Vec::new(), Vec::new(), Vec::new());
-    let mut without_vtable = Vec::new();
-    for (name, class) in &old.classes {
-        match (new.classes.get(name), new.types.get(name)) {
-            (Some(other), _) => {
-                if (class.evidence, other.evidence) == (Knowledge::Rtti, Knowledge::Symbols) {
-                    without_rtti.push(name);
-                } else if class.evidence.min(other.evidence) < Knowledge::Dwarf {
-                    undefined.push(name);
-                }
-                let slots = class.tables.iter().chain(&other.tables).flat_map(|table| &table.slots);
-                unnamed_slots.extend(slots.into_iter().any(|slot| slot.function.is_none()).then_some(name));
-                without_vtable.extend((tells_purity(class) && !tells_purity(other)).then_some(name));
-            }
-            (None, Some(Type::Private)) if class.evidence == Knowledge::Dwarf && !class.maybe_private => {
-                let message = "is now defined only in a source file: its layout is no longer checked, but old clients have it compiled in";
-                report
-                    .findings
-                    .push(Finding::new(ClassHidden, Risky, name, message).of_type(name).at(class.source.as_ref()));
-            }
-            (None, Some(Type::Undefined)) => undefined.push(name),
-            _ => {}
-        }
-    }
-    if !without_rtti.is_empty() {
-        let message = format!(
-            "the new file has none for {}, so their bases are not compared; build it without -fno-rtti, or allow evidence-lost",
-            some_of(&without_rtti)
-        );
-        report.findings.push(Finding::new(EvidenceLost, Breaking, "RTTI", message));
-    }
-    let mut note = |names: &[&String], what: &str, why: &str| {
-        if !names.is_empty() {
-            report.not_checked.push(format!("{what} of {} ({}): {why}", counted(names.len(), "class"), some_of(names)));
-        }
-    };
-    if old.evidence.dwarf && new.evidence.dwarf {
-        undefined.extend(old.types.iter().filter(|(_, ty)| **ty == Type::Undefined).map(|(name, _)| name));
-        note(
-            &undefined,
-            "the layout",
-            "a side has only a declaration; -fstandalone-debug (clang) or -femit-class-debug-always (g++) adds those that headers define",
-        );
-        let private: Vec<_> = old.types.iter().filter(|(_, ty)| **ty == Type::Private).map(|(name, _)| name).collect();
-        note(
-            &private,
-            "the layout",
-            "clients cannot see what no header defines; name a class to compare it all the same",
-        );
-    }
-    note(&without_vtable, "the purity of the virtual functions", "the new side emits no vtable");
-    note(&unnamed_slots, "the order of some slots", "they are pure, empty or hold functions without a symbol");
+struct Ledger<'a> {
+    sides: Sides<'a>,
+    users: Users<'a>,
+    gaps: Vec<Gap>,
+    /// The subjects of the gaps that no export leads to.
+    loose_ends: usize,
 }
 
-fn tells_purity(class: &ClassShape) -> bool {
-    class.tables.iter().flat_map(|table| &table.slots).any(|slot| slot.pure.is_some())
-}
+impl<'a> Ledger<'a> {
+    fn close(self) -> Findings {
+        let Sides { old, new } = self.sides;
+        let unchecked: BTreeSet<_> = self.gaps.iter().flat_map(|gap| &gap.exports).collect();
+        let promised = old.promised_symbols().count();
+        let symbols = old.promised_symbols().filter(|(key, _)| !unchecked.contains(key)).count();
+        let classes = old.classes.keys().filter(|name| new.classes.contains_key(*name)).count();
+        let enums = old.enums.keys().filter(|name| new.enums.contains_key(*name)).count();
 
-fn selected_classes(Sides { old, new }: Sides, report: &mut Findings) {
-    for (was, is) in old.selection.iter().zip(&new.selection).filter(|_| !old.exports_nothing) {
-        // Which templates and library classes a file describes depends on how it was optimised.
-        let is_pattern = Query::parse(&was.query).is_glob() && !was.classes.contains(&was.query);
-        let is_stable = |name: &&String| {
-            !is_pattern || !(name.contains(['<', '{']) || is_standard_library(name) || name.starts_with('_'))
+        let counts =
+            [(symbols, "symbol"), (promised - symbols, "further symbol name"), (classes, "class"), (enums, "enum")];
+        let private = old.types.iter().filter(|(_, ty)| **ty == Type::Private);
+        Findings {
+            checked: counts
+                .into_iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(count, noun))
+                .collect(),
+            coverage: Coverage {
+                checked: if promised > 0 { symbols } else { classes + enums },
+                not_checked: unchecked.len() + self.loose_ends,
+            },
+            private_types: private.map(|(name, _)| name.clone()).collect(),
+            gaps: self.gaps,
+            ..Findings::default()
+        }
+    }
+
+    fn note(&mut self, gap: Gap) {
+        self.loose_ends += if gap.exports.is_empty() { gap.subjects.len().max(1) } else { 0 };
+        self.gaps.push(gap);
+    }
+
+    /// Notes a gap in `what` of some types, if there are any.
+    fn note_types(&mut self, types: Vec<&'a str>, what: &str, cause: &str, cure: &str) {
+        if !types.is_empty() {
+            let exports = self.users.exports_reaching(&types).into_iter().cloned().collect();
+            let gap = Gap::new(format!("{what} of {}", counted(types.len(), "type")), cause, cure).about(types);
+            self.note(Gap { exports, ..gap });
+        }
+    }
+
+    /// Notes a gap in `what` of the old exports that fit, if there are any.
+    fn note_symbols(&mut self, fits: impl Fn(&str, &Export) -> bool, what: &str, cause: &str, cure: &str) {
+        let symbols = self.sides.old.symbols.iter().filter(|(key, export)| fits(key, export));
+        let exports: Vec<_> = symbols.map(|(key, _)| key.clone()).collect();
+        if !exports.is_empty() {
+            let mut names: Vec<_> = exports.iter().map(|key| readable(split_version(key).0)).collect();
+            names.dedup();
+            let gap = Gap::new(format!("{what} of {}", counted(exports.len(), "symbol")), cause, cure).about(names);
+            self.note(Gap { exports, ..gap });
+        }
+    }
+
+    /// As [`Self::note_symbols`], for the promised exports that both sides have.
+    fn note_pairs(&mut self, fits: impl Fn(&str, [&Export; 2]) -> bool, what: &str, cause: &str, cure: &str) {
+        let new = self.sides.new;
+        let is_such =
+            |key: &str, old: &Export| old.is_promised() && bind(new, key).is_some_and(|(_, new)| fits(key, [old, new]));
+        self.note_symbols(is_such, what, cause, cure);
+    }
+
+    fn missing_debug_information(&mut self) {
+        let Sides { old, new } = self.sides;
+        let lacking = match (old.evidence.dwarf, new.evidence.dwarf) {
+            (true, _) => "the new side has no debug information",
+            (_, true) => "the old side has no debug information",
+            _ => "neither side has debug information",
         };
-        for name in was.classes.iter().filter(|name| !new.classes.contains_key(*name)).filter(is_stable) {
-            let severity = if is_pattern { Risky } else { Breaking };
-            let message = "the new file does not define it: it was removed or renamed, or nothing uses it any more";
-            report.findings.push(Finding::new(ClassRemoved, severity, name, message).of_type(name));
+        // A library in Rust or Fortran has debug information, but none that describes types of C.
+        self.foreign_symbols();
+        let is_left = |(key, export): &(&String, &Export)| {
+            export.language.is_none() && bind(new, key).is_some_and(|(_, new)| new.language.is_none())
+        };
+        let exports: Vec<_> = old.promised_symbols().filter(is_left).map(|(key, _)| key.clone()).collect();
+        if !exports.is_empty() || self.gaps.is_empty() {
+            let cure = "build with -g and do not strip, or give the debug files with --debug-dir";
+            self.note(Gap {
+                exports,
+                ..Gap::new("sizes, members, enums, and parameter and result types", lacking, cure)
+            });
         }
-        for name in is.classes.iter().filter(|name| !old.classes.contains_key(*name)).filter(is_stable) {
-            let message = "only the new file defines it, so there is nothing to compare it with";
-            report.findings.push(Finding::new(ClassAdded, Compatible, name, message).of_type(name));
+    }
+
+    fn foreign_symbols(&mut self) {
+        let Sides { old, new } = self.sides;
+        let exports = old.symbols.values().chain(new.symbols.values());
+        for language in exports.filter_map(|export| export.language.as_ref()).collect::<BTreeSet<_>>() {
+            let is_in_it =
+                |_: &str, pair: [&Export; 2]| pair.iter().any(|export| export.language.as_ref() == Some(language));
+            let cause = format!("a side defines them in {language}");
+            self.note_pairs(is_in_it, "the types", &cause, "compare their declarations in the C header by eye");
         }
+    }
+
+    fn undescribed_symbols(&mut self) {
+        self.foreign_symbols();
+        let is_bare_ifunc = |export: &Export| export.indirect && !export.is_described();
+        let (cause, cure) =
+            ("an ifunc's resolver returns an untyped pointer", "have it return a pointer to the function's type");
+        self.note_pairs(|_, pair| pair.into_iter().any(is_bare_ifunc), "the types", cause, cure);
+
+        // A destructor may be an alias without a definition, and its name tells all its types.
+        let needs_types = |key: &str| is_declared_in_source(key) && !is_destructor(split_version(key).0);
+        let is_bare = |export: &Export| {
+            export.is_promised() && !export.is_described() && !export.indirect && export.language.is_none()
+        };
+        let cause = "a side does not describe them, as with assembly or a unit without -g";
+        let is_such = |key: &str, pair: [&Export; 2]| pair.into_iter().any(is_bare) && needs_types(key);
+        self.note_pairs(is_such, "the types", cause, "build every unit with -g");
+
+        let is_made_inline =
+            |_: &str, [old, new]: [&Export; 2]| old.is_described() && !new.is_described() && !new.is_promised();
+        let cause = "the new side has them only as inline code or in a private class";
+        self.note_pairs(is_made_inline, "the types", cause, "write a new baseline once that is intended");
+    }
+
+    fn undefined_types(&mut self) {
+        let Sides { old, new } = self.sides;
+        let is_declared = |surface: &Surface, name: &str| match surface.classes.get(name) {
+            Some(class) => class.evidence < Knowledge::Dwarf,
+            None => surface.types.get(name) == Some(&Type::Undefined),
+        };
+        let names = old.classes.keys().chain(old.enums.keys()).chain(old.types.keys()).map(String::as_str);
+        let is_open = |name: &&str| {
+            is_declared(old, name) || is_declared(new, name) && old.types.get(*name) != Some(&Type::Private)
+        };
+        self.note_types(names.filter(is_open).collect(), "the layout", "a side has only a declaration", DEFINE_ALL);
+    }
+
+    fn unknown_passing(&mut self, by_value: &ByValue<'a>) {
+        let Sides { old, new } = self.sides;
+        let is_aggregate = |surface: &Surface, name: &str| {
+            surface.classes.contains_key(name) || matches!(surface.types.get(name), Some(Type::Standard { .. }))
+        };
+        let (mut without_rules, mut untold, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
+        for (&name, directions) in
+            by_value.iter().filter(|(name, _)| is_aggregate(old, name) && is_aggregate(new, name))
+        {
+            let is_known = |surface| directions.iter().all(|direction| passing(surface, name, *direction).is_some());
+            let specials = |surface: &Surface| surface.classes.get(name).map(|class| class.special_members);
+            let is_alike = || runs_in(old, name, ALL_BITS) == runs_in(new, name, ALL_BITS);
+            match (is_trivial(old, name), is_trivial(new, name)) {
+                (None, None) if specials(old) == specials(new) && is_alike() => {}
+                (None, _) | (_, None) => untold.push(name),
+                // The same scalars at the same places travel alike on any machine.
+                (Some(true), Some(true)) if !(is_known(old) && is_known(new)) && !is_alike() => {
+                    match Psabi::of(&old.machine) {
+                        Some(_) => unrecorded.push(name),
+                        None => without_rules.push(name),
+                    }
+                }
+                _ => {}
+            }
+        }
+        let what = "the way of passing";
+        let cause = format!("their members changed, and the rules of {} are not known", old.machine);
+        self.note_types(without_rules, what, &cause, "compare the code that the compiler makes for a call");
+        let cause = "g++ does not tell which constructor copies them, or a part is only declared";
+        self.note_types(untold, what, cause, "build with clang, which states it, or with -femit-class-debug-always");
+        self.note_types(unrecorded, what, "a side does not record all that they hold", RENEW);
+    }
+
+    fn unclear_slots(&mut self) {
+        let Sides { old, new } = self.sides;
+        let (mut without_vtable, mut unnamed, mut conventions) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, class) in &old.classes {
+            let Some(other) = new.classes.get(name) else { continue };
+            let tells_purity = |class: &ClassShape| class.slots().any(|slot| slot.pure.is_some());
+            if tells_purity(class) && !tells_purity(other) {
+                without_vtable.push(name.as_str());
+            }
+            if class.slots().chain(other.slots()).any(|slot| slot.function.is_none()) {
+                unnamed.push(name.as_str());
+            }
+            if class.slots().zip(other.slots()).any(|(was, is)| self.may_differ(&was.convention, &is.convention)) {
+                conventions.push(name.as_str());
+            }
+        }
+        for (name, ty) in &old.types {
+            if let (Type::Function { convention: was, .. }, Some(Type::Function { convention: is, .. })) =
+                (ty, new.types.get(name))
+                && self.may_differ(was, is)
+            {
+                conventions.push(name);
+            }
+        }
+        let cure = "build both sides with the same optimisation";
+        self.note_types(without_vtable, "the purity of the virtual functions", "the new side emits no vtable", cure);
+        let cause = "they are pure, empty or hold functions without a symbol";
+        self.note_types(unnamed, "the order of some slots", cause, "build with -g and do not strip");
+        self.note_types(conventions, "the calling convention", "only one side states it", "build both with clang");
+    }
+
+    fn may_differ(&self, old: &Option<String>, new: &Option<String>) -> bool {
+        old != new && !are_conventions_known(self.sides, old, new)
+    }
+
+    fn unclear_symbols(&mut self) {
+        let sides @ Sides { old, new } = self.sides;
+        if !old.evidence.code {
+            self.note(Gap::new("symbols", "the old side holds only debug information", "name the binary itself"));
+        }
+        let may_differ = |_: &str, [old, new]: [&Export; 2]| {
+            old.convention != new.convention && !are_conventions_known(sides, &old.convention, &new.convention)
+        };
+        self.note_pairs(may_differ, "the calling convention", "only one side states it", "build both with clang");
+
+        let is_inlined = |key: &str, export: &Export| {
+            export.instance && new.build.inlined.contains(split_version(key).0) && !has_other_variant(new, key)
+        };
+        let cause = "they are instances of templates that the new side only inlines, and may have been explicit";
+        self.note_symbols(is_inlined, "the removal", cause, "build both sides with the same optimisation");
+
+        let is_unseen = |key: &str, export: &Export| export.role == Role::Unseen && bind(new, key).is_some();
+        let cause = "a source file defines their class, which clients may or may not see";
+        self.note_symbols(is_unseen, "the types", cause, "name the class to compare it, or hide its symbols");
+    }
+
+    fn facts_that_format_1_lacks(&mut self) {
+        let Sides { old, new } = self.sides;
+        if !old.is_format_1() && !new.is_format_1() {
+            return;
+        }
+        let cause = "a snapshot of format 1 does not record it";
+        let is_variable = |export: &Export| export.size.is_some();
+        let may_have_changed = |_: &str, [_, now]: [&Export; 2]| {
+            is_variable(now) && (new.is_format_1() || now.read_only || now.constant || now.protected)
+        };
+        self.note_pairs(may_have_changed, "the writability and binding", cause, RENEW);
+        self.note_pairs(|key, _| is_binding_unknown(new, key), "the version", cause, RENEW);
+        let is_gone =
+            |key: &str, export: &Export| old.is_format_1() && export.role == Role::Private && bind(new, key).is_none();
+        self.note_symbols(
+            is_gone,
+            "the removal",
+            "a snapshot of format 1 does not tell if clients see their class",
+            RENEW,
+        );
     }
 }

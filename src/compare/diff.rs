@@ -2,23 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::calls::Direction;
 use super::causes::Causes;
 use super::change::{Cause, Change, ClassDiff};
-use super::exposure::{ByValue, Exposure, passed_by_value};
+use super::exposure::Exposure;
+use super::passing::{ByValue, convention_change, passed_by_value, register_change, triviality_change};
 use super::side_by_side::side_by_side;
+use super::sizes::{differing, resizing_harm};
 use super::types::Sides;
-use super::{coverage, enums, layout, members, symbols, vtables};
+use super::{bases, bytes, coverage, enums, evidence, members, sizes, symbols, vtables};
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Risky};
-use crate::model::surface::{Surface, Type};
+use crate::model::surface::{ClassShape, Surface, Type};
 use crate::model::{Finding, Findings};
-use crate::prose::counted;
 
 /// What the change from `old` to `new` does to programs that were built against `old`.
 pub fn diff(old: &Surface, new: &Surface) -> Findings {
     let sides = Sides { old, new };
-    let mut report = coverage::coverage(sides);
-    let mut causes = Causes::trace(sides, type_changes(sides, passed_by_value(old)));
+    let by_value = passed_by_value(&[old]);
+    let mut report = coverage::coverage(sides, &by_value);
+    report.findings.extend(evidence::lost_evidence(old, new).into_iter().chain(evidence::vanished_classes(sides)));
+
+    let mut causes = Causes::trace(sides, type_changes(sides, &by_value));
     if old.evidence.code && new.evidence.code {
         symbols::compare_symbols(sides).into_iter().for_each(|finding| causes.add_symbol(finding));
     }
@@ -37,64 +42,78 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
     let shown =
         |name: &String| Some(side_by_side(name, ["old", "new"], old.classes.get(name)?, new.classes.get(name)?));
     report.classes = changed.iter().filter_map(shown).collect();
-    let shared = |count: usize, noun| (count > 0).then(|| counted(count, noun));
-    report.checked = [
-        shared(old.promised_symbols().count(), "symbol"),
-        shared(old.classes.keys().filter(|name| new.classes.contains_key(*name)).count(), "class"),
-        shared(old.enums.keys().filter(|name| new.enums.contains_key(*name)).count(), "enum"),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
     report
 }
 
 /// The differences in the classes and enums that both sides have, each root cause once. Either may call the other.
 pub fn type_findings(old: &Surface, new: &Surface) -> Vec<Finding> {
     let sides = Sides { old, new };
-    let by_value = passed_by_value(old).into_iter().chain(passed_by_value(new)).collect();
-    Causes::trace(sides, type_changes(sides, by_value)).into_findings()
+    Causes::trace(sides, type_changes(sides, &passed_by_value(&[old, new]))).into_findings()
 }
 
-fn type_changes<'a>(sides: Sides<'a>, by_value: BTreeMap<&'a str, ByValue>) -> BTreeMap<&'a str, Vec<Change>> {
-    let mut all = BTreeMap::new();
+fn type_changes<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> BTreeMap<&'a str, Vec<Change>> {
+    let (mut all, never) = (BTreeMap::new(), BTreeSet::new());
+    let directions = |name: &str| by_value.get(name).unwrap_or(&never);
     for (name, old) in &sides.old.classes {
         let Some(new) = sides.new.classes.get(name) else { continue };
-        let passed = by_value.get(name.as_str()).copied();
-        let mut diff = ClassDiff { name, old, new, changes: Vec::new() };
-        layout::compare_vptr(&mut diff);
-        layout::compare_bases(&mut diff, sides);
-        members::compare_members(&mut diff, sides, passed.is_some() && old.trivial_for_calls == Some(true));
-        layout::compare_sizes(&mut diff);
-        layout::compare_passing(&mut diff, passed, &sides.old.machine);
-        vtables::compare_vtables(&mut diff, sides);
-        all.insert(name.as_str(), doubted(diff.changes, old.maybe_private));
+        all.insert(name.as_str(), doubted(class_changes(sides, name, [old, new], directions(name)), old.maybe_private));
     }
     for (name, old) in &sides.old.enums {
         let findings = sides.new.enums.get(name).map(|new| enums::compare_enum(name, old, new));
         let changes = findings.into_iter().flatten().map(|finding| Change { finding, cause: Cause::Own });
         all.insert(name, doubted(changes.collect(), old.maybe_private));
     }
-    for (name, passed) in by_value {
-        if let Some(change) = standard_class_passing(sides, name, passed) {
-            all.insert(name, vec![change]);
-        }
+    for (name, old) in &sides.old.types {
+        all.insert(name, Vec::from_iter(other_type_change(sides, name, old, directions(name))));
     }
     all.retain(|_, changes| !changes.is_empty());
     all
 }
 
-/// `std::pair<T, int>` is trivial for calls only while `T` is.
-fn standard_class_passing(sides: Sides, name: &str, passed: ByValue) -> Option<Change> {
-    let triviality = |surface: &Surface| match surface.types.get(name)? {
-        Type::Standard { trivial_for_calls, .. } => *trivial_for_calls,
-        _ => None,
+fn class_changes<'a>(
+    sides: Sides<'a>,
+    name: &'a str,
+    [old, new]: [&'a ClassShape; 2],
+    directions: &BTreeSet<Direction>,
+) -> Vec<Change> {
+    let mut diff = ClassDiff { name, old, new, changes: Vec::new() };
+    bases::compare_vptr(&mut diff);
+    bases::compare_bases(&mut diff, sides);
+    members::compare_members(&mut diff, sides);
+    sizes::compare_sizes(&mut diff, sides);
+
+    // A vptr or a broken layout says it all.
+    let passing = triviality_change(sides, name, directions).filter(|_| !diff.has(&[VptrAdded, VptrRemoved]));
+    let passing = passing.or_else(|| register_change(sides, name, directions).filter(|_| !diff.has_breaking()));
+    if let Some((change, harm)) = passing {
+        diff.add(PassingChanged, Cause::Passing, None, change, harm);
+    }
+    vtables::compare_vtables(&mut diff, sides);
+    diff.changes
+}
+
+/// A type of the runtime or the language changes with a flag, as `timespec` does with `-D_TIME_BITS=64`,
+/// or with its arguments, as `std::pair<T, int>` does.
+fn other_type_change(sides: Sides, name: &str, old: &Type, directions: &BTreeSet<Direction>) -> Option<Change> {
+    let sizes = || differing(bytes::size_of(sides.old, name), bytes::size_of(sides.new, name));
+    let (id, cause, (change, harm)) = match (old, sides.new.types.get(name)) {
+        (Type::Function { convention: was, .. }, Some(Type::Function { convention: is, .. })) => {
+            (ConventionChanged, Cause::Own, convention_change(sides, was, is)?)
+        }
+        (Type::Standard { .. } | Type::Integer { .. } | Type::Float { .. }, _) => match sizes() {
+            Some((from, to)) => {
+                (SizeChanged, Cause::Layout, (format!("size changed from {from} to {to}"), resizing_harm(from, to)))
+            }
+            None if directions.is_empty() => return None,
+            None => {
+                let change =
+                    triviality_change(sides, name, directions).or_else(|| register_change(sides, name, directions));
+                (PassingChanged, Cause::Passing, change?)
+            }
+        },
+        _ => return None,
     };
-    let verb = if passed == ByValue::Parameter { "passed" } else { "returned" };
-    let message =
-        format!("is {verb} in another way: old callers and the library look for the value in different places");
-    let finding = Finding::new(PassingChanged, Breaking, name, message).of_type(name);
-    (triviality(sides.old)? != triviality(sides.new)?).then_some(Change { finding, cause: Cause::Passing })
+    Some(Change { finding: Finding::judged(id, name, change, harm).of_type(name), cause })
 }
 
 fn doubted(mut changes: Vec<Change>, maybe_private: bool) -> Vec<Change> {

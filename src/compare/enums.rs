@@ -2,25 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::change::runs;
-use crate::model::Finding;
+use super::change::{runs, with_followers};
+use super::reserved::is_sentinel;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{EnumShape, Enumerator};
-use crate::prose::counted;
+use crate::model::{Finding, Harm};
 
 pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut add = |id, severity, part: Option<&str>, message: String| {
+    let mut add = |id, part: Option<&str>, change: String, harm: Harm| {
         let subject = part.map_or(name.to_owned(), |part| format!("{name}::{part}"));
         let source = new.source.as_ref().or(old.source.as_ref());
-        findings.push(Finding::new(id, severity, subject, message).of_type(name).at(source));
+        findings.push(Finding::judged(id, subject, change, harm).of_type(name).at(source));
     };
     if old.size != new.size {
-        let message =
-            format!("size changed from {} to {}: old clients store and pass the old width", old.size, new.size);
-        add(EnumSizeChanged, Breaking, None, message);
+        let change = format!("size changed from {} to {}", old.size, new.size);
+        add(EnumSizeChanged, None, change, (Breaking, "old clients store and pass the old width"));
     }
+
     let (old_values, new_values) = (values(old), values(new));
     let mut added: Vec<_> = new.enumerators.iter().filter(|e| !old_values.contains_key(e.name.as_str())).collect();
     let mut changed = Vec::new();
@@ -30,11 +30,12 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
             Some(now) => changed.push((enumerator, *now)),
             None => match added.iter().position(|other| other.value == *value).map(|index| added.remove(index)) {
                 Some(other) => {
-                    let message = format!("renamed to {}: only source code has to follow", other.name);
-                    add(EnumeratorRenamed, Compatible, Some(name), message);
+                    let harm = (Compatible, "only source code has to follow");
+                    add(EnumeratorRenamed, Some(name), format!("renamed to {}", other.name), harm);
                 }
                 None => {
-                    add(EnumeratorRemoved, Risky, Some(name), format!("removed: old clients may still pass {value}"))
+                    let harm = format!("old clients may still pass {value}");
+                    add(EnumeratorRemoved, Some(name), "removed".to_owned(), (Risky, &harm));
                 }
             },
         }
@@ -48,26 +49,16 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
             Some(other) => (Breaking, format!("the number in old clients now means {}", other.name)),
             None => (Breaking, "old clients have the old number compiled in".to_owned()),
         };
-        let company = match followers {
-            0 => String::new(),
-            _ => format!(", and the next {} with it", counted(followers, "enumerator")),
-        };
-        let message = format!("changed from {} to {now}{company}: {harm}", enumerator.value);
-        add(EnumeratorChanged, severity, Some(&enumerator.name), message);
+        let change = format!("changed from {} to {now}{}", enumerator.value, with_followers(followers, "enumerator"));
+        add(EnumeratorChanged, Some(&enumerator.name), change, (severity, &harm));
     }
+
     for Enumerator { name, value } in added {
-        add(EnumeratorAdded, Compatible, Some(name), format!("added as {value}: old clients never pass it"));
+        add(EnumeratorAdded, Some(name), format!("added as {value}"), (Compatible, "old clients never pass it"));
     }
     findings
 }
 
 fn values(shape: &EnumShape) -> BTreeMap<&str, i128> {
     shape.enumerators.iter().map(|enumerator| (enumerator.name.as_str(), enumerator.value)).collect()
-}
-
-/// Whether the name is one that people give to the end marker of an enum.
-fn is_sentinel(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let name = name.trim_matches('_');
-    name.starts_with("num_") || ["count", "last", "_max", "_end"].iter().any(|end| name.ends_with(end))
 }

@@ -1,6 +1,6 @@
-//! How clients come to depend on a type: the path from a symbol, and whether calls pass it by value.
+//! How clients come to depend on a type: the path from a symbol, and the symbols that lead to it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::demangle::readable;
 use crate::model::surface::{Export, Surface, Type, split_version};
@@ -70,7 +70,7 @@ pub fn uses<'a>(surface: &'a Surface, name: &str) -> Vec<(&'a str, Link<'a>)> {
     if let Some(class) = surface.classes.get(name) {
         used.extend(class.bases.iter().map(|base| (base.name.as_str(), Link::Base)));
         used.extend(class.members.iter().map(|member| (member.type_name.as_str(), Link::Member(&member.name))));
-        for slot in class.tables.iter().flat_map(|table| &table.slots) {
+        for slot in class.slots() {
             let step = Link::Virtual(slot.function.as_deref().unwrap_or_default());
             used.extend(slot.parameters.iter().chain(&slot.result).map(|name| (name.as_str(), step)));
         }
@@ -79,7 +79,7 @@ pub fn uses<'a>(surface: &'a Surface, name: &str) -> Vec<(&'a str, Link<'a>)> {
     match surface.types.get(name) {
         Some(Type::Pointer { to } | Type::MemberPointer { to }) => inner.push(to),
         Some(Type::Array { of, .. } | Type::Vector { of, .. }) => inner.push(of),
-        Some(Type::Function { result, parameters }) => inner.extend(parameters.iter().chain([result])),
+        Some(Type::Function { result, parameters, .. }) => inner.extend(parameters.iter().chain([result])),
         Some(Type::Standard { arguments, .. }) => inner.extend(arguments),
         _ => {}
     }
@@ -99,28 +99,36 @@ pub fn parts<'a>(surface: &'a Surface, name: &str) -> Vec<&'a str> {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ByValue {
-    Result,
-    Parameter,
+/// For each type, the types that use it.
+pub struct Users<'a> {
+    surface: &'a Surface,
+    by_type: BTreeMap<&'a str, Vec<&'a str>>,
 }
 
-/// The types that a function, a virtual function or a callback takes or returns by value.
-pub fn passed_by_value(surface: &Surface) -> BTreeMap<&str, ByValue> {
-    let functions = surface.promised_symbols().map(|(_, export)| (export.result.as_ref(), &export.parameters));
-    let slots = surface.classes.values().flat_map(|class| &class.tables).flat_map(|table| &table.slots);
-    let callbacks = surface.types.values().filter_map(|ty| match ty {
-        Type::Function { result, parameters } => Some((Some(result), parameters)),
-        _ => None,
-    });
-    let mut passed = BTreeMap::new();
-    for (result, parameters) in
-        functions.chain(slots.map(|slot| (slot.result.as_ref(), &slot.parameters))).chain(callbacks)
-    {
-        passed.extend(parameters.iter().map(|name| (name.as_str(), ByValue::Parameter)));
-        if let Some(result) = result {
-            passed.entry(result.as_str()).or_insert(ByValue::Result);
+impl<'a> Users<'a> {
+    pub fn of(surface: &'a Surface) -> Self {
+        let mut by_type = BTreeMap::<_, Vec<_>>::new();
+        for name in surface.classes.keys().chain(surface.types.keys()) {
+            uses(surface, name).into_iter().for_each(|(used, _)| by_type.entry(used).or_default().push(name.as_str()));
+        }
+        Self { surface, by_type }
+    }
+
+    /// The promised exports that lead to any of these types.
+    pub fn exports_reaching(&self, types: &[&'a str]) -> Vec<&'a String> {
+        let leading = closure(types.iter().copied(), |name| self.by_type.get(name).cloned().unwrap_or_default());
+        let reaches = |export: &Export| export.types().any(|name| leading.contains(name.as_str()));
+        self.surface.promised_symbols().filter(|(_, export)| reaches(export)).map(|(key, _)| key).collect()
+    }
+}
+
+/// The roots, and all that `next` leads to from them.
+pub fn closure<'a>(roots: impl Iterator<Item = &'a str>, next: impl Fn(&str) -> Vec<&'a str>) -> BTreeSet<String> {
+    let (mut pending, mut seen) = (roots.collect::<Vec<_>>(), BTreeSet::new());
+    while let Some(name) = pending.pop() {
+        if seen.insert(name.to_owned()) {
+            pending.extend(next(name));
         }
     }
-    passed
+    seen
 }

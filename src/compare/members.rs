@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Cause, ClassDiff, runs};
-use super::types::Sides;
+use super::change::{Cause, ClassDiff, runs, with_followers};
+use super::reserved::is_reserved;
+use super::types::{Sides, retyping_harm};
 use crate::model::FindingId::*;
-use crate::model::Severity::{self, Breaking, Compatible, Risky};
+use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Makers, MemberShape, Surface, Type};
-use crate::model::{ClassKind, Knowledge};
-use crate::prose::counted;
+use crate::model::{ClassKind, Harm, Knowledge};
 
 type Pair<'a> = (&'a MemberShape, &'a MemberShape);
 
-/// `in_registers`: whether some call passes the class by value, as plain bytes.
-pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, in_registers: bool) {
+const SAME_BYTES: Harm = (Risky, "its bytes keep their place and kind, which is harmless if they keep their meaning");
+const ONLY_RESERVED: Harm = (Risky, "its name says that it only keeps room, so old clients should not use it");
+
+pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let (old, new) = (diff.old, diff.new);
     if old.evidence.min(new.evidence) < Knowledge::Dwarf {
         return;
@@ -25,34 +27,43 @@ pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, in_regist
     for member in &old.members {
         if let Some(other) = new_names.get(&member.name) {
             kept.push((member, *other));
-            continue;
-        }
-        let same_place = |other: &&MemberShape| (other.start(), other.end()) == (member.start(), member.end());
-        match added.iter().position(same_place).filter(|_| !is_reserved(member)).map(|index| added.remove(index)) {
-            Some(other) => {
-                let message = format!("renamed to {}: only source code has to follow", other.name);
-                diff.add(MemberRenamed, Compatible, Cause::Own, Some(&member.name), message);
-                kept.push((member, other));
-            }
-            None => removed(diff, sides, member),
+        } else if let Some(other) = take_renamed(sides, &mut added, member) {
+            let change = format!("renamed to {}", other.name);
+            let harm = (Compatible, "only source code has to follow");
+            diff.add(MemberRenamed, Cause::Own, Some(&member.name), change, harm);
+            kept.push((member, other));
+        } else {
+            let harm = removal_harm(diff, sides, member);
+            diff.add(MemberRemoved, Cause::Own, Some(&member.name), format!("removed from {}", place(member)), harm);
         }
     }
-    // Reserved room is there to be given up.
-    kept.retain(|(member, other)| !(is_reserved(member) && member.end() == other.end()));
+
     for &(member, other) in &kept {
         compare_type(diff, sides, member, other);
     }
+    kept.retain(|&(member, other)| !is_reserve(sides, member) || !compare_reserve(diff, member, other));
+    let displaces = kept.iter().any(|(member, other)| member.start() != other.start());
     compare_places(diff, &kept);
+
     for member in added {
-        let changes_register = in_registers && turns_register_to_integer(sides, old, member);
-        self::added(diff, sides, member, changes_register);
+        let harm =
+            if displaces { (Breaking, "old clients have other data there") } else { addition_harm(diff, member) };
+        let harm =
+            if base_holds(sides.old, old, member) { (Compatible, "a base held it at the same place") } else { harm };
+        diff.add(MemberAdded, Cause::Own, Some(&member.name), format!("added at {}", place(member)), harm);
     }
 }
 
-fn is_reserved(member: &MemberShape) -> bool {
-    let name = member.name.to_lowercase();
-    let word = name.trim_start_matches("m_").trim_matches(|c: char| c == '_' || c.is_ascii_digit());
-    ["reserved", "unused", "spare", "pad"].contains(&word) || word == "padding" && member.type_name.ends_with(']')
+/// A single number called `padding` is likelier a margin in a picture.
+fn is_reserve(sides: Sides, member: &MemberShape) -> bool {
+    let is_array = matches!(sides.old.types.get(&member.type_name), Some(Type::Array { .. }));
+    is_reserved(&member.name) && (is_array || !member.name.to_lowercase().ends_with("padding"))
+}
+
+/// The new member in exactly the old one's place. A reserve that is taken into use is not renamed.
+fn take_renamed<'a>(sides: Sides, added: &mut Vec<&'a MemberShape>, old: &MemberShape) -> Option<&'a MemberShape> {
+    let is_there = |other: &&MemberShape| (other.start(), other.end()) == (old.start(), old.end());
+    added.iter().position(is_there).filter(|_| !is_reserve(sides, old)).map(|index| added.remove(index))
 }
 
 fn place(member: &MemberShape) -> String {
@@ -73,29 +84,28 @@ fn base_holds(surface: &Surface, class: &ClassShape, member: &MemberShape) -> bo
     })
 }
 
-fn removed(diff: &mut ClassDiff, sides: Sides, member: &MemberShape) {
-    let (severity, harm) = match () {
-        () if base_holds(sides.new, diff.new, member) => (Compatible, "a base now holds it at the same place"),
-        () if is_reserved(member) => (Compatible, "its name says that it was only reserved"),
-        () if diff.old.kind == Some(ClassKind::Union) => (Risky, "old clients may still store that alternative"),
-        () if member.private => (Risky, "inline functions in old clients may still use it"),
-        () => (Breaking, "old clients still read and write it there"),
-    };
-    let message = format!("removed from {}: {harm}", place(member));
-    diff.add(MemberRemoved, severity, Cause::Own, Some(&member.name), message);
+fn keeps_its_bits<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, member: &MemberShape) -> bool {
+    member.start() < member.end() && sides.keeps_bits(diff.name, member.start()..member.end())
 }
 
-fn added(diff: &mut ClassDiff, sides: Sides, member: &MemberShape, changes_register: bool) {
+fn removal_harm<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, member: &MemberShape) -> Harm<'static> {
+    match () {
+        () if base_holds(sides.new, diff.new, member) => (Compatible, "a base now holds it at the same place"),
+        () if is_reserve(sides, member) => (Compatible, "its name says that it was only reserved"),
+        () if diff.old.kind == Some(ClassKind::Union) => (Risky, "old clients may still store that alternative"),
+        () if member.private => (Risky, "inline functions in old clients may still use it"),
+        () if keeps_its_bits(diff, sides, member) => SAME_BYTES,
+        () => (Breaking, "old clients still read and write it there"),
+    }
+}
+
+fn addition_harm(diff: &ClassDiff, member: &MemberShape) -> Harm<'static> {
     let old = diff.old;
-    let fits = old.size == diff.new.size && old.size.is_some_and(|size| member.end() <= size.saturating_mul(8));
-    let in_own_bytes = fits && old.base_size.is_some_and(|size| member.end() <= size.saturating_mul(8));
-    let displaces = diff.has(&[MemberMoved]);
-    let (severity, harm) = match () {
-        () if base_holds(sides.old, old, member) => (Compatible, "a base held it at the same place"),
-        () if changes_register => (Breaking, "calls now pass that part of the class in another register"),
-        () if displaces => (Breaking, "old clients have other data there"),
+    let ends_within = |size: Option<u64>| size.is_some_and(|size| member.end() <= size.saturating_mul(8));
+    let fits = old.size == diff.new.size && ends_within(old.size);
+    match () {
         () if fits && old.kind == Some(ClassKind::Union) => (Compatible, "the union has room for it"),
-        () if in_own_bytes || fits && old.made_by != Makers::Anyone => {
+        () if fits && (ends_within(old.base_size) || old.made_by != Makers::Anyone) => {
             (Risky, "it fills unused room, but code that is compiled into old clients neither sets nor copies it")
         }
         () if old.made_by == Makers::Library => {
@@ -103,54 +113,67 @@ fn added(diff: &mut ClassDiff, sides: Sides, member: &MemberShape, changes_regis
         }
         () if fits => (Breaking, "old clients' subclasses keep their own members in that tail padding"),
         () => (Breaking, "objects that old clients allocate have no room for it"),
-    };
-    let message = format!("added at {}: {harm}", place(member));
-    diff.add(MemberAdded, severity, Cause::Own, Some(&member.name), message);
-}
-
-/// Eight bytes go in a floating-point register only while they hold nothing else.
-fn turns_register_to_integer(sides: Sides, old: &ClassShape, added: &MemberShape) -> bool {
-    let is_float = |surface: &Surface, member: &MemberShape| {
-        matches!(surface.types.get(surface.element(&member.type_name)), Some(Type::Float { .. }))
-    };
-    let word = added.start() / 64;
-    let mut neighbours = old.members.iter().filter(|m| m.start() / 64 <= word && word * 64 < m.end()).peekable();
-    old.size.is_some_and(|size| size <= 16)
-        && neighbours.peek().is_some()
-        && neighbours.all(|member| is_float(sides.old, member))
-        && !is_float(sides.new, added)
+    }
 }
 
 fn compare_type<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, old: &'a MemberShape, new: &'a MemberShape) {
     if old.bit_size != new.bit_size {
-        let width = |member: &MemberShape| member.end() - member.start();
-        let message = format!(
-            "width changed from {} to {} bits: old clients mask its value by the old width",
-            width(old),
-            width(new)
+        let [from, to] = [old, new].map(|member| member.end() - member.start());
+        let harm = match () {
+            () if from == to => (Compatible, "it takes the same bits"),
+            () if is_reserve(sides, old) => ONLY_RESERVED,
+            () => (Breaking, "old clients mask its value by the old width"),
+        };
+        return diff.add(
+            BitfieldChanged,
+            Cause::Own,
+            Some(&old.name),
+            format!("width changed from {from} to {to} bits"),
+            harm,
         );
-        let severity = if width(old) == width(new) { Compatible } else { Breaking };
-        return diff.add(BitfieldChanged, severity, Cause::Own, Some(&old.name), message);
     }
-    let Some(severity) = sides.stored_retyped(&old.type_name, &new.type_name) else { return };
-    let is_integer = |surface: &Surface, name| matches!(surface.types.get(name), Some(Type::Integer { .. }));
-    let same_bits =
-        old.bit_size.is_some() && is_integer(sides.old, &old.type_name) && is_integer(sides.new, &new.type_name);
-    let severity = if same_bits { severity.min(Risky) } else { severity };
-    let message = format!("type changed from {} to {}: {}", old.type_name, new.type_name, retyping_harm(severity));
-    diff.add(MemberTypeChanged, severity, Cause::Own, Some(&old.name), message);
+
+    let Some(severity) = sides.retyped(&old.type_name, &new.type_name) else { return };
+    // An array that is cut in two, or a bitfield of another type, shows only in the class as a whole.
+    let may_be_regrouped = diff.old.size == diff.new.size && (old.size != new.size || old.bit_size.is_some());
+    let harm = match severity {
+        Breaking if is_reserve(sides, old) => ONLY_RESERVED,
+        Breaking if only_sizes_a_union(diff.old, sides, old, new) => {
+            (Risky, "it looks like an array that only gives a union its size, which stays")
+        }
+        Breaking if may_be_regrouped && keeps_its_bits(diff, sides, old) => SAME_BYTES,
+        severity => retyping_harm(severity),
+    };
+    let change = format!("type changed from {} to {}", old.type_name, new.type_name);
+    diff.add(MemberTypeChanged, Cause::Own, Some(&old.name), change, harm);
 }
 
-pub fn retyping_harm(severity: Severity) -> &'static str {
-    match severity {
-        Compatible => "the bytes mean the same",
-        Risky => "it takes the same room, but old clients may read some values differently",
-        Breaking => "old clients take its bytes for the old type",
+/// `union { void* table[32]; struct state inner; }` becomes `union { char storage[256]; struct state inner; }`.
+fn only_sizes_a_union(class: &ClassShape, sides: Sides, old: &MemberShape, new: &MemberShape) -> bool {
+    let element = |surface: &'_ Surface, member: &MemberShape| match surface.types.get(&member.type_name) {
+        Some(Type::Array { of, .. }) => surface.types.get(of).cloned(),
+        _ => None,
+    };
+    let is_untyped = |ty: &Type| matches!(ty, Type::Pointer { to } if to == "void");
+    let (Some(was), Some(is)) = (element(sides.old, old), element(sides.new, new)) else { return false };
+    let are_plain_words = [&was, &is].iter().all(|ty| is_untyped(ty) || matches!(ty, Type::Integer { .. }));
+    let is_alternative = class.members.iter().any(|other| other.name != old.name && other.start() == old.start());
+    let has_no_meaning_left = old.name != new.name || is_untyped(&was) || is_untyped(&is);
+    are_plain_words && is_alternative && has_no_meaning_left && old.size == new.size
+}
+
+/// A reserve moves when its start is taken into use. Says whether it moved.
+fn compare_reserve(diff: &mut ClassDiff, old: &MemberShape, new: &MemberShape) -> bool {
+    let has_moved = old.start() != new.start();
+    if has_moved && old.end() != new.end() {
+        let change = format!("moved from {} to {}", place(old), place(new));
+        diff.add(MemberMoved, Cause::Layout, Some(&old.name), change, ONLY_RESERVED);
     }
+    has_moved
 }
 
 fn compare_places(diff: &mut ClassDiff, kept: &[Pair]) {
-    let reordered = !kept.is_sorted_by_key(|(_, new)| new.start());
+    let cause = if kept.is_sorted_by_key(|(_, new)| new.start()) { Cause::Layout } else { Cause::Own };
     let moved: Vec<_> = kept.iter().filter(|(old, new)| old.start() != new.start()).collect();
     let shift = |(old, new): &Pair| new.start().wrapping_sub(old.start());
     for ((old, new), followers) in runs(&moved, |a, b| shift(a) == shift(b)) {
@@ -159,11 +182,7 @@ fn compare_places(diff: &mut ClassDiff, kept: &[Pair]) {
             Some(other) if other.name != new.name => format!("old clients now reach {}", other.name),
             _ => "old clients use the old place".to_owned(),
         };
-        let company = match followers {
-            0 => String::new(),
-            _ => format!(", and the next {} with it", counted(followers, "member")),
-        };
-        let message = format!("moved from {} to {}{company}: {harm}", place(old), place(new));
-        diff.add(MemberMoved, Breaking, if reordered { Cause::Own } else { Cause::Layout }, Some(&old.name), message);
+        let change = format!("moved from {} to {}{}", place(old), place(new), with_followers(followers, "member"));
+        diff.add(MemberMoved, cause, Some(&old.name), change, (Breaking, &harm));
     }
 }

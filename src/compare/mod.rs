@@ -1,24 +1,33 @@
 //! Judges plain models: one surface against another, classes against rules, files against their libraries.
 
 mod allow;
+mod bases;
+mod binding;
+mod bytes;
+mod calls;
 mod causes;
 mod change;
 pub mod conflicts;
 mod coverage;
 mod diff;
 mod enums;
+mod evidence;
 mod exposure;
-mod layout;
 pub mod linking;
+mod machine;
 mod members;
+mod passing;
+mod reserved;
 pub mod rules;
 mod selection;
 mod side_by_side;
+mod sizes;
 mod symbols;
 mod types;
 mod vtables;
 
 pub use allow::allow;
 pub use diff::diff;
+pub use evidence::{lost_evidence, undefined_classes};
 pub use exposure::Exposure;
 pub use selection::{narrowed, select};

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::exposure::{parts, uses};
+use super::exposure::{closure, parts, uses};
 use crate::model::surface::{Selection, Surface};
 use crate::query::Query;
 
-/// What each query names among the classes of a snapshot.
+/// What each query names among the classes and enums of a snapshot.
 pub fn select(surface: &Surface, queries: &[String]) -> Vec<Selection> {
     let select = |typed: &String| {
         // Only the binary could tell what a typedef stands for.
@@ -14,7 +14,12 @@ pub fn select(surface: &Surface, queries: &[String]) -> Vec<Selection> {
             return stored.clone();
         }
         let query = Query::parse(typed);
-        let fits: Vec<_> = surface.classes.keys().filter_map(|name| Some((query.fit(name)?, name))).collect();
+        let fits: Vec<_> = surface
+            .classes
+            .keys()
+            .chain(surface.enums.keys())
+            .filter_map(|name| Some((query.fit(name)?, name)))
+            .collect();
         let best = fits.iter().map(|(fit, _)| *fit).min();
         let classes = fits.iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, name)| (*name).clone()).collect();
         Selection { query: typed.clone(), classes }
@@ -33,14 +38,4 @@ pub fn narrowed(mut surface: Surface, selection: Vec<Selection>) -> Surface {
     let mentioned = closure(roots, |name| uses(&surface, name).into_iter().map(|(used, _)| used).collect());
     surface.types.retain(|name, ty| held.contains(name) || mentioned.contains(name) && !ty.is_opaque());
     Surface { selection, ..surface }
-}
-
-fn closure<'a>(roots: impl Iterator<Item = &'a str>, next: impl Fn(&str) -> Vec<&'a str>) -> BTreeSet<String> {
-    let (mut pending, mut seen) = (roots.collect::<Vec<_>>(), BTreeSet::new());
-    while let Some(name) = pending.pop() {
-        if seen.insert(name.to_owned()) {
-            pending.extend(next(name));
-        }
-    }
-    seen
 }

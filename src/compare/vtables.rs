@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::change::{Cause, ClassDiff, runs};
-use super::layout::RESHAPING;
-use super::members::retyping_harm;
-use super::types::Sides;
+use super::bases::RESHAPING;
+use super::change::{Cause, ClassDiff, runs, with_followers};
+use super::passing::convention_change;
+use super::types::{Sides, retyping_harm};
 use crate::model::FindingId::{self, *};
+use crate::model::Harm;
 use crate::model::Severity::{self, Breaking, Risky};
-use crate::model::surface::{ClassShape, Makers, SlotShape, Surface, TableShape};
+use crate::model::surface::{ClassShape, Makers, SlotShape, Surface, TableShape, VbaseOffset};
 use crate::prose::counted;
 
 pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
@@ -26,18 +27,20 @@ pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
         TableDiff { diff, sides, old: table, new: other }.compare();
         if table.vptr_offset != other.vptr_offset && !bases_changed && !diff.has(&[BaseMoved]) {
             let (from, to) = (table.vptr_offset, other.vptr_offset);
-            let message = format!("a base's vptr moved from offset {from} to {to}: old clients use the old offset");
-            diff.add(BaseMoved, Breaking, Cause::Layout, None, message);
+            let change = format!("a base's vptr moved from offset {from} to {to}");
+            diff.add(BaseMoved, Cause::Layout, None, change, (Breaking, "old clients use the old offset"));
         }
     }
     if old.tables.len() != new.tables.len() && !bases_changed {
         let id = if old.tables.len() < new.tables.len() { BaseAdded } else { BaseRemoved };
-        let message = format!(
-            "has {} in place of {}: its polymorphic bases are not those that old clients know",
-            counted(new.tables.len(), "vptr"),
-            old.tables.len()
+        let change = format!("has {} in place of {}", counted(new.tables.len(), "vptr"), old.tables.len());
+        diff.add(
+            id,
+            Cause::Layout,
+            None,
+            change,
+            (Breaking, "its polymorphic bases are not those that old clients know"),
         );
-        diff.add(id, Breaking, Cause::Layout, None, message);
     }
 }
 
@@ -66,8 +69,8 @@ impl<'a> TableDiff<'_, 'a> {
                 }
                 None if is_second_half(old, from) || self.may_be_no_slot(&old[from]) => {}
                 None => {
-                    let message = format!("removed from {}: old callers {}", self.slot(from), self.now_reach(from));
-                    self.add(SlotRemoved, Breaking, &old[from], message);
+                    let harm = format!("old callers {}", self.now_reach(from));
+                    self.add(SlotRemoved, &old[from], format!("removed from {}", self.slot(from)), (Breaking, &harm));
                 }
             }
         }
@@ -76,14 +79,22 @@ impl<'a> TableDiff<'_, 'a> {
                 self.added(to);
             }
         }
-        for entry in &self.old.vbase_offsets {
-            let other = self.new.vbase_offsets.iter().find(|other| other.base == entry.base);
-            if let Some(other) = other.filter(|other| other.position != entry.position) {
-                let message = format!(
-                    "the offset of its virtual base {} moved from vtable entry {} to {}: old clients read the wrong one",
-                    entry.base, entry.position, other.position
+        self.compare_vbase_offsets();
+    }
+
+    fn compare_vbase_offsets(&mut self) {
+        for VbaseOffset { base, position } in &self.old.vbase_offsets {
+            let other = self.new.vbase_offsets.iter().find(|other| other.base == *base);
+            if let Some(now) = other.map(|other| other.position).filter(|now| now != position) {
+                let change =
+                    format!("the offset of its virtual base {base} moved from vtable entry {position} to {now}");
+                self.diff.add(
+                    VbaseOffsetMoved,
+                    Cause::Vtable,
+                    None,
+                    change,
+                    (Breaking, "old clients read the wrong one"),
                 );
-                self.diff.add(VbaseOffsetMoved, Breaking, Cause::Vtable, None, message);
             }
         }
     }
@@ -94,16 +105,16 @@ impl<'a> TableDiff<'_, 'a> {
     }
 
     /// A function that a base declares too is the base's matter, if the base changed.
-    fn add(&mut self, id: FindingId, severity: Severity, slot: &SlotShape, message: String) {
+    fn add(&mut self, id: FindingId, slot: &SlotShape, change: String, harm: Harm) {
         let inherited = self.old.base.is_some()
             || slot.function.is_none()
             || is_inherited(self.sides.old, self.diff.old, slot)
             || is_inherited(self.sides.new, self.diff.new, slot);
-        self.add_from(if inherited { Cause::Vtable } else { Cause::Own }, id, severity, slot, message);
+        self.add_from(if inherited { Cause::Vtable } else { Cause::Own }, id, slot, change, harm);
     }
 
-    fn add_from(&mut self, cause: Cause, id: FindingId, severity: Severity, slot: &SlotShape, message: String) {
-        self.diff.add(id, severity, cause, slot.label(self.diff.name).as_deref(), message);
+    fn add_from(&mut self, cause: Cause, id: FindingId, slot: &SlotShape, change: String, harm: Harm) {
+        self.diff.add(id, cause, slot.label(self.diff.name).as_deref(), change, harm);
     }
 
     fn slot(&self, number: usize) -> String {
@@ -126,30 +137,29 @@ impl<'a> TableDiff<'_, 'a> {
         let moved: Vec<_> = moved.iter().copied().filter(|(from, _)| !is_second_half(&self.old.slots, *from)).collect();
         let shift = |(from, to): &(usize, usize)| to.wrapping_sub(*from);
         for (&(from, to), followers) in runs(&moved, |a, b| shift(a) == shift(b)) {
-            let company = match followers {
-                0 => String::new(),
-                _ => format!(", and the next {} with it", counted(followers, "function")),
-            };
-            let message =
-                format!("moved from {} to slot {to}{company}: old callers {}", self.slot(from), self.now_reach(from));
+            let change =
+                format!("moved from {} to slot {to}{}", self.slot(from), with_followers(followers, "function"));
+            let (slot, harm) = (&self.old.slots[from], format!("old callers {}", self.now_reach(from)));
             match reordered {
-                true => self.add(SlotMoved, Breaking, &self.old.slots[from], message),
-                false => self.add_from(Cause::Vtable, SlotMoved, Breaking, &self.old.slots[from], message),
+                true => self.add(SlotMoved, slot, change, (Breaking, &harm)),
+                false => self.add_from(Cause::Vtable, SlotMoved, slot, change, (Breaking, &harm)),
             }
         }
     }
 
     fn kept(&mut self, from: usize, to: usize) {
         let (old, new) = (&self.old.slots[from], &self.new.slots[to]);
-        if let (Some(was), Some(is)) = (&old.result, &new.result)
-            && let Some(severity) = self.sides.retyped(was, is)
-        {
-            let message = format!("result changed from {was} to {is}: {}", retyping_harm(severity));
-            self.add(ResultTypeChanged, severity, old, message);
+        if let (Some(was), Some(is)) = (&old.result, &new.result) {
+            if let Some(severity) = self.sides.result_retyped(was, is) {
+                self.add(ResultTypeChanged, old, format!("result changed from {was} to {is}"), retyping_harm(severity));
+            }
+            if let Some((change, harm)) = convention_change(self.sides, &old.convention, &new.convention) {
+                self.add(ConventionChanged, old, change, harm);
+            }
         }
         if (old.pure, new.pure) == (Some(false), Some(true)) && !is_second_half(&self.old.slots, from) {
-            let message = "became pure: old clients that do not override it have nothing to call".to_owned();
-            self.add(SlotMadePure, self.harm_to_subclasses(), old, message);
+            let harm = (self.harm_to_subclasses(), "old clients that do not override it have nothing to call");
+            self.add(SlotMadePure, old, "became pure".to_owned(), harm);
         }
     }
 
@@ -158,7 +168,7 @@ impl<'a> TableDiff<'_, 'a> {
         let name = |slot: &'a SlotShape| slot.function.as_deref().and_then(|function| function.split('(').next());
         let described = old.result.as_deref().zip(new.result.as_deref());
         let types = described.map(|(was, is)| {
-            self.sides.retyped(was, is).max(self.sides.parameters_retyped(&old.parameters, &new.parameters))
+            self.sides.result_retyped(was, is).max(self.sides.parameters_retyped(&old.parameters, &new.parameters))
         });
         let (severity, harm) = match types {
             Some(None) if name(old) != name(new) => {
@@ -168,7 +178,7 @@ impl<'a> TableDiff<'_, 'a> {
             _ => (Breaking, "old callers and overriders keep to the old function"),
         };
         let function = new.label(self.diff.name).unwrap_or_default();
-        self.add(SlotReplaced, severity, old, format!("{} now holds {function}: {harm}", self.slot(number)));
+        self.add(SlotReplaced, old, format!("{} now holds {function}", self.slot(number)), (severity, harm));
     }
 
     fn added(&mut self, number: usize) {
@@ -178,7 +188,7 @@ impl<'a> TableDiff<'_, 'a> {
             Breaking => (Breaking, "the vtables of old clients' subclasses end before it, so a call jumps astray"),
             severity => (severity, "clients cannot derive from the class, unless as its friends"),
         };
-        self.add(SlotAdded, severity, slot, format!("added as {}: {harm}", self.slot(number)));
+        self.add(SlotAdded, slot, format!("added as {}", self.slot(number)), (severity, harm));
     }
 
     fn harm_to_subclasses(&self) -> Severity {

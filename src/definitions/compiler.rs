@@ -4,7 +4,7 @@
 pub enum Compiler {
     #[default]
     Gcc,
-    /// g++ in C++20 or later.
+    /// g++ up to 15 in C++20 or later.
     GccWithoutAggregateConstructors,
     GccForC,
     Clang,
@@ -14,7 +14,9 @@ impl Compiler {
     /// From `DW_AT_producer`, such as `GNU C++17 12.2.0 -g`.
     pub fn from_producer(producer: &str) -> Self {
         match (producer.strip_prefix("GNU C++"), producer.starts_with("GNU C")) {
-            (Some(dialect), _) if dialect.starts_with(['2', '3']) => Self::GccWithoutAggregateConstructors,
+            (Some(dialect), _) if dialect.starts_with(['2', '3']) && !has_abi_21(dialect) => {
+                Self::GccWithoutAggregateConstructors
+            }
             (None, true) => Self::GccForC,
             (None, false) if producer.contains("clang") => Self::Clang,
             _ => Self::Gcc,
@@ -33,4 +35,13 @@ impl Compiler {
     pub fn counts_declared_constructors(self) -> bool {
         self == Self::GccWithoutAggregateConstructors
     }
+}
+
+/// Version 21 of g++'s ABI, the default since g++ 16, lays out C++20 as it does C++17.
+fn has_abi_21(dialect_and_flags: &str) -> bool {
+    let number = |text: &str| text.split('.').next()?.parse::<u32>().ok();
+    let mut words = dialect_and_flags.split(' ');
+    let is_new = words.nth(1).and_then(number).is_some_and(|major| major >= 16);
+    let asked = words.filter_map(|flag| number(flag.strip_prefix("-fabi-version=")?)).next_back();
+    is_new && asked.is_none_or(|version| version == 0 || version >= 21)
 }

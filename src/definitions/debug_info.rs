@@ -1,12 +1,11 @@
 //! The questions that the reader of a debug format answers.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Compiler, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
+use super::{Arrival, Compiler, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
 use crate::error::Parsed;
 use crate::model::Source;
 
@@ -40,6 +39,10 @@ pub trait DebugInfo: Send + Sync {
     fn size(&self) -> usize;
     /// With `-g1` there are functions, but each looks like `void f()`.
     fn describes_types(&self) -> bool;
+    /// The source files whose units describe their types.
+    fn typed_units(&self) -> Vec<&str>;
+    /// Whether any of it is from a compiler that does not state calling conventions.
+    fn hides_conventions(&self) -> bool;
 
     /// Every distinct definition.
     fn classes(&self) -> Vec<ClassId>;
@@ -49,7 +52,10 @@ pub trait DebugInfo: Send + Sync {
     fn first_named(&self, name: &str) -> Option<ClassId>;
     /// The typedefs with this identifier that lead to a class: their names, and those classes.
     fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)>;
-    fn enums_named(&self, names: &BTreeSet<&str>) -> Vec<TypeId>;
+    /// The enums whose identifier is wanted, and perhaps a few others, with their qualified names.
+    fn enums(&self, is_wanted: &(dyn Fn(&str) -> bool + Sync)) -> Vec<(Arc<str>, TypeId)>;
+    /// The functions whose code starts at these addresses.
+    fn functions_at(&self, addresses: &FxHashSet<u64>) -> FxHashMap<u64, EntityId>;
     /// The first definition of each of these symbols that has one.
     fn entities<'n>(&self, symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId>;
 
@@ -89,4 +95,6 @@ pub trait DebugInfo: Send + Sync {
     fn read_enum(&self, ty: TypeId) -> Parsed<EnumDefinition>;
 
     fn read_entity(&self, entity: EntityId) -> Parsed<Entity>;
+    /// Those of a function's parameters of class type whose places tell how they arrive.
+    fn arrivals(&self, function: EntityId) -> Parsed<Vec<(TypeId, Arrival)>>;
 }

@@ -1,12 +1,12 @@
 //! What source code declares for clients: a class's members, functions and variables.
 
-use super::{Compiler, Prototype, TypeId};
+use super::{Bits, Compiler, Prototype, StatedBase, TypeId};
 use crate::model::Source;
 
 /// What one class declares.
 pub struct Declarations {
     pub compiler: Compiler,
-    pub bases: Vec<TypeId>,
+    pub bases: Vec<StatedBase<TypeId>>,
     /// Those of anonymous unions and structs count as its own.
     pub members: Vec<DataMember>,
     /// The classes of its bases and members, alone or in an array.
@@ -22,6 +22,9 @@ pub struct Declarations {
 pub struct DataMember {
     pub name: String,
     pub ty: Option<TypeId>,
+    pub start: Bits,
+    /// For a bitfield.
+    pub width: Option<Bits>,
     pub is_private: bool,
 }
 
@@ -35,7 +38,11 @@ pub struct VirtualFunction {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SpecialKind {
     Constructor,
-    CopyOrMove,
+    Copy,
+    Move,
+    /// `T(const T&, int)` copies if its further parameters have defaults, which no compiler states.
+    MaybeCopy,
+    MaybeMove,
     Destructor,
     MoveAssignment,
     CopyAssignment,
@@ -49,6 +56,13 @@ pub struct SpecialMember {
     pub is_user_provided: bool,
 }
 
+/// How a function gets a parameter of class type, as the place of that parameter shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    AsBytes,
+    ByHiddenPointer,
+}
+
 /// A function or a variable.
 pub struct Entity {
     pub kind: EntityKind,
@@ -58,6 +72,16 @@ pub struct Entity {
 }
 
 pub enum EntityKind {
-    Function { prototype: Prototype, takes_this: bool },
-    Variable(Option<TypeId>),
+    Function {
+        prototype: Prototype,
+        takes_this: bool,
+    },
+    Variable {
+        ty: Option<TypeId>,
+        is_const: bool,
+    },
+    /// It is written in this language, and not in C or C++.
+    Foreign(&'static str),
+    /// Its unit was compiled with `-g1`.
+    Untyped,
 }

@@ -10,7 +10,9 @@ mod types;
 
 pub use compiler::Compiler;
 pub use debug_info::{ClassId, ClassOutline, DebugInfo, EntityId, TypeId};
-pub use declarations::{DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, VirtualFunction};
+pub use declarations::{
+    Arrival, DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, VirtualFunction,
+};
 pub use parts::{
     Bits, Details, MethodDetails, Placement, Pod, StatedBase, StatedClass, StatedField, StatedType, StaticField,
     VirtualMethod,

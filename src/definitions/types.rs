@@ -13,6 +13,9 @@ pub enum TypeForm {
     },
     Float {
         size: u64,
+        /// Whether it has the 80 bits of x87.
+        extended: bool,
+        complex: bool,
     },
     /// A pointer or a reference.
     Pointer {
@@ -21,10 +24,11 @@ pub enum TypeForm {
     MemberPointer {
         to: Option<TypeId>,
     },
-    /// The count is that of all dimensions together.
+    /// The count is that of all dimensions together, and the rows are the bounds after the first.
     Array {
         of: Option<TypeId>,
         count: Option<u64>,
+        rows: Vec<u64>,
     },
     Vector {
         of: Option<TypeId>,
@@ -44,6 +48,8 @@ pub struct Prototype {
     pub result: Option<TypeId>,
     /// Without `this`.
     pub parameters: Vec<Option<TypeId>>,
+    /// Where the compiler states one other than the usual.
+    pub convention: Option<String>,
 }
 
 pub struct EnumDefinition {
@@ -63,7 +69,7 @@ impl TypeForm {
         match self {
             Self::Pointer { to } | Self::MemberPointer { to } => Vec::from_iter(*to),
             Self::Array { of, .. } | Self::Vector { of, .. } => Vec::from_iter(*of),
-            Self::Function(Prototype { result, parameters }) => {
+            Self::Function(Prototype { result, parameters, .. }) => {
                 parameters.iter().chain([result]).flatten().copied().collect()
             }
             _ => Vec::new(),

@@ -124,13 +124,13 @@ pub(super) fn is_virtual(die: Die) -> bool {
     die.number(gimli::DW_AT_virtuality).is_some_and(|virtuality| virtuality != 0)
 }
 
-fn placement(inheritance: Die) -> Parsed<Placement> {
+pub(super) fn placement(inheritance: Die) -> Parsed<Placement> {
     let number = constant(inheritance, gimli::DW_AT_data_member_location)?.unwrap_or(0) as i64;
     // The expression of a virtual base reads the word that far below the address point.
     Ok(if is_virtual(inheritance) { Placement::Virtual { vtable_offset: -number } } else { Placement::At(number) })
 }
 
-fn field(member: Die) -> Parsed<StatedField<TypeId>> {
+pub(super) fn field(member: Die) -> Parsed<StatedField<TypeId>> {
     let measure = member.measure()?;
     let (ty, element_size, is_atomic) = match measure.element {
         Element::Scalar { size, align, is_reference } => {

@@ -1,9 +1,11 @@
 //! Reads what a class declares for its clients.
 
 use super::Die;
-use super::class::{is_virtual, is_vptr};
+use super::class::{field, is_virtual, is_vptr, placement};
 use super::pod::way_of_taking;
-use crate::definitions::{DataMember, Declarations, SpecialKind, SpecialMember, TypeId, VirtualFunction};
+use crate::definitions::{
+    Bits, DataMember, Declarations, SpecialKind, SpecialMember, StatedBase, StatedField, TypeId, VirtualFunction,
+};
 use crate::error::Parsed;
 use crate::limits;
 use crate::names::without_arguments;
@@ -27,7 +29,8 @@ impl Die<'_> {
                 continue;
             }
             if child.tag() == gimli::DW_TAG_inheritance {
-                all.bases.extend(child.type_id()?);
+                let placement = placement(child)?;
+                all.bases.extend(child.type_id()?.map(|class| StatedBase { class, placement }));
             }
             if child.tag() == gimli::DW_TAG_inheritance || is_data_member(child)? {
                 all.held_classes.extend(child.held_class()?.map(|class| TypeId::from(class.id)));
@@ -44,9 +47,9 @@ fn is_data_member(child: Die) -> Parsed<bool> {
 
 fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
     let (mut members, mut steps) = (Vec::new(), 0);
-    // The class and its anonymous unions and structs, each with whether it is a private member.
-    let mut holders = vec![(class, false)];
-    while let Some((holder, is_holder_private)) = holders.pop() {
+    // The class and its anonymous unions and structs, each with its first bit and whether it is a private member.
+    let mut holders = vec![(class, 0u64, false)];
+    while let Some((holder, holder_start, is_holder_private)) = holders.pop() {
         for child in holder.children()? {
             steps += 1;
             if steps > limits::MEMBERS {
@@ -55,11 +58,18 @@ fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
             if !is_data_member(child)? {
                 continue;
             }
-            let name = child.name()?.unwrap_or_default().into_owned();
+            let StatedField { name, start, width, .. } = field(child)?;
+            let start = holder_start.saturating_add(start.0);
             let is_private = is_holder_private || child.access_in(holder) == gimli::DW_ACCESS_private;
             match child.bare_type()? {
-                Some(inner) if name.is_empty() && inner.is_class() => holders.push((inner, is_private)),
-                ty => members.push(DataMember { name, ty: ty.map(|ty| ty.id.into()), is_private }),
+                Some(inner) if name.is_empty() && inner.is_class() => holders.push((inner, start, is_private)),
+                ty => members.push(DataMember {
+                    name,
+                    ty: ty.map(|ty| ty.id.into()),
+                    start: Bits(start),
+                    width,
+                    is_private,
+                }),
             }
         }
     }
@@ -101,15 +111,17 @@ fn special_kind(function: Die, class: Die) -> Parsed<Option<SpecialKind>> {
     if !is_constructor && name != "operator=" {
         return Ok(None);
     }
-    let copied = match function.declared_parameters()?[..] {
-        [only] => way_of_taking(only, class)?,
-        _ => None,
-    };
-    Ok(match copied {
-        None if is_constructor => Some(SpecialKind::Constructor),
-        Some(_) if is_constructor => Some(SpecialKind::CopyOrMove),
-        None => None,
-        Some(gimli::DW_TAG_rvalue_reference_type) => Some(SpecialKind::MoveAssignment),
-        Some(_) => Some(SpecialKind::CopyAssignment),
-    })
+    let parameters = function.declared_parameters()?;
+    let taken_by = parameters.first().map(|first| way_of_taking(*first, class)).transpose()?.flatten();
+    let is_move = taken_by == Some(gimli::DW_TAG_rvalue_reference_type);
+    Ok(Some(match (is_constructor, parameters.len()) {
+        (true, _) if taken_by.is_none() => SpecialKind::Constructor,
+        (true, 1) if is_move => SpecialKind::Move,
+        (true, 1) => SpecialKind::Copy,
+        (true, _) if is_move => SpecialKind::MaybeMove,
+        (true, _) => SpecialKind::MaybeCopy,
+        (false, _) if taken_by.is_none() => return Ok(None),
+        (false, _) if is_move => SpecialKind::MoveAssignment,
+        (false, _) => SpecialKind::CopyAssignment,
+    }))
 }

@@ -183,8 +183,11 @@ impl<'d> Die<'d> {
         Ok(all)
     }
 
+    /// A type unit states only its language, and a unit of dwz not even that. C++'s rules serve for C too.
     pub fn compiler(self) -> Compiler {
-        self.unit.facts.compiler.or_else(|| self.dwarf.scan_until(|index| index.first_compiler)).unwrap_or_default()
+        let (facts, dwarf) = (&self.unit.facts, self.dwarf);
+        let for_cpp = || if facts.is_c() { None } else { dwarf.scan_until(|index| index.cpp_compiler) };
+        facts.compiler.or_else(for_cpp).or_else(|| dwarf.scan_until(|index| index.c_compiler)).unwrap_or_default()
     }
 
     pub fn children(self) -> Parsed<Vec<Self>> {

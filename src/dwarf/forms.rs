@@ -3,6 +3,7 @@
 use super::Die;
 use crate::definitions::{DebugInfo, EnumDefinition, Prototype, TypeForm, TypeId};
 use crate::error::Parsed;
+use crate::loader::Architecture;
 use crate::model::surface::Enumerator;
 
 impl Die<'_> {
@@ -16,7 +17,7 @@ impl Die<'_> {
         Ok(match self.tag() {
             _ if self.is_class() => TypeForm::Class { size: self.number(DW_AT_byte_size) },
             DW_TAG_enumeration_type => TypeForm::Enum,
-            DW_TAG_base_type => self.scalar_form(),
+            DW_TAG_base_type => self.scalar_form()?,
             // The unspecified type is that of `nullptr`.
             DW_TAG_pointer_type | DW_TAG_reference_type | DW_TAG_rvalue_reference_type | DW_TAG_unspecified_type => {
                 TypeForm::Pointer { to: self.type_id()? }
@@ -25,27 +26,68 @@ impl Die<'_> {
             DW_TAG_array_type => {
                 let count = self.bounds()?.into_iter().try_fold(1, |all: u64, bound| all.checked_mul(bound?));
                 let of = self.type_id()?;
-                if self.flag(DW_AT_GNU_vector) { TypeForm::Vector { of, count } } else { TypeForm::Array { of, count } }
+                let rows = self.bounds()?.into_iter().skip(1).flatten().collect();
+                if self.flag(DW_AT_GNU_vector) {
+                    TypeForm::Vector { of, count }
+                } else {
+                    TypeForm::Array { of, count, rows }
+                }
             }
             DW_TAG_subroutine_type => TypeForm::Function(self.prototype()?),
             _ => TypeForm::Unknown,
         })
     }
 
-    fn scalar_form(self) -> TypeForm {
+    fn scalar_form(self) -> Parsed<TypeForm> {
         use gimli::*;
         let size = self.number(DW_AT_byte_size).unwrap_or(0);
-        match DwAte(self.number(DW_AT_encoding).unwrap_or(0) as u8) {
+        Ok(match DwAte(self.number(DW_AT_encoding).unwrap_or(0) as u8) {
             DW_ATE_boolean => TypeForm::Bool,
-            DW_ATE_signed | DW_ATE_signed_char => TypeForm::Integer { size, signed: true },
+            DW_ATE_signed | DW_ATE_signed_char | DW_ATE_lo_user => TypeForm::Integer { size, signed: true },
             DW_ATE_unsigned | DW_ATE_unsigned_char | DW_ATE_UTF => TypeForm::Integer { size, signed: false },
-            _ => TypeForm::Float { size },
-        }
+            _ => TypeForm::Float { size, extended: self.is_x87(size)?, complex: self.is_complex() },
+        })
+    }
+
+    /// Only its name tells x86's `long double` from `__float128`. clang calls every complex type just that.
+    fn is_x87(self, size: u64) -> Parsed<bool> {
+        let is_x86 = matches!(self.unit.file().machine.architecture, Architecture::X86_64 | Architecture::I386);
+        let part = if self.is_complex() { size / 2 } else { size };
+        Ok(is_x86 && part > 8 && !self.name()?.is_some_and(|name| name.contains("128")))
+    }
+
+    /// The calling convention of a function or its type, unless it is the usual one.
+    pub fn convention(self) -> Option<String> {
+        let code = self.number(gimli::DW_AT_calling_convention)?;
+        // The vendors' codes that clang uses, from LLVM's Dwarf.def.
+        let name = match code {
+            // The usual one, the main program, and one that the optimiser has given a function of its own.
+            1..=3 => return None,
+            0xb1 => "stdcall",
+            0xb2 => "pascal",
+            0xb3 => "fastcall",
+            0xb5 => "thiscall",
+            0xc0 => "vectorcall",
+            0xc1 => "ms_abi",
+            0xc2 => "sysv_abi",
+            0xc3 => "aapcs",
+            0xc4 => "aapcs-vfp",
+            0xc8 => "swiftcall",
+            0xc9 => "preserve_most",
+            0xca => "preserve_all",
+            0xcb => "regcall",
+            _ => return Some(format!("number {code:#x}")),
+        };
+        Some(name.to_owned())
     }
 
     pub fn prototype(self) -> Parsed<Prototype> {
-        let parameters = self.declared_parameters()?.into_iter().map(Die::type_id).collect::<Parsed<_>>()?;
-        Ok(Prototype { result: self.type_id()?, parameters })
+        let parameters = self
+            .declared_parameters()?
+            .into_iter()
+            .map(|parameter| parameter.declaration()?.type_id())
+            .collect::<Parsed<_>>()?;
+        Ok(Prototype { result: self.type_id()?, parameters, convention: self.convention() })
     }
 
     /// The parameters that the source declares, with those of a pack.

@@ -31,7 +31,9 @@ pub struct Index {
     /// The units of each section, in order.
     pub by_section: FxHashMap<(FileKey, usize), Vec<UnitExtent>>,
     pub far_typedefs: Vec<DieId>,
-    pub first_compiler: Option<Compiler>,
+    /// Those of the first units of C and of C++, for the shared units that name none.
+    pub c_compiler: Option<Compiler>,
+    pub cpp_compiler: Option<Compiler>,
 }
 
 /// A hash of a class's bare identifier. Names are compared in full afterwards.
@@ -61,7 +63,8 @@ impl Index {
             by_signature: FxHashMap::default(),
             by_section: FxHashMap::default(),
             far_typedefs: Vec::new(),
-            first_compiler: None,
+            c_compiler: None,
+            cpp_compiler: None,
         }
     }
 
@@ -110,7 +113,8 @@ impl Index {
         let section = self.by_section.entry((unit.file().key, unit.part.section)).or_default();
         section.push((unit.start, unit.start + unit.bytes.len(), id));
         self.far_typedefs.extend(far_typedefs.into_iter().map(|offset| DieId { unit: id, offset }));
-        self.first_compiler = self.first_compiler.or(unit.facts.compiler.filter(|_| !unit.facts.is_foreign));
+        let first = if unit.facts.is_c() { &mut self.c_compiler } else { &mut self.cpp_compiler };
+        *first = first.or(unit.facts.compiler.filter(|_| !unit.facts.is_foreign));
         dwarf.units.push(unit);
         outcome
     }

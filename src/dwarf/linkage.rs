@@ -53,7 +53,7 @@ impl Dwarf {
         let is_shared = self.unit(home).facts.is_shared;
         let has_code = |id: &UnitId| {
             let facts = &self.unit(*id).facts;
-            *id == home || facts.name == "<artificial>" || is_shared && !facts.is_shared
+            !facts.is_foreign && (*id == home || facts.name == "<artificial>" || is_shared && !facts.is_shared)
         };
         (0..self.units.count() as u32).map(UnitId).filter(has_code).collect()
     }

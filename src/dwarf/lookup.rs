@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::index::StemKey;
 use super::scan::Scanner;
+use super::unit::Unit;
 use super::{ClassId, Die, DieId, Dwarf, UnitId};
 use crate::definitions::{DebugInfo, TypeId};
 use crate::diagnostics::lock;
@@ -55,10 +56,27 @@ impl Dwarf {
         Ok(self.with_stem(names::stem(&name)).into_iter().filter(is_visible).find(has_name))
     }
 
-    /// Calls `visit` on each entry with one of the tags, in parallel, and keeps the results in file order.
+    /// Calls `visit` on each entry of C or C++ with one of the tags, in parallel, and keeps the results in file order.
     pub fn search<T: Send>(&self, tags: &[DwTag], visit: impl Fn(Die) -> Parsed<Option<T>> + Sync) -> Vec<T> {
+        self.search_units(|unit| !unit.facts.is_foreign, tags, visit)
+    }
+
+    pub fn search_any_language<T: Send>(
+        &self,
+        tags: &[DwTag],
+        visit: impl Fn(Die) -> Parsed<Option<T>> + Sync,
+    ) -> Vec<T> {
+        self.search_units(|_| true, tags, visit)
+    }
+
+    fn search_units<T: Send>(
+        &self,
+        counts: fn(&Unit) -> bool,
+        tags: &[DwTag],
+        visit: impl Fn(Die) -> Parsed<Option<T>> + Sync,
+    ) -> Vec<T> {
         self.scan_all();
-        let units = (0..self.units.count() as u32).into_par_iter().map(UnitId);
+        let units = (0..self.units.count() as u32).into_par_iter().map(UnitId).filter(|id| counts(self.unit(*id)));
         units
             .map_init(Scanner::default, |scanner, unit| self.search_unit(scanner, unit, tags, &visit))
             .flatten()
@@ -75,11 +93,7 @@ impl Dwarf {
         let unit = self.unit(id);
         let warn =
             |damage| self.diagnostics.warn(&unit.file().path, format!("in the unit at {:#x}: {damage}", unit.start));
-        let offsets = if unit.facts.is_foreign {
-            Vec::new()
-        } else {
-            scanner.search(unit, tags).map_err(warn).unwrap_or_default()
-        };
+        let offsets = scanner.search(unit, tags).map_err(warn).unwrap_or_default();
         offsets
             .into_iter()
             .filter_map(|offset| self.die(DieId { unit: id, offset }).and_then(&visit).map_err(warn).ok()?)

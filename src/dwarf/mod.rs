@@ -2,8 +2,10 @@
 
 #![allow(non_upper_case_globals, reason = "patterns name DWARF's constants as the standard does")]
 
+mod arrival;
 mod class;
 mod declarations;
+mod detail;
 mod die;
 mod entities;
 mod file;

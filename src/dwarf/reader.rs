@@ -1,6 +1,5 @@
 //! The reader's whole interface. No entry of DWARF gets past it.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,13 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::StemKey;
 use super::{Die, DieId, Dwarf};
 use crate::definitions::{
-    ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass, TypeForm,
-    TypeId,
+    Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass,
+    TypeForm, TypeId,
 };
 use crate::diagnostics::lock;
 use crate::error::Parsed;
 use crate::model::Source;
-use crate::names;
 
 impl DebugInfo for Dwarf {
     fn paths(&self) -> &[PathBuf] {
@@ -27,8 +25,18 @@ impl DebugInfo for Dwarf {
     }
 
     fn describes_types(&self) -> bool {
-        let tags = [gimli::DW_TAG_base_type, gimli::DW_TAG_pointer_type];
-        !self.classes().is_empty() || !self.search(&tags, |_| Ok(Some(()))).is_empty()
+        !self.classes().is_empty() || self.source_units().any(|unit| !self.is_terse(unit))
+    }
+
+    fn typed_units(&self) -> Vec<&str> {
+        self.source_units()
+            .filter(|unit| !self.is_terse(*unit))
+            .map(|unit| self.unit(unit).facts.name.as_str())
+            .collect()
+    }
+
+    fn hides_conventions(&self) -> bool {
+        self.source_units().any(|unit| self.unit(unit).facts.compiler.is_some_and(|compiler| !compiler.is_clang()))
     }
 
     fn classes(&self) -> Vec<ClassId> {
@@ -49,16 +57,23 @@ impl DebugInfo for Dwarf {
         self.class_typedefs(stem)
     }
 
-    fn enums_named(&self, names: &BTreeSet<&str>) -> Vec<TypeId> {
-        let stems: FxHashSet<_> = names.iter().map(|name| names::stem(name)).collect();
+    fn enums(&self, is_wanted: &(dyn Fn(&str) -> bool + Sync)) -> Vec<(Arc<str>, TypeId)> {
         self.search(&[gimli::DW_TAG_enumeration_type], |die| {
-            let may_be = die.name()?.is_none_or(|name| stems.contains(&*name));
-            Ok((may_be && names.contains(&*die.qualified_name()?)).then_some(die.id.into()))
+            // A typedef may name one that has no name of its own.
+            let may_be = die.name()?.is_none_or(|name| is_wanted(&name));
+            may_be.then(|| Ok((die.qualified_name()?, die.id.into()))).transpose()
         })
     }
 
+    fn functions_at(&self, addresses: &FxHashSet<u64>) -> FxHashMap<u64, EntityId> {
+        let found = self.search(&[gimli::DW_TAG_subprogram], |die| {
+            Ok(die.low_pc().filter(|at| addresses.contains(at)).map(|at| (at, EntityId(die.id.packed()))))
+        });
+        found.into_iter().rev().collect()
+    }
+
     fn entities<'n>(&self, symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId> {
-        let found = self.search(&[gimli::DW_TAG_subprogram, gimli::DW_TAG_variable], |die| {
+        let found = self.search_any_language(&[gimli::DW_TAG_subprogram, gimli::DW_TAG_variable], |die| {
             let symbol = die.defined_symbol()?.and_then(|name| symbols.get(&*name));
             Ok(symbol.map(|symbol| (*symbol, EntityId(die.id.packed()))))
         });
@@ -138,5 +153,9 @@ impl DebugInfo for Dwarf {
 
     fn read_entity(&self, entity: EntityId) -> Parsed<Entity> {
         self.die(DieId::unpacked(entity.0))?.entity()
+    }
+
+    fn arrivals(&self, function: EntityId) -> Parsed<Vec<(TypeId, Arrival)>> {
+        self.die(DieId::unpacked(function.0))?.arrivals()
     }
 }

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use gimli::{Abbreviations, AttributeValue, DebugInfo, DebugTypes, Encoding, EntriesRaw, UnitOffset, UnitType};
 use rustc_hash::FxHashMap;
 
+use super::detail::debug_level;
 use super::file::{DwarfFile, Part, Share};
 use super::{ClassId, Slice, UnitId, Value};
 use crate::definitions::Compiler;
@@ -44,6 +45,7 @@ pub struct Unit {
     pub classes: Vec<(Offset, ClassId)>,
     pub names: Mutex<FxHashMap<Offset, Arc<str>>>,
     pub source_files: OnceLock<Vec<Option<Arc<str>>>>,
+    pub is_terse: OnceLock<bool>,
     share: Share,
     abbreviations: OnceLock<Parsed<Arc<Abbreviations>>>,
 }
@@ -55,6 +57,9 @@ pub struct RootFacts {
     pub compiler: Option<Compiler>,
     /// A language other than C or C++, whose types follow other rules.
     pub is_foreign: bool,
+    pub language: Option<gimli::DwLang>,
+    /// The level of `-g`, where gcc records its flags.
+    pub debug_level: Option<u8>,
     /// A type unit or a partial one, which serves many source files.
     pub is_shared: bool,
     pub dwo_id: Option<u64>,
@@ -62,6 +67,13 @@ pub struct RootFacts {
     pub line_table: Option<usize>,
     pub addr_base: usize,
     str_offsets_base: usize,
+}
+
+impl RootFacts {
+    pub fn is_c(&self) -> bool {
+        // C89, C, C99, C11, C17 and C23.
+        matches!(self.language, Some(gimli::DwLang(0x01 | 0x02 | 0x0c | 0x1d | 0x2c | 0x3e)))
+    }
 }
 
 impl Unit {
@@ -105,6 +117,7 @@ impl Unit {
             classes: Vec::new(),
             names: Mutex::default(),
             source_files: OnceLock::new(),
+            is_terse: OnceLock::new(),
             share,
             abbreviations: OnceLock::new(),
         })
@@ -127,6 +140,7 @@ impl Unit {
         facts.line_table =
             number(gimli::DW_AT_stmt_list).map(|at| self.share.line.saturating_add(at as usize)).or(facts.line_table);
         facts.is_foreign = number(gimli::DW_AT_language).is_some_and(|code| !is_c_family(code));
+        facts.language = number(gimli::DW_AT_language).map(|code| gimli::DwLang(code as u16));
         facts.is_shared = matches!(root.tag(), gimli::DW_TAG_partial_unit | gimli::DW_TAG_type_unit);
         let text = |name| {
             root.attr_value(name).map(|value| Ok::<_, Damage>(printable(self.string(value)?).into_owned())).transpose()
@@ -136,6 +150,7 @@ impl Unit {
         self.facts.dwo_name = text(gimli::DW_AT_dwo_name)?.or(text(gimli::DW_AT_GNU_dwo_name)?);
         self.facts.name = name.unwrap_or_default();
         self.facts.directory = directory.unwrap_or_default();
+        self.facts.debug_level = producer.as_deref().and_then(debug_level);
         self.facts.compiler = producer.as_deref().map(Compiler::from_producer);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The files that a project commits: snapshots and `vtinspect.toml`.
 
 pub mod config;
+mod migrate;
 mod mismatch;
 pub mod snapshot;
 
@@ -34,11 +35,14 @@ fn error_at(path: &Path, line: usize, cause: &str) -> Error {
 }
 
 fn check_version(path: &Path, found: u64, known: u32) -> Result<()> {
-    if found == u64::from(known) {
+    if (1..=u64::from(known)).contains(&found) {
         return Ok(());
     }
     let advice = if found == 0 { "there is no such version" } else { "a later release wrote it, so upgrade vtinspect" };
-    Err(Error::file(path, format!("has format version {found}, but this vtinspect reads version {known}; {advice}")))
+    Err(Error::file(
+        path,
+        format!("has format version {found}, but this vtinspect reads up to version {known}; {advice}"),
+    ))
 }
 
 #[cfg(test)]

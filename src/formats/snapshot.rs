@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::migrate::migrated;
 use super::mismatch::Mismatch;
 use super::{check_version, decode, error_at};
 use crate::demangle::demangle;
@@ -41,7 +42,7 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Surface> {
     if header.machine.is_none() {
         return Err(Error::file(path, "is JSON, but no snapshot; write one with `vtinspect snapshot`"));
     }
-    read(path, text)
+    read(path, text).map(migrated)
 }
 
 fn read<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
@@ -62,7 +63,7 @@ fn explain(error: &serde_json::Error) -> String {
 
 pub fn to_text(mut surface: Surface) -> String {
     // Which inline functions are there changes with the optimiser and with any edit.
-    surface.symbols.retain(|_, export| export.role != Role::Incidental || export.size.is_some());
+    surface.symbols.retain(|_, export| export.role != Role::Incidental || export.size.is_some() || export.instance);
     for (key, export) in &mut surface.symbols {
         let (mangled, _version) = split_version(key);
         export.name = demangle(mangled);

@@ -86,6 +86,9 @@ pub struct Image {
     pub machine: Machine,
     pub kind: ImageKind,
     pub(super) soname: Option<String>,
+    /// The versions that it defines for its symbols, in order.
+    pub versions: Vec<String>,
+    pub(super) read_only: Vec<Range<u64>>,
     /// Whether local symbols are there, and not only those for dynamic linking.
     pub has_symtab: bool,
     pub(super) regions: Vec<Region>,
@@ -102,6 +105,8 @@ impl Image {
             machine,
             kind,
             soname: None,
+            versions: Vec::new(),
+            read_only: Vec::new(),
             has_symtab: false,
             regions: Vec::new(),
             relocated: Vec::new(),
@@ -183,6 +188,18 @@ impl Image {
 
     pub fn is_only_code(&self, address: Address) -> bool {
         self.region(address).is_some_and(|region| region.content == Content::Code)
+    }
+
+    /// Whether nothing can write there once the binary is loaded.
+    pub fn is_read_only(&self, address: Address) -> bool {
+        self.read_only.iter().any(|range| range.contains(&address.0))
+    }
+
+    /// The source files that its local symbols are filed under. A name can repeat.
+    pub fn source_files(&self) -> Vec<&str> {
+        let mut files: Vec<_> = self.symbols.iter().filter_map(|symbol| symbol.file.as_ref()).collect();
+        files.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
+        files.into_iter().map(|file| &**file).collect()
     }
 
     pub fn is_variable(&self, address: Address) -> bool {

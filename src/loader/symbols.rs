@@ -28,6 +28,10 @@ pub struct Symbol {
     pub local: bool,
     /// Other binaries can bind to it, or it binds to them.
     pub dynamic: bool,
+    /// The binary's own code uses this definition, even where a program has a copy.
+    pub protected: bool,
+    /// Its address is that of a resolver, which chooses the function at load time.
+    pub indirect: bool,
     pub version: Option<SymbolVersion>,
     /// The source file, which local symbols are filed under.
     pub file: Option<Arc<str>>,

@@ -3,111 +3,10 @@
 use std::cmp::Reverse;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::Source;
+use super::{Coverage, FindingId, Gap, Source};
 use crate::names::printable;
-
-/// Declares each id once, with its meaning. `docs/findings.md` is tested against this table.
-macro_rules! finding_ids {
-    ($($variant:ident $id:literal $meaning:literal,)*) => {
-        /// The stable name of a kind of finding.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-        pub enum FindingId {
-            $(#[doc = $meaning] #[serde(rename = $id)] $variant,)*
-        }
-
-        impl FindingId {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $id,)* }
-            }
-
-            pub fn meaning(self) -> &'static str {
-                match self { $(Self::$variant => $meaning,)* }
-            }
-        }
-    };
-}
-
-// Within a class, findings are listed in this order: causes before their effects.
-// Those of `diff` come first, then those of `check`, then those of `audit`.
-finding_ids! {
-    FileDamaged "file-damaged" "Part of a file could not be read",
-    EvidenceLost "evidence-lost" "The new file lacks debug information or RTTI that the old one had",
-    SonameChanged "soname-changed" "The library's `SONAME` differs",
-    ClassRemoved "class-removed" "A class that was asked for is gone",
-    ClassAdded "class-added" "A class that was asked for is new",
-    ClassHidden "class-hidden" "A class's definition moved out of clients' sight",
-    VptrAdded "vptr-added" "A class gained its first vptr",
-    VptrRemoved "vptr-removed" "A class lost its vptr",
-    BaseAdded "base-added" "A class gained a base",
-    BaseRemoved "base-removed" "A class lost a base",
-    BaseVirtualityChanged "base-virtuality-changed" "A base became virtual, or stopped being so",
-    BaseMoved "base-moved" "A base lies at another offset",
-    MemberAdded "member-added" "A class gained a data member",
-    MemberRemoved "member-removed" "A class lost a data member",
-    MemberRenamed "member-renamed" "A member kept its place and type under another name",
-    MemberTypeChanged "member-type-changed" "A member has another type",
-    BitfieldChanged "bitfield-changed" "A bitfield has another width",
-    MemberMoved "member-moved" "A member lies at another offset",
-    SizeChanged "size-changed" "A class has another `sizeof`",
-    AlignmentChanged "alignment-changed" "A class has another `alignof`",
-    DataSizeChanged "data-size-changed" "Derived classes start their members at another offset",
-    PassingChanged "passing-changed" "Calls pass a class in another way",
-    SlotAdded "slot-added" "A vtable gained a slot",
-    SlotRemoved "slot-removed" "A vtable lost a slot",
-    SlotReplaced "slot-replaced" "A slot holds a function of another name or signature",
-    SlotMoved "slot-moved" "A virtual function has another slot",
-    SlotMadePure "slot-made-pure" "A virtual function became pure",
-    VbaseOffsetMoved "vbase-offset-moved" "The vtable keeps the offset of a virtual base in another entry",
-    EnumSizeChanged "enum-size-changed" "An enum has another width",
-    EnumeratorChanged "enumerator-changed" "An enumerator has another value",
-    EnumeratorRemoved "enumerator-removed" "An enumerator is gone",
-    EnumeratorRenamed "enumerator-renamed" "A value has another name",
-    EnumeratorAdded "enumerator-added" "An enum gained an enumerator",
-    ResultTypeChanged "result-type-changed" "A function or a virtual function returns another type",
-    ParametersChanged "parameters-changed" "A function's parameters differ, but its symbol does not",
-    VariableTypeChanged "variable-type-changed" "An exported variable has another type",
-    SymbolSizeChanged "symbol-size-changed" "Exported data has another size",
-    SymbolKindChanged "symbol-kind-changed" "A symbol changed between function, data and thread-local data",
-    SymbolVersionChanged "symbol-version-changed" "A symbol is no longer exported under its version",
-    SymbolRemoved "symbol-removed" "An exported symbol is gone",
-    SymbolMadeInline "symbol-made-inline" "A symbol survives only as an incidental copy of inline code",
-    SymbolAdded "symbol-added" "A symbol is newly exported",
-    RuleUnmatched "rule-unmatched" "A rule names a class, member, base or function that is not there",
-    RuleUndecided "rule-undecided" "The file does not tell whether a rule holds",
-    RuleSize "rule-size" "`size` or `max-size` does not hold",
-    RuleAlign "rule-align" "`align` does not hold",
-    RulePadding "rule-padding" "`max-padding` does not hold",
-    RuleOffset "rule-offset" "An entry of `offsets` does not hold",
-    RuleSlot "rule-slot" "An entry of `slots` does not hold",
-    RuleVptr "rule-vptr" "`no-vptr` does not hold",
-    RuleCacheLines "rule-cache-lines" "`max-cache-lines` does not hold",
-    AllowUnused "allow-unused" "An allowance matches no finding",
-    OdrViolation "odr-violation" "One file has two layouts for one class",
-    LayoutMismatch "layout-mismatch" "A binary and a library that it uses lay out a type differently",
-    VtableMismatch "vtable-mismatch" "A binary and a library that it uses disagree about a vtable",
-    CopySizeMismatch "copy-size-mismatch" "A copy relocation has another size than the library's object",
-    StringAbiMix "string-abi-mix" "Both ABIs of `std::string` meet",
-    SymbolMissing "symbol-missing" "No loaded file defines a vtable, typeinfo, function or variable that is needed",
-    LibraryMissing "library-missing" "A needed library was not found",
-}
-
-impl FindingId {
-    pub fn parse(id: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|known| known.as_str() == id)
-    }
-
-    pub fn is_from_diff(self) -> bool {
-        self < Self::RuleUnmatched
-    }
-
-    pub fn is_from_audit(self) -> bool {
-        self >= Self::OdrViolation
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -128,6 +27,9 @@ impl Severity {
         }
     }
 }
+
+/// How bad a change is, and why in words.
+pub type Harm<'a> = (Severity, &'a str);
 
 /// The worst severity among the findings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -161,13 +63,31 @@ pub struct Finding {
     /// For an allowed finding, why it is allowed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What differs, without what that does to a client.
+    #[serde(skip)]
+    pub change: String,
 }
 
 impl Finding {
     pub fn new(id: FindingId, severity: Severity, subject: impl Into<String>, message: impl Into<String>) -> Self {
-        let (subject, message) = (subject.into(), message.into());
-        let (type_name, symbols, source, exposed_by, affected, reason) = Default::default();
-        Self { id, severity, subject, message, type_name, symbols, source, exposed_by, affected, reason }
+        Self {
+            id,
+            severity,
+            subject: subject.into(),
+            message: message.into(),
+            type_name: None,
+            symbols: Vec::new(),
+            source: None,
+            exposed_by: Vec::new(),
+            affected: Vec::new(),
+            reason: None,
+            change: String::new(),
+        }
+    }
+
+    /// A finding whose message says what changed, and then what that does to a client.
+    pub fn judged(id: FindingId, subject: impl Into<String>, change: String, (severity, harm): Harm) -> Self {
+        Self { change: change.clone(), ..Self::new(id, severity, subject, format!("{change}: {harm}")) }
     }
 
     pub fn at(self, source: Option<&Source>) -> Self {
@@ -218,14 +138,29 @@ pub struct Findings {
     pub checked: Vec<String>,
     /// What could not be examined, and why.
     pub not_checked: Vec<String>,
+    /// The same as data, with every name.
+    pub gaps: Vec<Gap>,
+    pub coverage: Coverage,
+    /// The types that were judged to be none of the clients' business.
+    pub private_types: Vec<String>,
     /// The classes that findings are about.
     pub classes: Vec<SideBySide>,
 }
 
 impl Default for Findings {
     fn default() -> Self {
-        let (findings, allowed, checked, not_checked, classes) = Default::default();
-        Self { schema_version: 1, verdict: Verdict::Unchanged, findings, allowed, checked, not_checked, classes }
+        Self {
+            schema_version: 1,
+            verdict: Verdict::Unchanged,
+            findings: Vec::new(),
+            allowed: Vec::new(),
+            checked: Vec::new(),
+            not_checked: Vec::new(),
+            gaps: Vec::new(),
+            coverage: Coverage::default(),
+            private_types: Vec::new(),
+            classes: Vec::new(),
+        }
     }
 }
 
@@ -233,8 +168,17 @@ impl Findings {
     pub fn extend(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.checked.extend(other.checked);
-        self.not_checked.extend(other.not_checked);
+        self.gaps.extend(other.gaps);
+        self.coverage.checked += other.coverage.checked;
+        self.coverage.not_checked += other.coverage.not_checked;
+        self.private_types.extend(other.private_types);
         self.classes.extend(other.classes);
+    }
+
+    /// Notes a gap, which counts once for each of its subjects.
+    pub fn skip(&mut self, gap: Gap) {
+        self.coverage.not_checked += gap.subjects.len().max(1);
+        self.gaps.push(gap);
     }
 
     pub fn worst(&self) -> Option<Severity> {
@@ -251,9 +195,11 @@ impl Findings {
         let classes = self.classes.iter_mut().flat_map(|SideBySide { class, titles, rows }| {
             rows.iter_mut().flat_map(|row| [&mut row.old, &mut row.new]).chain(titles).chain([class])
         });
-        for text in findings.chain(classes).chain(&mut self.checked).chain(&mut self.not_checked) {
+        let gaps = self.gaps.iter_mut().flat_map(Gap::texts);
+        for text in findings.chain(classes).chain(gaps).chain(&mut self.checked).chain(&mut self.private_types) {
             *text = printable(text.as_bytes()).into_owned();
         }
+        self.not_checked = self.gaps.iter().map(Gap::to_string).collect();
         self.verdict = match self.worst() {
             None => Verdict::Unchanged,
             Some(Severity::Compatible) => Verdict::Compatible,

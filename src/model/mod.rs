@@ -3,8 +3,10 @@
 //! Numbers are bytes unless their name says bits. What the file does not tell is `None`.
 
 mod class;
+mod coverage;
 mod evidence;
 mod finding;
+mod finding_id;
 mod graph;
 pub mod linkage;
 pub mod rules;
@@ -13,8 +15,10 @@ mod views;
 mod vtable;
 
 pub use class::{Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr};
+pub use coverage::{Coverage, Gap};
 pub use evidence::{Evidence, Knowledge};
-pub use finding::{Finding, FindingId, Findings, Row, Severity, SideBySide, Verdict};
+pub use finding::{Finding, Findings, Harm, Row, Severity, SideBySide, Verdict};
+pub use finding_id::FindingId;
 pub use views::{
     Call, Cast, ConstructionStep, Derived, Descendants, Expansion, Inheritance, Inspection, MemberPointer, Overrider,
     Overrides, Reorder, StepCall, TableKind, Target, VptrSetting, VtableRead,

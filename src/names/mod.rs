@@ -131,7 +131,7 @@ pub fn is_unnamed(name: &str) -> bool {
 
 /// Whether no other translation unit can name the class.
 pub fn is_internal(name: &str) -> bool {
-    name.contains(")::") || name.contains("const::") || name.contains('{')
+    name.contains(")::") || name.contains(" const::") || name.contains('{')
 }
 
 /// The `get` of `get<int>(long) const`.

@@ -10,7 +10,7 @@ use crate::itanium::mangling::symbols::{
     deleting_destructor_of, is_construction_vtable, is_covariant_thunk, is_function_template, is_made_by_compiler,
     is_mangled, is_member_of, is_standard, is_structor,
 };
-use crate::itanium::mangling::{Method, readable, table_type, type_name};
+use crate::itanium::mangling::{Method, demangle, table_type, type_name};
 use crate::loader::{Image, ImageKind, Symbol, SymbolKind};
 use crate::model::surface::Role;
 use crate::program::{Program, offered};
@@ -122,8 +122,10 @@ impl<'a> Deliberate<'a> {
         let used = used_addresses(image);
         let (used, unused): (Vec<_>, Vec<_>) =
             functions.partition(|symbol| symbol.address.is_some_and(|at| used.contains(&at.0)));
+        // A name that cannot be read is likelier a constrained template than inline code.
+        let is_template = |symbol: &&Symbol| demangle(&symbol.name).is_none_or(|name| name.contains('<'));
         let (templates, others): (Vec<_>, Vec<_>) =
-            unused.into_iter().partition(|symbol| !is_standard(&symbol.name) && readable(&symbol.name).contains('<'));
+            unused.into_iter().partition(|symbol| !is_standard(&symbol.name) && is_template(symbol));
         let mut members = FxHashMap::<_, usize>::default();
         for method in templates
             .iter()

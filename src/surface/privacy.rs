@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sight::{is_private_header, is_source_file};
+use super::sight::{is_named_as_private, is_private_header, is_source_file};
 use crate::classes::Found;
 use crate::definitions::{DebugInfo, TypeForm, TypeId};
 use crate::error::Parsed;
@@ -47,6 +47,7 @@ impl<'a> Privacy<'a> {
     pub fn is_doubted(&mut self, found: &Found) -> bool {
         self.is_private(&found.class)
             || found.class.source().is_some_and(is_private_header)
+            || is_named_as_private(&found.class.name)
             || self.is_defined_apart(found)
     }
 

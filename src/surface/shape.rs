@@ -29,6 +29,7 @@ pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
         base_size: class.base_size,
         align_inferred: class.align_source == Some(Provenance::Inferred),
         base_size_inferred: class.data_size_source == Some(Provenance::Inferred),
+        pod_ended_by_dialect: false,
         special_members: 0,
         made_by: Makers::Anyone,
         trivial_for_calls: None,

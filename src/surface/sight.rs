@@ -23,7 +23,11 @@ pub enum StandardLibrary {
 }
 
 pub fn is_source_file(source: &Source) -> bool {
-    let extension = Path::new(&source.file).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    is_source_name(&source.file)
+}
+
+pub fn is_source_name(file: &str) -> bool {
+    let extension = Path::new(file).extension().unwrap_or_default().to_string_lossy().to_lowercase();
     ["c", "cc", "cp", "cpp", "cxx", "c++", "cu", "m", "mm"].contains(&extension.as_str())
 }
 
@@ -35,7 +39,14 @@ pub fn is_private_header(source: &Source) -> bool {
 
 pub fn is_system_header(source: &Source) -> bool {
     // clang names its headers by way of its own folder: `/usr/bin/../lib/gcc/…/include`.
-    ["/usr/include/", "/usr/lib/", "/usr/bin/../", "/bin/../", "<built-in>"]
-        .iter()
-        .any(|start| source.file.starts_with(start))
+    let starts = ["/usr/lib/", "/usr/bin/../", "/bin/../", "<built-in>"];
+    // A cross compiler has the same folders under its sysroot.
+    let parts = ["/usr/include/", "/lib/gcc/", "/lib/clang/", "/include/c++/", "-linux-gnu/include/"];
+    starts.iter().any(|start| source.file.starts_with(start)) || parts.iter().any(|part| source.file.contains(part))
+}
+
+/// Whether a class is named as one whose insides clients must leave alone, like `LZ4_stream_t_internal`.
+pub fn is_named_as_private(class: &str) -> bool {
+    let stem = crate::names::stem(class).to_lowercase();
+    ["_internal", "_private", "_priv"].iter().any(|end| stem.ends_with(end))
 }

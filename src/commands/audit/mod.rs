@@ -13,8 +13,8 @@ use shared_types::SharedTypes;
 use crate::classes::Catalog;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
-use crate::model::Findings;
 use crate::model::surface::Surface;
+use crate::model::{Findings, Gap};
 use crate::program::{Options, files};
 use crate::prose::counted;
 
@@ -100,6 +100,7 @@ struct LayoutTally {
 
 impl LayoutTally {
     fn add_to(&self, report: &mut Findings) {
+        report.coverage.checked += self.files_with_debug_info;
         if self.files_with_debug_info > 0 {
             report.checked.push(format!("the definitions in {}", counted(self.files_with_debug_info, "file")));
         }
@@ -107,7 +108,8 @@ impl LayoutTally {
             report.checked.push(counted(self.shared_types, "shared type"));
         }
         for file in &self.without_debug_info {
-            report.not_checked.push(format!("the layouts in {file}: it has no debug information"));
+            let cure = "build it with -g, or install its debug package";
+            report.skip(Gap::new(format!("the layouts in {file}"), "it has no debug information", cure));
         }
     }
 }

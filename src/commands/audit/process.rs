@@ -9,7 +9,7 @@ use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::loader::{Input, Machine, SearchPaths, real_path};
 use crate::model::linkage::Linkage;
-use crate::model::{Finding, FindingId, Findings, Severity};
+use crate::model::{Finding, FindingId, Findings, Gap, Severity};
 use crate::program::read_linkage;
 use crate::prose::{counted, some_of};
 
@@ -128,11 +128,17 @@ impl Processes {
             }
             if !scope.is_complete {
                 let missing = some_of(&process.missing);
-                report.not_checked.push(format!("missing symbols of {audited}: {missing} cannot be found"));
+                let cure = "audit them together, or give --sysroot";
+                report.skip(Gap::new(
+                    format!("missing symbols of {audited}"),
+                    format!("{missing} cannot be found"),
+                    cure,
+                ));
             }
         }
 
         report.findings.extend(users_of_missing.iter().map(|(library, users)| library_missing(library, users)));
+        report.coverage.checked += imports;
         if imports > 0 {
             report.checked.push(format!("{} in {}", counted(imports, "import"), counted(judged.len(), "file")));
         }

@@ -7,8 +7,8 @@ use crate::classes::Catalog;
 use crate::compare::Exposure;
 use crate::compare::conflicts::{View, conflicts, subclass_conflicts};
 use crate::model::surface::{Surface, split_version};
-use crate::model::{FindingId, Findings, Knowledge};
-use crate::prose::{counted, some_of};
+use crate::model::{FindingId, Findings, Gap, Knowledge};
+use crate::prose::counted;
 
 pub struct SharedTypes<'a> {
     names: BTreeSet<&'a str>,
@@ -62,20 +62,19 @@ impl<'a> SharedTypes<'a> {
         for finding in &mut found.findings {
             finding.exposed_by = self.exposure.path(&finding.subject);
         }
-        found.not_checked.extend(self.not_checked());
+        self.not_checked().into_iter().for_each(|gap| found.skip(gap));
         found
     }
 
-    fn not_checked(&self) -> Option<String> {
+    fn not_checked(&self) -> Option<Gap> {
         let declared: Vec<_> = self.names.iter().copied().filter(|name| self.is_only_declared(name)).collect();
         if self.client.program.debug_info().is_none() || declared.is_empty() {
             return None;
         }
-        let (count, names) = (counted(declared.len(), "class"), some_of(&declared));
         let Self { client_name, library_name, .. } = self;
-        Some(format!(
-            "{count} of {library_name} ({names}), except by their subclasses: {client_name} does not define them; -femit-class-debug-always (g++) or -fstandalone-debug (clang) adds those that it uses"
-        ))
+        let what = format!("{} of {library_name}, except by their subclasses", counted(declared.len(), "class"));
+        let cure = "-femit-class-debug-always (g++) or -fstandalone-debug (clang) adds those that it uses";
+        Some(Gap::new(what, format!("{client_name} does not define them"), cure).about(declared))
     }
 
     /// g++ only declares a class whose vtable is in a library.

@@ -31,6 +31,7 @@ pub fn hold_to(binary: &Catalog, config: &Config) -> Result<Findings> {
             Err(error) => return Err(error),
         }
     }
+    report.coverage.checked = config.rules.len();
     report.checked.push(format!("{} on {}", counted(config.rules.len(), "rule"), counted(held.len(), "class")));
     Ok(report)
 }

@@ -91,3 +91,17 @@ pub fn is_structor(symbol: &str) -> bool {
         .windows(3)
         .any(|code| matches!(code, [b'C', b'1' | b'2', b'E' | b'I' | b'B'] | [b'D', b'0'..=b'2', b'E' | b'B']))
 }
+
+/// Whether it is, or is a member of, an instance of a template that other units can name.
+pub fn is_template_instance(symbol: &str) -> bool {
+    if !symbol.contains('I') || !is_mangled(symbol) || !is_declared_in_source(symbol) || is_local_to_function(symbol) {
+        return false;
+    }
+    // The demangler does not know constraints, which only templates have.
+    let Some(name) = super::demangle(symbol) else { return true };
+    let has_arguments = |scope: &str| {
+        let head = scope.split('(').next().unwrap_or(scope);
+        head.contains('<') && (!head.starts_with("operator") || head.ends_with('>') && head != "operator<=>")
+    };
+    !crate::names::is_internal(&name) && crate::names::scopes(&name).into_iter().any(has_arguments)
+}

@@ -8,7 +8,7 @@ use crate::error::Parsed;
 use crate::loader::{DebugSections, SectionData};
 
 /// The sections that our DWARF reader uses.
-const DEBUG_SECTIONS: [&str; 12] = [
+const DEBUG_SECTIONS: [&str; 14] = [
     "info",
     "types",
     "abbrev",
@@ -19,6 +19,8 @@ const DEBUG_SECTIONS: [&str; 12] = [
     "addr",
     "ranges",
     "rnglists",
+    "loc",
+    "loclists",
     "cu_index",
     "tu_index",
 ];

@@ -1,12 +1,12 @@
 //! The dynamic segment. Reading it, and not sections, serves files without section headers too.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use object::Endianness;
 use object::elf::{self, DynamicTag};
 use object::pod::{Pod, from_bytes, slice_from_bytes};
 use object::read::elf::{Dyn, FileHeader, GnuHashTable, HashTable};
-use rustc_hash::FxHashMap;
 
 use super::file::{Elf, by_class};
 use super::symbols::SymbolReader;
@@ -87,21 +87,41 @@ impl Dynamic {
             symbol.version =
                 version.map(|version| SymbolVersion { is_default: index & VERSION_HIDDEN == 0, ..version.clone() });
         }
+        if self.is_symbolic() {
+            symbols.iter_mut().for_each(|symbol| symbol.protected = true);
+        }
         Ok(symbols)
     }
 
-    fn versions(&self, elf: &Elf, strings: &mut SymbolReader) -> Parsed<FxHashMap<u16, SymbolVersion>> {
-        let endian = elf.machine.endian();
-        let mut versions = FxHashMap::default();
-        let mut string = |offset: u32| strings.string(offset.into()).map(Arc::<str>::from);
-        let definitions = self.at(elf, elf::DT_VERDEF);
-        for (definition, bytes) in chain::<elf::Verdef<_>>(definitions, |d| d.vd_next.get(endian))? {
+    /// Whether it was linked with `-Bsymbolic`, and so binds to its own definitions.
+    fn is_symbolic(&self) -> bool {
+        let flags = self.value(elf::DT_FLAGS).unwrap_or(0);
+        self.value(elf::DT_SYMBOLIC).is_some() || flags & elf::DF_SYMBOLIC.0 != 0
+    }
+
+    /// The versions that it defines, in the order of their indices. The first index names the file itself.
+    pub fn defined_versions(&self, elf: &Elf) -> Parsed<Vec<String>> {
+        let defined = self.version_definitions(elf, &mut SymbolReader::new(elf.machine, self.strings(elf)?))?;
+        Ok(defined.range(2..).map(|(_, version)| version.name.to_string()).collect())
+    }
+
+    fn version_definitions(&self, elf: &Elf, strings: &mut SymbolReader) -> Parsed<BTreeMap<u16, SymbolVersion>> {
+        let (endian, mut versions) = (elf.machine.endian(), BTreeMap::new());
+        for (definition, bytes) in chain::<elf::Verdef<_>>(self.at(elf, elf::DT_VERDEF), |d| d.vd_next.get(endian))? {
             let names = bytes.get(definition.vd_aux.get(endian) as usize..);
             if let Some((name, _)) = chain::<elf::Verdaux<_>>(names, |_| 0)?.first() {
-                let version = SymbolVersion { name: string(name.vda_name.get(endian))?, is_default: true };
-                versions.insert(definition.vd_ndx.get(endian).0, version);
+                let name = strings.string(name.vda_name.get(endian).into())?.into();
+                versions.insert(definition.vd_ndx.get(endian).0, SymbolVersion { name, is_default: true });
             }
         }
+        Ok(versions)
+    }
+
+    /// Those that it defines and those that it needs, by index.
+    fn versions(&self, elf: &Elf, strings: &mut SymbolReader) -> Parsed<BTreeMap<u16, SymbolVersion>> {
+        let endian = elf.machine.endian();
+        let mut versions = self.version_definitions(elf, strings)?;
+        let mut string = |offset: u32| strings.string(offset.into()).map(Arc::<str>::from);
         for (need, bytes) in chain::<elf::Verneed<_>>(self.at(elf, elf::DT_VERNEED), |n| n.vn_next.get(endian))? {
             let names = bytes.get(need.vn_aux.get(endian) as usize..);
             for (name, _) in chain::<elf::Vernaux<_>>(names, |n| n.vna_next.get(endian))? {

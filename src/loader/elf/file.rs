@@ -51,6 +51,7 @@ impl ElfSection {
 pub struct Segment {
     pub kind: elf::ProgramType,
     pub executable: bool,
+    pub writable: bool,
     pub address: u64,
     pub size: u64,
     pub stored: Bytes,
@@ -199,6 +200,7 @@ fn parse<H: FileHeader<Endian = Endianness>>(path: &Path, bytes: &Bytes) -> Pars
         segments.push(Segment {
             kind: segment.p_type(endian),
             executable: segment.p_flags(endian).0 & elf::PF_X.0 != 0,
+            writable: segment.p_flags(endian).0 & elf::PF_W.0 != 0,
             address: segment.p_vaddr(endian).into(),
             size: segment.p_memsz(endian).into(),
             stored,

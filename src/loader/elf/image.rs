@@ -24,6 +24,8 @@ fn read(elf: &Elf, symbol_files: &[&Elf]) -> Parsed<Image> {
     let mut image = Image::empty(elf.machine, elf.kind);
     image.regions = regions(elf);
     image.symbols = dynamic.symbols(elf, referenced.unwrap_or(0))?;
+    image.versions = dynamic.defined_versions(elf)?;
+    image.read_only = read_only_ranges(elf);
     image.soname = dynamic.soname;
     if let Some(types) = data_relocations(elf.machine) {
         relocate(&mut image, relocations, &types);
@@ -75,6 +77,14 @@ fn add_symtab(image: &mut Image, symbol_files: &[&Elf]) -> Parsed<()> {
 }
 
 /// The loaded sections, or the segments of a file without section headers.
+/// The dynamic linker protects the part that `PT_GNU_RELRO` names once it is relocated.
+fn read_only_ranges(elf: &Elf) -> Vec<std::ops::Range<u64>> {
+    let segments = elf.segments.iter();
+    let fixed = segments
+        .filter(|segment| segment.kind == elf::PT_GNU_RELRO || segment.kind == elf::PT_LOAD && !segment.writable);
+    fixed.map(|segment| segment.address..segment.address.saturating_add(segment.size)).collect()
+}
+
 fn regions(elf: &Elf) -> Vec<Region> {
     let sections = elf.sections.iter().filter(|section| section.is_loaded() && section.size > 0);
     let mut regions: Vec<_> = sections

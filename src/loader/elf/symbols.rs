@@ -59,6 +59,8 @@ impl<'a> SymbolReader<'a> {
             weak: raw.is_weak() || raw.st_bind() == elf::STB_GNU_UNIQUE,
             local: raw.is_local(),
             dynamic: visible && !raw.is_local(),
+            protected: raw.st_visibility() == elf::STV_PROTECTED,
+            indirect: raw.st_type() == elf::STT_GNU_IFUNC,
             version: None,
             file: self.file.clone().filter(|_| raw.is_local()),
         })

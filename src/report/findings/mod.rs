@@ -87,7 +87,7 @@ fn verdict(report: &Findings) -> &'static str {
     }
 }
 
-/// `2 breaking, 1 allowed; checked 5 symbols, 1 class`.
+/// `2 breaking, 1 allowed; checked 5 symbols, 1 class; 0 not checked`.
 fn tally(report: &Findings) -> String {
     let mut counts = Vec::new();
     for severity in [Severity::Breaking, Severity::Risky, Severity::Compatible] {
@@ -100,7 +100,8 @@ fn tally(report: &Findings) -> String {
         counts.push(format!("{} allowed", report.allowed.len()));
     }
     let checked = if report.checked.is_empty() { "nothing".to_owned() } else { report.checked.join(", ") };
-    format!("{}{}checked {checked}", counts.join(", "), if counts.is_empty() { "" } else { "; " })
+    let found = if counts.is_empty() { String::new() } else { counts.join(", ") + "; " };
+    format!("{found}checked {checked}; {} not checked", report.coverage.not_checked)
 }
 
 /// The first of a finding's affected classes and symbols. JSON has them all.
@@ -156,9 +157,9 @@ mod tests {
 
     #[test]
     fn the_tally_leaves_out_zeros_and_admits_to_checking_nothing() {
-        assert_eq!(tally(&Findings::default()), "checked nothing");
+        assert_eq!(tally(&Findings::default()), "checked nothing; 0 not checked");
         let (findings, allowed) = (vec![finding(Severity::Risky)], vec![finding(Severity::Breaking)]);
         let report = Findings { findings, allowed, checked: vec!["1 class".into()], ..Findings::default() };
-        assert_eq!(tally(&report), "1 risky, 1 allowed; checked 1 class");
+        assert_eq!(tally(&report), "1 risky, 1 allowed; checked 1 class; 0 not checked");
     }
 }

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
 use crate::model::{Finding, Findings, Severity};
+use crate::prose::{counted, some_of};
 
 const BOLD: Style = Style::new().bold();
 const QUIET: Style = Style::new().dimmed();
@@ -29,6 +30,10 @@ pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
         writeln!(out, "{BOLD}Not checked{BOLD:#}")?;
         report.not_checked.iter().try_for_each(|gap| writeln!(out, "  {gap}"))?;
         writeln!(out)?;
+    }
+    if !report.private_types.is_empty() {
+        let (count, names) = (counted(report.private_types.len(), "type"), some_of(&report.private_types));
+        writeln!(out, "{QUIET}Left out as private: {count} ({names}); name one to compare it all the same{QUIET:#}\n")?;
     }
     let style = colour(report.worst()).bold();
     writeln!(out, "{style}{}{style:#}: {}", verdict(report), tally(report))

@@ -11,17 +11,21 @@ use crate::definitions::{ClassId, DataMember, TypeId};
 use crate::error::Parsed;
 use crate::itanium::layout::ClassDef;
 use crate::model::surface::{ClassShape, MemberShape, Type};
-use crate::model::{Class, Knowledge};
+use crate::model::{Class, Knowledge, Source};
 use crate::names;
+use crate::surface::scalars::scalars_of;
 use crate::surface::shape::shape;
-use crate::surface::sight::{Sight, StandardLibrary};
+use crate::surface::sight::{Sight, StandardLibrary, is_system_header};
 use crate::surface::special;
 
 impl Walk<'_> {
     /// Gives the type that stands for the class, unless its shape is kept.
     pub(super) fn enter_class(&mut self, key: &str, scope: &str, ty: TypeId, depth: usize) -> Parsed<Option<Type>> {
         let definition = self.debug()?.definition_of(ty)?;
-        if self.is_foreign(key) {
+        let in_standard_namespace = self.debug()?.is_in_standard_namespace(ty);
+        let resolver = &self.catalog.program.resolver;
+        let class = definition.filter(|_| !in_standard_namespace).map(|class| resolver.defined(class)).transpose()?;
+        if self.is_foreign(key, class.as_ref().and_then(|class| class.source())) {
             return self.standard_class(ty, definition, depth).map(Some);
         }
         let Some(definition) = definition else { return Ok(Some(Type::Undefined)) };
@@ -33,19 +37,23 @@ impl Walk<'_> {
         Ok(None)
     }
 
-    /// Whether a type is the C++ implementation's, and this binary is not.
-    fn is_foreign(&self, name: &str) -> bool {
-        self.standard_library == StandardLibrary::Foreign && names::is_standard_library(name)
-            || name.contains("__va_list")
+    /// Whether a type is the runtime's, and this binary is not. A project's own header may use a name like libc's.
+    pub(super) fn is_foreign(&self, name: &str, source: Option<&Source>) -> bool {
+        let is_in_std = names::scopes(name).first().is_some_and(|outermost| names::is_standard_namespace(outermost));
+        let is_runtimes = names::is_standard_library(name) && (is_in_std || source.is_none_or(is_system_header));
+        self.standard_library == StandardLibrary::Foreign && is_runtimes || name.contains("__va_list")
     }
 
     fn standard_class(&mut self, ty: TypeId, definition: Option<ClassId>, depth: usize) -> Parsed<Type> {
-        let (mut size, mut trivial_for_calls) = (None, None);
+        let (debug, word) = (self.debug()?, self.catalog.program.own().image.machine.word);
+        let (mut size, mut trivial_for_calls, mut scalars) = (None, None, None);
         if let Some(class) = definition {
-            size = self.debug()?.form(self.debug()?.outline(class).ty)?.class_size();
+            size = debug.form(debug.outline(class).ty)?.class_size();
             trivial_for_calls = self.is_trivial_for_calls(class)?;
+            scalars = scalars_of(debug, ty, word)
+                .filter(|_| self.catalog.program.resolver.defined(class).is_ok_and(|class| !class.is_dynamic));
         }
-        Ok(Type::Standard { size, trivial_for_calls, arguments: self.own_arguments(ty, depth)? })
+        Ok(Type::Standard { size, trivial_for_calls, arguments: self.own_arguments(ty, depth)?, scalars })
     }
 
     pub(super) fn reach(&mut self, key: String, found: Found) {
@@ -78,7 +86,7 @@ impl Walk<'_> {
 
     /// A base that only RTTI describes.
     fn reach_undefined(&mut self, class: &Arc<ClassDef>) {
-        if class.knowledge == Knowledge::Rtti && !self.is_foreign(&class.name) {
+        if class.knowledge == Knowledge::Rtti && !self.is_foreign(&class.name, None) {
             let tables = self.catalog.tables_with_stem(names::stem(&class.name));
             let is_named = |id| self.catalog.program.directory().table(id).group.symbol.is_some();
             let table = tables.iter().find(|(name, id)| **name == *class.name && is_named(*id)).map(|(_, id)| *id);
@@ -92,13 +100,16 @@ impl Walk<'_> {
         let declared = debug.declarations(definition)?;
         shape.special_members = declared.special_members.len();
         shape.made_by = special::makers(&declared.special_members);
+        shape.pod_ended_by_dialect = declared.compiler.counts_declared_constructors()
+            && special::has_defaulted_or_deleted_constructor(&declared.special_members)
+            && shape.base_size < shape.size;
         shape.trivial_for_calls = self.is_trivial_for_calls(definition)?;
         if self.standard_library == StandardLibrary::Foreign {
             shape.arguments = self.own_arguments(debug.outline(definition).ty, 0)?;
         }
 
         for base in declared.bases {
-            self.key(Some(base), "a base", 0)?;
+            self.key(Some(base.class), "a base", 0)?;
         }
         shape.members = self.member_shapes(class, scope, &declared.members)?;
         for function in declared.virtual_functions {

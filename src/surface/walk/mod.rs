@@ -12,12 +12,13 @@ use super::exports::Exports;
 use super::privacy::Privacy;
 use super::sight::{Sight, StandardLibrary};
 use super::triviality::Triviality;
+use super::units::bare_units;
 use crate::classes::{Catalog, Found};
 use crate::definitions::{ClassId, DebugInfo, TypeId};
 use crate::error::Parsed;
 use crate::itanium::mangling::{abi_tag, mentions};
 use crate::model::Knowledge;
-use crate::model::surface::{Surface, SurfaceEvidence};
+use crate::model::surface::{BuildFacts, Surface, SurfaceEvidence};
 use crate::names::stem;
 
 pub struct Walk<'a> {
@@ -32,6 +33,8 @@ pub struct Walk<'a> {
     privacy: Privacy<'a>,
     triviality: Option<Triviality<'a>>,
     slot_types: SlotTypes,
+    /// For each export that is unseen, by name, its class.
+    unseen: FxHashMap<String, String>,
 }
 
 /// The classes and enums that the walk has come to.
@@ -66,6 +69,12 @@ impl<'a> Walk<'a> {
             schema_version: Surface::FORMAT,
             machine: own.image.machine.name(),
             soname: own.image.soname().map(str::to_owned),
+            versions: own.image.versions.clone(),
+            bare_units: debug.and_then(|debug| bare_units(&own.image, debug)),
+            build: BuildFacts {
+                hides_conventions: debug.is_some_and(DebugInfo::hides_conventions),
+                ..BuildFacts::default()
+            },
             evidence: SurfaceEvidence { dwarf: debug.is_some(), code: !own.input.is_debug_only() },
             ..Surface::default()
         };
@@ -80,11 +89,12 @@ impl<'a> Walk<'a> {
             privacy: Privacy::new(program),
             triviality: debug.map(|debug| Triviality::new(program, debug)),
             slot_types: SlotTypes::default(),
+            unseen: FxHashMap::default(),
         }
     }
 
-    /// The exports, the `named` classes, and all that they lead to.
-    pub fn through(mut self, exports: &Exports, named: Vec<Found>) -> Surface {
+    /// The exports, the `named` classes and enums, and all that they lead to.
+    pub fn through(mut self, exports: &Exports, named: Vec<Found>, enums: Vec<TypeId>) -> Surface {
         let tables = self.classes_of_tables(exports);
         let mut seen = FxHashSet::default();
         let repeated = tables.values().map(|found| &found.class.name).filter(|name| !seen.insert(*name));
@@ -93,6 +103,7 @@ impl<'a> Walk<'a> {
         for found in named {
             self.reach(self.key_of(&found), found);
         }
+        self.enter_enums(enums);
         let described = self.describe_exports(exports, &tables);
         while !self.frontier.pending.is_empty() {
             self.describe_pending();
@@ -107,10 +118,7 @@ impl<'a> Walk<'a> {
         for found in classes {
             self.reach(found.class.name.to_string(), found);
         }
-        for ty in enums {
-            let entered = self.key(Some(ty), "", 0);
-            self.or_warn("an enum", entered);
-        }
+        self.enter_enums(enums);
         while !self.frontier.pending.is_empty() {
             self.describe_pending();
             let members = self.surface.classes.values().flat_map(|class| &class.members);
@@ -118,6 +126,13 @@ impl<'a> Walk<'a> {
             self.frontier.pending.retain(|pending| held.contains(&*pending.key));
         }
         self.finish()
+    }
+
+    fn enter_enums(&mut self, enums: Vec<TypeId>) {
+        for ty in enums {
+            let entered = self.key(Some(ty), "", 0);
+            self.or_warn("an enum", entered);
+        }
     }
 
     fn finish(mut self) -> Surface {

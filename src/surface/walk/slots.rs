@@ -9,6 +9,7 @@ use crate::model::surface::Surface;
 pub struct KeyedPrototype {
     pub result: String,
     pub parameters: Vec<String>,
+    pub convention: Option<String>,
 }
 
 #[derive(Default)]
@@ -39,6 +40,7 @@ impl SlotTypes {
                 if let Some(prototype) = function.and_then(|function| self.declared.get(&function)) {
                     slot.result = Some(prototype.result.clone());
                     slot.parameters = prototype.parameters.clone();
+                    slot.convention = prototype.convention.clone();
                 }
             }
         }

@@ -9,10 +9,12 @@ use super::Walk;
 use crate::classes::{Candidate, Found, Origin};
 use crate::definitions::{Entity, EntityId, EntityKind, TypeId};
 use crate::error::Parsed;
-use crate::itanium::mangling::symbols::{is_guard, is_local_to_function, is_made_by_compiler, is_mangled, is_standard};
+use crate::itanium::mangling::symbols::{
+    is_guard, is_local_to_function, is_made_by_compiler, is_mangled, is_standard, is_template_instance,
+};
 use crate::itanium::mangling::{Method, is_thunk, table_type, type_name};
-use crate::loader::{Symbol, SymbolKind};
-use crate::model::surface::{Export, ExportKind, Role, Type};
+use crate::loader::{Image, Symbol, SymbolKind};
+use crate::model::surface::{Export, ExportKind, Role, Type, join_version};
 use crate::surface::entities;
 use crate::surface::exports::Exports;
 use crate::surface::sight::{Sight, StandardLibrary, is_source_file};
@@ -58,37 +60,73 @@ impl Walk<'_> {
         exports: &Exports<'e>,
         tables: &TableClasses,
     ) -> Vec<(&'e Symbol, Export)> {
-        let entities = entities::of_exports(&self.catalog.program, exports);
-        let mut described = Vec::new();
-        for (&(symbol, role), entity) in exports.symbols.iter().zip(entities) {
-            let mut export = bare_export(symbol, role);
+        let program = &self.catalog.program;
+        let entities = entities::of_exports(program, exports);
+        let resolvers = self.debug.map(|debug| entities::resolvers(debug, exports)).unwrap_or_default();
+        let bare = |&(symbol, role): &(&'e Symbol, Role)| (symbol, bare_export(&program.own().image, symbol, role));
+        let mut described: Vec<_> = exports.symbols.par_iter().map(bare).collect();
+        for ((symbol, export), entity) in described.iter_mut().zip(entities) {
             if let Some(found) = table_type(&symbol.name).and_then(|mangled| tables.get(mangled)) {
-                self.describe_table(&mut export, found);
-            } else if let Some(entity) = entity.filter(|_| self.debug.is_some()) {
-                let outcome = self.describe_entity(&mut export, symbol, entity);
-                self.or_warn(&symbol.name, outcome);
-            } else if let Some(class) = self.class_of_alias(symbol, role) {
-                let outcome = self.assign_class(&mut export, symbol, class);
-                self.or_warn(&symbol.name, outcome);
+                self.describe_table(export, found);
+                continue;
             }
-            described.push((symbol, export));
+            let resolver = symbol.address.filter(|_| symbol.indirect).and_then(|at| resolvers.get(&at.0).copied());
+            let outcome = self.describe_export(export, symbol, entity, resolver);
+            self.or_warn(&symbol.name, outcome);
         }
         described
     }
 
+    fn describe_export(
+        &mut self,
+        export: &mut Export,
+        symbol: &Symbol,
+        own: Option<EntityId>,
+        resolver: Option<EntityId>,
+    ) -> Parsed<()> {
+        let Some(debug) = self.catalog.program.debug_info() else { return Ok(()) };
+        if is_clients_own(export, symbol) && !export.instance {
+            return Ok(());
+        }
+        let entity = match (own, resolver) {
+            (Some(own), _) => Some(debug.read_entity(own)?),
+            (None, Some(resolver)) => entities::resolved_by(debug, resolver)?,
+            (None, None) => None,
+        };
+        if let Some(entity) = entity {
+            return self.describe_entity(export, symbol, entity);
+        }
+        if let Some(class) = self.class_of_alias(symbol, export.role) {
+            self.assign_class(export, symbol, class)?;
+        }
+        Ok(())
+    }
+
     /// Call when all classes are entered, so that it is known which are private.
     pub(super) fn enter_exports(&mut self, described: Vec<(&Symbol, Export)>) {
+        let pimpls = self.pimpls();
         for (symbol, mut export) in described {
             let may_be_hidden = self.standard_library == StandardLibrary::Foreign && export.is_promised();
-            if may_be_hidden && self.is_made_for_private_class(&symbol.name) {
+            let is_pimpls = self.unseen.get(&*symbol.name).is_some_and(|class| pimpls.contains(class));
+            if is_pimpls || may_be_hidden && self.is_made_for_private_class(&symbol.name) {
                 export.role = Role::Private;
             }
-            let key = match &symbol.version {
-                Some(version) => format!("{}@{}", symbol.name, version.name),
-                None => symbol.name.to_string(),
-            };
+            let key = join_version(&symbol.name, symbol.version.as_ref().map(|version| &*version.name));
             self.surface.symbols.entry(key).or_insert(export);
         }
+    }
+
+    /// What the members of public classes point to, plainly or through a smart pointer.
+    fn pimpls(&self) -> BTreeSet<String> {
+        let public = self.surface.classes.values().filter(|class| !class.maybe_private);
+        let pointees = public.flat_map(|class| &class.members).flat_map(|member| {
+            match self.surface.types.get(&member.type_name) {
+                Some(Type::Pointer { to }) => std::slice::from_ref(to),
+                Some(Type::Standard { arguments, .. }) => arguments,
+                _ => self.surface.classes.get(&member.type_name).map_or(&[][..], |holder| &holder.arguments),
+            }
+        });
+        pointees.cloned().collect()
     }
 
     /// A thunk, or the name of a type, has no definition of its own to tell by.
@@ -128,7 +166,13 @@ impl Walk<'_> {
     fn assign_class(&mut self, export: &mut Export, symbol: &Symbol, class: TypeId) -> Parsed<Owner> {
         let (debug, sees_all) = (self.debug()?, self.sight == Sight::Everything);
         if !sees_all && self.privacy.is_private_type(class)? {
-            self.hide(export, debug.type_name(class)?.to_string());
+            let name = debug.type_name(class)?.to_string();
+            let is_unseen = export.is_promised() && !symbol.weak && !self.is_nested_in_header(class)?;
+            self.hide(export, name.clone());
+            if is_unseen {
+                export.role = Role::Unseen;
+                self.unseen.insert(symbol.name.to_string(), name);
+            }
             return Ok(Owner::Hidden);
         }
         // Such an instance may hold the private class's bytes, and clients could not compile that.
@@ -142,11 +186,25 @@ impl Walk<'_> {
         Ok(Owner::Seen)
     }
 
-    fn describe_entity(&mut self, export: &mut Export, symbol: &Symbol, entity: EntityId) -> Parsed<()> {
-        if is_clients_own(export, symbol) {
-            return Ok(());
+    /// `Widget::Impl` is a pimpl for sure, if a header defines `Widget`.
+    fn is_nested_in_header(&self, class: TypeId) -> Parsed<bool> {
+        let debug = self.debug()?;
+        let outer = debug.definition_of(class)?.and_then(|class| debug.enclosing_class_source(class));
+        Ok(outer.is_some_and(|source| !is_source_file(&source)))
+    }
+
+    fn describe_entity(&mut self, export: &mut Export, symbol: &Symbol, entity: Entity) -> Parsed<()> {
+        let Entity { kind, class, source } = entity;
+        if let EntityKind::Foreign(language) = kind {
+            export.language = Some(language.to_owned());
         }
-        let Entity { kind, class, source } = self.debug()?.read_entity(entity)?;
+        let Some(debug) = self.debug else { return Ok(()) };
+        if let Some(class) = class.filter(|_| export.instance) {
+            let is_over_private =
+                self.privacy.is_private_type(class)? || self.privacy.has_private_argument(debug, class)?;
+            export.instance = !is_over_private;
+        }
+        export.source = source.clone().filter(|_| export.instance);
         // A weak symbol without mangling is meant to be used, unless a header defines it.
         if symbol.weak && !is_mangled(&symbol.name) && source.as_ref().is_some_and(|source| !is_source_file(source)) {
             export.role = Role::Incidental;
@@ -164,9 +222,13 @@ impl Walk<'_> {
         match kind {
             EntityKind::Function { prototype, takes_this } => {
                 let keyed = self.prototype_keys(&prototype, &symbol.name, 0)?;
+                export.convention = keyed.convention;
                 (export.result, export.parameters, export.this) = (Some(keyed.result), keyed.parameters, takes_this);
             }
-            EntityKind::Variable(ty) => export.type_name = Some(self.key(ty, &symbol.name, 0)?),
+            EntityKind::Variable { ty, is_const } => {
+                (export.type_name, export.constant) = (Some(self.key(ty, &symbol.name, 0)?), is_const);
+            }
+            EntityKind::Foreign(_) | EntityKind::Untyped => {}
         }
         Ok(())
     }
@@ -179,7 +241,7 @@ fn is_clients_own(export: &Export, symbol: &Symbol) -> bool {
 }
 
 /// An export as the symbol table alone has it.
-fn bare_export(symbol: &Symbol, role: Role) -> Export {
+fn bare_export(image: &Image, symbol: &Symbol, role: Role) -> Export {
     let kind = match symbol.kind {
         SymbolKind::Function | SymbolKind::Other => ExportKind::Function,
         SymbolKind::Data => ExportKind::Data,
@@ -189,10 +251,15 @@ fn bare_export(symbol: &Symbol, role: Role) -> Export {
     let is_implementations = role == Role::Incidental && (is_guard(&symbol.name) || is_standard(&symbol.name));
     // A table's size follows from its class, which is compared in detail.
     let has_size = kind != ExportKind::Function && !is_made_by_compiler(&symbol.name) && !is_implementations;
+    let is_variable = has_size && kind == ExportKind::Data;
     Export {
         kind,
         role,
         superseded: symbol.is_superseded(),
+        instance: role == Role::Incidental && !is_standard(&symbol.name) && is_template_instance(&symbol.name),
+        indirect: symbol.indirect,
+        read_only: is_variable && symbol.address.is_some_and(|address| image.is_read_only(address)),
+        protected: is_variable && symbol.protected,
         size: has_size.then_some(symbol.size),
         ..Export::default()
     }

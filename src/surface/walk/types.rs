@@ -63,21 +63,21 @@ impl Walk<'_> {
     pub(super) fn prototype_keys(&mut self, prototype: &Prototype, user: &str, depth: usize) -> Parsed<KeyedPrototype> {
         let result = self.key(prototype.result, user, depth)?;
         let parameters = prototype.parameters.iter().map(|ty| self.key(*ty, user, depth)).collect::<Parsed<_>>()?;
-        Ok(KeyedPrototype { result, parameters })
+        Ok(KeyedPrototype { result, parameters, convention: prototype.convention.clone() })
     }
 
     fn keyed_form(&mut self, form: TypeForm, user: &str, depth: usize) -> Parsed<Type> {
         Ok(match form {
             TypeForm::Bool => Type::Bool,
             TypeForm::Integer { size, signed } => Type::Integer { size, signed },
-            TypeForm::Float { size } => Type::Float { size },
+            TypeForm::Float { size, extended, complex } => Type::Float { size, extended, complex },
             TypeForm::Pointer { to } => Type::Pointer { to: self.key(to, user, depth)? },
             TypeForm::MemberPointer { to } => Type::MemberPointer { to: self.key(to, user, depth)? },
-            TypeForm::Array { of, count } => Type::Array { of: self.key(of, user, depth)?, count },
+            TypeForm::Array { of, count, rows } => Type::Array { of: self.key(of, user, depth)?, count, rows },
             TypeForm::Vector { of, count } => Type::Vector { of: self.key(of, user, depth)?, count },
             TypeForm::Function(prototype) => {
-                let KeyedPrototype { result, parameters } = self.prototype_keys(&prototype, user, depth)?;
-                Type::Function { result, parameters }
+                let KeyedPrototype { result, parameters, convention } = self.prototype_keys(&prototype, user, depth)?;
+                Type::Function { result, parameters, convention }
             }
             TypeForm::Class { .. } | TypeForm::Enum | TypeForm::Unknown => Type::Undefined,
         })
@@ -91,7 +91,7 @@ impl Walk<'_> {
             return Ok(Some(Type::Private));
         }
         let Some(size) = size else { return Ok(Some(Type::Undefined)) };
-        let is_foreign = self.standard_library == StandardLibrary::Foreign && names::is_standard_library(key);
+        let is_foreign = self.is_foreign(key, source.as_ref());
         let Some(enumerators) = enumerators.filter(|_| !is_foreign) else {
             return Ok(Some(Type::Integer { size, signed: true }));
         };

@@ -1,0 +1,26 @@
+//! What comparison knows of a machine, by the name that a surface gives it.
+
+/// The machines whose rules for calls are known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Psabi {
+    X86_64,
+    I386,
+    AArch64,
+}
+
+impl Psabi {
+    pub fn of(machine: &str) -> Option<Self> {
+        match machine {
+            "x86-64" => Some(Self::X86_64),
+            "i386" => Some(Self::I386),
+            "aarch64" | "aarch64be" => Some(Self::AArch64),
+            _ => None,
+        }
+    }
+}
+
+pub fn pointer_size(machine: &str) -> u64 {
+    let is_narrow =
+        matches!(machine, "i386" | "arm" | "armbe" | "powerpc" | "powerpcle") || machine.starts_with("elf32");
+    if is_narrow { 4 } else { 8 }
+}

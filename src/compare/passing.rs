@@ -1,0 +1,85 @@
+//! Compares the ways in which calls hand over a type that keeps its name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::calls::{Direction, is_trivial, passing};
+use super::types::Sides;
+use crate::model::Harm;
+use crate::model::Severity::{Breaking, Risky};
+use crate::model::surface::{Surface, Type};
+
+/// The types that a function, a virtual function or a callback takes or returns by value.
+pub type ByValue<'a> = BTreeMap<&'a str, BTreeSet<Direction>>;
+
+const ELSEWHERE: Harm = (Breaking, "old callers and the library look for the value in different places");
+
+pub fn passed_by_value<'a>(surfaces: &[&'a Surface]) -> ByValue<'a> {
+    let mut passed = ByValue::new();
+    for surface in surfaces {
+        let functions = surface.promised_symbols().map(|(_, export)| (export.result.as_ref(), &export.parameters));
+        let slots = surface.classes.values().flat_map(|class| class.slots());
+        let slots = slots.map(|slot| (slot.result.as_ref(), &slot.parameters));
+        let callbacks = surface.types.values().filter_map(|ty| match ty {
+            Type::Function { result, parameters, .. } => Some((Some(result), parameters)),
+            _ => None,
+        });
+        for (result, parameters) in functions.chain(slots).chain(callbacks) {
+            let uses = parameters.iter().map(|name| (name, Direction::Parameter));
+            for (name, direction) in uses.chain(result.map(|name| (name, Direction::Result))) {
+                passed.entry(name).or_default().insert(direction);
+            }
+        }
+    }
+    passed
+}
+
+/// The change and its harm, if the type became trivial for calls or stopped being so.
+pub fn triviality_change(
+    sides: Sides,
+    name: &str,
+    directions: &BTreeSet<Direction>,
+) -> Option<(String, Harm<'static>)> {
+    let change = match (is_trivial(sides.old, name)?, is_trivial(sides.new, name)?) {
+        (false, true) => "is now trivial for calls, and so passed as plain bytes in place of a hidden pointer",
+        (true, false) => "has a non-trivial destructor, copy or move now, and so is passed by a hidden pointer",
+        _ => return None,
+    };
+    // A large class may have gone by a hidden pointer all along.
+    let stays = |direction: &Direction| {
+        passing(sides.old, name, *direction).is_some_and(|was| Some(was) == passing(sides.new, name, *direction))
+    };
+    let harm = match () {
+        () if directions.is_empty() => {
+            (Risky, "no exported function takes it by value, but old clients copy and destroy it in the old way")
+        }
+        () if directions.iter().all(stays) => {
+            (Risky, "calls hand it over as before, but old clients copy and destroy it in the old way")
+        }
+        () => ELSEWHERE,
+    };
+    Some((change.to_owned(), harm))
+}
+
+/// The change and its harm, if the type travels in other registers, or between registers and memory.
+pub fn register_change(sides: Sides, name: &str, directions: &BTreeSet<Direction>) -> Option<(String, Harm<'static>)> {
+    directions.iter().find_map(|&direction| {
+        let (was, is) = (passing(sides.old, name, direction)?, passing(sides.new, name, direction)?);
+        (was != is).then(|| (format!("was {} {was}, and now goes {is}", direction.participle()), ELSEWHERE))
+    })
+}
+
+/// The change and its harm, if the two conventions are known to differ.
+pub fn convention_change(sides: Sides, old: &Option<String>, new: &Option<String>) -> Option<(String, Harm<'static>)> {
+    let name = |convention: &Option<String>| convention.clone().unwrap_or_else(|| "the usual one".to_owned());
+    let change = || format!("calling convention changed from {} to {}", name(old), name(new));
+    (old != new && are_conventions_known(sides, old, new))
+        .then(|| (change(), (Breaking, "callers put the arguments where the function does not look")))
+}
+
+/// That none is stated means the usual one only where the compiler and the snapshot's format state the others.
+pub fn are_conventions_known(sides: Sides, old: &Option<String>, new: &Option<String>) -> bool {
+    let is_known = |surface: &Surface, convention: &Option<String>| {
+        convention.is_some() || !surface.is_format_1() && !surface.build.hides_conventions
+    };
+    is_known(sides.old, old) && is_known(sides.new, new)
+}

@@ -1,0 +1,60 @@
+//! Brings what an older snapshot holds into today's model. What it lacks stays unknown, by its `schema_version`.
+
+use crate::model::surface::{Surface, Type};
+
+pub fn migrated(mut surface: Surface) -> Surface {
+    if surface.is_format_1() {
+        let has_x87 = matches!(surface.machine.as_str(), "x86-64" | "i386");
+        for (name, ty) in &mut surface.types {
+            complete_from_name(ty, name, has_x87);
+        }
+    }
+    surface
+}
+
+/// Format 1 has these facts only in the type's name.
+fn complete_from_name(ty: &mut Type, name: &str, has_x87: bool) {
+    match ty {
+        Type::Float { size, extended, complex } => {
+            *complex = name.starts_with("complex") || name.starts_with("__complex");
+            let part = if *complex { *size / 2 } else { *size };
+            *extended = has_x87 && part > 8 && !name.contains("128");
+        }
+        Type::Array { of, rows, .. } => {
+            let dimensions = |name: &str| name.matches("][").count() + usize::from(name.ends_with(']'));
+            let own = dimensions(name).saturating_sub(dimensions(of));
+            *rows = name
+                .split('[')
+                .skip(2)
+                .take(own.saturating_sub(1))
+                .filter_map(|bound| bound.strip_suffix(']')?.parse().ok())
+                .collect();
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn completed(mut ty: Type, name: &str) -> Type {
+        complete_from_name(&mut ty, name, true);
+        ty
+    }
+
+    #[test]
+    fn floats_get_their_kind() {
+        let float = |size, extended, complex| Type::Float { size, extended, complex };
+        assert_eq!(completed(float(16, false, false), "long double"), float(16, true, false));
+        assert_eq!(completed(float(16, false, false), "complex double"), float(16, false, true));
+        assert_eq!(completed(float(16, false, false), "__float128"), float(16, false, false));
+    }
+
+    #[test]
+    fn arrays_get_their_own_rows() {
+        let array = |of: &str, rows: &[u64]| Type::Array { of: of.to_owned(), count: None, rows: rows.to_vec() };
+        assert_eq!(completed(array("int", &[]), "int[2][3][4]"), array("int", &[3, 4]));
+        assert_eq!(completed(array("int[4]", &[]), "int[2][4]"), array("int[4]", &[]));
+    }
+}

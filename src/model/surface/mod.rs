@@ -1,0 +1,103 @@
+//! What a binary promises its clients. Written out, it is a snapshot.
+//!
+//! Types refer to each other by name. Nothing that is stored depends on addresses, paths or lines.
+
+mod exports;
+mod shapes;
+mod types;
+
+pub use exports::{Export, ExportKind, Role, join_version, split_version};
+pub use shapes::{
+    BaseShape, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SlotShape, TableShape, VbaseOffset,
+};
+pub use types::{Scalar, ScalarKind, Type};
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The ABI of one binary.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Surface {
+    /// The version of this format.
+    pub schema_version: u32,
+    pub machine: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub soname: Option<String>,
+    /// The versions that its symbols may have, in the order of their definition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<String>,
+    /// What the binary had to tell its ABI by.
+    pub evidence: SurfaceEvidence,
+    /// If only some classes were asked for: each `CLASS` argument, with the classes that it named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub selection: Vec<Selection>,
+    /// Whether the binary exports nothing, so that all its classes stand for its ABI.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exports_nothing: bool,
+    /// The source files that were compiled without types in their debug information, if the binary names its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bare_units: Option<Vec<String>>,
+    /// By mangled name, followed by `@` and the version if there is one.
+    pub symbols: BTreeMap<String, Export>,
+    pub classes: BTreeMap<String, ClassShape>,
+    pub enums: BTreeMap<String, EnumShape>,
+    /// Every other type that the rest names.
+    pub types: BTreeMap<String, Type>,
+    #[serde(skip)]
+    pub build: BuildFacts,
+}
+
+/// What a binary tells but a snapshot leaves out, since it changes with the compiler and its flags.
+#[derive(Debug, Clone, Default)]
+pub struct BuildFacts {
+    /// Whether a function without a stated calling convention may have any. Only clang states them.
+    pub hides_conventions: bool,
+    /// Of the template instances that the other side exports, those that this one has only inlined.
+    pub inlined: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SurfaceEvidence {
+    /// Debug information that describes types.
+    pub dwarf: bool,
+    /// Symbols and vtables. A debug file alone has neither.
+    pub code: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Selection {
+    pub query: String,
+    pub classes: Vec<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Surface {
+    pub const FORMAT: u32 = 2;
+
+    /// Format 1 has no versions' order, calling conventions, or writability and binding of variables.
+    pub fn is_format_1(&self) -> bool {
+        self.schema_version == 1
+    }
+
+    /// The exports that clients depend on, or may.
+    pub fn promised_symbols(&self) -> impl Iterator<Item = (&String, &Export)> {
+        self.symbols.iter().filter(|(_, export)| export.is_promised())
+    }
+
+    /// The type that a class or an array holds in place: `T` for `T[2][3]`.
+    pub fn element<'a>(&'a self, mut name: &'a str) -> &'a str {
+        for _ in 0..crate::limits::TYPE_DEPTH {
+            let Some(Type::Array { of, .. }) = self.types.get(name) else { break };
+            name = of;
+        }
+        name
+    }
+}
