@@ -15,4 +15,5 @@ mod oracle;
 mod promises;
 mod support;
 mod types;
+mod verdicts;
 mod views;

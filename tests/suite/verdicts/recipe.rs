@@ -1,0 +1,146 @@
+//! The compiler and flags that build a library, and rebuilds that change only those.
+
+use std::process::Command;
+
+use super::dice::Dice;
+use super::mutation::{Mutator, Promise, require};
+use super::platform::{Dialect, Platform, Processor};
+use super::settings;
+use crate::support::{Compiler, Workdir, tool};
+
+const OPTIMISATIONS: &[&str] = &["-O0", "-O0", "-O1", "-O2", "-Os"];
+const DWARF_VERSIONS: &[&str] = &["-gdwarf-4", "-gdwarf-5", "-gdwarf-5"];
+const INCIDENTAL_FLAGS: &[&str] =
+    &["-gz", "-g3", "-gsplit-dwarf", "-fno-inline", "-fvisibility-inlines-hidden", "-fno-plt"];
+
+#[derive(Clone)]
+pub struct Recipe {
+    platform: Platform,
+    optimisation: &'static str,
+    dwarf_version: &'static str,
+    has_type_units: bool,
+    incidental_flag: Option<&'static str>,
+    /// Describes even the classes whose vtables or constructors the library does not hold.
+    pub describes_all_classes: bool,
+    pub has_versions: bool,
+}
+
+pub const REBUILDS: &[Mutator<Recipe>] = &[
+    ("rebuild: optimisation", |recipe, dice| {
+        recipe.optimisation = dice.pick_other(OPTIMISATIONS, recipe.optimisation);
+        Some(Promise::Harmless)
+    }),
+    ("rebuild: DWARF version", |recipe, dice| {
+        recipe.dwarf_version = dice.pick_other(DWARF_VERSIONS, recipe.dwarf_version);
+        Some(Promise::Harmless)
+    }),
+    ("rebuild: type units", |recipe, _| {
+        recipe.has_type_units = !recipe.has_type_units;
+        Some(Promise::Harmless)
+    }),
+    ("rebuild: another flag", |recipe, dice| {
+        recipe.incidental_flag = Some(dice.pick(INCIDENTAL_FLAGS));
+        Some(Promise::Harmless)
+    }),
+    ("rebuild: the other compiler", |recipe, dice| {
+        require(cfg!(has_clang))?;
+        recipe.platform.compiler = dice.pick_other(&[Compiler::Gcc, Compiler::Clang], recipe.platform.compiler);
+        Some(Promise::Harmless)
+    }),
+    ("rebuild: first version script", |recipe, _| {
+        require(!recipe.has_versions)?;
+        recipe.has_versions = true;
+        Some(Promise::Harmless)
+    }),
+];
+
+impl Recipe {
+    pub fn random(dice: &mut Dice) -> Self {
+        Self {
+            platform: dice.platform,
+            optimisation: dice.pick(OPTIMISATIONS),
+            dwarf_version: dice.pick(DWARF_VERSIONS),
+            has_type_units: dice.percent(15),
+            incidental_flag: None,
+            describes_all_classes: dice.percent(20),
+            has_versions: dice.percent(30),
+        }
+    }
+
+    /// Builds `libl.so` from `lib.c`.
+    pub fn build_library(&self, workdir: &Workdir, side: &str) {
+        let mut command = self.compiler();
+        command.args([self.optimisation, "-g", self.dwarf_version]).args(self.incidental_flag);
+        command.args(self.has_type_units.then_some("-fdebug-types-section"));
+        if self.describes_all_classes && self.platform.is_cxx() {
+            command.arg(match self.platform.compiler {
+                Compiler::Gcc => "-femit-class-debug-always",
+                Compiler::Clang => "-fstandalone-debug",
+            });
+        }
+        command.args(["-fPIC", "-c", "lib.c"]);
+        run_logged(command, workdir, side);
+        run_logged(self.linker(), workdir, side);
+    }
+
+    /// Going through clang's driver would take as long as compiling. The client brings the runtime.
+    fn linker(&self) -> Command {
+        let (program, emulation) = match self.platform.processor {
+            Processor::X86_64 => ("ld", "elf_x86_64"),
+            Processor::I386 => ("ld", "elf_i386"),
+            Processor::Aarch64 => ("ld.lld", "aarch64linux"),
+        };
+        let mut command = Command::new(tool(program));
+        command.args(["-m", emulation, "-shared", "--build-id", "--eh-frame-hdr", "-soname=libl.so"]);
+        command.args(self.has_versions.then_some("--version-script=versions.map"));
+        command.args((self.incidental_flag == Some("-gz")).then_some("--compress-debug-sections=zlib"));
+        command.args(["lib.o", "-o", "libl.so"]);
+        command
+    }
+
+    /// Builds `client` from `client.c`, with or without copy relocations.
+    pub fn build_client(&self, workdir: &Workdir, side: &str, dice: &mut Dice) {
+        let mut command = self.compiler();
+        command.arg(dice.pick(&["-O0", "-O0", "-O1"]));
+        command.args(dice.pick(&[["-fPIC", "-pie"], ["-fPIE", "-pie"], ["-fno-pic", "-no-pie"]]));
+        command.args(["client.c", "-o", "client", "-Wl,--no-as-needed", "-L.", "-ll"]);
+        if !self.platform.is_cxx() {
+            command.args(["-nodefaultlibs", "-lc"]);
+        }
+        run_logged(command, workdir, side);
+    }
+
+    /// The LLVM IR of `lib.c`.
+    pub fn lower(&self, workdir: &Workdir, side: &str) -> String {
+        let mut command = self.compiler();
+        command.args(["-S", "-emit-llvm", "-fno-discard-value-names", "lib.c", "-o", "lib.ll"]);
+        run_logged(command, workdir, side);
+        workdir.read(&format!("{side}/lib.ll"))
+    }
+
+    fn compiler(&self) -> Command {
+        let mut command = Command::new(settings::driver(self.platform.compiler));
+        command.args(["-w", "-pipe", "-fno-stack-protector"]);
+        command.args::<&[&str], _>(match self.platform.processor {
+            Processor::X86_64 => &[],
+            // Without SSE, the two compilers disagree on vectors.
+            Processor::I386 => &["-m32", "-msse2"],
+            Processor::Aarch64 => &["--target=aarch64-linux-gnu"],
+        });
+        command.args(match self.platform.dialect {
+            Dialect::C => ["-x", "c", "-std=gnu11"],
+            Dialect::Cxx => ["-x", "c++", "-std=gnu++17"],
+        });
+        command
+    }
+}
+
+/// Leaves the command in `commands.txt`, for whoever looks into a kept folder.
+fn run_logged(mut command: Command, workdir: &Workdir, side: &str) {
+    let log = format!("{side}/commands.txt");
+    let earlier = if workdir.path(&log).exists() { workdir.read(&log) } else { String::new() };
+    workdir.write(&log, format!("{earlier}{command:?}\n"));
+
+    let output = command.current_dir(workdir.path(side)).output().unwrap();
+    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
+}
