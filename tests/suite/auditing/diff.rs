@@ -153,3 +153,31 @@ fn files_for_different_machines_are_refused() {
     let (wide, narrow) = (geo(&work, &[], "wide.so"), geo(&work, &["-m32"], "narrow.so"));
     assert_refused(&["diff", arg(&snapshot_of(&wide)), arg(&narrow)], &["x86-64", "i386"]);
 }
+
+#[test]
+fn an_enum_that_no_export_reaches_is_compared_when_it_is_named() {
+    let work = Workdir::new();
+    let header = "enum Option {\n#ifdef NEW\nAdded,\n#endif\nQuiet, Loud };";
+    let [old, new] = releases(&work, [header, "int is_loud(int option) { return option == Loud; }"]);
+    assert!(Report::of(&["diff", arg(&old), arg(&new), "Option"]).ids().contains(&"enumerator-changed"));
+}
+
+#[test]
+fn an_instance_that_the_library_also_uses_is_not_dropped_silently() {
+    let work = Workdir::new();
+    let source = "#ifndef NEW\ntemplate int put(char*);\nint first(char* text) { return put(text); }\n#else\nint first(char*) { return 0; }\n#endif";
+    let header = "template <class C> __attribute__((noinline)) int put(C* text) { return *text; }";
+    let [old, new] = releases(&work, [header, source]);
+    assert_eq!(Report::diff(&old, &new).only("symbol-removed")["severity"], "risky");
+}
+
+#[test]
+fn type_units_change_nothing_whatever_is_linked_first() {
+    let work = Workdir::new();
+    work.write("first.c", "int helper(void) { return 0; }");
+    work.run("gcc", ["-g", "-fPIC", "-c", "first.c"]);
+    work.write("api.h", "struct B { long l; char c; B(); }; struct E : B { char e; E(); };");
+    work.write("lib.cpp", "#include \"api.h\"\nB::B() {} E::E() {}");
+    let build = |flag, output| work.compile(Gcc, &["-g", flag, "-shared", "-fPIC", "first.o", "lib.cpp"], output);
+    assert!(Report::diff(&build("-O0", "old.so"), &build("-fdebug-types-section", "new.so")).is_clean());
+}

@@ -8,8 +8,9 @@ use std::fs;
 
 use super::audit::{SHAPE, SUBCLASS, outdated};
 use super::{Report, arg, library, pairs, stripped};
+use crate::support::Compiler::{Clang, Gcc};
 use crate::support::json::{list, text};
-use crate::support::{Compiler::Gcc, Workdir, vtinspect};
+use crate::support::{Workdir, vtinspect};
 
 /// Each row reads `scenario => [the ids that it must raise]`, and is a test of that name.
 macro_rules! scenarios {
@@ -32,6 +33,8 @@ scenarios! {
     another_soname => ["soname-changed"],
     another_symbol_version => ["symbol-version-changed"],
     a_function_made_inline => ["symbol-made-inline"],
+    #[cfg_attr(not(all(has_clang, target_arch = "x86_64")), ignore = "needs clang++ on x86-64")]
+    another_calling_convention => ["convention-changed"],
     a_renamed_class_under_a_glob => ["class-removed", "class-added"],
     broken_rules => [
         "rule-size", "rule-align", "rule-padding", "rule-offset", "rule-slot", "rule-vptr", "rule-cache-lines",
@@ -104,6 +107,13 @@ fn another_symbol_version(work: &Workdir) -> Report {
 fn a_function_made_inline(work: &Workdir) -> Report {
     let source = "LINKAGE int Item::get() { return n; } int (Item::*getter)() = &Item::get;";
     diff_builds(work, ["struct Item { int n; LINKAGE int get(); };", source], ["-DLINKAGE=", "-DLINKAGE=inline"], &[])
+}
+
+/// No pair, since g++ does not state conventions.
+fn another_calling_convention(work: &Workdir) -> Report {
+    let source = ["CALLED int less(int, int);", "CALLED int less(int a, int b) { return a - b; }"];
+    let old = library(work, Clang, source, &["-DCALLED="], "old.so");
+    Report::diff(&old, &library(work, Clang, source, &["-DCALLED=__attribute__((ms_abi))"], "new.so"))
 }
 
 fn a_renamed_class_under_a_glob(work: &Workdir) -> Report {

@@ -2,12 +2,14 @@
 
 mod audit;
 mod check;
+mod coverage;
 mod diff;
 mod ids;
 mod mutation;
 mod pairs;
 mod reports;
 mod snapshot;
+mod versions;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use serde::Deserialize;
@@ -23,6 +24,10 @@ struct Pair {
     header: String,
     source: String,
     second_unit: Option<String>,
+    #[serde(default)]
+    flags: Vec<String>,
+    client: Option<String>,
+    no_client: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -36,6 +41,10 @@ enum Verdict {
 const OLD: char = '-';
 const NEW: char = '+';
 
+const CLIENT_PRELUDE: &str = r#"#include "api.h"
+static void show(double number) { __builtin_printf("%g\n", number); }
+template <class T> struct Fenced { T value; int fence = 77; };"#;
+
 impl Pair {
     fn build(&self, work: &Workdir, side: char, compiler: Compiler, flags: &[&str], output: &str) -> PathBuf {
         let release = |text: &str| {
@@ -44,6 +53,7 @@ impl Pair {
                 .filter_map(|line| line.strip_prefix(side).or((!line.starts_with([OLD, NEW])).then_some(line)));
             lines.collect::<Vec<_>>().join("\n")
         };
+        let flags = &flags.iter().copied().chain(self.flags.iter().map(String::as_str)).collect::<Vec<_>>()[..];
         let (header, source) = (release(&self.header), release(&self.source));
         let Some(flag) = &self.second_unit else { return library(work, compiler, [&header, &source], flags, output) };
         library(work, compiler, [&header, &source], &[flags, &["-c", flag]].concat(), "second.o");
@@ -91,7 +101,7 @@ fn hand(number: usize) -> Vec<(String, Pair)> {
     pairs.into_iter().skip(number).step_by(HANDS.len()).collect()
 }
 
-/// A quick run gives every pair its verdict, and tries clang on one pair in this many.
+/// A quick run gives every pair its verdict, and tries clang and the client on one pair in this many.
 const QUICK_STRIDE: usize = 5;
 
 fn sample(pairs: Vec<(String, Pair)>) -> Vec<(String, Pair)> {
@@ -153,6 +163,35 @@ fn across_compilers(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     ]
 }
 
+/// Whether a client that was built against the old release does otherwise with the new one.
+fn client_breaks(pair: &Pair, body: &str, work: &Workdir) -> bool {
+    let build = |side| pair.build(work, side, Compiler::Gcc, &["-Wl,-soname,libapi.so"], "libapi.so");
+    let run = || {
+        let output = Command::new(work.path("client")).env("LD_LIBRARY_PATH", work.root()).output().unwrap();
+        (output.status.success(), output.stdout)
+    };
+
+    build(OLD);
+    let flags: Vec<_> = ["-w", "libapi.so"].into_iter().chain(pair.flags.iter().map(String::as_str)).collect();
+    work.build_source(Compiler::Gcc, &format!("{CLIENT_PRELUDE}\nint main() {{ {body} }}"), &flags, "client");
+    let before = run();
+    assert!(before.0 && !before.1.is_empty(), "the client fails with its own library: {body}");
+    build(NEW);
+    run() != before
+}
+
+fn assert_clients_agree(pairs: &[(String, Pair)]) {
+    let mut wrong = Vec::new();
+    for (name, pair) in pairs {
+        assert!(pair.client.is_some() != pair.no_client.is_some(), "{name} needs a client, or the reason for none");
+        let Some(body) = &pair.client else { continue };
+        if client_breaks(pair, body, &Workdir::new()) != (pair.verdict == Verdict::Breaking) {
+            wrong.push(name);
+        }
+    }
+    assert!(wrong.is_empty(), "the client does not show the verdict of {wrong:?}");
+}
+
 /// Deals the pairs out to several tests, so that they run side by side and none takes long.
 macro_rules! hands {
     ($($hand:ident = $number:literal),*) => {
@@ -164,6 +203,12 @@ macro_rules! hands {
             #[test]
             fn get_their_verdicts() {
                 ask_about(&hand($number), with_gcc);
+            }
+
+            #[test]
+            #[cfg_attr(not(target_arch = "x86_64"), ignore = "the verdicts are those of x86-64")]
+            fn have_the_verdicts_of_their_clients() {
+                assert_clients_agree(&sample(hand($number)));
             }
 
             #[test]

@@ -40,7 +40,7 @@ fn a_snapshot_that_cannot_be_trusted_is_refused() {
     let utf16 = format!("\u{feff}{FORMAT_1}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let edited = |from: &str, to: &str| FORMAT_1.replacen(from, to, 1).into_bytes();
     for (bytes, words) in [
-        (edited("\"schema_version\": 1", "\"schema_version\": 2, \"later\": 1"), &["version 2", "upgrade"][..]),
+        (edited("\"schema_version\": 1", "\"schema_version\": 99, \"later\": 1"), &["version 99", "upgrade"][..]),
         (edited("\"members\"", "\"membres\""), &["line ", "did you mean `members`"]),
         (edited("  \"symbols\"", "<<<<<<< HEAD\n  \"symbols\""), &["merge conflict"]),
         (FORMAT_1.as_bytes()[..FORMAT_1.len() / 2].to_vec(), &["not a valid snapshot"]),
