@@ -36,7 +36,7 @@ pub fn separate_debug_file(binary: &Elf, paths: &SearchPaths, diagnostics: &Diag
 
     let verify = |debug: &Elf| verify_pair(binary, debug);
     first_match(candidates, verify, diagnostics)
-        .or_else(|| download(binary.build_id.as_deref()?, paths, verify, diagnostics))
+        .or_else(|| download(binary, binary.build_id.as_deref()?, paths, verify, diagnostics))
 }
 
 /// The file into which dwz moved what several debug files share.
@@ -55,7 +55,8 @@ pub fn supplement(debug: &Elf, given: &[PathBuf], paths: &SearchPaths, diagnosti
         Some(found) if found == id => Ok(()),
         _ => Err(Error::file(&file.path, "is the dwz file of another build")),
     };
-    let found = first_match(candidates, verify, diagnostics).or_else(|| download(&id, paths, verify, diagnostics));
+    let found =
+        first_match(candidates, verify, diagnostics).or_else(|| download(debug, &id, paths, verify, diagnostics));
     if found.is_none() {
         let cause = format!(
             "shares its types with {}, which is missing; give it with --debug-file or --sysroot",
@@ -67,12 +68,14 @@ pub fn supplement(debug: &Elf, given: &[PathBuf], paths: &SearchPaths, diagnosti
 }
 
 fn download(
+    user: &Elf,
     id: &[u8],
     paths: &SearchPaths,
     verify: impl Fn(&Elf) -> Result<()>,
     diagnostics: &Diagnostics,
 ) -> Option<Elf> {
-    paths.debuginfod.then(|| debuginfod::fetch(&hex(id), verify, diagnostics))?
+    let fetched = paths.debuginfod.then(|| debuginfod::fetch(&hex(id), verify, diagnostics))?;
+    fetched.map_err(|cause| diagnostics.warn(&user.path, format!("its debug file cannot be fetched: {cause}"))).ok()
 }
 
 fn first_match(
@@ -80,10 +83,17 @@ fn first_match(
     verify: impl Fn(&Elf) -> Result<()>,
     diagnostics: &Diagnostics,
 ) -> Option<Elf> {
-    candidates.iter().filter(|path| path.exists()).find_map(|path| {
-        let verified = Elf::open(path).and_then(|file| verify(&file).map(|()| file));
-        verified.map_err(|refusal| diagnostics.hint(format!("ignored {refusal}"))).ok()
-    })
+    let mut unreadable = Vec::new();
+    for path in candidates.iter().filter(|path| path.exists()) {
+        match Elf::open(path).map(|file| verify(&file).map(|()| file)) {
+            Ok(Ok(file)) => return Some(file),
+            Ok(Err(of_another_build)) => diagnostics.hint(format!("ignored {of_another_build}")),
+            Err(damage) => unreadable.push(damage),
+        }
+    }
+    // One of them may be the right file, so a check must not go on as if there were none.
+    unreadable.iter().for_each(|damage| diagnostics.warn_of(damage));
+    None
 }
 
 /// Refuses the debug file of another build, whose addresses and layouts would be wrong.

@@ -7,34 +7,35 @@ use std::time::Duration;
 
 use super::file::Elf;
 use crate::diagnostics::Diagnostics;
-use crate::error::Result;
+use crate::error::{Damage, Parsed, Result};
 
 /// The debug file with a build ID, from the cache or else the first server that has it.
-pub fn fetch(build_id: &str, verify: impl Fn(&Elf) -> Result<()>, diagnostics: &Diagnostics) -> Option<Elf> {
+pub fn fetch(build_id: &str, verify: impl Fn(&Elf) -> Result<()>, diagnostics: &Diagnostics) -> Parsed<Elf> {
     let open = |path: &Path| Elf::open(path).and_then(|file| verify(&file).map(|()| file));
-    let Some(folder) = cache_dir().map(|cache| cache.join(build_id)) else {
-        diagnostics.hint("debuginfod has no cache folder; set DEBUGINFOD_CACHE_PATH");
-        return None;
-    };
+    let folder = cache_dir().ok_or("debuginfod has no cache folder; set DEBUGINFOD_CACHE_PATH")?.join(build_id);
     let cached = folder.join("debuginfo");
     if let Ok(file) = open(&cached) {
-        return Some(file);
+        return Ok(file);
     }
     let servers = env::var("DEBUGINFOD_URLS").unwrap_or_default();
+    let mut failures = Vec::new();
     // Words such as `ima:enforcing` are policies, not servers.
-    let servers: Vec<_> = servers.split_whitespace().filter(|word| !word.starts_with("ima:")).collect();
-    if servers.is_empty() {
-        diagnostics.hint("--debuginfod has no server to ask; set DEBUGINFOD_URLS");
-    }
-    servers.into_iter().find_map(|server| {
+    for server in servers.split_whitespace().filter(|word| !word.starts_with("ima:")) {
         let url = format!("{}/buildid/{build_id}/debuginfo", server.trim_end_matches('/'));
         let saved = download(&url, &folder, diagnostics).and_then(|file| {
             open(file.path())?;
             file.persist(&cached)?;
             Ok(open(&cached)?)
         });
-        saved.map_err(|cause| diagnostics.hint(format!("debuginfod: {url}: {cause}"))).ok()
-    })
+        match saved {
+            Ok(file) => return Ok(file),
+            Err(cause) => failures.push(format!("{url}: {cause}")),
+        }
+    }
+    match failures.is_empty() {
+        true => Err("--debuginfod has no server to ask; set DEBUGINFOD_URLS".into()),
+        false => Err(Damage(format!("debuginfod: {}; check DEBUGINFOD_URLS", failures.join("; ")))),
+    }
 }
 
 fn cache_dir() -> Option<PathBuf> {

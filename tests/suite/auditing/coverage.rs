@@ -149,3 +149,38 @@ fn a_fact_that_format_1_lacks_gives_no_finding() {
     assert!(report.is_clean() && report.json["coverage"]["not_checked"] == 1, "{}", report.json);
     assert!(Report::diff(&work.write("geo.json", super::snapshot::FORMAT_1), &geo(&work, &[], "geo.so")).is_clean());
 }
+
+#[test]
+fn a_debug_file_that_cannot_be_had_never_passes() {
+    let work = Workdir::new();
+    let file = library(&work, Gcc, ["struct Item { int n; };", "int get(Item* item) { return item->n; }"], &[], "a.so");
+    work.run("objcopy", ["--only-keep-debug", "a.so", "a.debug"]);
+    work.run("objcopy", ["--strip-debug", "--add-gnu-debuglink=a.debug", "a.so"]);
+    assert!(strictly(&file, &file).is_clean());
+
+    let whole = work.bytes("a.debug");
+    for damaged in [&whole[..whole.len() / 2], b"", b"<html>Not found</html>"] {
+        work.write("a.debug", damaged);
+        assert_eq!(Report::diff(&file, &file).ids(), ["file-damaged"]);
+        assert_refused(&["snapshot", arg(&file)], &["a.debug"]);
+    }
+
+    std::fs::remove_file(work.path("a.debug")).unwrap();
+    assert!(Report::diff(&file, &file).is_clean());
+    assert_eq!(Report::of(&["diff", arg(&file), arg(&file), "--debuginfod"]).ids(), ["file-damaged"]);
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang++")]
+fn the_conventions_of_i386_are_told_apart() {
+    let work = Workdir::new();
+    let source = ["", "extern \"C\" CONVENTION int add(int a, int b) { return a + b; }"];
+    let build = |convention: &str, output| {
+        let define = format!("-DCONVENTION=__attribute__(({convention}))");
+        library(&work, crate::support::Compiler::Clang, source, &["-m32", "-nostdlib", &define], output)
+    };
+    let usual = build("cdecl", "usual.so");
+    for convention in ["stdcall", "fastcall", "thiscall"] {
+        assert_eq!(Report::diff(&usual, &build(convention, "other.so")).ids(), ["convention-changed"], "{convention}");
+    }
+}
