@@ -100,17 +100,19 @@ fn other_type_change(sides: Sides, name: &str, old: &Type, directions: &BTreeSet
         (Type::Function { convention: was, .. }, Some(Type::Function { convention: is, .. })) => {
             (ConventionChanged, Cause::Own, convention_change(sides, was, is)?)
         }
-        (Type::Standard { .. } | Type::Integer { .. } | Type::Float { .. }, _) => match sizes() {
-            Some((from, to)) => {
-                (SizeChanged, Cause::Layout, (format!("size changed from {from} to {to}"), resizing_harm(from, to)))
+        (Type::Standard { .. } | Type::Integer { .. } | Type::Float { .. }, Some(new)) if !new.is_opaque() => {
+            match sizes() {
+                Some((from, to)) => {
+                    (SizeChanged, Cause::Layout, (format!("size changed from {from} to {to}"), resizing_harm(from, to)))
+                }
+                None if directions.is_empty() => return None,
+                None => {
+                    let change =
+                        triviality_change(sides, name, directions).or_else(|| register_change(sides, name, directions));
+                    (PassingChanged, Cause::Passing, change?)
+                }
             }
-            None if directions.is_empty() => return None,
-            None => {
-                let change =
-                    triviality_change(sides, name, directions).or_else(|| register_change(sides, name, directions));
-                (PassingChanged, Cause::Passing, change?)
-            }
-        },
+        }
         _ => return None,
     };
     Some(Change { finding: Finding::judged(id, name, change, harm).of_type(name), cause })

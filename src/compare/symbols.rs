@@ -199,6 +199,10 @@ fn constness_change(old: &Export, new: &Export) -> Option<(&'static str, Harm<'s
         (false, true) if new.read_only => {
             Some(("moved to read-only memory", (Breaking, "old clients that write it crash")))
         }
+        // No thread's variable lies in read-only memory, but the library has its value compiled in.
+        (false, true) if are_described && new.kind == ExportKind::ThreadLocal => {
+            Some(("became const", (Breaking, "the library ignores what old clients write")))
+        }
         (false, true) if are_described => {
             Some(("became const", (Risky, "the library no longer expects old clients to write it")))
         }
