@@ -18,9 +18,20 @@ impl Compiler {
     }
 }
 
+/// The variables that name other compilers than those on `PATH`.
+const CHOSEN_BY: [(&str, &str); 2] = [("g++", "VTINSPECT_GXX"), ("clang++", "VTINSPECT_CLANGXX")];
+
+fn chosen(name: &str) -> Option<PathBuf> {
+    let (_, variable) = CHOSEN_BY.iter().find(|(program, _)| *program == name)?;
+    env::var_os(variable).map(PathBuf::from)
+}
+
 /// The path of a program. The newest versioned name (`clang++-19`) wins over
 /// the plain one, which may belong to an older LLVM. `build.rs` looks likewise.
 pub fn tool(name: &str) -> PathBuf {
+    if let Some(path) = chosen(name) {
+        return path;
+    }
     let path = env::var_os("PATH").unwrap_or_default();
     let versioned = (15..40).rev().map(|version| format!("{name}-{version}"));
     versioned

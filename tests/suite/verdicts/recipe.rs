@@ -5,7 +5,6 @@ use std::process::Command;
 use super::dice::Dice;
 use super::mutation::{Mutator, Promise, require};
 use super::platform::{Dialect, Platform, Processor};
-use super::settings;
 use crate::support::{Compiler, Workdir, tool};
 
 const OPTIMISATIONS: &[&str] = &["-O0", "-O0", "-O1", "-O2", "-Os"];
@@ -119,7 +118,7 @@ impl Recipe {
     }
 
     fn compiler(&self) -> Command {
-        let mut command = Command::new(settings::driver(self.platform.compiler));
+        let mut command = Command::new(tool(self.platform.compiler.program()));
         command.args(["-w", "-pipe", "-fno-stack-protector"]);
         command.args::<&[&str], _>(match self.platform.processor {
             Processor::X86_64 => &[],
