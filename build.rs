@@ -13,7 +13,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_debuginfod", &["debuginfod"]),
     ("has_chromium", &["chromium"]),
     ("has_graphviz", &["dot"]),
-    ("has_firefox", &["firefox-esr"]),
+    ("has_zip", &["zip", "zstd", "bzip2"]),
     ("has_mandoc", &["mandoc"]),
     ("has_gfortran", &["gfortran"]),
     ("has_dpkg_deb", &["dpkg-deb"]),

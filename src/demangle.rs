@@ -2,13 +2,18 @@
 
 use crate::itanium::mangling::{self, Method};
 
-pub use crate::itanium::mangling::symbols::{is_declared_in_source, is_made_by_compiler, is_mangled};
+pub use crate::itanium::mangling::symbols::{is_declared_in_source, is_made_by_compiler, is_mangled, is_structor};
 pub use crate::itanium::mangling::{demangle, is_thunk, owner, readable};
 
 /// The class of a vtable or typeinfo symbol, as `nm` prints it: perhaps with a version or an optimiser's suffix.
 pub fn class_of_table(symbol: &str) -> Option<String> {
     let mangled = mangling::table_type(symbol)?;
     Some(mangling::type_name(mangled.split(['@', '.']).next().unwrap_or(mangled)))
+}
+
+/// A typeinfo object, or the name in one.
+pub fn is_typeinfo(symbol: &str) -> bool {
+    symbol.starts_with("_ZTI") || symbol.starts_with("_ZTS")
 }
 
 pub fn is_destructor(symbol: &str) -> bool {
@@ -26,11 +31,23 @@ pub fn variants(symbol: &str) -> Vec<String> {
     twins
 }
 
-/// The first name in a symbol, without demangling it: `geo` in `_ZN3geo4areaEv`.
-pub fn first_identifier(symbol: &str) -> Option<&str> {
-    let start = symbol.strip_prefix("_Z")?.trim_start_matches(|c: char| !c.is_ascii_digit());
-    let rest = start.trim_start_matches(|c: char| c.is_ascii_digit());
-    rest.get(..start[..start.len() - rest.len()].parse().ok()?)
+/// The names in a symbol, without demangling it. A number that is no length may add a false one.
+pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
+    let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();
+    std::iter::from_fn(move || {
+        loop {
+            let start = rest.find(|c: char| c.is_ascii_digit())?;
+            let after = rest[start..].trim_start_matches(|c: char| c.is_ascii_digit());
+            // The digits of `C1`, `D2` and `S0_` are part of a code.
+            let is_code = rest[..start].ends_with(['C', 'D', 'S', 'T']) && after.starts_with(['E', '_', 'I', 'B']);
+            let identifier = rest[start..rest.len() - after.len()].parse().ok().and_then(|length| after.get(..length));
+            let identifier = identifier.filter(|identifier: &&str| !is_code || identifier.len() > 2);
+            rest = &after[identifier.map_or(0, str::len)..];
+            if identifier.is_some() {
+                return identifier;
+            }
+        }
+    })
 }
 
 /// The two layouts of libstdc++'s `std::string`, by the value of `_GLIBCXX_USE_CXX11_ABI`.
@@ -95,10 +112,9 @@ mod tests {
     }
 
     #[test]
-    fn the_first_identifier_ends_where_its_length_says() {
-        assert_eq!(first_identifier("_ZN3geo4areaEv"), Some("geo"));
-        assert_eq!(first_identifier("_Z9f"), None);
-        assert_eq!(first_identifier("main"), None);
+    fn an_identifier_ends_where_its_length_says() {
+        assert_eq!(Vec::from_iter(identifiers("_ZN3geo2v13BoxC1ERKS1_N1a1bE")), ["geo", "v1", "Box", "a", "b"]);
+        assert_eq!(identifiers("_Z9f").chain(identifiers("main2ab")).count(), 0);
     }
 
     #[test]

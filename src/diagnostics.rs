@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::Error;
+use crate::names::printable;
 
 /// Locks a cache. No lock here guards an invariant that a panic elsewhere could break.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -21,6 +22,8 @@ pub struct Diagnostics {
     /// By their text.
     warnings: Arc<Mutex<BTreeMap<String, Error>>>,
     hints: Arc<Mutex<BTreeSet<String>>>,
+    /// Temporary folders, each with the package that it stands for.
+    aliases: Arc<Mutex<Vec<[String; 2]>>>,
     progress: Option<Progress>,
 }
 
@@ -36,12 +39,24 @@ impl Diagnostics {
 
     /// As [`Self::warn`], for a whole file that is passed over.
     pub fn warn_of(&self, error: &Error) {
-        lock(&self.warnings).insert(error.to_string(), error.clone());
+        let error = error.reworded(|text| self.shown(text));
+        lock(&self.warnings).insert(error.to_string(), error);
+    }
+
+    /// From now on, messages name the package in place of the folder that it was unpacked into.
+    pub fn alias(&self, folder: &Path, package: &Path) {
+        lock(&self.aliases)
+            .push([folder, package].map(|path| printable(path.as_os_str().as_encoded_bytes()).into_owned()));
+    }
+
+    /// A text without the names of temporary folders.
+    pub fn shown(&self, text: &str) -> String {
+        lock(&self.aliases).iter().fold(text.to_owned(), |text, [folder, package]| text.replace(folder, package))
     }
 
     /// Evidence is absent, and this is how to get it.
     pub fn hint(&self, advice: impl Display) {
-        let advice = crate::names::printable(advice.to_string().as_bytes()).into_owned();
+        let advice = self.shown(&printable(advice.to_string().as_bytes()));
         lock(&self.hints).insert(advice);
     }
 

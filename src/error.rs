@@ -56,6 +56,10 @@ impl Error {
         Self { items, ..self }
     }
 
+    pub(crate) fn reworded(&self, reword: impl Fn(&str) -> String) -> Self {
+        Self { file: self.file.as_deref().map(&reword), cause: reword(&self.cause), ..self.clone() }
+    }
+
     pub(crate) fn on_one_line(&self) -> String {
         self.text(" ")
     }

@@ -60,7 +60,7 @@ pub fn inspection(bytes: &[u8]) {
         html::page(&mut sink(), &page).unwrap();
         text::classes(&mut sink(), classes.into_iter(), &SCREEN).unwrap();
         _ = (binary.select("Typedef", Shown::All), crate::surface::variants(binary));
-        let surface = crate::surface::whole(&binary);
+        let surface = crate::surface::whole(binary);
         let stored = snapshot::parse(Path::new(PATH), snapshot::to_text(surface.clone()).as_bytes());
         compare(&stored.expect("our own snapshot opens"), &surface);
     });

@@ -35,15 +35,18 @@ mod error;
 mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod headers;
 mod itanium;
 mod limits;
 mod loader;
 mod model;
 mod names;
+mod packages;
 mod program;
 mod prose;
 mod query;
 mod report;
+mod scratch;
 mod surface;
 mod views;
 mod workers;

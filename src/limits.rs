@@ -141,3 +141,32 @@ pub const SCALAR_STEPS: usize = 100_000;
 
 /// Runs of scalars that are recorded for a class of the standard library.
 pub const STANDARD_SCALARS: usize = 16;
+
+/// Bytes in the headers of one folder.
+pub const HEADER_BYTES: usize = 256 << 20;
+
+/// Tokens from `struct` to its body, or in an `extern template` declaration.
+pub const DECLARATION_TOKENS: usize = 256;
+
+/// Steps that are shown of the path from a symbol to a type.
+pub const EXPOSURE_STEPS: usize = 8;
+
+/// Names that are not found in one binary, for which a similar name is looked for.
+pub const MISSES_ADVISED: usize = 20;
+/// Searches through all typedefs, after which they are indexed.
+pub const TYPEDEF_SEARCHES: usize = 2;
+
+/// A package may unpack to this many times its size plus [`UNPACK_SLACK`], and to [`UNPACKED_BYTES`] at most.
+pub const UNPACK_RATIO: u64 = 100;
+pub const UNPACK_SLACK: u64 = 256 << 20;
+pub const UNPACKED_BYTES: u64 = 32 << 30;
+
+/// Files and links in one package.
+pub const PACKAGE_ENTRIES: usize = 1 << 20;
+
+/// Memory that an xz stream may ask for. `xz -9` needs a quarter of this.
+pub const XZ_KILOBYTES: u32 = 256 << 10;
+
+/// One download from a debuginfod server, unless its variables say otherwise.
+pub const DOWNLOAD_BYTES: u64 = 16 << 30;
+pub const DOWNLOAD_SECONDS: u64 = 1800;

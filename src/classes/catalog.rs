@@ -89,15 +89,18 @@ impl Catalog {
     }
 
     fn table_candidates(&self, stem: Option<&str>) -> Vec<Candidate> {
-        let (directory, image) = (self.program.directory(), &self.program.own().image);
-        let tables = directory.tables().map(|(id, table)| (table.mangled.clone(), Origin::Table(id)));
-        let typeinfos = directory.typeinfos.iter().filter_map(|at| {
-            let mangled = TypeinfoRef::Here(*at)
-                .mangled(image)
-                .map_err(|damage| self.program.diagnostics().warn(self.program.path(), damage))
-                .ok()?;
-            directory.of_type(&mangled).is_empty().then_some((mangled, Origin::Typeinfo(*at)))
-        });
+        let directory = self.program.directory();
+        let with_table =
+            |(name, id): &(String, TableId)| Candidate { name: name.as_str().into(), origin: Origin::Table(*id) };
+        let of_stem = stem.map(|stem| self.tables_with_stem(stem)).unwrap_or_default();
+        let tables = stem
+            .is_none()
+            .then(|| directory.tables())
+            .into_iter()
+            .flatten()
+            .map(|(id, table)| (table.mangled.clone(), Origin::Table(id)));
+        let typeinfos =
+            self.typeinfos_without_table().iter().map(|(mangled, at)| (mangled.clone(), Origin::Typeinfo(*at)));
         let mentions = stem.map(mangling::mentions);
         let is_likely = |(mangled, _): &(String, Origin)| {
             mentions.as_ref().is_none_or(|mentions| mentions.iter().any(|mention| mangled.contains(mention)))
@@ -106,7 +109,21 @@ impl Catalog {
         let named = likely
             .into_par_iter()
             .map(|(mangled, origin)| Candidate { name: mangling::type_name(&mangled).into(), origin });
-        named.filter(|candidate| stem.is_none_or(|stem| names::stem(&candidate.name) == stem)).collect()
+        let named: Vec<_> =
+            named.filter(|candidate| stem.is_none_or(|stem| names::stem(&candidate.name) == stem)).collect();
+        of_stem.iter().map(with_table).chain(named).collect()
+    }
+
+    /// Each with its mangled type.
+    fn typeinfos_without_table(&self) -> &[(String, Address)] {
+        let (directory, image) = (self.program.directory(), &self.program.own().image);
+        let named = |at: &Address| {
+            let mangled = TypeinfoRef::Here(*at).mangled(image);
+            let mangled =
+                mangled.map_err(|damage| self.program.diagnostics().warn(self.program.path(), damage)).ok()?;
+            directory.of_type(&mangled).is_empty().then_some((mangled, *at))
+        };
+        self.lone_typeinfos.get_or_init(|| directory.typeinfos.iter().filter_map(named).collect())
     }
 
     /// The distinct classes behind some names. One that cannot be read costs a warning.

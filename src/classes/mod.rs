@@ -10,6 +10,8 @@ mod select;
 mod statics;
 
 use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
 
 pub use catalog::{Candidate, Found, Origin, Shown};
 pub use inspector::{Inspector, Views};
@@ -18,6 +20,7 @@ use statics::Statics;
 
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
+use crate::loader::{Address, Input};
 use crate::program::{Options, Program};
 
 /// The classes of one program.
@@ -25,6 +28,9 @@ pub struct Catalog {
     pub program: Program,
     pairing: Pairing,
     statics: Statics,
+    lone_typeinfos: OnceLock<Vec<(String, Address)>>,
+    /// How many names were not found. Looking for similar ones costs a pass over all classes.
+    misses: AtomicUsize,
 }
 
 impl Catalog {
@@ -34,10 +40,22 @@ impl Catalog {
 
     /// Opens a binary for its own ABI, which no library that happens to be installed may change.
     pub fn load_alone(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
-        Self::load(path, &Options { full_scan: true, ignore_libraries: true, ..options.clone() }, diagnostics)
+        options.check_folders()?;
+        Self::alone(Input::open(path, diagnostics)?, options, diagnostics)
+    }
+
+    pub fn alone(input: Input, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
+        let options = Options { full_scan: true, ignore_libraries: true, ..options.clone() };
+        Program::of_input(input, &options, diagnostics).map(Self::new)
     }
 
     pub fn new(program: Program) -> Self {
-        Self { program, pairing: Pairing::default(), statics: Statics::default() }
+        Self {
+            program,
+            pairing: Pairing::default(),
+            statics: Statics::default(),
+            lone_typeinfos: OnceLock::new(),
+            misses: AtomicUsize::new(0),
+        }
     }
 }

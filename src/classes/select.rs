@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::Catalog;
 use super::catalog::{Candidate, Decoded, Found, Origin, Shown};
@@ -100,6 +101,17 @@ impl Catalog {
     }
 
     fn no_such_class(&self, query: &Query) -> Error {
+        let verb = if query.is_glob() { "matches" } else { "is named" };
+        let miss = |advice| {
+            Error::new(
+                ErrorKind::NoSuchClass,
+                self.program.path(),
+                format!("no class {verb} {}; {advice}", query.text()),
+            )
+        };
+        if self.misses.fetch_add(1, Ordering::Relaxed) >= limits::MISSES_ADVISED {
+            return miss("ask for it alone to see similar names".to_owned());
+        }
         let all = self.candidates(None, Shown::Named);
         let stems: BTreeSet<_> = all.iter().map(|candidate| names::stem(&candidate.name)).collect();
         let close = query::closest(query.stem(), stems);
@@ -126,8 +138,7 @@ impl Catalog {
             }
             _ => format!("did you mean {}?", suggestions.join(", or ")),
         };
-        let verb = if query.is_glob() { "matches" } else { "is named" };
-        Error::new(ErrorKind::NoSuchClass, self.program.path(), format!("no class {verb} {}; {advice}", query.text()))
+        miss(advice)
     }
 
     /// The error for a file in which no class at all was found.

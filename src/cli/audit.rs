@@ -19,7 +19,7 @@ Examples:
 
 #[derive(Args)]
 pub struct AuditArgs {
-    /// Programs, libraries, archives, or folders that are searched for them
+    /// Programs, libraries, archives and objects, or folders and packages that are searched for them
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -30,7 +30,8 @@ pub struct AuditArgs {
 
 pub fn run(args: &AuditArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     refuse_other_formats(common)?;
-    let gate = args.gate.gate(args.config.allowances(FindingId::is_from_audit)?);
+    common.spare(args.files.iter().map(PathBuf::as_path))?;
+    let gate = args.gate.gate().with_config(&args.config.read(common)?, FindingId::is_from_audit);
     let report = crate::commands::audit::audit(&args.files, &common.options(), diagnostics)?;
-    announce(&gate.conclude(report, diagnostics), &args.files[0], common)
+    announce(gate.conclude(report, diagnostics), &args.files[0], common)
 }

@@ -1,14 +1,15 @@
 //! `vtinspect check FILE`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::gate::{GateArgs, announce, refuse_other_formats};
+use super::gate::{GateArgs, ReleaseArgs, announce, refuse_other_formats};
 use crate::commands::check::init::{InitRequest, add_to_config, rules_for};
-use crate::commands::check::{BaselineUse, CheckRequest, check};
+use crate::commands::check::{BaselineUse, CheckRequest, check, read_config};
+use crate::commands::gate::Gate;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::formats::config::rules_to_text;
@@ -21,35 +22,50 @@ Examples:
 
 #[derive(Args)]
 pub struct CheckArgs {
-    /// The binary to check
+    /// The binary to check; without it, each [[library]] of the config
     #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
+    file: Option<PathBuf>,
     /// The rules, the baseline's path and the allowances
     #[arg(long, value_name = "FILE", default_value = "vtinspect.toml", value_hint = ValueHint::FilePath)]
     config: PathBuf,
     /// Add rules that pin these classes as they are to the config, and check nothing
-    #[arg(long, value_name = "CLASS", num_args = 1.., conflicts_with = "update")]
+    #[arg(long, value_name = "CLASS", num_args = 1.., requires = "file", conflicts_with = "update")]
     init: Vec<String>,
     /// Write the baseline afresh before checking
     #[arg(long)]
     update: bool,
+    #[command(flatten)]
+    release: ReleaseArgs,
     #[command(flatten)]
     gate: GateArgs,
 }
 
 pub fn run(args: &CheckArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     refuse_other_formats(common)?;
-    if !args.init.is_empty() {
-        return init(args, common, diagnostics).map(|()| Answer::Yes);
+    let file = args.file.as_deref();
+    if let Some(file) = file.filter(|_| !args.init.is_empty()) {
+        common.spare([file, &args.config])?;
+        return init(file, args, common, diagnostics).map(|()| Answer::Yes);
     }
-    let baseline = if args.update { BaselineUse::Updated } else { BaselineUse::AsItIs };
-    let request = CheckRequest { file: &args.file, config: &args.config, baseline, options: &common.options() };
-    announce(&check(&request, args.gate.gate(Vec::new()), diagnostics)?, &args.file, common)
+
+    let config = read_config(&args.config)?;
+    let baselines = config.libraries.iter().map(|entry| &entry.baseline).chain([&config.baseline]).flatten();
+    common.spare(baselines.chain([&args.config]).map(PathBuf::as_path).chain(file))?;
+    let request = CheckRequest {
+        file,
+        config: &config,
+        config_path: &args.config,
+        headers: &args.release.headers,
+        baseline: if args.update { BaselineUse::Updated } else { BaselineUse::AsItIs },
+        options: &common.options(),
+    };
+    let gate = Gate { trusts_soname: args.release.unless_soname_changed, ..args.gate.gate() };
+    announce(check(&request, gate, diagnostics)?, file.unwrap_or(&args.config), common)
 }
 
 /// With `-o`, the rules go there and the config is left alone.
-fn init(args: &CheckArgs, common: &Common, diagnostics: &Diagnostics) -> Result<()> {
-    let request = InitRequest { file: &args.file, classes: &args.init, options: &common.options() };
+fn init(file: &Path, args: &CheckArgs, common: &Common, diagnostics: &Diagnostics) -> Result<()> {
+    let request = InitRequest { file, classes: &args.init, options: &common.options() };
     let rules = rules_for(&request, diagnostics)?;
     match common.output {
         Some(_) => common.write(|out| out.write_all(rules_to_text(&rules).as_bytes())),

@@ -6,29 +6,45 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::gate::{ConfigArgs, GateArgs, announce, refuse_other_formats};
-use crate::commands::diff::{DiffRequest, diff};
+use super::gate::{ConfigArgs, GateArgs, ReleaseArgs, announce, refuse_other_formats};
+use crate::commands::diff::{DiffRequest, DiffSide, diff};
+use crate::commands::gate::Gate;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::model::FindingId;
 
 pub const EXAMPLES: &str = "\
 Examples:
-  vtinspect diff old/libgeo.so new/libgeo.so
+  vtinspect diff old/libgeo.so new/libgeo.so --headers include
+  vtinspect diff libgeo1_1.0_amd64.deb libgeo1_1.1_amd64.deb
   vtinspect diff abi/libgeo.json libgeo.so --format markdown
   vtinspect diff old/app new/app 'proto::*'";
 
 #[derive(Args)]
 pub struct DiffArgs {
-    /// The binary or snapshot that clients were built against
-    #[arg(value_hint = ValueHint::FilePath)]
+    /// The binary, snapshot, folder or package that clients were built against
+    #[arg(value_hint = ValueHint::AnyPath)]
     old: PathBuf,
-    /// The binary or snapshot that is to replace it
-    #[arg(value_hint = ValueHint::FilePath)]
+    /// The one that is to replace it
+    #[arg(value_hint = ValueHint::AnyPath)]
     new: PathBuf,
     /// Compare just these classes, exported or not
     #[arg(value_name = "CLASS")]
     classes: Vec<String>,
+    #[command(flatten)]
+    release: ReleaseArgs,
+    /// The installed headers of the old side alone; repeats
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    old_headers: Vec<PathBuf>,
+    /// The installed headers of the new side alone; repeats
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    new_headers: Vec<PathBuf>,
+    /// As --sysroot, for the old side
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    old_sysroot: Option<PathBuf>,
+    /// As --sysroot, for the new side
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    new_sysroot: Option<PathBuf>,
     #[command(flatten)]
     gate: GateArgs,
     #[command(flatten)]
@@ -37,7 +53,20 @@ pub struct DiffArgs {
 
 pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     refuse_other_formats(common)?;
-    let gate = args.gate.gate(args.config.allowances(FindingId::is_from_diff)?);
-    let request = DiffRequest { old: &args.old, new: &args.new, classes: &args.classes, options: &common.options() };
-    announce(&gate.conclude(diff(&request, diagnostics)?, diagnostics), &args.new, common)
+    let config = args.config.read(common)?;
+    let gate = Gate { trusts_soname: args.release.unless_soname_changed, ..args.gate.gate() };
+    let gate = gate.with_config(&config, FindingId::is_from_diff);
+
+    let shared = if args.release.headers.is_empty() { &config.headers } else { &args.release.headers };
+    let [old_headers, new_headers] =
+        [&args.old_headers, &args.new_headers].map(|own| if own.is_empty() { shared } else { own });
+    common.spare([&args.old, &args.new].into_iter().chain(old_headers).chain(new_headers).map(PathBuf::as_path))?;
+    let request = DiffRequest {
+        old: DiffSide { path: &args.old, headers: old_headers, sysroot: args.old_sysroot.as_deref() },
+        new: DiffSide { path: &args.new, headers: new_headers, sysroot: args.new_sysroot.as_deref() },
+        classes: &args.classes,
+        opaque: &config.opaque,
+        options: &common.options(),
+    };
+    announce(gate.conclude(diff(&request, diagnostics)?, diagnostics), &args.new, common)
 }

@@ -6,9 +6,10 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::Answer;
 use super::args::{Common, Format};
-use crate::commands::gate::{Conclusion, Gate, allowances_in};
+use crate::commands::gate::{Conclusion, Gate, read_config};
+use crate::commands::repository::locate_sources;
 use crate::error::Result;
-use crate::model::rules::Allowance;
+use crate::model::rules::{Allowance, Config, IdPattern};
 use crate::model::{FindingId, Severity};
 use crate::names::printable;
 use crate::query::closest;
@@ -23,15 +24,26 @@ pub struct GateArgs {
     /// Also fail if anything was not checked
     #[arg(long)]
     strict: bool,
-    /// Accept the findings with this id, or only those about SUBJECT, which may be a glob; repeats
+    /// Accept the findings with this id, or only those about SUBJECT; both may be globs; repeats
     #[arg(long, value_name = "ID[=SUBJECT]", value_parser = allowance)]
     allow: Vec<Allowance>,
+}
+
+/// For the commands that compare releases.
+#[derive(Args)]
+pub struct ReleaseArgs {
+    /// The installed headers, which tell the public types from the private ones; repeats
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub headers: Vec<PathBuf>,
+    /// Let a library break its old clients if it has a new SONAME
+    #[arg(long)]
+    pub unless_soname_changed: bool,
 }
 
 /// For the commands that read no config unless they are given one.
 #[derive(Args)]
 pub struct ConfigArgs {
-    /// Take the allowances of this config file
+    /// Take the allowances and the other settings of this config file
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     config: Option<PathBuf>,
 }
@@ -46,10 +58,13 @@ enum FailOn {
 
 fn allowance(typed: &str) -> std::result::Result<Allowance, String> {
     let (id, subject) = typed.split_once('=').map_or((typed, None), |(id, subject)| (id, Some(subject.to_owned())));
-    match FindingId::parse(id) {
-        Some(FindingId::FileDamaged) => Err("damage cannot be allowed; build the file again".to_owned()),
-        Some(id) => Ok(Allowance { id, subject, reason: "allowed on the command line".to_owned(), source: None }),
-        None => Err(match closest(id, FindingId::ALL.iter().map(|id| id.as_str())).first() {
+    let reason = "allowed on the command line".to_owned();
+    match IdPattern::parse(id).map(|id| Allowance { id: Some(id), subject, reason, ..Allowance::default() }) {
+        Some(allowance) if allowance.is_for_damage() => {
+            Err("damage cannot be allowed; build the file again".to_owned())
+        }
+        Some(allowance) => Ok(allowance),
+        None => Err(match closest(id, FindingId::NAMES.iter().copied()).first() {
             Some(near) => format!("no finding has that id; did you mean {near}?"),
             None => "no finding has that id; a report shows each one's in brackets".to_owned(),
         }),
@@ -57,9 +72,10 @@ fn allowance(typed: &str) -> std::result::Result<Allowance, String> {
 }
 
 impl ConfigArgs {
-    /// The allowances for the findings that the command can have.
-    pub fn allowances(&self, can_find: fn(FindingId) -> bool) -> Result<Vec<Allowance>> {
-        self.config.as_ref().map_or(Ok(Vec::new()), |config| allowances_in(config, can_find))
+    /// An empty one if none is named.
+    pub fn read(&self, common: &Common) -> Result<Config> {
+        common.spare(self.config.as_deref())?;
+        self.config.as_deref().map_or_else(|| Ok(Config::default()), read_config)
     }
 }
 
@@ -71,19 +87,22 @@ pub fn refuse_other_formats(common: &Common) -> Result<()> {
 }
 
 impl GateArgs {
-    /// The allowances of the command line follow those of a config.
-    pub fn gate(&self, configured: Vec<Allowance>) -> Gate {
+    pub fn gate(&self) -> Gate {
         let fail_on = match self.fail_on {
             FailOn::Breaking => Severity::Breaking,
             FailOn::Risky => Severity::Risky,
             FailOn::Any => Severity::Compatible,
         };
-        Gate { fail_on, strict: self.strict, allowances: [configured, self.allow.clone()].concat() }
+        Gate { fail_on, strict: self.strict, trusts_soname: false, allowances: self.allow.clone(), opaque: Vec::new() }
     }
 }
 
 /// Writes the report on `file`, and says whether it passes.
-pub fn announce(Conclusion { report, passes }: &Conclusion, file: &Path, common: &Common) -> Result<Answer> {
+pub fn announce(Conclusion { mut report, passes }: Conclusion, file: &Path, common: &Common) -> Result<Answer> {
+    if common.format == Format::Sarif {
+        locate_sources(&mut report);
+    }
+    let report = &report;
     let file = printable(file.as_os_str().as_encoded_bytes());
     common.write(|out| match common.format {
         Format::Json => json::pretty(out, report),
@@ -92,5 +111,5 @@ pub fn announce(Conclusion { report, passes }: &Conclusion, file: &Path, common:
         Format::Html => html(out, report, &file),
         Format::Text | Format::Dot => text(out, report),
     })?;
-    Ok(if *passes { Answer::Yes } else { Answer::No })
+    Ok(if passes { Answer::Yes } else { Answer::No })
 }

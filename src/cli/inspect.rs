@@ -95,6 +95,7 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
         views: args.views(),
         options: &Options { full_scan: args.full_scan, ..common.options() },
     };
+    common.spare([request.file])?;
     let chosen = choose(&request, diagnostics)?;
 
     match common.format {

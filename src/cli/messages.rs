@@ -20,7 +20,7 @@ pub struct Messages {
 
 impl Messages {
     pub fn new() -> Self {
-        crate::commands::scratch::remove_on_interrupt();
+        crate::scratch::remove_on_interrupt();
         Self { bar: Arc::default() }
     }
 
@@ -57,7 +57,7 @@ impl Messages {
         if warnings.len() > limits::WARNINGS_SHOWN {
             say("warning", AnsiColor::Yellow, &format!("and {} more", warnings.len() - limits::WARNINGS_SHOWN));
         }
-        error.inspect(|error| say("error", AnsiColor::Red, &error.to_string()));
+        error.inspect(|error| say("error", AnsiColor::Red, &diagnostics.shown(&error.to_string())));
         diagnostics.hints().iter().for_each(|hint| say("hint", AnsiColor::Cyan, hint));
     }
 }

@@ -1,13 +1,13 @@
 //! Where results go: standard output, or a file that is replaced whole or not at all.
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
 
 use super::args::{Common, Format};
-use crate::commands::store::write_file;
+use crate::commands::store::{refuse_to_overwrite, write_file};
 use crate::error::{Error, Result};
 
 /// The width of text that no terminal shows, which is the same everywhere.
@@ -36,6 +36,12 @@ impl Common {
                 written => written.map_err(|cause| Error::usage(format!("cannot write the output: {cause}"))),
             },
         }
+    }
+
+    /// Refuses an `-o` that names one of the inputs.
+    pub fn spare<'a>(&'a self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        let inputs = inputs.into_iter().chain(self.debug_file.iter().map(PathBuf::as_path));
+        self.output.as_ref().map_or(Ok(()), |output| refuse_to_overwrite(output, inputs))
     }
 
     /// The columns that text is folded to.

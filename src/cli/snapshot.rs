@@ -10,10 +10,11 @@ use crate::commands::snapshot::{SnapshotRequest, snapshot};
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::formats::snapshot::to_text;
+use crate::headers::Headers;
 
 pub const EXAMPLES: &str = "\
 Examples:
-  vtinspect snapshot libgeo.so -o abi/libgeo.json
+  vtinspect snapshot libgeo.so --headers include -o abi/libgeo.json
   vtinspect snapshot ./server 'wire::*' -o abi/wire.json";
 
 #[derive(Args)]
@@ -24,13 +25,23 @@ pub struct SnapshotArgs {
     /// Record just these classes, exported or not
     #[arg(value_name = "CLASS")]
     classes: Vec<String>,
+    /// The installed headers, which tell the public types from the private ones; repeats
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    headers: Vec<PathBuf>,
 }
 
 pub fn run(args: &SnapshotArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     if !matches!(common.format, Format::Text | Format::Json) {
         return Err(common.format.refused("a snapshot", "json"));
     }
-    let request = SnapshotRequest { file: &args.file, classes: &args.classes, options: &common.options() };
+    common.spare([&args.file].into_iter().chain(&args.headers).map(PathBuf::as_path))?;
+    let headers = Headers::read(&args.headers)?;
+    let request = SnapshotRequest {
+        file: &args.file,
+        classes: &args.classes,
+        headers: headers.as_ref(),
+        options: &common.options(),
+    };
     let text = to_text(snapshot(&request, diagnostics)?);
     common.write(|out| out.write_all(text.as_bytes())).map(|()| Answer::Yes)
 }

@@ -1,16 +1,17 @@
 //! The end of `diff`, `check` and `audit`: what is allowed, what is damaged, and whether the run passes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::compare::allow;
+use crate::compare::opaque::unused_opaque;
+use crate::compare::{allow, merge_shared_causes};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::formats::config;
 use crate::loader::map_file;
-use crate::model::rules::Allowance;
+use crate::model::rules::{Allowance, Config, OpaqueType};
 use crate::model::{Finding, FindingId, Findings, Severity};
-use crate::prose::counted;
+use crate::prose::{counted, some_of};
 
 /// What a run may find and still pass.
 pub struct Gate {
@@ -18,7 +19,10 @@ pub struct Gate {
     pub fail_on: Severity,
     /// Whether anything that was not checked fails too.
     pub strict: bool,
+    /// Whether a library that has a new SONAME may break its old clients.
+    pub trusts_soname: bool,
     pub allowances: Vec<Allowance>,
+    pub opaque: Vec<OpaqueType>,
 }
 
 pub struct Conclusion {
@@ -27,23 +31,57 @@ pub struct Conclusion {
 }
 
 impl Gate {
+    /// Adds what a config says on the findings that a command can have. Its other allowances would count as unused.
+    pub fn with_config(self, config: &Config, can_find: fn(FindingId) -> bool) -> Self {
+        let configured = config.allowances.iter().filter(|allowance| allowance.may_cover(can_find)).cloned();
+        Self {
+            strict: self.strict || config.strict,
+            allowances: configured.chain(self.allowances).collect(),
+            opaque: if can_find(FindingId::SizeChanged) { config.opaque.clone() } else { Vec::new() },
+            ..self
+        }
+    }
+
     /// Every warning so far is a breaking finding, which no allowance covers.
     pub fn conclude(&self, mut report: Findings, diagnostics: &Diagnostics) -> Conclusion {
-        allow(&mut report, &self.allowances);
-        report.findings.extend(damage(&diagnostics.faults()));
+        report.reword(|text| diagnostics.shown(text));
+        let renamed =
+            report.findings.iter().filter(|finding| self.trusts_soname && finding.id == FindingId::SonameChanged);
+        let renamed: BTreeSet<_> = renamed.map(|finding| finding.file.clone()).collect();
 
+        allow(&mut report, &self.allowances);
+        [&mut report.findings, &mut report.allowed].into_iter().for_each(merge_shared_causes);
+        report.findings.extend(unused_opaque(&self.opaque, &report.private_types));
+        report.findings.extend(damage(&diagnostics.faults()));
         let report = report.concluded();
-        let has_gaps = self.strict && report.coverage.not_checked > 0;
-        let passes = report.worst().is_none_or(|worst| worst < self.fail_on) && !has_gaps;
+
+        let is_excused = |finding: &&Finding| {
+            finding.id.is_from_diff() && finding.id != FindingId::FileDamaged && renamed.contains(&finding.file)
+        };
+        let (excused, failing): (Vec<_>, Vec<_>) =
+            report.findings.iter().filter(|finding| finding.severity >= self.fail_on).partition(is_excused);
+        if !excused.is_empty() {
+            diagnostics.hint(format!("the SONAME changed, which excuses {}", counted(excused.len(), "finding")));
+        }
+        hint_at_headers(&failing, diagnostics);
+        let passes = failing.is_empty() && !(self.strict && report.coverage.not_checked > 0);
         Conclusion { report, passes }
     }
 }
 
-/// A config's allowances for the findings that a command can have. The others would count as unused.
-pub fn allowances_in(config: &Path, can_find: fn(FindingId) -> bool) -> Result<Vec<Allowance>> {
-    let mut allowances = config::parse(config, &map_file(config)?)?.allowances;
-    allowances.retain(|allowance| can_find(allowance.id));
-    Ok(allowances)
+pub fn read_config(path: &Path) -> Result<Config> {
+    config::parse(path, &map_file(path)?)
+}
+
+fn hint_at_headers(failing: &[&Finding], diagnostics: &Diagnostics) {
+    let doubted = failing.iter().filter(|finding| finding.context.may_be_private);
+    let names: BTreeSet<_> = doubted.map(|finding| finding.type_name.as_ref().unwrap_or(&finding.subject)).collect();
+    if !names.is_empty() {
+        let names = some_of(&Vec::from_iter(names));
+        diagnostics.hint(format!(
+            "all headers count as public; if no installed one has {names}, name those with --headers DIR"
+        ));
+    }
 }
 
 /// One finding for each file that the warnings are about.
@@ -67,10 +105,21 @@ fn damaged_file(file: &str, causes: &[&str]) -> Finding {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::rules::IdPattern;
 
     fn gate(fail_on: Severity, allowed: &[FindingId]) -> Gate {
-        let allowance = |&id| Allowance { id, subject: None, reason: "agreed".to_owned(), source: None };
-        Gate { fail_on, strict: false, allowances: allowed.iter().map(allowance).collect() }
+        let allowance = |id: &FindingId| Allowance {
+            id: IdPattern::parse(id.as_str()),
+            reason: "agreed".to_owned(),
+            ..Allowance::default()
+        };
+        Gate {
+            fail_on,
+            strict: false,
+            trusts_soname: false,
+            opaque: Vec::new(),
+            allowances: allowed.iter().map(allowance).collect(),
+        }
     }
 
     fn size_change(severity: Severity) -> Findings {

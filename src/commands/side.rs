@@ -8,10 +8,11 @@ use crate::compare::{narrowed, select};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::snapshot;
+use crate::headers::Headers;
 use crate::loader::map_file;
 use crate::model::surface::{Surface, split_version};
 use crate::program::Options;
-use crate::surface::Selected;
+use crate::surface::{Interface, Selected};
 
 /// What stands for the exports of a file that has none.
 const EVERY_CLASS: &str = "*";
@@ -22,8 +23,7 @@ pub struct Side {
 }
 
 enum Contents {
-    /// Never freed, since that would take as long as comparing.
-    Binary(&'static Catalog),
+    Binary(Box<Catalog>),
     Snapshot(Box<Surface>),
 }
 
@@ -32,7 +32,7 @@ impl Side {
         let bytes = map_file(path)?;
         let contents = match snapshot::is_snapshot(path, &bytes) {
             true => Contents::Snapshot(Box::new(snapshot::parse(path, &bytes)?)),
-            false => Contents::Binary(Box::leak(Box::new(Catalog::load_alone(path, options, diagnostics)?))),
+            false => Contents::Binary(Box::new(Catalog::load_alone(path, options, diagnostics)?)),
         };
         Ok(Self { path: path.to_owned(), contents })
     }
@@ -80,6 +80,31 @@ impl Side {
         Selected { surface: Surface { exports_nothing: false, ..surface.clone() }, selection, misses }
     }
 
+    /// The headers that a snapshot was written with.
+    pub fn remembered_headers(&self) -> Option<Headers> {
+        let Contents::Snapshot(surface) = &self.contents else { return None };
+        Some(Headers::remembered(&self.path, surface.headers.as_ref()?))
+    }
+
+    /// What the installed headers make public. `None` if they are not this binary's. A snapshot stays as it was written.
+    pub fn public(&self, headers: &Headers, once_public: &BTreeSet<String>) -> Option<Surface> {
+        match &self.contents {
+            Contents::Binary(binary) => crate::surface::public(binary, Interface { headers, once_public }),
+            Contents::Snapshot(surface) => Some(*surface.clone()),
+        }
+    }
+
+    /// The error for headers that [`Self::public`] refuses.
+    pub fn unfit(&self, headers: &Headers) -> Error {
+        let cause = match headers.are_read() {
+            true => {
+                "declares none of the types of {}, and next to none of its exports; name the folder of its installed headers"
+            }
+            false => "remembers headers that define none of the types of {}; name its installed headers with --headers",
+        };
+        Error::new(ErrorKind::Usage, headers.origin(), cause.replace("{}", &self.path.display().to_string()))
+    }
+
     pub fn whole(&self) -> Surface {
         match &self.contents {
             Contents::Binary(binary) => crate::surface::whole(binary),
@@ -92,10 +117,13 @@ impl Side {
     }
 
     /// The exports, or the classes that the queries name. Each must name one.
-    pub fn surface(&self, queries: &[String]) -> Result<Surface> {
+    pub fn surface(&self, queries: &[String], headers: Option<&Headers>) -> Result<Surface> {
         if !queries.is_empty() {
             let selected = self.selected(queries)?;
             return selected.misses.into_iter().next().map_or(Ok(selected.surface), |(_, miss)| Err(miss));
+        }
+        if let Some(headers) = headers {
+            return self.public(headers, &BTreeSet::new()).ok_or_else(|| self.unfit(headers));
         }
         let mut surface = self.whole();
         if !surface.exports_nothing && surface.promised_symbols().next().is_none() {

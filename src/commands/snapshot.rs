@@ -5,6 +5,7 @@ use std::path::Path;
 use super::side::Side;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
+use crate::headers::Headers;
 use crate::model::surface::Surface;
 use crate::program::Options;
 
@@ -12,12 +13,13 @@ pub struct SnapshotRequest<'a> {
     pub file: &'a Path,
     /// Queries for the classes to record in place of the exports.
     pub classes: &'a [String],
+    pub headers: Option<&'a Headers>,
     pub options: &'a Options,
 }
 
 pub fn snapshot(request: &SnapshotRequest, diagnostics: &Diagnostics) -> Result<Surface> {
     let file = request.file;
-    let surface = Side::open(file, request.options, diagnostics)?.surface(request.classes);
+    let surface = Side::open(file, request.options, diagnostics)?.surface(request.classes, request.headers);
     // Damage comes first, since it may be why a class was not found.
     if diagnostics.has_warnings() {
         return Err(Error::file(

@@ -4,8 +4,24 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::scratch::Scratch;
 use crate::error::{Error, Result};
+use crate::loader::{is_binary, real_path};
+use crate::scratch::Scratch;
+
+/// A binary may be an input without being named, as a debug file or a library is.
+pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    if !output.is_file() {
+        return Ok(());
+    }
+    let target = real_path(output);
+    if inputs.into_iter().any(|input| real_path(input) == target) {
+        return Err(Error::file(output, "is an input, which -o would overwrite; name another file"));
+    }
+    match is_binary(output) {
+        true => Err(Error::file(output, "is a binary, which -o would overwrite; name another file")),
+        false => Ok(()),
+    }
+}
 
 /// A failure or an interrupt leaves the old file as it was.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

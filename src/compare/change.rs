@@ -32,7 +32,8 @@ impl ClassDiff<'_> {
     /// Records a finding about the class, or about its `part`.
     pub fn add(&mut self, id: FindingId, cause: Cause, part: Option<&str>, change: String, harm: Harm) {
         let subject = part.map_or(self.name.to_owned(), |part| format!("{}::{part}", self.name));
-        let source = self.new.source.as_ref().or(self.old.source.as_ref());
+        let own = part.and_then(|part| self.new.part_sources.get(part));
+        let source = own.or(self.new.source.as_ref()).or(self.old.source.as_ref());
         let finding = Finding::judged(id, subject, change, harm).of_type(self.name).at(source);
         self.changes.push(Change { finding, cause });
     }

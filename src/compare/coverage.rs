@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use super::binding::{bind, has_other_variant, is_binding_unknown};
 use super::bytes::{ALL_BITS, runs_in};
 use super::calls::{is_trivial, passing};
-use super::exposure::Users;
+use super::enums::counterpart;
+use super::exposure::{Exposure, Users};
 use super::machine::Psabi;
 use super::passing::{ByValue, are_conventions_known};
 use super::types::Sides;
 use crate::demangle::{is_declared_in_source, is_destructor, readable};
 use crate::model::surface::{ClassShape, Export, Role, Surface, Type, split_version};
 use crate::model::{Coverage, Findings, Gap, Knowledge};
+use crate::names::is_standard_library;
 use crate::prose::counted;
 
 const RENEW: &str = "write the snapshot again from the old binary";
@@ -23,6 +25,7 @@ pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
     if sides.old.evidence.dwarf && sides.new.evidence.dwarf {
         ledger.undescribed_symbols();
         ledger.undefined_types();
+        ledger.undescribed_public_types();
         ledger.unknown_passing(by_value);
     } else {
         ledger.missing_debug_information();
@@ -48,7 +51,7 @@ impl<'a> Ledger<'a> {
         let promised = old.promised_symbols().count();
         let symbols = old.promised_symbols().filter(|(key, _)| !unchecked.contains(key)).count();
         let classes = old.classes.keys().filter(|name| new.classes.contains_key(*name)).count();
-        let enums = old.enums.keys().filter(|name| new.enums.contains_key(*name)).count();
+        let enums = old.enums.keys().filter(|name| counterpart(self.sides, name).is_some()).count();
 
         let counts =
             [(symbols, "symbol"), (promised - symbols, "further symbol name"), (classes, "class"), (enums, "enum")];
@@ -166,9 +169,29 @@ impl<'a> Ledger<'a> {
         };
         let names = old.classes.keys().chain(old.enums.keys()).chain(old.types.keys()).map(String::as_str);
         let is_open = |name: &&str| {
-            is_declared(old, name) || is_declared(new, name) && old.types.get(*name) != Some(&Type::Private)
+            let is_handle_of_libc = is_standard_library(name) && !name.contains("::");
+            let is_lost = is_declared(new, name) && old.types.get(*name) != Some(&Type::Private);
+            !is_handle_of_libc && (is_declared(old, name) || is_lost)
         };
         self.note_types(names.filter(is_open).collect(), "the layout", "a side has only a declaration", DEFINE_ALL);
+    }
+
+    fn undescribed_public_types(&mut self) {
+        let sides @ Sides { old, new } = self.sides;
+        let (Some(before), Some(after)) = (&old.headers, &new.headers) else { return };
+        let is_lost = |name: &&String| {
+            !new.classes.contains_key(*name) && !new.types.contains_key(*name) && counterpart(sides, name).is_none()
+        };
+        // Which instances of a template are described is chance, and a type that an export names is judged there.
+        let reached = Exposure::of(old);
+        let lost = old.classes.keys().chain(old.enums.keys()).filter(is_lost);
+        let lost = lost.filter(|name| !name.contains('<') && !reached.reaches(name));
+        let names: BTreeSet<_> = lost.chain(&before.undescribed).map(String::as_str).collect();
+        let cause = match after.undescribed.is_empty() && before.undescribed.is_empty() {
+            true => "they are gone from the headers, or the new side does not use them",
+            false => "the headers define them, but a side does not use them",
+        };
+        self.note_types(Vec::from_iter(names), "the layout", cause, "build with -fno-eliminate-unused-debug-types");
     }
 
     fn unknown_passing(&mut self, by_value: &ByValue<'a>) {
@@ -187,7 +210,7 @@ impl<'a> Ledger<'a> {
                 (None, None) if specials(old) == specials(new) && is_alike() => {}
                 (None, _) | (_, None) => untold.push(name),
                 // The same scalars at the same places travel alike on any machine.
-                (Some(true), Some(true)) if !(is_known(old) && is_known(new)) && !is_alike() => {
+                (Some(true), Some(true)) if !(is_known(old) && is_known(new) || is_alike()) => {
                     match Psabi::of(&old.machine) {
                         Some(_) => unrecorded.push(name),
                         None => without_rules.push(name),
@@ -255,7 +278,8 @@ impl<'a> Ledger<'a> {
         let cause = "they are instances of templates that the new side only inlines, and may have been explicit";
         self.note_symbols(is_inlined, "the removal", cause, "build both sides with the same optimisation");
 
-        let is_unseen = |key: &str, export: &Export| export.role == Role::Unseen && bind(new, key).is_some();
+        let is_unseen =
+            |key: &str, export: &Export| export.role == Role::Unseen && !export.undeclared && bind(new, key).is_some();
         let cause = "a source file defines their class, which clients may or may not see";
         self.note_symbols(is_unseen, "the types", cause, "name the class to compare it, or hide its symbols");
     }

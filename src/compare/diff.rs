@@ -13,7 +13,7 @@ use super::types::Sides;
 use super::{bases, bytes, coverage, enums, evidence, members, sizes, symbols, vtables};
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Risky};
-use crate::model::surface::{ClassShape, Surface, Type};
+use crate::model::surface::{ClassShape, Surface, Type, split_version};
 use crate::model::{Finding, Findings};
 
 /// What the change from `old` to `new` does to programs that were built against `old`.
@@ -39,10 +39,40 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
             finding.exposed_by = finding.type_name.as_ref().map(|name| exposure.path(name)).unwrap_or_default();
         }
     }
+    note_versions(old, &mut report.findings);
+    note_what_may_be_private(old, &by_value, &mut report.findings);
     let shown =
         |name: &String| Some(side_by_side(name, ["old", "new"], old.classes.get(name)?, new.classes.get(name)?));
     report.classes = changed.iter().filter_map(shown).collect();
     report
+}
+
+/// Gives each finding the versions of its symbols, or of those that lead to its type.
+fn note_versions(old: &Surface, findings: &mut [Finding]) {
+    let version = |key: &'_ String| split_version(key).1.unwrap_or_default().to_owned();
+    for finding in findings.iter_mut() {
+        finding.context.versions.extend(finding.symbols.iter().map(version));
+    }
+    if findings.iter().all(|finding| finding.type_name.is_none()) {
+        return;
+    }
+    let mut by_version = BTreeMap::<_, Vec<_>>::new();
+    old.promised_symbols().for_each(|symbol| by_version.entry(version(symbol.0)).or_default().push(symbol));
+    for (version, symbols) in by_version {
+        let exposure = Exposure::from_symbols(old, symbols.into_iter());
+        let is_reached = |finding: &&mut Finding| finding.type_name.as_ref().is_some_and(|name| exposure.reaches(name));
+        findings.iter_mut().filter(is_reached).for_each(|finding| _ = finding.context.versions.insert(version.clone()));
+    }
+}
+
+/// Installed headers cannot make a type private that a call hands over, or one that was asked for by name.
+fn note_what_may_be_private(old: &Surface, by_value: &ByValue, findings: &mut [Finding]) {
+    for finding in findings.iter_mut().filter(|_| old.headers.is_none() && old.selection.is_empty()) {
+        finding.context.may_be_private = match &finding.type_name {
+            Some(name) => !by_value.contains_key(name.as_str()),
+            None => finding.id == SymbolRemoved,
+        };
+    }
 }
 
 /// The differences in the classes and enums that both sides have, each root cause once. Either may call the other.
@@ -59,7 +89,7 @@ fn type_changes<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> BTreeMap<&'a st
         all.insert(name.as_str(), doubted(class_changes(sides, name, [old, new], directions(name)), old.maybe_private));
     }
     for (name, old) in &sides.old.enums {
-        let findings = sides.new.enums.get(name).map(|new| enums::compare_enum(name, old, new));
+        let findings = enums::counterpart(sides, name).map(|new| enums::compare_enum(name, old, new));
         let changes = findings.into_iter().flatten().map(|finding| Change { finding, cause: Cause::Own });
         all.insert(name, doubted(changes.collect(), old.maybe_private));
     }

@@ -4,10 +4,25 @@ use std::collections::BTreeMap;
 
 use super::change::{runs, with_followers};
 use super::reserved::is_sentinel;
+use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{EnumShape, Enumerator};
 use crate::model::{Finding, Harm};
+use crate::names::unqualified;
+
+/// What an old enum is on the new side. One without a name is known by any of its enumerators.
+pub fn counterpart<'a>(Sides { old, new }: Sides<'a>, name: &str) -> Option<&'a EnumShape> {
+    let was = old.enums.get(name)?;
+    let scope = |name: &'_ str| name[..name.len() - unqualified(name).len()].to_owned();
+    let by_enumerator = || {
+        let names = values(was);
+        let mut rivals = new.enums.iter().filter(|(other, shape)| shape.unnamed && !old.enums.contains_key(*other));
+        let shares_one = |shape: &EnumShape| shape.enumerators.iter().any(|e| names.contains_key(e.name.as_str()));
+        rivals.find(|(other, shape)| shares_one(shape) && scope(other) == scope(name)).map(|(_, shape)| shape)
+    };
+    new.enums.get(name).or_else(|| was.unnamed.then(by_enumerator).flatten())
+}
 
 pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -16,7 +31,7 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
         let source = new.source.as_ref().or(old.source.as_ref());
         findings.push(Finding::judged(id, subject, change, harm).of_type(name).at(source));
     };
-    if old.size != new.size {
+    if old.size != new.size && !old.unnamed {
         let change = format!("size changed from {} to {}", old.size, new.size);
         add(EnumSizeChanged, None, change, (Breaking, "old clients store and pass the old width"));
     }
@@ -40,9 +55,10 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
             },
         }
     }
+    let markers = || old.enumerators.iter().rev().take_while(|enumerator| is_sentinel(&enumerator.name));
     let shift = |(enumerator, now): &(&Enumerator, i128)| now.wrapping_sub(enumerator.value);
     for ((enumerator, now), followers) in runs(&changed, |a, b| shift(a) == shift(b)) {
-        let is_count = followers == 0 && old.enumerators.last() == Some(enumerator) && is_sentinel(&enumerator.name);
+        let is_count = followers == 0 && markers().any(|marker| marker == *enumerator);
         let meaning = new.enumerators.iter().find(|other| other.value == enumerator.value);
         let (severity, harm) = match meaning {
             _ if is_count => (Risky, "it looks like a count, so old clients' tables lack the new values".to_owned()),

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::demangle::readable;
+use crate::limits;
 use crate::model::surface::{Export, Surface, Type, split_version};
 
-/// One step from a symbol or a type to a type that it uses.
+/// One step from a type to a type that it uses.
 #[derive(Clone, Copy)]
 pub enum Link<'a> {
-    Symbol(&'a str),
     Base,
     Member(&'a str),
     Virtual(&'a str),
@@ -18,7 +18,15 @@ pub enum Link<'a> {
 
 /// The shortest way to each type that is reached.
 pub struct Exposure<'a> {
-    reached_from: BTreeMap<&'a str, (Option<&'a str>, Link<'a>)>,
+    reached_from: BTreeMap<&'a str, LastStep<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct LastStep<'a> {
+    /// The export at which the way starts.
+    symbol: &'a str,
+    /// The type before this one. There is none where the symbol names it.
+    from: Option<(&'a str, Link<'a>)>,
 }
 
 impl<'a> Exposure<'a> {
@@ -28,14 +36,15 @@ impl<'a> Exposure<'a> {
 
     pub fn from_symbols(surface: &'a Surface, symbols: impl Iterator<Item = (&'a String, &'a Export)>) -> Self {
         let mut queue = VecDeque::new();
-        for (key, export) in symbols {
-            queue.extend(export.types().map(|name| (name.as_str(), None, Link::Symbol(key))));
+        for (symbol, export) in symbols {
+            queue.extend(export.types().map(|name| (name.as_str(), LastStep { symbol, from: None })));
         }
         let mut reached_from = BTreeMap::new();
-        while let Some((name, from, step)) = queue.pop_front() {
+        while let Some((name, step)) = queue.pop_front() {
             if !reached_from.contains_key(name) {
-                reached_from.insert(name, (from, step));
-                queue.extend(uses(surface, name).into_iter().map(|(used, step)| (used, Some(name), step)));
+                reached_from.insert(name, step);
+                let further = |(used, link)| (used, LastStep { from: Some((name, link)), ..step });
+                queue.extend(uses(surface, name).into_iter().map(further));
             }
         }
         Self { reached_from }
@@ -45,20 +54,31 @@ impl<'a> Exposure<'a> {
         self.reached_from.contains_key(name)
     }
 
-    /// From the symbol to the type; empty if no symbol leads there.
-    pub fn path(&self, name: &str) -> Vec<String> {
+    pub fn types(&self) -> impl Iterator<Item = &'a str> + '_ {
+        self.reached_from.keys().copied()
+    }
+
+    /// From the symbol to the type, less the middle of a long way; empty if no symbol leads there.
+    pub fn path<'n>(&self, mut name: &'n str) -> Vec<String>
+    where
+        'a: 'n,
+    {
+        let Some(symbol) = self.reached_from.get(name).map(|step| step.symbol) else { return Vec::new() };
         let mut path = Vec::new();
-        let mut next = Some(name);
-        while let Some((name, &(from, step))) = next.and_then(|name| self.reached_from.get_key_value(name)) {
-            let holder = from.unwrap_or_default();
-            path.extend(match step {
-                Link::Symbol(key) => Some(readable(split_version(key).0)),
+        while let Some((holder, link)) = self.reached_from.get(name).and_then(|step| step.from) {
+            let step = match link {
                 Link::Base => Some(format!("{holder}'s base {name}")),
                 Link::Member(part) | Link::Virtual(part) => Some(format!("{holder}::{part}")),
                 Link::Inner => None,
-            });
-            next = from;
+            };
+            if step.is_some() && path.len() == limits::EXPOSURE_STEPS {
+                path.push("…".to_owned());
+                break;
+            }
+            path.extend(step);
+            name = holder;
         }
+        path.push(readable(split_version(symbol).0));
         path.reverse();
         path
     }

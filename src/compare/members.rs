@@ -141,11 +141,20 @@ fn compare_type<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, old: &'a MemberS
         Breaking if only_sizes_a_union(diff.old, sides, old, new) => {
             (Risky, "it looks like an array that only gives a union its size, which stays")
         }
-        Breaking if may_be_regrouped && keeps_its_bits(diff, sides, old) => SAME_BYTES,
+        Breaking if may_be_regrouped && keeps_its_bits(diff, sides, old) && !outgrows(diff, sides, old, new) => {
+            SAME_BYTES
+        }
         severity => retyping_harm(severity),
     };
     let change = format!("type changed from {} to {}", old.type_name, new.type_name);
     diff.add(MemberTypeChanged, Cause::Own, Some(&old.name), change, harm);
+}
+
+/// Whether a member now reaches into padding or into its union's spare room, which old clients leave unset.
+fn outgrows<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, old: &MemberShape, new: &MemberShape) -> bool {
+    let takes_in_neighbour = diff.old.members.iter().any(|other| (old.end()..new.end()).contains(&other.start()));
+    let backwards = Sides { old: sides.new, new: sides.old };
+    new.end() > old.end() && !(takes_in_neighbour && backwards.keeps_bits(diff.name, new.start()..new.end()))
 }
 
 /// `union { void* table[32]; struct state inner; }` becomes `union { char storage[256]; struct state inner; }`.

@@ -15,7 +15,11 @@ pub fn is_reserved(member: &str) -> bool {
 pub fn is_sentinel(enumerator: &str) -> bool {
     let name = enumerator.to_lowercase();
     let name = name.trim_matches('_');
-    name.starts_with("num_") || ["count", "last", "_max", "_end"].iter().any(|end| name.ends_with(end))
+    let last_word = name.rsplit('_').next().unwrap_or(name);
+    name.starts_with("num_")
+        || ["count", "last", "_max", "_end"].iter().any(|end| name.ends_with(end))
+        || ["maxcode", "sentinel"].contains(&last_word)
+        || name.contains("dummy")
 }
 
 #[cfg(test)]

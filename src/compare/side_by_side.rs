@@ -19,7 +19,12 @@ pub fn side_by_side(name: &str, titles: [&str; 2], old: &ClassShape, new: &Class
         let line = |lines: &[String], index: usize| lines.get(index).cloned().unwrap_or_default();
         (0..old.len().max(new.len())).map(move |index| Row { old: line(&old, index), new: line(&new, index) })
     });
-    SideBySide { class: name.to_owned(), titles: titles.map(str::to_owned), rows: without_far_context(rows.collect()) }
+    SideBySide {
+        class: name.to_owned(),
+        file: None,
+        titles: titles.map(str::to_owned),
+        rows: without_far_context(rows.collect()),
+    }
 }
 
 fn lines(name: &str, class: &ClassShape) -> Vec<(LinePlace, String)> {

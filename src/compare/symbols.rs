@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::binding::{bind, has_other_variant, is_binding_unknown, versions};
 use super::passing::convention_change;
+use super::renames::pair_renamed;
 use super::types::{Sides, retyping_harm};
-use crate::demangle::{is_mangled, readable, template_of};
+use crate::demangle::{is_mangled, is_typeinfo, readable, template_of};
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{Export, ExportKind, Role, split_version};
-use crate::model::{Finding, Harm};
+use crate::model::{Finding, Harm, SharedCause};
 
 pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
-    let mut found = SymbolDiff { sides, findings: BTreeMap::new() };
+    let has_lost_rtti = !sides.new.symbols.keys().any(|key| is_typeinfo(key));
+    let mut found = SymbolDiff { sides, has_lost_rtti, findings: BTreeMap::new() };
     let mut bound = BTreeSet::new();
     for (key, old) in &sides.old.symbols {
         match bind(sides.new, key) {
@@ -29,11 +31,14 @@ pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
             found.add(SymbolAdded, key, new, "added".to_owned(), (Compatible, "old clients do not use it"));
         }
     }
-    found.findings.into_values().collect()
+    let mut findings = found.findings.into_values().collect();
+    pair_renamed(sides, &mut findings);
+    findings
 }
 
 struct SymbolDiff<'a> {
     sides: Sides<'a>,
+    has_lost_rtti: bool,
     /// By readable name, so that the variants and thunks of a function are one finding.
     findings: BTreeMap<(String, FindingId), Finding>,
 }
@@ -44,7 +49,20 @@ impl<'a> SymbolDiff<'a> {
         self.add_under(subject.clone(), key, Finding::judged(id, subject, change, harm).at(export.source.as_ref()));
     }
 
-    fn add_under(&mut self, group: String, key: &str, finding: Finding) {
+    fn add_under(&mut self, group: String, key: &str, mut finding: Finding) {
+        if finding.severity == Breaking && self.sides.old.symbols.get(key).is_some_and(|old| old.undeclared) {
+            finding.severity = Risky;
+            finding.message += ", but no installed header declares it";
+        }
+        if finding.id == SymbolVersionChanged {
+            let subject =
+                split_version(key).1.map_or("each symbol".to_owned(), |version| format!("each symbol of {version}"));
+            finding.context.cause = Some(SharedCause { subject, change: finding.change.clone() });
+        }
+        if finding.id == SymbolRemoved && is_typeinfo(key) && self.has_lost_rtti {
+            let (subject, change) = ("RTTI".to_owned(), "is gone, as with -fno-rtti".to_owned());
+            finding.context.cause = Some(SharedCause { subject, change });
+        }
         let first = self.findings.entry((group, finding.id)).or_insert_with(|| finding.clone());
         if finding.severity > first.severity {
             (first.severity, first.message) = (finding.severity, finding.message);

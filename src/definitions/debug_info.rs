@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Arrival, Compiler, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
+use super::{Arrival, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
 use crate::error::Parsed;
 use crate::model::Source;
 
@@ -73,7 +73,8 @@ pub trait DebugInfo: Send + Sync {
     fn mangled_types(&self, class: ClassId) -> Parsed<Vec<String>>;
     /// Where the code of its member functions starts.
     fn method_addresses(&self, class: ClassId) -> Vec<u64>;
-    fn compiler(&self, class: ClassId) -> Option<Compiler>;
+    /// Whether its unit is in C. `None` where that does not say, as one that dwz made.
+    fn is_in_c(&self, class: ClassId) -> Option<bool>;
     /// The source file whose unit defines it; `None` for a unit that several share.
     fn unit_name(&self, class: ClassId) -> Option<&str>;
     /// That unit in words, for a message.

@@ -26,6 +26,7 @@ pub struct DataMember {
     /// For a bitfield.
     pub width: Option<Bits>,
     pub is_private: bool,
+    pub source: Option<Source>,
 }
 
 pub struct VirtualFunction {
@@ -33,6 +34,7 @@ pub struct VirtualFunction {
     /// Its name, parameters and qualifiers: `area(int) const`.
     pub signature: String,
     pub prototype: Prototype,
+    pub source: Option<Source>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +52,8 @@ pub enum SpecialKind {
 
 pub struct SpecialMember {
     pub kind: SpecialKind,
+    /// `T(T&)` and `T(const T&)` can stand side by side.
+    pub takes_const: bool,
     pub is_private: bool,
     pub is_deleted: bool,
     /// Only g++ tells: clang does not mark `= default`.

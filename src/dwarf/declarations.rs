@@ -69,6 +69,7 @@ fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
                     start: Bits(start),
                     width,
                     is_private,
+                    source: child.source(),
                 }),
             }
         }
@@ -85,7 +86,12 @@ fn virtual_function(function: Die) -> Parsed<Option<VirtualFunction>> {
     if name.starts_with('~') || name.starts_with("_ZT") {
         return Ok(None);
     }
-    Ok(Some(VirtualFunction { name, signature: function.signature()?, prototype: function.prototype()? }))
+    Ok(Some(VirtualFunction {
+        name,
+        signature: function.signature()?,
+        prototype: function.prototype()?,
+        source: function.source(),
+    }))
 }
 
 fn special_member(function: Die, class: Die) -> Parsed<Option<SpecialMember>> {
@@ -94,8 +100,11 @@ fn special_member(function: Die, class: Die) -> Parsed<Option<SpecialMember>> {
     };
     let is_deleted = function.flag(gimli::DW_AT_deleted);
     let is_defaulted = function.number(gimli::DW_AT_defaulted) == Some(gimli::DW_DEFAULTED_in_class.0.into());
+    let reference = function.declared_parameters()?.first().map(|first| first.bare_type()).transpose()?.flatten();
+    let referred = reference.map(Die::ty).transpose()?.flatten();
     Ok(Some(SpecialMember {
         kind,
+        takes_const: referred.is_some_and(|ty| ty.tag() == gimli::DW_TAG_const_type),
         is_private: function.access_in(class) == gimli::DW_ACCESS_private,
         is_deleted,
         is_user_provided: !is_deleted && !is_defaulted,

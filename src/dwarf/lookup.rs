@@ -1,6 +1,7 @@
 //! Finds definitions by name, and entries by tag.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use gimli::DwTag;
 use rayon::prelude::*;
@@ -13,7 +14,7 @@ use super::{ClassId, Die, DieId, Dwarf, UnitId};
 use crate::definitions::{DebugInfo, TypeId};
 use crate::diagnostics::lock;
 use crate::error::Parsed;
-use crate::names;
+use crate::{limits, names};
 
 /// The definitions that have been named so far.
 #[derive(Default)]
@@ -21,6 +22,13 @@ pub struct ByName {
     /// How many of each stem's definitions that is.
     named: FxHashMap<StemKey, usize>,
     first: FxHashMap<Arc<str>, ClassId>,
+}
+
+/// One search for a typedef is cheaper than an index of all, which only many searches pay for.
+#[derive(Default)]
+pub struct TypedefIndex {
+    searches: AtomicUsize,
+    by_stem: OnceLock<FxHashMap<StemKey, Vec<DieId>>>,
 }
 
 impl Dwarf {
@@ -102,13 +110,31 @@ impl Dwarf {
 
     /// The typedefs with this identifier that lead to a class: their names, and those classes.
     pub fn class_typedefs(&self, stem: &str) -> Vec<(Arc<str>, TypeId)> {
-        self.search(&[gimli::DW_TAG_typedef], |typedef| {
+        let leads_to_class = |typedef: Die| -> Parsed<_> {
             if typedef.name()?.is_none_or(|name| name != stem) {
                 return Ok(None);
             }
             let class = typedef.unqualified()?.filter(|ty| ty.is_class());
             class.map(|class| Ok((typedef.qualified_name()?, class.id.into()))).transpose()
-        })
+        };
+        if self.typedefs.searches.fetch_add(1, Ordering::Relaxed) < limits::TYPEDEF_SEARCHES {
+            return self.search(&[gimli::DW_TAG_typedef], leads_to_class);
+        }
+        let likely = self.typedefs_by_stem().get(&StemKey::of(stem)).into_iter().flatten();
+        likely.filter_map(|id| self.die(*id).and_then(leads_to_class).ok()?).collect()
+    }
+
+    fn typedefs_by_stem(&self) -> &FxHashMap<StemKey, Vec<DieId>> {
+        if let Some(known) = self.typedefs.by_stem.get() {
+            return known;
+        }
+        // Not within `get_or_init`, since a worker that waits for the search may take up another lookup.
+        let mut by_stem = FxHashMap::<_, Vec<_>>::default();
+        let keyed = |typedef: Die| Ok(typedef.name()?.map(|name| (StemKey::of(&name), typedef.id)));
+        for (key, id) in self.search(&[gimli::DW_TAG_typedef], keyed) {
+            by_stem.entry(key).or_default().push(id);
+        }
+        self.typedefs.by_stem.get_or_init(|| by_stem)
     }
 
     /// The typedef that names an unnamed type.

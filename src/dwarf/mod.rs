@@ -82,6 +82,7 @@ pub struct Dwarf {
     units: boxcar::Vec<Unit>,
     definitions: boxcar::Vec<ClassOutline>,
     by_name: Mutex<lookup::ByName>,
+    typedefs: lookup::TypedefIndex,
     far_aliases: OnceLock<FxHashMap<DieId, DieId>>,
     methods: Mutex<FxHashMap<UnitId, Arc<linkage::MethodAddresses>>>,
 }
@@ -108,6 +109,7 @@ impl Dwarf {
             units: boxcar::Vec::new(),
             definitions: boxcar::Vec::new(),
             by_name: Mutex::default(),
+            typedefs: lookup::TypedefIndex::default(),
             far_aliases: OnceLock::new(),
             methods: Mutex::default(),
         }

@@ -55,6 +55,7 @@ impl Speller {
             Some(name) if is_function && declared.flag(gimli::DW_AT_external) && declared.parent()?.is_none() => {
                 name.into_owned()
             }
+            Some(name) if is_function && takes_own_frame(die)? => format!("{name}(...)"),
             _ if is_function => self.signature(declared)?,
             // g++ gives its built-in class behind `va_list` a whole declaration for a name.
             Some(name) if name.starts_with("typedef __va_list_tag ") => "__va_list_tag".to_owned(),
@@ -100,6 +101,17 @@ impl Speller {
             _ => None,
         })
     }
+}
+
+/// g++ defines a coroutine's frame inside a function that it makes, and whose parameter points to that frame.
+fn takes_own_frame(function: Die) -> Parsed<bool> {
+    if !function.flag(gimli::DW_AT_artificial) {
+        return Ok(false);
+    }
+    let is_frame = |child: &Die| {
+        child.is_class() && child.name().is_ok_and(|name| name.is_some_and(|name| name.contains(['.', '$'])))
+    };
+    Ok(function.children()?.iter().any(is_frame))
 }
 
 /// A function as the scope of a local class, as the demangler spells it there.

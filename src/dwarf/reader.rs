@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::StemKey;
 use super::{Die, DieId, Dwarf};
 use crate::definitions::{
-    Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass,
-    TypeForm, TypeId,
+    Arrival, ClassId, ClassOutline, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass, TypeForm,
+    TypeId,
 };
 use crate::diagnostics::lock;
 use crate::error::Parsed;
@@ -106,8 +106,9 @@ impl DebugInfo for Dwarf {
         self.code_of(class)
     }
 
-    fn compiler(&self, class: ClassId) -> Option<Compiler> {
-        self.class_die(class).ok().map(Die::compiler)
+    fn is_in_c(&self, class: ClassId) -> Option<bool> {
+        let facts = &self.unit(self.home(class)).facts;
+        facts.language.map(|_| facts.is_c())
     }
 
     fn unit_name(&self, class: ClassId) -> Option<&str> {

@@ -9,8 +9,8 @@ use toml::Spanned;
 use super::mismatch::Mismatch;
 use super::{check_version, decode, error_at};
 use crate::error::{Error, Result};
-use crate::model::rules::{Allowance, Config, Rule};
-use crate::model::{FindingId, Source};
+use crate::model::Source;
+use crate::model::rules::{Allowance, Config, LibraryEntry, Rule};
 
 /// The version of a file that states none.
 const FIRST_FORMAT: u64 = 1;
@@ -28,6 +28,14 @@ struct ConfigHeader {
 struct EntryPlaces {
     class: Vec<Spanned<toml::Table>>,
     allow: Vec<Spanned<toml::Table>>,
+    opaque: Vec<Spanned<toml::Table>>,
+}
+
+/// Where each `[[library]]` and its rules stand.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct LibraryPlaces {
+    library: Vec<Spanned<EntryPlaces>>,
 }
 
 pub fn parse(path: &Path, bytes: &[u8]) -> Result<Config> {
@@ -37,16 +45,34 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Config> {
 
     let places: EntryPlaces = file.read()?;
     let mut config: Config = file.read()?;
-    for (rule, entry) in config.rules.iter_mut().zip(&places.class) {
-        rule.source = Some(file.accept(entry, fault_of_rule(rule))?);
-    }
+    file.accept_rules(&mut config.rules, &places)?;
     for (allowance, entry) in config.allowances.iter_mut().zip(&places.allow) {
         allowance.source = Some(file.accept(entry, fault_of_allowance(allowance))?);
     }
+    for (opaque, entry) in config.opaque.iter_mut().zip(&places.opaque) {
+        opaque.source = Some(file.accept(entry, None)?);
+    }
+    for (library, entry) in config.libraries.iter_mut().zip(&file.read::<LibraryPlaces>()?.library) {
+        file.accept(entry, fault_of_library(library))?;
+        file.accept_rules(&mut library.rules, entry.get_ref())?;
+    }
 
-    let folder = path.parent().unwrap_or(path);
-    config.baseline = config.baseline.map(|baseline| folder.join(baseline));
+    anchor_paths(&mut config, path.parent().unwrap_or(path));
     Ok(config)
+}
+
+fn anchor_paths(config: &mut Config, folder: &Path) {
+    let libraries = config.libraries.iter_mut();
+    let in_libraries =
+        libraries.flat_map(|entry| entry.headers.iter_mut().chain(&mut entry.baseline).chain([&mut entry.file]));
+    for path in in_libraries.chain(&mut config.baseline).chain(&mut config.headers) {
+        *path = folder.join(&path);
+    }
+}
+
+fn fault_of_library(library: &LibraryEntry) -> Option<&'static str> {
+    (library.baseline.is_none() && library.rules.is_empty())
+        .then_some("nothing is asked of this library; add a `baseline`, or a [[library.class]]")
 }
 
 pub fn rules_to_text(rules: &[Rule]) -> String {
@@ -64,8 +90,10 @@ fn fault_of_rule(rule: &Rule) -> Option<&'static str> {
 fn fault_of_allowance(allowance: &Allowance) -> Option<&'static str> {
     if allowance.reason.trim().is_empty() {
         Some("the reason is empty; say why the finding is acceptable")
-    } else if allowance.id == FindingId::FileDamaged {
+    } else if allowance.is_for_damage() {
         Some("damage cannot be allowed; build the file again")
+    } else if allowance.id.is_none() && [&allowance.subject, &allowance.file, &allowance.version] == [&None; 3] {
+        Some("this would allow every finding; add `id`, `subject`, `file` or `version`")
     } else {
         None
     }
@@ -102,8 +130,15 @@ impl<'a> ConfigText<'a> {
         error_at(self.path, line, &cause)
     }
 
+    fn accept_rules(&self, rules: &mut [Rule], places: &EntryPlaces) -> Result<()> {
+        for (rule, entry) in rules.iter_mut().zip(&places.class) {
+            rule.source = Some(self.accept(entry, fault_of_rule(rule))?);
+        }
+        Ok(())
+    }
+
     /// Where an entry stands, or else its fault as an error there.
-    fn accept(&self, entry: &Spanned<toml::Table>, fault: Option<&str>) -> Result<Source> {
+    fn accept<T>(&self, entry: &Spanned<T>, fault: Option<&str>) -> Result<Source> {
         let line = self.line_at(entry.span().start);
         match fault {
             Some(cause) => Err(error_at(self.path, line, cause)),
@@ -115,7 +150,7 @@ impl<'a> ConfigText<'a> {
 /// What to do about a line that TOML refuses for a reason that is hard to see.
 fn hidden_mistake(line: &str) -> Option<&'static str> {
     match line.trim_matches([' ', '\t']) {
-        "[class]" | "[allow]" => Some("use double brackets"),
+        "[class]" | "[allow]" | "[opaque]" | "[library]" => Some("use double brackets"),
         line if line.contains(['“', '”', '‘', '’']) => Some("replace the typographic quotes with plain ones"),
         line if line.contains('\u{a0}') => Some("replace the non-breaking space with a plain one"),
         line if line.contains('\r') => Some("end the lines with LF or CRLF"),
@@ -152,6 +187,10 @@ mod tests {
             ("[[class]]\rname = 'A'\r", 1, "LF or CRLF"),
             ("\n[[class]]\nname = 'A'", 2, "demands nothing"),
             ("[[allow]]\nid = 'slot-added'\nreason = ' '", 1, "the reason is empty"),
+            ("[[allow]]\nreason = 'x'", 1, "every finding"),
+            ("[[allow]]\nid = 'slut-*'\nreason = 'x'", 2, "unknown value"),
+            ("\n[[library]]\nfile = 'a.so'", 2, "nothing is asked"),
+            ("[[library]]\nfile = 'a.so'\n[[library.class]]\nname = 'A'", 3, "demands nothing"),
             ("[[allow]]\nid = 'file-damaged'\nreason = 'x'", 1, "cannot be allowed"),
         ] {
             let message = parsed(text).unwrap_err().to_string();

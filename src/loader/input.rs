@@ -5,28 +5,30 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use super::debug::{DebugData, DebugSections};
-use super::elf::{self, ElfInput};
+use super::elf::{self, ElfInput, LibrarySearch};
 use super::functions::FunctionRanges;
 use super::image::{Image, ImageKind};
 use super::machine::Machine;
 use super::map::map_file;
 use super::search::{NamedFiles, Needed, SearchPaths};
 use crate::diagnostics::Diagnostics;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::model::linkage::NeededVersion;
 
 /// Whether a file is a binary that we can read.
 pub fn is_binary(path: &Path) -> bool {
     Input::open_single(path).is_ok()
 }
 
-/// Whether a file is a program or a shared library. A damaged binary is an error.
-pub fn is_linked_binary(path: &Path) -> Result<bool> {
+/// Opens a file that was met in a folder, if it is a binary with code. A damaged one is an error.
+pub fn open_if_binary(path: &Path, diagnostics: &Diagnostics) -> Result<Option<Input>> {
     let bytes = map_file(path)?;
-    if !elf::has_magic(&bytes) {
-        return Ok(false);
+    let is_static_library = path.extension().is_some_and(|extension| extension == "a") && elf::holds_objects(&bytes);
+    if !elf::is_code(&bytes) && !is_static_library {
+        return Ok(None);
     }
-    let input = Input::single(path, bytes)?;
-    Ok(input.is_loadable() && !input.container.is_companion())
+    let input = Input::parse(path, bytes, diagnostics)?;
+    Ok((!input.is_debug_only() && !input.container.is_companion()).then_some(input))
 }
 
 /// Those of the debug files named for several binaries that may serve this one.
@@ -55,6 +57,17 @@ impl Input {
             return Ok(Self { path: path.to_owned(), container: ElfInput::archive(path, &bytes, diagnostics)? });
         }
         Self::single(path, bytes)
+    }
+
+    /// Object files for one machine, linked in memory under the given name.
+    pub fn objects(name: &Path, paths: &[PathBuf]) -> Result<Self> {
+        let container = ElfInput::objects(paths)?.ok_or_else(|| Error::file(name, "holds no object file"))?;
+        Ok(Self { path: name.to_owned(), container })
+    }
+
+    /// Whether it is one object file, and no archive of them.
+    pub fn is_loose_object(&self) -> bool {
+        self.is_object() && self.container.first.path == self.path
     }
 
     fn single(path: &Path, bytes: Bytes) -> Result<Self> {
@@ -122,10 +135,23 @@ impl Input {
         self.container.wanted_debug_file()
     }
 
-    /// Every library that would be loaded with it, in the order of symbol lookup.
-    /// `extra_dirs` stand where `LD_LIBRARY_PATH` would; our own environment is not the binary's.
-    pub fn needed_libraries(&self, paths: &SearchPaths, extra_dirs: &[PathBuf]) -> Vec<Needed> {
-        elf::needed_libraries(&self.container.first, paths, extra_dirs)
+    /// Every library that would be loaded with it, in the order of symbol lookup. Our own environment is not the
+    /// binary's, so `substitute` does the work of `LD_LIBRARY_PATH`: it may name a file in place of the one found.
+    pub fn needed_libraries(
+        &self,
+        search: &LibrarySearch,
+        substitute: &mut dyn FnMut(&Needed) -> Option<PathBuf>,
+    ) -> Result<Vec<Needed>> {
+        search.needed_by(&self.container.first, substitute)
+    }
+
+    pub fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
+        self.container.needed_versions()
+    }
+
+    /// The name by which programs ask for it.
+    pub fn soname(&self) -> Option<String> {
+        self.container.soname()
     }
 
     pub fn function_ranges(&self) -> FunctionRanges {

@@ -16,10 +16,11 @@ mod symbols;
 
 pub use compressed::{Buffer, SectionData};
 pub use debug::{DebugData, DebugSections};
+pub use elf::LibrarySearch;
 pub use functions::FunctionRanges;
 pub use image::{Address, Image, ImageKind, Pointee, Word};
-pub use input::{Input, SplitFiles, debug_files_of, is_binary, is_linked_binary};
+pub use input::{Input, SplitFiles, debug_files_of, is_binary, open_if_binary};
 pub use machine::{Architecture, Machine};
 pub use map::map_file;
-pub use search::{NamedFiles, SearchPaths, real_path};
+pub use search::{LibraryPlace, NamedFiles, Needed, SearchPaths, real_path};
 pub use symbols::{Symbol, SymbolId, SymbolKind};

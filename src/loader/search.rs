@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::error::Error;
 use crate::limits;
 
 /// The debug files that the user named, by what each is to one binary.
@@ -18,14 +19,37 @@ pub struct NamedFiles {
 #[derive(Debug, Clone)]
 pub struct Needed {
     pub name: String,
-    /// `None` where the library was not found.
-    pub path: Option<PathBuf>,
+    /// Whether the first file that needs it has folders of its own to search, as an RPATH.
+    pub has_own_folders: bool,
+    pub place: LibraryPlace,
+}
+
+/// What the search for a library came to.
+#[derive(Debug, Clone)]
+pub enum LibraryPlace {
+    At(PathBuf),
+    /// The search ends at a file that cannot be loaded.
+    Damaged(Error),
+    /// The only file of that name, and its machine.
+    ForOtherMachine(PathBuf, String),
+    Nowhere,
+}
+
+impl Needed {
+    pub fn path(&self) -> Option<&Path> {
+        match &self.place {
+            LibraryPlace::At(path) => Some(path),
+            _ => None,
+        }
+    }
 }
 
 /// Where to look for the files that belong to a binary.
 #[derive(Debug, Clone, Default)]
 pub struct SearchPaths {
     pub sysroot: Option<PathBuf>,
+    /// Trees that stand for `/` too, and are searched for libraries before the sysroot.
+    pub overlays: Vec<PathBuf>,
     pub debug_dirs: Vec<PathBuf>,
     pub debuginfod: bool,
 }
@@ -33,24 +57,7 @@ pub struct SearchPaths {
 impl SearchPaths {
     /// A path of the inspected system as a path here. Its absolute links stay inside the sysroot.
     pub(super) fn rooted(&self, path: &Path) -> PathBuf {
-        let Some(root) = &self.sysroot else { return path.to_owned() };
-        let mut pending: Vec<_> = path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect();
-        let (mut inside, mut links_left) = (PathBuf::new(), limits::SYMBOLIC_LINKS);
-        while let Some(part) = pending.pop() {
-            match part.components().next() {
-                Some(Component::RootDir) => inside.clear(),
-                Some(Component::ParentDir) => _ = inside.pop(),
-                Some(Component::Normal(name)) => match std::fs::read_link(root.join(&inside).join(name)) {
-                    Ok(target) if links_left > 0 => {
-                        links_left -= 1;
-                        pending.extend(target.components().rev().map(|part| PathBuf::from(part.as_os_str())));
-                    }
-                    _ => inside.push(name),
-                },
-                _ => {}
-            }
-        }
-        root.join(inside)
+        self.sysroot.as_ref().map_or_else(|| path.to_owned(), |root| under(root, path))
     }
 
     /// A real path here as the inspected system would name it.
@@ -86,6 +93,27 @@ impl SearchPaths {
     }
 }
 
+/// A path below a folder that stands for `/`, which no link leaves.
+pub(super) fn under(root: &Path, path: &Path) -> PathBuf {
+    let mut pending: Vec<_> = path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect();
+    let (mut inside, mut links_left) = (PathBuf::new(), limits::SYMBOLIC_LINKS);
+    while let Some(part) = pending.pop() {
+        match part.components().next() {
+            Some(Component::RootDir) => inside.clear(),
+            Some(Component::ParentDir) => _ = inside.pop(),
+            Some(Component::Normal(name)) => match std::fs::read_link(root.join(&inside).join(name)) {
+                Ok(target) if links_left > 0 => {
+                    links_left -= 1;
+                    pending.extend(target.components().rev().map(|part| PathBuf::from(part.as_os_str())));
+                }
+                _ => inside.push(name),
+            },
+            _ => {}
+        }
+    }
+    root.join(inside)
+}
+
 /// A path without links, by which two names of one file are told to be the same.
 pub fn real_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
@@ -101,7 +129,7 @@ mod tests {
 
     use super::*;
 
-    fn under(root: &Path) -> SearchPaths {
+    fn with_sysroot(root: &Path) -> SearchPaths {
         SearchPaths { sysroot: Some(root.to_owned()), ..SearchPaths::default() }
     }
 
@@ -110,16 +138,16 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path();
         symlink("/usr/lib", root.join("lib")).unwrap();
-        assert_eq!(under(root).rooted(Path::new("/lib/a.so")), root.join("usr/lib/a.so"));
-        assert_eq!(under(root).rooted(Path::new("/lib/../bin")), root.join("usr/bin"));
-        assert_eq!(under(root).rooted(Path::new("/../../a.so")), root.join("a.so"));
+        assert_eq!(with_sysroot(root).rooted(Path::new("/lib/a.so")), root.join("usr/lib/a.so"));
+        assert_eq!(with_sysroot(root).rooted(Path::new("/lib/../bin")), root.join("usr/bin"));
+        assert_eq!(with_sysroot(root).rooted(Path::new("/../../a.so")), root.join("a.so"));
     }
 
     #[test]
     fn a_circle_of_links_ends() {
         let folder = tempfile::tempdir().unwrap();
         symlink("/loop", folder.path().join("loop")).unwrap();
-        assert_eq!(under(folder.path()).rooted(Path::new("/loop")), folder.path().join("loop"));
+        assert_eq!(with_sysroot(folder.path()).rooted(Path::new("/loop")), folder.path().join("loop"));
     }
 
     #[test]

@@ -20,6 +20,9 @@ pub struct Coverage {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Gap {
     pub what: String,
+    /// As in a finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The classes, symbols or files that it is about.
     pub subjects: Vec<String>,
     pub cause: String,
@@ -30,7 +33,14 @@ pub struct Gap {
 
 impl Gap {
     pub fn new(what: impl Into<String>, cause: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self { what: what.into(), subjects: Vec::new(), cause: cause.into(), cure: cure.into(), exports: Vec::new() }
+        Self {
+            what: what.into(),
+            file: None,
+            subjects: Vec::new(),
+            cause: cause.into(),
+            cure: cure.into(),
+            exports: Vec::new(),
+        }
     }
 
     pub fn about(self, subjects: impl IntoIterator<Item: Into<String>>) -> Self {
@@ -38,13 +48,18 @@ impl Gap {
     }
 
     pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        self.subjects.iter_mut().chain(&mut self.exports).chain([&mut self.what, &mut self.cause, &mut self.cure])
+        self.subjects.iter_mut().chain(&mut self.exports).chain(&mut self.file).chain([
+            &mut self.what,
+            &mut self.cause,
+            &mut self.cure,
+        ])
     }
 }
 
 impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let subjects = if self.subjects.is_empty() { String::new() } else { format!(" ({})", some_of(&self.subjects)) };
-        write!(f, "{}{subjects}: {}; {}", self.what, self.cause, self.cure)
+        let file = self.file.as_ref().map_or(String::new(), |file| format!(" in {file}"));
+        write!(f, "{}{subjects}{file}: {}; {}", self.what, self.cause, self.cure)
     }
 }

@@ -1,6 +1,7 @@
 //! What `diff`, `check` and `audit` have to say.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -49,6 +50,9 @@ pub struct Finding {
     pub subject: String,
     /// What differs, and what that does to a client.
     pub message: String,
+    /// Where several files are judged, the one that it is in: a library's path within its folder or package.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The class or enum that the subject belongs to.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     pub type_name: Option<String>,
@@ -66,6 +70,28 @@ pub struct Finding {
     /// What differs, without what that does to a client.
     #[serde(skip)]
     pub change: String,
+    #[serde(skip)]
+    pub context: FindingContext,
+}
+
+/// What allowances and the gate go by, beside what a finding shows.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct FindingContext {
+    /// The paths and SONAMEs of its library.
+    pub file_names: Vec<String>,
+    /// The versions of its symbols, or of those that lead to its type. An empty one stands for none.
+    pub versions: BTreeSet<String>,
+    /// Whether the installed headers, which were not named, might show that it concerns no client.
+    pub may_be_private: bool,
+    /// The findings that share one become one, once the allowances have taken theirs.
+    pub cause: Option<SharedCause>,
+}
+
+/// One change that gives many symbols another name or version.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SharedCause {
+    pub subject: String,
+    pub change: String,
 }
 
 impl Finding {
@@ -75,6 +101,7 @@ impl Finding {
             severity,
             subject: subject.into(),
             message: message.into(),
+            file: None,
             type_name: None,
             symbols: Vec::new(),
             source: None,
@@ -82,6 +109,7 @@ impl Finding {
             affected: Vec::new(),
             reason: None,
             change: String::new(),
+            context: FindingContext::default(),
         }
     }
 
@@ -104,6 +132,7 @@ impl Finding {
         lists
             .chain([&mut self.subject, &mut self.message])
             .chain(&mut self.type_name)
+            .chain(&mut self.file)
             .chain(&mut self.reason)
             .chain(file)
     }
@@ -113,6 +142,9 @@ impl Finding {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct SideBySide {
     pub class: String,
+    /// As in a finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// What the left and the right side are.
     pub titles: [String; 2],
     pub rows: Vec<Row>,
@@ -175,6 +207,16 @@ impl Findings {
         self.classes.extend(other.classes);
     }
 
+    /// Marks everything so far as being about one of several files.
+    pub fn in_file(mut self, file: &str) -> Self {
+        let findings = self.findings.iter_mut().map(|finding| &mut finding.file);
+        let classes = self.classes.iter_mut().map(|class| &mut class.file);
+        for own in findings.chain(classes).chain(self.gaps.iter_mut().map(|gap| &mut gap.file)) {
+            *own = Some(file.to_owned());
+        }
+        self
+    }
+
     /// Notes a gap, which counts once for each of its subjects.
     pub fn skip(&mut self, gap: Gap) {
         self.coverage.not_checked += gap.subjects.len().max(1);
@@ -185,20 +227,26 @@ impl Findings {
         self.findings.iter().map(|finding| finding.severity).max()
     }
 
-    /// Sorts the findings and gives the verdict. Text from a snapshot or a config is made printable here.
-    pub fn concluded(mut self) -> Self {
-        for list in [&mut self.findings, &mut self.allowed] {
-            list.sort_by_cached_key(|f| (Reverse(f.severity), f.type_name.is_none(), f.type_name.clone(), f.id));
-            list.dedup();
-        }
+    pub fn reword(&mut self, reword: impl Fn(&str) -> String) {
         let findings = self.findings.iter_mut().chain(&mut self.allowed).flat_map(Finding::texts);
-        let classes = self.classes.iter_mut().flat_map(|SideBySide { class, titles, rows }| {
-            rows.iter_mut().flat_map(|row| [&mut row.old, &mut row.new]).chain(titles).chain([class])
+        let classes = self.classes.iter_mut().flat_map(|SideBySide { class, file, titles, rows }| {
+            rows.iter_mut().flat_map(|row| [&mut row.old, &mut row.new]).chain(titles).chain(file).chain([class])
         });
         let gaps = self.gaps.iter_mut().flat_map(Gap::texts);
         for text in findings.chain(classes).chain(gaps).chain(&mut self.checked).chain(&mut self.private_types) {
-            *text = printable(text.as_bytes()).into_owned();
+            *text = reword(text);
         }
+    }
+
+    /// Sorts the findings and gives the verdict. Text from a snapshot or a config is made printable here.
+    pub fn concluded(mut self) -> Self {
+        for list in [&mut self.findings, &mut self.allowed] {
+            list.sort_by_cached_key(|f| {
+                (Reverse(f.severity), f.file.clone(), f.type_name.is_none(), f.type_name.clone(), f.id)
+            });
+            list.dedup();
+        }
+        self.reword(|text| printable(text.as_bytes()).into_owned());
         self.not_checked = self.gaps.iter().map(Gap::to_string).collect();
         self.verdict = match self.worst() {
             None => Verdict::Unchanged,

@@ -14,6 +14,7 @@ macro_rules! finding_ids {
 
         impl FindingId {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
+            pub const NAMES: &[&str] = &[$($id),*];
 
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $id,)* }
@@ -31,6 +32,8 @@ macro_rules! finding_ids {
 finding_ids! {
     FileDamaged "file-damaged" "Part of a file could not be read",
     EvidenceLost "evidence-lost" "The new file lacks debug information or RTTI that the old one had",
+    LibraryRemoved "library-removed" "The new folder or package lacks a library",
+    LibraryAdded "library-added" "The new folder or package has a further library",
     SonameChanged "soname-changed" "The library's `SONAME` differs",
     ClassRemoved "class-removed" "A class that was asked for is gone",
     ClassAdded "class-added" "A class that was asked for is new",
@@ -83,21 +86,18 @@ finding_ids! {
     RuleSlot "rule-slot" "An entry of `slots` does not hold",
     RuleVptr "rule-vptr" "`no-vptr` does not hold",
     RuleCacheLines "rule-cache-lines" "`max-cache-lines` does not hold",
-    AllowUnused "allow-unused" "An allowance matches no finding",
+    AllowUnused "allow-unused" "An allowance matches no finding, or an opaque type no class",
     OdrViolation "odr-violation" "One file has two layouts for one class",
     LayoutMismatch "layout-mismatch" "A binary and a library that it uses lay out a type differently",
     VtableMismatch "vtable-mismatch" "A binary and a library that it uses disagree about a vtable",
     CopySizeMismatch "copy-size-mismatch" "A copy relocation has another size than the library's object",
     StringAbiMix "string-abi-mix" "Both ABIs of `std::string` meet",
     SymbolMissing "symbol-missing" "No loaded file defines a vtable, typeinfo, function or variable that is needed",
-    LibraryMissing "library-missing" "A needed library was not found",
+    VersionMissing "version-missing" "A library lacks a symbol version that is needed",
+    LibraryMissing "library-missing" "A needed library was not found, or only for another machine",
 }
 
 impl FindingId {
-    pub fn parse(id: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|known| known.as_str() == id)
-    }
-
     pub fn is_from_diff(self) -> bool {
         self < Self::RuleUnmatched
     }

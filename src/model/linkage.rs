@@ -1,6 +1,9 @@
 //! What `audit` judges: what a binary gives to the dynamic linker and asks of it, and how its units differ.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::surface::Surface;
 
@@ -15,17 +18,26 @@ pub struct Variant {
 pub struct Linkage {
     /// The file as it is shown.
     pub file: String,
-    /// Nothing loads a program, so it has only its own libraries to draw on.
-    pub is_program: bool,
     pub imports: Vec<Import>,
     /// By name, each version of it.
-    pub exports: BTreeMap<String, Vec<Definition>>,
+    pub exports: FxHashMap<Box<str>, Vec<Definition>>,
+    /// The versions that it defines, in order.
+    pub versions: Vec<String>,
+    pub needed_versions: Vec<NeededVersion>,
+}
+
+/// A version without which a file does not load.
+#[derive(Debug)]
+pub struct NeededVersion {
+    /// The name by which it needs the library that must define it.
+    pub library: String,
+    pub name: String,
 }
 
 #[derive(Debug)]
 pub struct Import {
-    pub name: String,
-    pub version: Option<String>,
+    pub name: Box<str>,
+    pub version: Option<Arc<str>>,
     pub is_optional: bool,
     /// For a copy relocation, the room that the program reserves.
     pub copy_size: Option<u64>,
@@ -33,15 +45,20 @@ pub struct Import {
 
 #[derive(Debug)]
 pub struct Definition {
-    pub version: Option<String>,
+    pub version: Option<Arc<str>>,
+    /// Whether it is an older version, which new links do not get.
+    pub superseded: bool,
+    pub weak: bool,
     pub size: u64,
 }
 
 impl Linkage {
-    /// What an import would bind to here. A side without a version takes any.
+    /// What an import would bind to here. One without a version gets the library's first version, or else its current one.
     pub fn definition(&self, import: &Import) -> Option<&Definition> {
-        let fits =
-            |own: &&Definition| own.version.is_none() || import.version.is_none() || own.version == import.version;
-        self.exports.get(&import.name)?.iter().find(fits)
+        let definitions = self.exports.get(&import.name)?;
+        let wanted = import.version.as_deref().or(self.versions.first().map(String::as_str));
+        let fits = |own: &&Definition| own.version.is_none() || own.version.as_deref() == wanted;
+        let current = || definitions.iter().find(|own| import.version.is_none() && !own.superseded);
+        definitions.iter().find(fits).or_else(current)
     }
 }

@@ -17,7 +17,7 @@ mod vtable;
 pub use class::{Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr};
 pub use coverage::{Coverage, Gap};
 pub use evidence::{Evidence, Knowledge};
-pub use finding::{Finding, Findings, Harm, Row, Severity, SideBySide, Verdict};
+pub use finding::{Finding, Findings, Harm, Row, Severity, SharedCause, SideBySide, Verdict};
 pub use finding_id::FindingId;
 pub use views::{
     Call, Cast, ConstructionStep, Derived, Descendants, Expansion, Inheritance, Inspection, MemberPointer, Overrider,

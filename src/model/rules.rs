@@ -5,7 +5,8 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use wildmatch::WildMatch;
 
 use super::{FindingId, Source};
 
@@ -18,12 +19,49 @@ pub struct Config {
     pub schema_version: Option<u32>,
     /// The snapshot to compare with, relative to this file.
     pub baseline: Option<PathBuf>,
+    /// The folders of the installed headers, relative to this file.
+    #[serde(default)]
+    pub headers: Vec<PathBuf>,
+    /// Whether anything that was not checked fails the run.
+    #[serde(default)]
+    pub strict: bool,
     /// The bytes in a cache line; 64 if absent.
     pub cache_line: Option<NonZeroU64>,
     #[serde(default, rename = "class")]
     pub rules: Vec<Rule>,
     #[serde(default, rename = "allow")]
     pub allowances: Vec<Allowance>,
+    #[serde(default)]
+    pub opaque: Vec<OpaqueType>,
+    #[serde(default, rename = "library")]
+    pub libraries: Vec<LibraryEntry>,
+}
+
+/// One of several libraries that a config checks.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LibraryEntry {
+    /// The built library, relative to this file.
+    pub file: PathBuf,
+    /// The snapshot to compare it with, relative to this file.
+    pub baseline: Option<PathBuf>,
+    /// Its installed headers, in place of those at the top of this file.
+    #[serde(default)]
+    pub headers: Vec<PathBuf>,
+    #[serde(default, rename = "class")]
+    pub rules: Vec<Rule>,
+}
+
+/// Classes that clients hold only by pointer, although a header defines them.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OpaqueType {
+    /// A class as the command line takes it, or a glob.
+    pub name: String,
+    #[expect(dead_code, reason = "it is for the config's readers")]
+    pub reason: Option<String>,
+    #[serde(skip)]
+    pub source: Option<Source>,
 }
 
 /// What must hold for each class that `name` selects.
@@ -51,16 +89,55 @@ pub struct Rule {
     pub source: Option<Source>,
 }
 
-/// Findings that are accepted.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+/// Findings that are accepted: those that fit each key that is given. Each is a glob.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Allowance {
-    pub id: FindingId,
-    /// A finding's subject or its class, or a glob; any if absent.
+    #[schemars(with = "Option<String>")]
+    pub id: Option<IdPattern>,
+    /// A finding's subject or its class.
     pub subject: Option<String>,
+    /// The path, file name or SONAME of its library.
+    pub file: Option<String>,
+    /// The version of its symbols, or of all that lead to its type.
+    pub version: Option<String>,
     pub reason: String,
     #[serde(skip)]
     pub source: Option<Source>,
+}
+
+/// A finding's id, or a glob that fits some.
+#[derive(Debug, Clone)]
+pub struct IdPattern {
+    pub text: String,
+    pub ids: Vec<FindingId>,
+}
+
+impl IdPattern {
+    /// `None` if it fits no id.
+    pub fn parse(text: &str) -> Option<Self> {
+        let glob = WildMatch::new(text);
+        let ids: Vec<_> = FindingId::ALL.iter().copied().filter(|id| glob.matches(id.as_str())).collect();
+        (!ids.is_empty()).then(|| Self { text: text.to_owned(), ids })
+    }
+}
+
+impl<'de> Deserialize<'de> for IdPattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        Self::parse(&text).ok_or_else(|| serde::de::Error::unknown_variant(&text, FindingId::NAMES))
+    }
+}
+
+impl Allowance {
+    /// Whether it can cover an id of this sort.
+    pub fn may_cover(&self, is_such: impl Fn(FindingId) -> bool) -> bool {
+        self.id.as_ref().is_none_or(|pattern| pattern.ids.iter().copied().any(is_such))
+    }
+
+    pub fn is_for_damage(&self) -> bool {
+        !self.may_cover(|id| id != FindingId::FileDamaged)
+    }
 }
 
 impl Config {

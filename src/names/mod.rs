@@ -139,6 +139,28 @@ pub fn function_identifier(signature: &str) -> &str {
     signature.find(['(', '<']).map_or(signature, |end| &signature[..end])
 }
 
+/// The qualified name in a demangled symbol, without what stands before and after it: `geo::put<char>` in
+/// `int geo::put<char>(char*)`, and `Shape` in `vtable for Shape`.
+pub fn entity_name(readable: &str) -> &str {
+    let (mut start, mut depth) = (0, 0usize);
+    for (at, byte) in readable.bytes().enumerate() {
+        match byte {
+            b'o' if depth == 0 && (at == start || readable[..at].ends_with("::")) => {
+                if let Some(len) = operator_len(&readable[at..]) {
+                    let end = readable[at + len..].find('(').map_or(readable.len(), |end| at + len + end);
+                    return &readable[start..end];
+                }
+            }
+            b'(' if depth == 0 && !readable[at..].starts_with(ANONYMOUS_NAMESPACE) => return &readable[start..at],
+            b'<' | b'(' | b'[' | b'{' => depth += 1,
+            b'>' | b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            b' ' if depth == 0 => start = at + 1,
+            _ => {}
+        }
+    }
+    &readable[start..]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -154,6 +176,13 @@ mod tests {
     fn a_bare_identifier_has_no_scopes_or_arguments() {
         assert_eq!(stem("a::Map<b::K, int>::Node<c::V>"), "Node");
         assert_eq!(function_identifier("get<int>(long) const"), "get");
+    }
+
+    #[test]
+    fn an_entity_has_no_result_and_no_parameters() {
+        assert_eq!(entity_name("std::pair<int, int> geo::put<unsigned int>(char*) const"), "geo::put<unsigned int>");
+        assert_eq!(entity_name("geo::Box::operator()(int)"), "geo::Box::operator()");
+        assert_eq!(entity_name("vtable for geo::Shape"), "geo::Shape");
     }
 
     #[test]

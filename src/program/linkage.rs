@@ -2,23 +2,26 @@
 
 use std::path::Path;
 
-use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::loader::{Image, Input, Symbol};
 use crate::model::linkage::{Definition, Import, Linkage};
 
 /// This opens no debug information.
-pub fn read_linkage(path: &Path, diagnostics: &Diagnostics) -> Result<Linkage> {
-    let input = Input::open(path, diagnostics)?;
+pub fn read_linkage(path: &Path) -> Result<Linkage> {
+    let input = Input::open_single(path)?;
     let image = input.dynamic_image()?;
-    let mut linkage =
-        Linkage { file: path.display().to_string(), is_program: input.is_program(), ..Linkage::default() };
+    let mut linkage = Linkage {
+        file: path.display().to_string(),
+        versions: image.versions.clone(),
+        needed_versions: input.needed_versions()?,
+        ..Linkage::default()
+    };
     for (_, symbol) in image.symbols().filter(|(_, symbol)| symbol.dynamic) {
-        let (name, version) =
-            (symbol.name.to_string(), symbol.version.as_ref().map(|version| version.name.to_string()));
+        let (name, version) = (symbol.name.clone(), symbol.version.as_ref().map(|version| version.name.clone()));
         let copy_size = is_copy(&image, symbol).then_some(symbol.size);
         if symbol.defined && copy_size.is_none() {
-            linkage.exports.entry(name).or_default().push(Definition { version, size: symbol.size });
+            let (superseded, weak) = (symbol.is_superseded(), symbol.weak);
+            linkage.exports.entry(name).or_default().push(Definition { version, superseded, weak, size: symbol.size });
         } else {
             linkage.imports.push(Import { name, version, is_optional: symbol.weak && copy_size.is_none(), copy_size });
         }

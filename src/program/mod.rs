@@ -1,6 +1,5 @@
 //! A binary with its debug information and its libraries: what classes and surfaces are looked up in.
 
-pub mod files;
 mod linkage;
 mod module;
 mod options;
@@ -16,7 +15,7 @@ use resolver::Resolver;
 
 use crate::definitions::DebugInfo;
 use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::itanium::scanner::Directory;
 use crate::itanium::vtable::{Lengths, Stripped, Tables, recover};
 use crate::loader::{Input, NamedFiles};
@@ -33,9 +32,7 @@ pub struct Program {
 
 impl Program {
     pub fn load(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
-        if let Some(folder) = options.sysroot.iter().chain(&options.debug_dirs).find(|folder| !folder.is_dir()) {
-            return Err(Error::file(folder, "no such folder; check the path given to --sysroot or --debug-dir"));
-        }
+        options.check_folders()?;
         Self::of_input(Input::open(path, diagnostics)?, options, diagnostics)
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::error::{Error, Result};
 use crate::loader::{SearchPaths, debug_files_of};
 
 /// Where to look for the files that belong to a binary.
@@ -28,7 +29,21 @@ impl Options {
         Self { debug_files: debug_files_of(path, &self.debug_files), ..self.clone() }
     }
 
+    pub(crate) fn check_folders(&self) -> Result<()> {
+        match self.sysroot.iter().chain(&self.debug_dirs).find(|folder| !folder.is_dir()) {
+            Some(folder) => {
+                Err(Error::file(folder, "no such folder; check the path given to --sysroot or --debug-dir"))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn search_paths(&self) -> SearchPaths {
-        SearchPaths { sysroot: self.sysroot.clone(), debug_dirs: self.debug_dirs.clone(), debuginfod: self.debuginfod }
+        SearchPaths {
+            sysroot: self.sysroot.clone(),
+            debug_dirs: self.debug_dirs.clone(),
+            debuginfod: self.debuginfod,
+            overlays: Vec::new(),
+        }
     }
 }

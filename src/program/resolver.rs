@@ -16,7 +16,7 @@ use crate::itanium::mangling;
 use crate::itanium::scanner::{Typeinfo, TypeinfoRef};
 use crate::itanium::vtable::{ClassSource, Sources};
 use crate::limits;
-use crate::loader::{Address, SearchPaths};
+use crate::loader::{Address, LibrarySearch, SearchPaths};
 use crate::model::Knowledge;
 use crate::names;
 
@@ -186,8 +186,11 @@ impl Resolver {
     /// The needed libraries in the order of symbol lookup, each opened when it is reached.
     fn libraries(&self) -> impl Iterator<Item = &(Module, String)> {
         let find = |paths| {
-            let needed = self.own.input.needed_libraries(paths, &[]).into_iter();
-            needed.filter_map(|needed| Some(Library { path: needed.path?, opened: OnceLock::new() })).collect()
+            let needed = self.own.input.needed_libraries(&LibrarySearch::new(paths), &mut |_| None);
+            let needed = needed.map_err(|refusal| self.diagnostics.warn_of(&refusal)).unwrap_or_default().into_iter();
+            needed
+                .filter_map(|needed| Some(Library { path: needed.path()?.to_owned(), opened: OnceLock::new() }))
+                .collect()
         };
         let all = self.paths.iter().flat_map(move |paths| {
             self.libraries.get_or_init(|| find(paths)).iter().map(move |library| (library, paths))

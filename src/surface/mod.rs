@@ -2,6 +2,7 @@
 
 mod entities;
 mod exports;
+mod interface;
 mod namesakes;
 mod privacy;
 mod scalars;
@@ -15,6 +16,7 @@ mod walk;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use interface::Interface;
 pub use namesakes::{links_by, variants};
 use sight::{Sight, StandardLibrary};
 use walk::Walk;
@@ -48,6 +50,21 @@ pub fn whole(catalog: &Catalog) -> Surface {
     let is_headerless = surface.classes.is_empty() && surface.enums.is_empty();
     let hides_types = surface.types.values().any(|ty| *ty == Type::Private);
     if is_headerless && hides_types { walk(Sight::Doubtful) } else { surface }
+}
+
+/// The exports and the types of the installed headers. `None` if those are not this binary's headers.
+pub fn public(catalog: &Catalog, interface: Interface) -> Option<Surface> {
+    let mut exports = exports::read(&catalog.program);
+    interface.require_declared_instances(&mut exports);
+    let types = interface.public_types(catalog);
+
+    let walk = Walk::new(catalog, Sight::Headers, exports.standard_library).within(interface);
+    let mut surface = walk.through(&exports, types.classes, types.enums);
+    // One that is a member's type goes by that member already.
+    let entered: BTreeSet<_> = surface.enums.values().map(|shape| shape.source.clone()).collect();
+    surface.enums.extend(types.unnamed_enums.into_iter().filter(|(_, shape)| !entered.contains(&shape.source)));
+    interface.record_in(&mut surface);
+    interface.fits(&surface, types.has_installed).then_some(surface)
 }
 
 /// The surface with the classes that the queries name, whether clients see them or not.

@@ -8,18 +8,19 @@ use rustc_hash::FxHashMap;
 use super::sight::{Sight, StandardLibrary};
 use super::walk::Walk;
 use crate::classes::{Catalog, Found, Origin, Shown};
-use crate::definitions::{ClassId, Compiler, DebugInfo};
-use crate::itanium::mangling::symbols::is_local_to_file;
+use crate::definitions::{ClassId, DebugInfo};
+use crate::itanium::mangling::symbols::{is_local_to_file, is_mangled};
 use crate::model::linkage::Variant;
 use crate::{limits, names};
 
 /// The first variant has each such class's first definition, the second its second, and so on.
 pub fn variants(catalog: &Catalog) -> Vec<Variant> {
     let Some(debug) = catalog.program.debug_info() else { return Vec::new() };
+    let has_cxx = catalog.program.own().image.symbols().any(|(_, symbol)| is_mangled(&symbol.name));
     let mut layers = vec![Vec::new(); limits::CLASS_VARIANTS];
     for namesakes in repeated_names(catalog, debug).chunk_by(|a, b| a.class.name == b.class.name) {
         let first = &namesakes[0];
-        let rivals: Vec<_> = namesakes[1..].iter().filter(|other| are_one_type(debug, first, other)).collect();
+        let rivals: Vec<_> = namesakes[1..].iter().filter(|other| are_one_type(debug, has_cxx, first, other)).collect();
         if rivals.is_empty() {
             continue;
         }
@@ -62,14 +63,14 @@ pub fn links_by(catalog: &Catalog, class: &str) -> bool {
 }
 
 /// C lets each unit have its own `struct node`, and an ABI tag tells classes apart only in their symbols.
-fn are_one_type(debug: &dyn DebugInfo, a: &Found, b: &Found) -> bool {
+fn are_one_type(debug: &dyn DebugInfo, has_cxx: bool, a: &Found, b: &Found) -> bool {
     let Some((first, second)) = a.definition.zip(b.definition) else { return false };
     let file = |found: &Found| Some(Path::new(&found.class.source()?.file).file_name()?.to_owned());
-    !differ_in_tags(debug, first, second) && (file(a) == file(b) || !is_c(debug, first) && !is_c(debug, second))
-}
-
-fn is_c(debug: &dyn DebugInfo, class: ClassId) -> bool {
-    debug.compiler(class).is_some_and(Compiler::is_c) || debug.unit_name(class).is_some_and(|name| name.ends_with(".c"))
+    match [first, second].map(|class| debug.is_in_c(class).unwrap_or(!has_cxx)) {
+        [true, true] => false,
+        [false, false] => !differ_in_tags(debug, first, second),
+        _ => file(a) == file(b),
+    }
 }
 
 fn differ_in_tags(debug: &dyn DebugInfo, first: ClassId, second: ClassId) -> bool {

@@ -4,27 +4,45 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::interface::Interface;
 use super::sight::{is_named_as_private, is_private_header, is_source_file};
 use crate::classes::Found;
 use crate::definitions::{DebugInfo, TypeForm, TypeId};
 use crate::error::Parsed;
+use crate::headers::Publicity;
 use crate::itanium::layout::ClassDef;
+use crate::model::Source;
 use crate::names::ANONYMOUS_NAMESPACE;
 use crate::program::Program;
 
 pub struct Privacy<'a> {
     program: &'a Program,
+    interface: Option<Interface<'a>>,
     /// By the address of a class's definition.
     private: FxHashMap<usize, bool>,
     with_private_argument: FxHashMap<TypeId, bool>,
 }
 
 impl<'a> Privacy<'a> {
-    pub fn new(program: &'a Program) -> Self {
-        Self { program, private: FxHashMap::default(), with_private_argument: FxHashMap::default() }
+    pub fn new(program: &'a Program, interface: Option<Interface<'a>>) -> Self {
+        Self { program, interface, private: FxHashMap::default(), with_private_argument: FxHashMap::default() }
     }
 
-    /// A source file defines it, or it is a template that holds such a class in place.
+    pub fn interface(&self) -> Option<Interface<'a>> {
+        self.interface
+    }
+
+    /// Of a class or an enum, by the file that defines it. Unless the installed headers are known, any header counts.
+    pub fn publicity(&self, name: &str, source: Option<&Source>) -> Publicity {
+        let publicity = match self.interface {
+            Some(interface) => interface.publicity(name, source),
+            None if source.is_some_and(is_source_file) => Publicity::Elsewhere,
+            None => Publicity::Installed,
+        };
+        if source.is_some_and(is_private_header) { publicity.min(Publicity::Perhaps) } else { publicity }
+    }
+
+    /// No public header defines it, or it is a template that holds such a class in place.
     pub fn is_private(&mut self, class: &Arc<ClassDef>) -> bool {
         let identity = Arc::as_ptr(class).addr();
         if let Some(known) = self.private.get(&identity) {
@@ -33,7 +51,7 @@ impl<'a> Privacy<'a> {
         let bases = class.bases.iter().map(|base| &base.class);
         let mut parts = bases.chain(class.fields.iter().filter_map(|field| field.class()));
         let is_private = class.name.starts_with(ANONYMOUS_NAMESPACE)
-            || class.source().is_some_and(is_source_file)
+            || self.publicity(&class.name, class.source()) == Publicity::Elsewhere
             || class.name.contains('<') && parts.any(|part| self.is_private(part));
         self.private.insert(identity, is_private);
         is_private
@@ -46,9 +64,9 @@ impl<'a> Privacy<'a> {
     /// Whether there is a sign that clients do not see it.
     pub fn is_doubted(&mut self, found: &Found) -> bool {
         self.is_private(&found.class)
-            || found.class.source().is_some_and(is_private_header)
+            || self.publicity(&found.class.name, found.class.source()) < Publicity::Installed
             || is_named_as_private(&found.class.name)
-            || self.is_defined_apart(found)
+            || self.interface.is_none() && self.is_defined_apart(found)
     }
 
     /// A nested class that another file defines than the class around it is a pimpl, as a rule.

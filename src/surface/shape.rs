@@ -40,6 +40,7 @@ pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
         arguments: Vec::new(),
         dynamic: definition.is_dynamic || !class.vptrs.is_empty(),
         source: class.source.clone(),
+        part_sources: Default::default(),
     }
 }
 

@@ -110,9 +110,12 @@ fn nature_of(
         () => defaulted,
     };
     // Several that differ have constraints, as a rule, and nothing tells which is eligible.
-    of_kinds(members, &[kind])
-        .filter_map(each)
-        .reduce(|first, other| if first == other { first } else { Nature::Unknown })
+    let overload = |takes_const: bool| {
+        let alike = members.iter().filter(|member| member.kind == kind && member.takes_const == takes_const);
+        alike.filter_map(each).reduce(|first, other| if first == other { first } else { Nature::Unknown })
+    };
+    // The worse of two overloads decides, unless it is deleted.
+    [true, false].into_iter().filter_map(overload).max_by_key(|nature| (*nature != Nature::Deleted, *nature))
 }
 
 #[cfg(test)]
@@ -120,7 +123,7 @@ mod tests {
     use super::*;
 
     fn provided(kind: SpecialKind) -> SpecialMember {
-        SpecialMember { kind, is_private: false, is_deleted: false, is_user_provided: true }
+        SpecialMember { kind, takes_const: true, is_private: false, is_deleted: false, is_user_provided: true }
     }
 
     fn defaulted(kind: SpecialKind) -> SpecialMember {
@@ -166,6 +169,11 @@ mod tests {
         assert_eq!(is_trivial(&[provided(MaybeCopy)]), None);
         assert_eq!(is_trivial(&[provided(MaybeCopy), defaulted(Copy)]), Some(true));
         assert_eq!(is_trivial(&[provided(Copy), defaulted(Copy)]), None);
+    }
+
+    #[test]
+    fn a_copy_from_a_mutable_object_counts_beside_the_usual_one() {
+        assert_eq!(is_trivial(&[defaulted(Copy), SpecialMember { takes_const: false, ..provided(Copy) }]), Some(false));
     }
 
     #[test]

@@ -8,7 +8,7 @@ const ARCHITECTURE: &str = include_str!("../../docs/architecture.md");
 
 /// Crates that know a file format or the terminal, and the only folders that may name them.
 const CONFINED_CRATES: [(&str, &[&str]); 3] =
-    [("gimli", &["dwarf", "loader/elf"]), ("object", &["loader/elf"]), ("clap", &["cli"])];
+    [("gimli", &["dwarf", "loader/elf"]), ("object", &["loader/elf", "packages"]), ("clap", &["cli"])];
 
 /// One row of the table.
 struct Layer {

@@ -1,21 +1,27 @@
 //! Drives `audit`: loads files as processes would, and has them judged alone and against each other.
 
+mod linker;
 mod process;
 mod shared_types;
+mod subjects;
 mod variants;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use process::{Processes, Provider};
+use process::{FileIndex, Loaded, Processes};
 use shared_types::SharedTypes;
+use subjects::Subjects;
 
+use super::trees::{BinaryKind, with_debug_packages};
 use crate::classes::Catalog;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
+use crate::loader::Input;
 use crate::model::surface::Surface;
 use crate::model::{Findings, Gap};
-use crate::program::{Options, files};
+use crate::packages::Unpacked;
+use crate::program::Options;
 use crate::prose::counted;
 
 /// The C and C++ runtimes, whose types differ inside and outside by design. Their symbols are checked all the same.
@@ -23,24 +29,33 @@ const RUNTIMES: [&str; 7] =
     ["libc.so", "libm.so", "ld-linux", "libgcc_s.so", "libstdc++.so", "libc++.so", "libc++abi.so"];
 
 pub fn audit(arguments: &[PathBuf], options: &Options, diagnostics: &Diagnostics) -> Result<Findings> {
-    let files = files::binaries(arguments, diagnostics)?;
-    let processes = Processes::load(&files, &options.search_paths(), diagnostics)?;
+    options.check_folders()?;
+    let mut unpacked = Unpacked::default();
+    let subjects = Subjects::of(arguments, &mut unpacked, diagnostics)?;
+    let options = &subjects.with_debug_files(&with_debug_packages(options, &mut unpacked, diagnostics)?);
+    let processes = Processes::load(&subjects, options.search_paths(), diagnostics)?;
+    let (report, bindings) = linker::link_all(&processes, diagnostics);
 
-    let (report, tally) = (processes.link(), LayoutTally::default());
-    let mut auditor = Auditor { options, diagnostics, report, tally, surfaces: BTreeMap::new() };
-    for file in &files {
-        let binary = auditor.load(file)?;
-        auditor.within(file, &binary);
-        for library in processes.providers(file).iter().filter(|library| !is_runtime(library.path)) {
-            auditor.against(&binary, library)?;
+    let mut auditor =
+        Auditor { options, diagnostics, report, tally: LayoutTally::default(), surfaces: BTreeMap::new() };
+    for (index, file) in processes.files.iter().enumerate().filter(|(_, file)| file.is_audited) {
+        let Some(binary) = auditor.within(Input::open_single(&file.path))? else { continue };
+        for (&provider, symbols) in bindings.get(&index).into_iter().flatten() {
+            auditor.against(&binary, file, (provider, &processes.files[provider]), symbols)?;
         }
+    }
+    for file in subjects.files.iter().filter(|file| file.binary.kind == BinaryKind::Unloadable) {
+        auditor.within(Input::open(&file.binary.path, diagnostics))?;
+    }
+    for ((name, _), objects) in subjects.object_groups() {
+        auditor.within(Input::objects(if objects.len() == 1 { &objects[0] } else { &name }, &objects))?;
     }
     let Auditor { mut report, tally, .. } = auditor;
     tally.add_to(&mut report);
 
     if report.checked.is_empty() && report.findings.is_empty() && diagnostics.warnings().is_empty() {
         return Err(Error::file(
-            &files[0],
+            &arguments[0],
             "has no debug information and needs no library, so there is nothing to audit; build it with -g",
         ));
     }
@@ -57,34 +72,58 @@ struct Auditor<'a> {
     report: Findings,
     tally: LayoutTally,
     /// Of the libraries, which many files may need.
-    surfaces: BTreeMap<PathBuf, Surface>,
+    surfaces: BTreeMap<FileIndex, Option<Surface>>,
 }
 
 impl Auditor<'_> {
-    fn load(&self, file: &Path) -> Result<Catalog> {
-        Catalog::load_alone(file, &self.options.only_for(file), self.diagnostics)
+    /// A damaged file costs a warning. A debug file that does not fit is the user's mistake.
+    fn load(&self, input: Result<Input>) -> Result<Option<Catalog>> {
+        let loaded = input.and_then(|input| {
+            let options = self.options.only_for(&input.path);
+            Catalog::alone(input, &options, self.diagnostics)
+        });
+        match loaded {
+            Err(damage) if self.options.debug_files.is_empty() => {
+                self.diagnostics.warn_of(&damage);
+                Ok(None)
+            }
+            loaded => loaded.map(Some),
+        }
     }
 
-    fn within(&mut self, file: &Path, binary: &Catalog) {
+    fn within(&mut self, input: Result<Input>) -> Result<Option<Catalog>> {
+        let Some(binary) = self.load(input)? else { return Ok(None) };
+        let file = binary.program.path().display().to_string();
         if binary.program.debug_info().is_some() {
             self.tally.files_with_debug_info += 1;
-            variants::report_rival_layouts(binary, &mut self.report);
+            self.report.extend(variants::rival_layouts(&binary).in_file(&file));
         } else {
-            self.tally.without_debug_info.insert(file.display().to_string());
+            self.tally.without_debug_info.insert(file);
         }
+        Ok(Some(binary))
     }
 
-    fn against(&mut self, client: &Catalog, library: &Provider) -> Result<()> {
-        if !self.surfaces.contains_key(library.path) {
-            self.surfaces.insert(library.path.to_owned(), crate::surface::whole(&self.load(library.path)?));
+    fn against(
+        &mut self,
+        binary: &Catalog,
+        client: &Loaded,
+        (index, library): (FileIndex, &Loaded),
+        symbols: &BTreeSet<&str>,
+    ) -> Result<()> {
+        if is_runtime(&library.path) {
+            return Ok(());
         }
-        let surface = &self.surfaces[library.path];
+        if !self.surfaces.contains_key(&index) {
+            let surface = self.load(Input::open_single(&library.path))?.map(|library| crate::surface::whole(&library));
+            self.surfaces.insert(index, surface);
+        }
+        let Some(surface) = &self.surfaces[&index] else { return Ok(()) };
         if !surface.evidence.dwarf {
-            self.tally.without_debug_info.insert(library.path.display().to_string());
+            self.tally.without_debug_info.insert(library.linkage.file.clone());
         }
-        if let Some(shared) = SharedTypes::between(client, library, surface) {
+        if let Some(shared) = SharedTypes::between(binary, [&client.linkage, &library.linkage], symbols, surface) {
             self.tally.shared_types += shared.compared();
-            self.report.extend(shared.findings());
+            self.report.extend(shared.findings().in_file(&client.linkage.file));
         }
         Ok(())
     }
@@ -107,9 +146,10 @@ impl LayoutTally {
         if self.shared_types > 0 {
             report.checked.push(counted(self.shared_types, "shared type"));
         }
-        for file in &self.without_debug_info {
-            let cure = "build it with -g, or install its debug package";
-            report.skip(Gap::new(format!("the layouts in {file}"), "it has no debug information", cure));
+        if !self.without_debug_info.is_empty() {
+            let what = format!("the layouts in {}", counted(self.without_debug_info.len(), "file"));
+            let cure = "build with -g, or install the debug packages";
+            report.skip(Gap::new(what, "there is no debug information", cure).about(&self.without_debug_info));
         }
     }
 }

@@ -1,186 +1,178 @@
 //! The files that would be loaded together.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::compare::linking::{Scope, link};
-use crate::demangle::is_made_by_compiler;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::subjects::{Subject, Subjects};
+use crate::commands::trees::BinaryKind;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
-use crate::loader::{Input, Machine, SearchPaths, real_path};
+use crate::loader::{Input, LibraryPlace, LibrarySearch, Needed, SearchPaths, real_path};
 use crate::model::linkage::Linkage;
-use crate::model::{Finding, FindingId, Findings, Gap, Severity};
 use crate::program::read_linkage;
-use crate::prose::{counted, some_of};
 
-struct Loaded {
-    path: PathBuf,
-    linkage: Linkage,
+/// An index into [`Processes::files`].
+pub type FileIndex = usize;
+
+pub struct Loaded {
+    pub path: PathBuf,
+    pub linkage: Linkage,
+    pub is_audited: bool,
 }
 
 /// One audited file with its libraries.
-struct Process {
-    /// Indices of files in the order of lookup, the audited one first.
-    files: Vec<usize>,
-    missing: Vec<String>,
-    machine: Machine,
+pub struct Process {
+    /// In the order of lookup, the audited one first.
+    pub files: Vec<FileIndex>,
+    /// By the name that each is needed by.
+    pub libraries: FxHashMap<String, FileIndex>,
+    /// The libraries that the dynamic linker would not find, or could not load.
+    pub faults: Vec<Needed>,
+    /// The libraries that lie in the same folder or package, where only `LD_LIBRARY_PATH` would find them.
+    pub off_the_path: Vec<String>,
+    /// Whether every library is there, be it as a stand-in.
+    pub is_complete: bool,
+    pub is_program: bool,
+    pub machine: String,
 }
 
-impl Process {
-    fn audited(&self) -> usize {
-        self.files[0]
-    }
-}
-
-/// A file that an audited one binds to.
-pub struct Provider<'a> {
-    pub path: &'a Path,
-    /// The symbols that the two share.
-    pub symbols: BTreeSet<&'a str>,
-}
-
-#[derive(Default)]
 pub struct Processes {
-    files: Vec<Loaded>,
-    by_identity: BTreeMap<PathBuf, usize>,
-    processes: Vec<Process>,
+    pub files: Vec<Loaded>,
+    /// One for each program, and then one for each library that no program loads.
+    pub processes: Vec<Process>,
 }
 
 impl Processes {
-    /// The audited files' folders are searched for libraries, as if `LD_LIBRARY_PATH` named them.
-    pub fn load(audited: &[PathBuf], paths: &SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
-        let folders: BTreeSet<_> = audited.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
-        let inputs = audited.iter().filter_map(|file| Input::open_single(file).ok());
-        let loadable: Vec<_> = inputs.filter(Input::is_loadable).collect();
+    pub fn load(subjects: &Subjects, paths: SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
+        let overlays = subjects.trees.values().map(|tree| tree.root.clone()).collect();
+        let mut loader = ProcessLoader::new(subjects, LibrarySearch::new(&SearchPaths { overlays, ..paths }));
+        let of_kind = |kind| subjects.files.iter().filter(move |file| file.binary.kind == kind);
 
-        // The audited files are taken in first, so that they keep the names that the user gave them.
-        let mut all = Self::default();
-        for input in &loadable {
-            all.index(&input.path, diagnostics)?;
-        }
-        for input in &loadable {
-            let beside = input.path.parent().map(Path::to_owned);
-            let dirs: Vec<_> = beside.into_iter().chain(folders.iter().cloned()).collect();
-            let files = vec![all.index(&input.path, diagnostics)?];
-            let mut process = Process { files, missing: Vec::new(), machine: input.machine() };
-            for needed in input.needed_libraries(paths, &dirs) {
-                match needed.path {
-                    Some(path) => process.files.push(all.index(&path, diagnostics)?),
-                    None => process.missing.push(needed.name),
-                }
-            }
-            all.processes.push(process);
-        }
-        Ok(all)
-    }
-
-    fn index(&mut self, path: &Path, diagnostics: &Diagnostics) -> Result<usize> {
-        let index = *self.by_identity.entry(real_path(path)).or_insert(self.files.len());
-        if index == self.files.len() {
-            self.files.push(Loaded { path: path.to_owned(), linkage: read_linkage(path, diagnostics)? });
-        }
-        Ok(index)
-    }
-
-    fn is_program(&self, process: &Process) -> bool {
-        self.files[process.audited()].linkage.is_program
-    }
-
-    /// A library may be a plugin, so after its own libraries come all that the other audited files load.
-    fn lookup_order(&self, process: &Process) -> Vec<usize> {
-        let others =
-            self.processes.iter().filter(|other| !self.is_program(process) && other.machine == process.machine);
-        let mut seen = BTreeSet::new();
-        process
-            .files
-            .iter()
-            .chain(others.flat_map(|other| &other.files))
-            .copied()
-            .filter(|file| seen.insert(*file))
-            .collect()
-    }
-
-    fn scope(&self, process: &Process) -> Scope<'_> {
-        let files = self.lookup_order(process).into_iter().map(|file| &self.files[file].linkage).collect();
-        Scope { files, is_complete: process.missing.is_empty(), is_closed: self.is_program(process) }
-    }
-
-    /// Binds every import of each audited file, and of the libraries that an audited program loads.
-    pub fn link(&self) -> Findings {
-        let mut report = Findings::default();
-        let (mut judged, mut imports) = (BTreeSet::new(), 0);
-        let mut users_of_missing = BTreeMap::<_, Vec<_>>::new();
-
-        // A file is judged once, and best in a program, whose scope is closed.
-        let (programs, libraries): (Vec<_>, Vec<_>) =
-            self.processes.iter().partition(|process| self.is_program(process));
-        for process in programs.into_iter().chain(libraries) {
-            let scope = self.scope(process);
-            let members = if scope.is_closed { &process.files[..] } else { &process.files[..1] };
-            for file in members.iter().filter(|file| judged.insert(**file)).map(|file| &self.files[*file].linkage) {
-                report.findings.extend(link(file, &scope));
-                imports += imports_checked(file, &scope);
-            }
-
-            let audited = &self.files[process.audited()].linkage.file;
-            for library in &process.missing {
-                users_of_missing.entry(library).or_default().push(audited);
-            }
-            if !scope.is_complete {
-                let missing = some_of(&process.missing);
-                let cure = "audit them together, or give --sysroot";
-                report.skip(Gap::new(
-                    format!("missing symbols of {audited}"),
-                    format!("{missing} cannot be found"),
-                    cure,
-                ));
+        let mut processes =
+            of_kind(BinaryKind::Program).map(|file| loader.process(file)).collect::<Result<Vec<_>>>()?;
+        let in_programs: FxHashSet<_> = processes.iter().flat_map(|process| process.files.clone()).collect();
+        for library in of_kind(BinaryKind::Library) {
+            if !in_programs.contains(&loader.index(&library.binary.path)) {
+                processes.push(loader.process(library)?);
             }
         }
 
-        report.findings.extend(users_of_missing.iter().map(|(library, users)| library_missing(library, users)));
-        report.coverage.checked += imports;
-        if imports > 0 {
-            report.checked.push(format!("{} in {}", counted(imports, "import"), counted(judged.len(), "file")));
-        }
-        report
-    }
-
-    /// The files that an audited one binds to, each with the symbols that it provides.
-    pub fn providers(&self, audited: &Path) -> Vec<Provider<'_>> {
-        let index = self.by_identity.get(&real_path(audited));
-        let Some(process) = self.processes.iter().find(|process| process.files.first() == index) else {
-            return Vec::new();
+        let read = |(index, path): (usize, PathBuf)| {
+            let linkage = read_linkage(&path).map_err(|damage| diagnostics.warn_of(&damage)).ok();
+            (
+                linkage.is_some(),
+                Loaded { linkage: linkage.unwrap_or_default(), path, is_audited: index < loader.audited.len() },
+            )
         };
-        let (order, scope, client) =
-            (self.lookup_order(process), self.scope(process), &self.files[process.audited()].linkage);
-        let mut providers = BTreeMap::<_, BTreeSet<_>>::new();
-        for import in &client.imports {
-            if let Some((place, _)) = scope.bind(client, import) {
-                providers.entry(place).or_default().insert(import.name.as_str());
-            }
+        let (is_read, files): (Vec<_>, _) = loader.paths.clone().into_par_iter().enumerate().map(read).unzip();
+        for process in &mut processes {
+            process.is_complete &= process.files.iter().all(|file| is_read[*file]);
         }
-        // Both have the tables of a class whose functions are all inline, and the dynamic linker makes them one.
-        for (place, symbols) in &mut providers {
-            let is_shared =
-                |name: &&String| is_made_by_compiler(name) && scope.files[*place].exports.contains_key(*name);
-            symbols.extend(client.exports.keys().filter(is_shared).map(String::as_str));
-        }
-        providers
-            .into_iter()
-            .map(|(place, symbols)| Provider { path: &self.files[order[place]].path, symbols })
-            .collect()
+        Ok(Self { files, processes })
     }
 }
 
-/// While a library is missing, nothing is known of an import that binds to no other.
-fn imports_checked(file: &Linkage, scope: &Scope) -> usize {
-    file.imports.iter().filter(|import| scope.is_complete || scope.bind(file, import).is_some()).count()
+struct ProcessLoader<'a> {
+    search: LibrarySearch,
+    /// The first files, so that they keep the names that the user gave them.
+    audited: Vec<&'a Subject>,
+    paths: Vec<PathBuf>,
+    /// By each path that a file was opened by, and by its real one.
+    indices: FxHashMap<PathBuf, FileIndex>,
+    /// The audited libraries, by SONAME and by file name.
+    by_name: FxHashMap<String, Vec<FileIndex>>,
 }
 
-fn library_missing(library: &str, users: &[&String]) -> Finding {
-    let message = format!(
-        "is needed by {}, but was not found: it fails to load unless the library is elsewhere; audit them together, or give --sysroot",
-        some_of(users)
-    );
-    Finding::new(FindingId::LibraryMissing, Severity::Risky, library, message)
+impl<'a> ProcessLoader<'a> {
+    fn new(subjects: &'a Subjects, search: LibrarySearch) -> Self {
+        let is_loadable = |file: &&Subject| matches!(file.binary.kind, BinaryKind::Program | BinaryKind::Library);
+        let audited: Vec<_> = subjects.files.iter().filter(is_loadable).collect();
+        let mut loader = Self {
+            search,
+            audited: audited.clone(),
+            paths: Vec::new(),
+            indices: FxHashMap::default(),
+            by_name: FxHashMap::default(),
+        };
+        for Subject { binary, .. } in audited {
+            let index = loader.index(&binary.path);
+            let file_name = binary.path.file_name().map(|name| name.to_string_lossy().into_owned());
+            for name in
+                binary.soname.clone().into_iter().chain(file_name).filter(|_| binary.kind == BinaryKind::Library)
+            {
+                loader.by_name.entry(name).or_default().push(index);
+            }
+        }
+        loader
+    }
+
+    fn index(&mut self, path: &Path) -> FileIndex {
+        if let Some(known) = self.indices.get(path) {
+            return *known;
+        }
+        let index = *self.indices.entry(real_path(path)).or_insert(self.paths.len());
+        if index == self.paths.len() {
+            self.paths.push(path.to_owned());
+        }
+        self.indices.insert(path.to_owned(), index);
+        index
+    }
+
+    fn process(&mut self, subject: &Subject) -> Result<Process> {
+        let (mut faults, mut off_the_path) = (Vec::new(), Vec::new());
+        let mut substitute = |needed: &Needed| {
+            let (stand_in, is_intended) = self.stand_in(subject, needed).unzip();
+            let is_foreign = stand_in.is_some_and(|library| library.binary.machine != subject.binary.machine);
+            if needed.path().is_none() && is_intended != Some(true) && !is_foreign {
+                faults.push(needed.clone());
+            } else if needed.path().is_none() && stand_in.is_some_and(|library| library.argument == subject.argument) {
+                off_the_path.push(needed.name.clone());
+            }
+            stand_in.map(|library| library.binary.path.clone())
+        };
+        let needed = Input::open_single(&subject.binary.path)?.needed_libraries(&self.search, &mut substitute)?;
+
+        let mut process = Process {
+            files: vec![self.index(&subject.binary.path)],
+            libraries: FxHashMap::default(),
+            is_complete: needed.iter().all(|needed| needed.path().is_some()),
+            faults,
+            off_the_path,
+            is_program: subject.binary.kind == BinaryKind::Program,
+            machine: subject.binary.machine.clone(),
+        };
+        for needed in needed {
+            match needed.path().map(|path| self.index(path)) {
+                Some(index) => {
+                    process.files.extend((!process.files.contains(&index)).then_some(index));
+                    process.libraries.insert(needed.name, index);
+                }
+                None if process.faults.iter().all(|fault| fault.name != needed.name) => process.faults.push(needed),
+                None => {}
+            }
+        }
+        Ok(process)
+    }
+
+    /// The audited library to take where the dynamic linker would take none, and whether `LD_LIBRARY_PATH` is likely to
+    /// name it. It is not if the file has a search path of its own, which is meant to reach the libraries beside it.
+    fn stand_in(&self, user: &Subject, needed: &Needed) -> Option<(&'a Subject, bool)> {
+        let namesakes = self.by_name.get(&needed.name)?.iter().map(|index| self.audited[*index]);
+        let is_audited =
+            |path: &Path| self.indices.get(&real_path(path)).is_some_and(|index| *index < self.audited.len());
+        let nearness = |library: &&Subject| {
+            let shared = library.binary.path.iter().zip(&user.binary.path).take_while(|(a, b)| a == b).count();
+            (library.binary.machine == user.binary.machine, shared)
+        };
+        let nearest = namesakes.rev().max_by_key(nearness)?;
+        let is_intended = nearest.argument != user.argument || !needed.has_own_folders;
+        let is_usable = nearest.binary.machine == user.binary.machine;
+        match &needed.place {
+            LibraryPlace::At(path) => (is_intended && is_usable && !is_audited(path)).then_some((nearest, true)),
+            LibraryPlace::Damaged(_) => None,
+            LibraryPlace::ForOtherMachine(..) | LibraryPlace::Nowhere => Some((nearest, is_intended)),
+        }
+    }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::process::Provider;
 use crate::classes::Catalog;
-use crate::compare::Exposure;
 use crate::compare::conflicts::{View, conflicts, subclass_conflicts};
-use crate::model::surface::{Surface, split_version};
+use crate::compare::{Exposure, versions};
+use crate::demangle::is_made_by_compiler;
+use crate::model::linkage::Linkage;
+use crate::model::surface::Surface;
 use crate::model::{FindingId, Findings, Gap, Knowledge};
 use crate::prose::counted;
 
@@ -22,11 +23,22 @@ pub struct SharedTypes<'a> {
 
 impl<'a> SharedTypes<'a> {
     /// `None` where they share no type.
-    pub fn between(client: &'a Catalog, library: &Provider, in_library: &'a Surface) -> Option<Self> {
-        let imported = in_library.symbols.iter().filter(|(key, _)| library.symbols.contains(split_version(key).0));
-        let exposure = Exposure::from_symbols(in_library, imported);
-        let all_names = in_library.classes.keys().chain(in_library.enums.keys());
-        let names: BTreeSet<_> = all_names.map(String::as_str).filter(|name| exposure.reaches(name)).collect();
+    pub fn between(
+        client: &'a Catalog,
+        [own, library]: [&Linkage; 2],
+        imports: &BTreeSet<&str>,
+        in_library: &'a Surface,
+    ) -> Option<Self> {
+        if in_library.classes.is_empty() && in_library.enums.is_empty() {
+            return None;
+        }
+        // Both have the tables of a class whose functions are all inline, and the dynamic linker makes them one.
+        let merged = own.exports.keys().filter(|name| is_made_by_compiler(name) && library.exports.contains_key(*name));
+        let shared: BTreeSet<_> = imports.iter().copied().chain(merged.map(|name| &**name)).collect();
+        let exposure =
+            Exposure::from_symbols(in_library, shared.into_iter().flat_map(|name| versions(in_library, name)));
+        let is_shaped = |name: &&str| in_library.classes.contains_key(*name) || in_library.enums.contains_key(*name);
+        let names: BTreeSet<_> = exposure.types().filter(is_shaped).collect();
         if names.is_empty() {
             return None;
         }
@@ -36,7 +48,7 @@ impl<'a> SharedTypes<'a> {
             exposure,
             client,
             client_name: client.program.path().display().to_string(),
-            library_name: library.path.display().to_string(),
+            library_name: library.file.clone(),
             in_library,
         })
     }

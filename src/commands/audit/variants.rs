@@ -10,9 +10,10 @@ use crate::model::surface::Surface;
 use crate::model::{FindingId, Findings, Severity};
 
 /// Compares each later definition of a class with its first, and reports a class once.
-pub fn report_rival_layouts(binary: &Catalog, report: &mut Findings) {
+pub fn rival_layouts(binary: &Catalog) -> Findings {
+    let mut report = Findings::default();
     let variants = crate::surface::variants(binary);
-    let Some((first, others)) = variants.split_first() else { return };
+    let Some((first, others)) = variants.split_first() else { return report };
     let mut reported = BTreeSet::new();
     for other in others {
         let first_unit = |class: &str| first.units.get(class).cloned().unwrap_or_default();
@@ -35,6 +36,7 @@ pub fn report_rival_layouts(binary: &Catalog, report: &mut Findings) {
         }
         report.extend(found);
     }
+    report
 }
 
 /// `a.cc` and `b.cc` can each have a `struct Node` of their own, which does no harm while no symbol names it.

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::CheckRequest;
-use crate::commands::diff::compare_sides;
+use crate::commands::diff::{Comparison, compare_sides};
 use crate::commands::side::Side;
 use crate::commands::snapshot::{SnapshotRequest, snapshot};
 use crate::commands::store::write_file;
@@ -11,41 +10,64 @@ use crate::compare;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::formats::snapshot::to_text;
+use crate::headers::Headers;
 use crate::loader::is_binary;
 use crate::model::Findings;
+use crate::model::rules::OpaqueType;
 use crate::model::surface::Surface;
+use crate::program::Options;
 use crate::prose::{counted, some_of};
 
-pub fn compare_with(request: &CheckRequest, baseline: &Path, diagnostics: &Diagnostics) -> Result<Findings> {
-    if !baseline.exists() {
-        return Err(Error::file(baseline, "the baseline is missing; write it with --update"));
-    }
-    let open = |path| Side::open(path, request.options, diagnostics);
-    compare_sides(&open(baseline)?, &open(request.file)?, &[])
+pub struct Baseline<'a> {
+    pub path: &'a Path,
+    /// The binary that is held to it.
+    pub file: &'a Path,
+    pub headers: Option<&'a Headers>,
+    pub options: &'a Options,
+    pub diagnostics: &'a Diagnostics,
 }
 
-/// The new baseline is of the classes that the old one was asked for.
-pub fn update(request: &CheckRequest, baseline: &Path, diagnostics: &Diagnostics) -> Result<()> {
-    let CheckRequest { file, options, .. } = *request;
-    if is_binary(baseline) {
-        let cause = "is a binary, which --update would overwrite; name a snapshot as the baseline";
-        return Err(Error::file(baseline, cause));
+impl Baseline<'_> {
+    pub fn compare(&self, opaque: &[OpaqueType]) -> Result<Findings> {
+        let Self { path, file, headers, options, diagnostics } = *self;
+        if !path.exists() {
+            return Err(Error::file(path, "the baseline is missing; write it with --update"));
+        }
+        let sides = [Side::open(path, options, diagnostics)?, Side::open(file, options, diagnostics)?];
+        compare_sides(&sides, Comparison { classes: &[], headers: [headers; 2], opaque, diagnostics })
     }
 
-    // A baseline that cannot be read, as after a merge, is the very one to replace.
-    let old = Side::open(baseline, options, diagnostics).ok();
-    let classes = old.as_ref().map(Side::queries).unwrap_or_default();
-    let surface = snapshot(&SnapshotRequest { file, classes: &classes, options }, diagnostics)?;
-    if let Some(old) = old {
-        refuse_losses(&old.whole(), &surface, file, baseline, diagnostics)?;
-    }
+    /// The new baseline is of the classes that the old one was asked for.
+    pub fn update(&self) -> Result<()> {
+        let Self { path, file, headers, options, diagnostics } = *self;
+        if is_binary(path) {
+            return Err(Error::file(
+                path,
+                "is a binary, which --update would overwrite; name a snapshot as the baseline",
+            ));
+        }
 
-    let text = to_text(surface);
-    let folder = baseline.parent().unwrap_or(baseline);
-    std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder, format!("cannot be created: {cause}")))?;
-    write_file(baseline, |out| out.write_all(text.as_bytes()))?;
-    diagnostics.hint(format!("wrote {}; review and commit it", baseline.display()));
-    Ok(())
+        // A baseline that cannot be read, as after a merge, is the very one to replace.
+        let old = Side::open(path, options, diagnostics).ok();
+        if headers.is_none() && old.as_ref().is_some_and(|old| old.remembered_headers().is_some()) {
+            return Err(Error::file(
+                path,
+                "was written with the installed headers; name them with --headers, or `headers` in the config",
+            ));
+        }
+        let classes = old.as_ref().map(Side::queries).unwrap_or_default();
+        let surface = snapshot(&SnapshotRequest { file, classes: &classes, headers, options }, diagnostics)?;
+        if let Some(old) = old {
+            refuse_losses(&old.whole(), &surface, file, path, diagnostics)?;
+        }
+
+        let text = to_text(surface);
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder, format!("cannot be created: {cause}")))?;
+        write_file(path, |out| out.write_all(text.as_bytes()))?;
+        diagnostics.hint(format!("wrote {}; review and commit it", path.display()));
+        Ok(())
+    }
 }
 
 /// A baseline must not lose what it knows because of how the binary was built.

@@ -4,21 +4,25 @@ mod baseline;
 pub mod init;
 mod rules;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::gate::{Conclusion, Gate};
 use crate::classes::Catalog;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
-use crate::formats::config;
-use crate::loader::map_file;
+use crate::headers::Headers;
+use crate::loader::real_path;
 use crate::model::Findings;
-use crate::model::rules::Config;
+use crate::model::rules::{Config, LibraryEntry, Rule};
 use crate::program::Options;
 
 pub struct CheckRequest<'a> {
-    pub file: &'a Path,
-    pub config: &'a Path,
+    /// Without one, the libraries that the config lists.
+    pub file: Option<&'a Path>,
+    pub config: &'a Config,
+    pub config_path: &'a Path,
+    /// In place of the config's.
+    pub headers: &'a [PathBuf],
     pub baseline: BaselineUse,
     pub options: &'a Options,
 }
@@ -30,40 +34,99 @@ pub enum BaselineUse {
     Updated,
 }
 
+/// One binary, and what it is held to.
+struct CheckTarget<'a> {
+    file: &'a Path,
+    baseline: Option<&'a Path>,
+    headers: &'a [PathBuf],
+    rules: &'a [Rule],
+}
+
+pub fn read_config(path: &Path) -> Result<Config> {
+    match path.exists() {
+        true => super::gate::read_config(path),
+        false => Err(Error::file(path, "no such file; write one with --init CLASS, or name one with --config")),
+    }
+}
+
 /// The config's allowances are put before the gate's own.
-pub fn check(request: &CheckRequest, mut gate: Gate, diagnostics: &Diagnostics) -> Result<Conclusion> {
-    let config = read_config(request)?;
+pub fn check(request: &CheckRequest, gate: Gate, diagnostics: &Diagnostics) -> Result<Conclusion> {
+    let targets = targets(request)?;
+    if targets.iter().all(|target| target.baseline.is_none()) && request.baseline == BaselineUse::Updated {
+        return Err(Error::file(
+            request.config_path,
+            "names no baseline to update; add `baseline = \"abi.json\"` at its top",
+        ));
+    }
 
     let mut report = Findings::default();
-    if let Some(path) = &config.baseline {
-        if request.baseline == BaselineUse::Updated {
-            baseline::update(request, path, diagnostics)?;
-        }
-        report = baseline::compare_with(request, path, diagnostics)?;
+    for target in &targets {
+        let own = check_target(target, request, diagnostics)?;
+        report.extend(if request.file.is_none() { own.in_file(&target.file.display().to_string()) } else { own });
     }
-    if !config.rules.is_empty() {
-        report.extend(rules::hold_to(&open_for_rules(request.file, request.options, diagnostics)?, &config)?);
-    }
-
-    let configured = config.allowances.into_iter().filter(|allowance| !allowance.id.is_from_audit());
-    gate.allowances = configured.chain(gate.allowances).collect();
-    Ok(gate.conclude(report, diagnostics))
+    Ok(gate.with_config(request.config, |id| !id.is_from_audit()).conclude(report, diagnostics))
 }
 
 /// Refuses a config that gives the request nothing to do.
-fn read_config(request: &CheckRequest) -> Result<Config> {
-    let refusal = |cause| Err(Error::file(request.config, cause));
-    if !request.config.exists() {
-        return refusal("no such file; write one with --init CLASS, or name one with --config");
+fn targets<'a>(request: &CheckRequest<'a>) -> Result<Vec<CheckTarget<'a>>> {
+    let CheckRequest { config, .. } = *request;
+    let headers = |own: &'a [PathBuf]| {
+        [request.headers, own, &config.headers].into_iter().find(|list| !list.is_empty()).unwrap_or_default()
+    };
+    let target = |file, entry: &'a LibraryEntry| CheckTarget {
+        file,
+        baseline: entry.baseline.as_deref(),
+        headers: headers(&entry.headers),
+        rules: &entry.rules,
+    };
+    let has_own_demands = config.baseline.is_some() || !config.rules.is_empty();
+    let refusal = |cause: &str| Err(Error::file(request.config_path, cause));
+
+    let Some(file) = request.file else {
+        return match () {
+            () if config.libraries.is_empty() => refusal("lists no [[library]]; name the FILE to check"),
+            () if has_own_demands => {
+                refusal("has a baseline or rules outside any [[library]]; name their FILE, or move them")
+            }
+            () => Ok(config.libraries.iter().map(|entry| target(&entry.file, entry)).collect()),
+        };
+    };
+    let by_path = config.libraries.iter().find(|entry| real_path(&entry.file) == real_path(file));
+    match by_path.or_else(|| config.libraries.iter().find(|entry| entry.file.file_name() == file.file_name())) {
+        Some(entry) => Ok(vec![target(file, entry)]),
+        None if has_own_demands => Ok(vec![CheckTarget {
+            file,
+            baseline: config.baseline.as_deref(),
+            headers: headers(&[]),
+            rules: &config.rules,
+        }]),
+        None if config.libraries.is_empty() => {
+            refusal("has no rule and no baseline, so there is nothing to check; add rules with --init CLASS")
+        }
+        None => {
+            refusal(&format!("has no [[library]] for {}; add one, or leave out FILE to check them all", file.display()))
+        }
     }
-    let config = config::parse(request.config, &map_file(request.config)?)?;
-    if config.baseline.is_none() && request.baseline == BaselineUse::Updated {
-        return refusal("names no baseline to update; add `baseline = \"abi.json\"` at its top");
+}
+
+fn check_target(target: &CheckTarget, request: &CheckRequest, diagnostics: &Diagnostics) -> Result<Findings> {
+    let options = &if request.file.is_none() { request.options.only_for(target.file) } else { request.options.clone() };
+    let mut report = Findings::default();
+    if let Some(path) = target.baseline {
+        let headers = Headers::read(target.headers)?;
+        let baseline = baseline::Baseline { path, file: target.file, headers: headers.as_ref(), options, diagnostics };
+        if request.baseline == BaselineUse::Updated {
+            baseline.update()?;
+        }
+        report = baseline.compare(&request.config.opaque)?;
     }
-    if config.baseline.is_none() && config.rules.is_empty() {
-        return refusal("has no rule and no baseline, so there is nothing to check; add rules with --init CLASS");
+    if !target.rules.is_empty() {
+        let binary = open_for_rules(target.file, options, diagnostics)?;
+        let mut held = rules::hold_to(&binary, target.rules, request.config.cache_line())?;
+        held.findings.iter_mut().for_each(|finding| finding.context.file_names.push(target.file.display().to_string()));
+        report.extend(held);
     }
-    Ok(config)
+    Ok(report)
 }
 
 /// A rule holds for every definition of its class, so the scan must not stop at the first.

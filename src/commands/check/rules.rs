@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::classes::Catalog;
 use crate::compare::rules::hold;
 use crate::error::{ErrorKind, Result};
-use crate::model::rules::Config;
+use crate::model::rules::Rule;
 use crate::model::{Class, Finding, FindingId, Findings, Severity};
 use crate::prose::counted;
 
@@ -13,12 +13,12 @@ pub fn classes_named(binary: &Catalog, name: &str) -> Result<Vec<Class>> {
     crate::surface::select_own(binary, name)?.iter().map(|found| binary.describe(found)).collect()
 }
 
-pub fn hold_to(binary: &Catalog, config: &Config) -> Result<Findings> {
+pub fn hold_to(binary: &Catalog, rules: &[Rule], cache_line: u64) -> Result<Findings> {
     let (mut report, mut held) = (Findings::default(), BTreeSet::new());
-    for rule in &config.rules {
+    for rule in rules {
         match classes_named(binary, &rule.name) {
             Ok(classes) => {
-                report.findings.extend(classes.iter().flat_map(|class| hold(class, rule, config.cache_line())));
+                report.findings.extend(classes.iter().flat_map(|class| hold(class, rule, cache_line)));
                 held.extend(classes.into_iter().map(|class| class.name));
             }
             Err(error) if matches!(error.kind(), ErrorKind::NoSuchClass | ErrorKind::Ambiguous) => {
@@ -31,7 +31,7 @@ pub fn hold_to(binary: &Catalog, config: &Config) -> Result<Findings> {
             Err(error) => return Err(error),
         }
     }
-    report.coverage.checked = config.rules.len();
-    report.checked.push(format!("{} on {}", counted(config.rules.len(), "rule"), counted(held.len(), "class")));
+    report.coverage.checked = rules.len();
+    report.checked.push(format!("{} on {}", counted(rules.len(), "rule"), counted(held.len(), "class")));
     Ok(report)
 }

@@ -95,7 +95,8 @@ impl Scan {
         for &(at, target) in
             pointers.iter().filter(|(_, target)| !target.address.is_some_and(|to| image.is_only_code(to)))
         {
-            let has_name = || image.word(at.plus(image.machine.word as i64)).target().is_some();
+            // A cell that only holds the address of that vtable has other things after it.
+            let has_name = || TypeinfoRef::Here(at).mangled(image).is_ok();
             if let Some(kind) = TypeinfoKind::of_vptr(image, target).filter(|_| has_name()) {
                 self.typeinfo_extents.push(at..at.plus(kind.size(image, at) as i64));
                 self.typeinfos.extend((!matches!(kind, TypeinfoKind::Other(_))).then_some(at));

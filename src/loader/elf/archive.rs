@@ -44,3 +44,13 @@ pub fn archive_members(path: &Path, bytes: &Bytes, diagnostics: &Diagnostics) ->
 fn links_with(member: &Elf, others: &[Elf]) -> bool {
     member.kind == ImageKind::Object && others.first().is_none_or(|first| first.machine == member.machine)
 }
+
+/// Whether it is an archive of our objects, and not an empty one, a package, or one for another system.
+pub fn holds_objects(bytes: &[u8]) -> bool {
+    let Ok(archive) = ArchiveFile::parse(bytes) else { return false };
+    archive.members().next().is_some_and(|first| match first {
+        Ok(member) => member.is_thin() || member.data(bytes).is_ok_and(super::is_code) || member.data(bytes).is_err(),
+        // It is to be reported.
+        Err(_) => true,
+    })
+}

@@ -1,7 +1,6 @@
 //! The dynamic segment. Reading it, and not sections, serves files without section headers too.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use object::Endianness;
 use object::elf::{self, DynamicTag};
@@ -13,6 +12,7 @@ use super::symbols::SymbolReader;
 use crate::error::Parsed;
 use crate::limits;
 use crate::loader::symbols::{Symbol, SymbolVersion};
+use crate::model::linkage::NeededVersion;
 
 /// The parts of an entry of `.gnu.version`. Indices 0 and 1 stand for no version.
 const VERSION_INDEX: u16 = 0x7fff;
@@ -99,6 +99,38 @@ impl Dynamic {
         self.value(elf::DT_SYMBOLIC).is_some() || flags & elf::DF_SYMBOLIC.0 != 0
     }
 
+    /// Whether it was linked with `-z nodefaultlib`.
+    pub fn shuns_system_folders(&self) -> bool {
+        self.value(elf::DT_FLAGS_1).unwrap_or(0) & elf::DF_1_NODEFLIB.0 != 0
+    }
+
+    /// The versions that it cannot load without, each with the library that must define it.
+    pub fn needed_versions(&self, elf: &Elf) -> Parsed<Vec<NeededVersion>> {
+        let mut strings = SymbolReader::new(elf.machine, self.strings(elf)?);
+        let needs = self.version_needs(elf, &mut strings)?.into_iter();
+        Ok(needs.filter(|need| !need.is_weak).map(|need| need.version).collect())
+    }
+
+    fn version_needs(&self, elf: &Elf, strings: &mut SymbolReader) -> Parsed<Vec<VersionNeed>> {
+        let (endian, mut needs) = (elf.machine.endian(), Vec::new());
+        for (need, bytes) in chain::<elf::Verneed<_>>(self.at(elf, elf::DT_VERNEED), |n| n.vn_next.get(endian))? {
+            let library: String = strings.string(need.vn_file.get(endian).into())?.into();
+            let names = bytes.get(need.vn_aux.get(endian) as usize..);
+            for (entry, _) in chain::<elf::Vernaux<_>>(names, |n| n.vna_next.get(endian))? {
+                let name = strings.string(entry.vna_name.get(endian).into())?.into();
+                needs.push(VersionNeed {
+                    index: entry.vna_other.get(endian).0 & VERSION_INDEX,
+                    is_weak: entry.vna_flags.get(endian).0 & elf::VER_FLG_WEAK.0 != 0,
+                    version: NeededVersion { library: library.clone(), name },
+                });
+            }
+            if needs.len() > limits::SYMBOL_VERSIONS {
+                return Err("it needs more symbol versions than the limit".into());
+            }
+        }
+        Ok(needs)
+    }
+
     /// The versions that it defines, in the order of their indices. The first index names the file itself.
     pub fn defined_versions(&self, elf: &Elf) -> Parsed<Vec<String>> {
         let defined = self.version_definitions(elf, &mut SymbolReader::new(elf.machine, self.strings(elf)?))?;
@@ -119,18 +151,18 @@ impl Dynamic {
 
     /// Those that it defines and those that it needs, by index.
     fn versions(&self, elf: &Elf, strings: &mut SymbolReader) -> Parsed<BTreeMap<u16, SymbolVersion>> {
-        let endian = elf.machine.endian();
         let mut versions = self.version_definitions(elf, strings)?;
-        let mut string = |offset: u32| strings.string(offset.into()).map(Arc::<str>::from);
-        for (need, bytes) in chain::<elf::Verneed<_>>(self.at(elf, elf::DT_VERNEED), |n| n.vn_next.get(endian))? {
-            let names = bytes.get(need.vn_aux.get(endian) as usize..);
-            for (name, _) in chain::<elf::Vernaux<_>>(names, |n| n.vna_next.get(endian))? {
-                let version = SymbolVersion { name: string(name.vna_name.get(endian))?, is_default: true };
-                versions.insert(name.vna_other.get(endian).0 & VERSION_INDEX, version);
-            }
+        for need in self.version_needs(elf, strings)? {
+            versions.insert(need.index, SymbolVersion { name: need.version.name.into(), is_default: true });
         }
         Ok(versions)
     }
+}
+
+struct VersionNeed {
+    index: u16,
+    is_weak: bool,
+    version: NeededVersion,
 }
 
 /// Records that each give the distance to the next, with the bytes from each one on.

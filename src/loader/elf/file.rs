@@ -108,7 +108,7 @@ impl Elf {
     /// `g++ -flto` without `-ffat-lto-objects` writes no code, and marks the object with a symbol.
     fn is_slim_lto(&self) -> bool {
         let has_bytecode = self.sections.iter().any(|section| section.name.starts_with(".gnu.lto_"));
-        has_bytecode && memchr::memmem::find(&self.bytes, b"\0__gnu_lto_slim\0").is_some()
+        has_bytecode && has_slim_lto_mark(&self.bytes)
     }
 
     pub fn has_dwarf(&self) -> bool {
@@ -142,6 +142,10 @@ impl Elf {
             _ => Ok(SectionData::plain(stored.clone())),
         }
     }
+}
+
+pub fn has_slim_lto_mark(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, b"\0__gnu_lto_slim\0").is_some()
 }
 
 fn compressed<H: FileHeader<Endian = Endianness>>(machine: Machine, stored: &Bytes) -> Parsed<SectionData> {

@@ -1,170 +1,221 @@
-//! Finds the libraries that a binary needs, as the dynamic linker would.
+//! Finds the libraries that a binary needs, as glibc's dynamic linker would.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashSet;
-use wildmatch::WildMatch;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dynamic::Dynamic;
 use super::file::Elf;
+use super::system_folders::system_folders;
+use crate::diagnostics::lock;
+use crate::error::{Error, Result};
 use crate::limits;
-use crate::loader::map_file;
-use crate::loader::search::{Needed, SearchPaths, real_dir};
+use crate::loader::Machine;
+use crate::loader::search::{LibraryPlace, Needed, SearchPaths, real_dir, real_path, under};
 
-/// Every `DT_NEEDED` entry, direct or not, breadth first, which is the order of symbol lookup.
-pub fn needed_libraries(binary: &Elf, paths: &SearchPaths, extra_dirs: &[PathBuf]) -> Vec<Needed> {
-    let system = system_dirs(paths);
-    let extra: Vec<_> = extra_dirs.iter().cloned().map(Dir::Here).collect();
-    let mut seen = FxHashSet::default();
-    let mut libraries = Vec::new();
-    let mut queue = VecDeque::from([Dependent::new(binary, Vec::new())]);
-    while let Some(dependent) = queue.pop_front() {
-        seen.extend(dependent.dynamic.soname.clone());
-        let (dirs, rpath) = (dependent.search_order(&extra, &system), dependent.rpath());
-        for name in &dependent.dynamic.needed {
-            if libraries.len() == limits::LIBRARIES || !seen.insert(name.clone()) {
-                continue;
-            }
-            let candidates = dependent.candidates(name, &dirs, paths);
-            let found =
-                candidates.iter().find_map(|path| Elf::open(path).ok().filter(|elf| elf.machine == binary.machine));
-            libraries.push(Needed { name: name.clone(), path: found.as_ref().map(|elf| elf.path.clone()) });
-            queue.extend(found.map(|elf| Dependent::new(&elf, rpath.clone())));
-        }
-    }
-    libraries
+/// What `$LIB` stands for depends on how the C library was built.
+const LIB_VALUES: [&str; 4] = ["lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu", "lib64", "lib"];
+
+/// Remembers each file that it has tried, so that it serves many binaries.
+pub struct LibrarySearch {
+    paths: SearchPaths,
+    system: Vec<Dir>,
+    tried: Mutex<FxHashMap<(Dir, String), Tried>>,
 }
 
-/// A file whose own libraries are yet to be found.
-struct Dependent {
+/// `None` where there is no such file.
+type Tried = Option<Result<Arc<LoadedFile>>>;
+
+/// What the search needs of a file.
+struct LoadedFile {
     path: PathBuf,
+    machine: Machine,
     dynamic: Dynamic,
-    /// The RPATH of the files that led to it.
-    inherited: Vec<Dir>,
+    /// What `$ORIGIN` stands for.
+    origin: Dir,
 }
 
-impl Dependent {
-    fn new(elf: &Elf, inherited: Vec<Dir>) -> Self {
-        Self { path: elf.path.clone(), dynamic: Dynamic::parse(elf).unwrap_or_default(), inherited }
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Dir {
+    Here(PathBuf),
+    /// A folder of the system: in an overlay, or else under the sysroot.
+    OfSystem(PathBuf),
+    /// A folder inside a tree that stands for `/`.
+    InTree(PathBuf, PathBuf),
+}
+
+impl LibrarySearch {
+    pub fn new(paths: &SearchPaths) -> Self {
+        let system = system_folders(paths).into_iter().map(Dir::OfSystem).collect();
+        Self { paths: paths.clone(), system, tried: Mutex::default() }
     }
 
-    /// The RPATH that its libraries inherit. A RUNPATH turns its own off, and is not inherited.
-    fn rpath(&self) -> Vec<Dir> {
-        let own = self.dynamic.rpath.as_ref().filter(|_| self.dynamic.runpath.is_none());
-        let own = own.map(|list| search_dirs(list, &self.path)).unwrap_or_default();
-        [&own[..], &self.inherited].concat()
-    }
-
-    /// As in ld.so(8): RPATH comes before `LD_LIBRARY_PATH`, and RUNPATH after it.
-    fn search_order(&self, extra: &[Dir], system: &[Dir]) -> Vec<Dir> {
-        match &self.dynamic.runpath {
-            Some(list) => [extra, &search_dirs(list, &self.path), system].concat(),
-            None => [&self.rpath(), extra, system].concat(),
+    /// Every `DT_NEEDED` entry, direct or not, breadth first, which is the order of symbol lookup.
+    ///
+    /// `substitute` sees what was found for each, and may name another file in its place.
+    pub(in crate::loader) fn needed_by(
+        &self,
+        binary: &Elf,
+        substitute: &mut dyn FnMut(&Needed) -> Option<PathBuf>,
+    ) -> Result<Vec<Needed>> {
+        // The kernel resolves the links to a program. Nothing resolves those to a library.
+        let first = Arc::new(LoadedFile::new(binary, self.dir_here(real_dir(&binary.path))));
+        let (mut seen, mut libraries) = (FxHashSet::from_iter(first.dynamic.soname.clone()), Vec::new());
+        let mut queue = VecDeque::from([(first, Vec::new())]);
+        while let Some((user, inherited)) = queue.pop_front() {
+            let rpath = user.rpath(&inherited);
+            let own = user.dynamic.runpath.as_ref().map_or_else(|| rpath.clone(), |list| user.folders(list));
+            for name in &user.dynamic.needed {
+                if !seen.insert(name.clone()) {
+                    continue;
+                }
+                if libraries.len() == limits::LIBRARIES {
+                    let cause = format!("needs more than {} libraries, which is the limit", limits::LIBRARIES);
+                    return Err(Error::file(&binary.path, cause));
+                }
+                let (place, mut found) = self.find(name, &user, &own);
+                let mut needed = Needed { name: name.clone(), has_own_folders: !own.is_empty(), place };
+                if let Some(path) = substitute(&needed) {
+                    (needed.place, found) = self.find_at(&path, user.machine);
+                }
+                libraries.push(needed);
+                seen.extend(found.iter().filter_map(|library| library.dynamic.soname.clone()));
+                queue.extend(found.map(|library| (library, rpath.clone())));
+            }
         }
+        Ok(libraries)
     }
 
     /// A name with a slash is a path, and is not searched for.
-    fn candidates(&self, name: &str, dirs: &[Dir], paths: &SearchPaths) -> Vec<PathBuf> {
-        match name.contains('/') {
-            true => vec![paths.rooted(Path::new(name)), real_dir(&self.path).join(name)],
-            false => dirs.iter().map(|dir| dir.file(name, paths)).collect(),
+    fn find(&self, name: &str, user: &LoadedFile, own: &[Dir]) -> (LibraryPlace, Option<Arc<LoadedFile>>) {
+        if let Some((folder, name)) = name.rsplit_once('/') {
+            let mut folders = user.folders(&format!("{folder}/"));
+            folders.extend((!folder.starts_with(['/', '$'])).then(|| user.origin.join(folder)));
+            return self.first_in(folders.iter(), name, user.machine);
         }
+        let system = self.system.iter().filter(|_| !user.dynamic.shuns_system_folders());
+        self.first_in(own.iter().chain(system), name, user.machine)
+    }
+
+    fn find_at(&self, path: &Path, machine: Machine) -> (LibraryPlace, Option<Arc<LoadedFile>>) {
+        let folder = self.dir_here(path.parent().unwrap_or(path).to_owned());
+        self.first_in([&folder].into_iter(), &path.file_name().unwrap_or_default().to_string_lossy(), machine)
+    }
+
+    /// A library of another machine is passed over, but a file that is no library ends the search.
+    fn first_in<'d>(
+        &self,
+        folders: impl Iterator<Item = &'d Dir>,
+        name: &str,
+        machine: Machine,
+    ) -> (LibraryPlace, Option<Arc<LoadedFile>>) {
+        let mut place = LibraryPlace::Nowhere;
+        for folder in folders {
+            for concrete in self.concrete(folder) {
+                match self.try_file(concrete, name) {
+                    Some(Ok(file)) if file.machine == machine => {
+                        return (LibraryPlace::At(file.path.clone()), Some(file));
+                    }
+                    // A system may well have it only for its other machine.
+                    Some(Ok(file)) if !self.system.contains(folder) => {
+                        place = LibraryPlace::ForOtherMachine(file.path.clone(), file.machine.name())
+                    }
+                    Some(Err(damage)) => return (LibraryPlace::Damaged(damage), None),
+                    _ => {}
+                }
+            }
+        }
+        (place, None)
+    }
+
+    fn concrete(&self, folder: &Dir) -> Vec<Dir> {
+        let Dir::OfSystem(path) = folder else { return vec![folder.clone()] };
+        let in_tree = |root: &PathBuf| Dir::InTree(root.clone(), path.clone());
+        let last = self.paths.sysroot.as_ref().map_or_else(|| Dir::Here(path.clone()), in_tree);
+        self.paths.overlays.iter().map(in_tree).chain([last]).collect()
+    }
+
+    /// What lies under the sysroot cannot leave it by `$ORIGIN/..` or by a link.
+    fn dir_here(&self, folder: PathBuf) -> Dir {
+        let inside =
+            |root: &PathBuf| Some(Dir::InTree(root.clone(), folder.strip_prefix(real_path(root)).ok()?.to_owned()));
+        self.paths.sysroot.as_ref().and_then(inside).unwrap_or(Dir::Here(folder))
+    }
+
+    fn try_file(&self, folder: Dir, name: &str) -> Tried {
+        let open = |(folder, name): &(Dir, String)| {
+            let path = match folder {
+                Dir::InTree(root, inside) => under(root, &inside.join(name)),
+                Dir::Here(path) | Dir::OfSystem(path) => path.join(name),
+            };
+            path.exists().then(|| Elf::open(&path).map(|elf| Arc::new(LoadedFile::new(&elf, folder.clone()))))
+        };
+        lock(&self.tried).entry((folder, name.to_owned())).or_insert_with_key(open).clone()
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
-enum Dir {
-    Here(PathBuf),
-    UnderSysroot(PathBuf),
+impl LoadedFile {
+    fn new(elf: &Elf, origin: Dir) -> Self {
+        Self { path: elf.path.clone(), machine: elf.machine, dynamic: Dynamic::parse(elf).unwrap_or_default(), origin }
+    }
+
+    /// The RPATH that its libraries inherit. A RUNPATH turns its own off, and is not inherited.
+    fn rpath(&self, inherited: &[Dir]) -> Vec<Dir> {
+        let own = self.dynamic.rpath.as_ref().filter(|_| self.dynamic.runpath.is_none());
+        let own = own.map(|list| self.folders(list)).unwrap_or_default();
+        own.into_iter().chain(inherited.iter().cloned()).take(limits::LIBRARIES).collect()
+    }
+
+    fn folders(&self, list: &str) -> Vec<Dir> {
+        let entries = list.split(':').take(limits::LIBRARIES).map(|entry| entry.replace("${LIB}", "$LIB"));
+        let values = |entry: &String| if entry.contains("$LIB") { LIB_VALUES.len() } else { 1 };
+        let entries =
+            entries.flat_map(|entry| LIB_VALUES[..values(&entry)].iter().map(move |lib| entry.replace("$LIB", lib)));
+        let place = |entry: String| match entry.strip_prefix("$ORIGIN").or(entry.strip_prefix("${ORIGIN}")) {
+            Some(rest) => self.origin.join(rest.trim_start_matches('/')),
+            None => Dir::OfSystem(entry.into()),
+        };
+        entries.map(place).collect()
+    }
 }
 
 impl Dir {
-    fn file(&self, name: &str, paths: &SearchPaths) -> PathBuf {
+    fn join(&self, rest: &str) -> Self {
         match self {
-            Self::Here(dir) => dir.join(name),
-            Self::UnderSysroot(dir) => paths.rooted(&dir.join(name)),
+            Self::Here(path) => Self::Here(real_path(&path.join(rest))),
+            Self::OfSystem(path) => Self::OfSystem(path.join(rest)),
+            Self::InTree(root, path) => Self::InTree(root.clone(), path.join(rest)),
         }
     }
-}
-
-fn search_dirs(list: &str, file: &Path) -> Vec<Dir> {
-    let expand = |entry: &str| match entry.strip_prefix("$ORIGIN").or(entry.strip_prefix("${ORIGIN}")) {
-        Some(rest) => Dir::Here(real_dir(file).join(rest.trim_start_matches('/'))),
-        None => Dir::UnderSysroot(entry.into()),
-    };
-    list.split(':').take(limits::LIBRARIES).map(expand).collect()
-}
-
-/// The folders of `ld.so.conf` and the defaults. A sysroot may lack the file, so every multiarch
-/// folder is tried too: a library of another machine is passed over anyway.
-fn system_dirs(paths: &SearchPaths) -> Vec<Dir> {
-    let mut dirs: Vec<PathBuf> = Vec::new();
-    let mut configs = vec![PathBuf::from("/etc/ld.so.conf")];
-    let mut read = 0;
-    while let Some(config) = configs.get(read).filter(|_| read < limits::LIBRARIES) {
-        let bytes = map_file(&paths.rooted(config)).unwrap_or_default();
-        for line in String::from_utf8_lossy(&bytes).lines().take(limits::LIBRARIES) {
-            let line = line.split('#').next().unwrap_or_default().trim();
-            match line.strip_prefix("include ") {
-                Some(pattern) => configs.extend(matching(&Path::new("/etc").join(pattern.trim()), paths)),
-                None if line.starts_with('/') => dirs.push(line.into()),
-                None => {}
-            }
-        }
-        read += 1;
-    }
-    dirs.extend(
-        ["/lib/*-linux-*", "/usr/lib/*-linux-*"].iter().flat_map(|pattern| matching(Path::new(pattern), paths)),
-    );
-    dirs.extend(["/lib64", "/usr/lib64", "/lib", "/usr/lib", "/lib32", "/usr/lib32"].map(PathBuf::from));
-    dirs.into_iter().map(Dir::UnderSysroot).collect()
-}
-
-/// The paths that fit a pattern in the last component, sorted.
-fn matching(pattern: &Path, paths: &SearchPaths) -> Vec<PathBuf> {
-    let (Some(dir), Some(name)) = (pattern.parent(), pattern.file_name()) else { return Vec::new() };
-    let glob = WildMatch::new(&name.to_string_lossy());
-    let names = std::fs::read_dir(paths.rooted(dir)).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let mut found: Vec<_> =
-        names.filter(|name| glob.matches(&name.to_string_lossy())).map(|name| dir.join(name)).collect();
-    found.sort();
-    found
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::loader::elf::machine::machine;
 
     fn dirs(names: &[&str]) -> Vec<Dir> {
-        names.iter().map(|name| Dir::UnderSysroot(name.into())).collect()
+        names.iter().map(|name| Dir::OfSystem(name.into())).collect()
     }
 
-    fn dependent(runpath: Option<&str>) -> Dependent {
+    fn file(runpath: Option<&str>) -> LoadedFile {
         let mut dynamic = Dynamic::default();
         (dynamic.rpath, dynamic.runpath) = (Some("/rpath".to_owned()), runpath.map(str::to_owned));
-        Dependent { path: "/nonexistent/app".into(), dynamic, inherited: dirs(&["/inherited"]) }
+        let machine = machine(object::elf::EM_X86_64, 8, object::Endianness::Little);
+        LoadedFile { path: "/nonexistent/app".into(), machine, dynamic, origin: Dir::Here("/nonexistent".into()) }
     }
 
     #[test]
-    fn rpath_comes_first_and_is_inherited() {
-        let file = dependent(None);
-        let order = file.search_order(&dirs(&["/extra"]), &dirs(&["/lib"]));
-        assert_eq!(order, dirs(&["/rpath", "/inherited", "/extra", "/lib"]));
-        assert_eq!(file.rpath(), dirs(&["/rpath", "/inherited"]));
-    }
-
-    #[test]
-    fn runpath_turns_rpath_off_and_is_not_inherited() {
-        let file = dependent(Some("/runpath"));
-        let order = file.search_order(&dirs(&["/extra"]), &dirs(&["/lib"]));
-        assert_eq!(order, dirs(&["/extra", "/runpath", "/lib"]));
-        assert_eq!(file.rpath(), dirs(&["/inherited"]));
+    fn an_rpath_is_inherited_unless_a_runpath_turns_it_off() {
+        assert_eq!(file(None).rpath(&dirs(&["/inherited"])), dirs(&["/rpath", "/inherited"]));
+        assert_eq!(file(Some("/runpath")).rpath(&dirs(&["/inherited"])), dirs(&["/inherited"]));
     }
 
     #[test]
     fn origin_is_the_files_folder_and_not_under_the_sysroot() {
-        let found = search_dirs("$ORIGIN/lib:${ORIGIN}", Path::new("/nonexistent/app"));
+        let found = file(None).folders("$ORIGIN/lib:${ORIGIN}");
         assert_eq!(found, [Dir::Here("/nonexistent/lib".into()), Dir::Here("/nonexistent".into())]);
     }
 }

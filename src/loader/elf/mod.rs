@@ -14,25 +14,32 @@ mod machine;
 mod named_files;
 mod relocations;
 mod symbols;
+mod system_folders;
 mod unwind;
 
 use std::path::{Path, PathBuf};
 
+pub use archive::holds_objects;
 use bytes::Bytes;
 use debug_sections::debug_sections;
 pub use debug_sections::open_debug_sections;
-use dynamic::soname;
+use dynamic::{Dynamic, soname};
 use file::Elf;
-pub use libraries::needed_libraries;
+pub use libraries::LibrarySearch;
 pub use named_files::debug_files_of;
 pub use unwind::function_ranges;
 
 use super::{DebugData, Image, ImageKind, NamedFiles, SearchPaths, SplitFiles};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
+use crate::model::linkage::NeededVersion;
 
-pub fn has_magic(bytes: &[u8]) -> bool {
-    bytes.starts_with(&object::elf::ELFMAG)
+/// Whether it starts as code does. A core dump or bytecode for LTO is ELF too, but says nothing of an ABI.
+pub fn is_code(bytes: &[u8]) -> bool {
+    const TYPE_AT: usize = 16;
+    let is_core = matches!(bytes.get(TYPE_AT..), Some([4, 0, ..] | [0, 4, ..]));
+    let is_object = matches!(bytes.get(TYPE_AT..), Some([1, 0, ..] | [0, 1, ..]));
+    bytes.starts_with(&object::elf::ELFMAG) && !is_core && !(is_object && file::has_slim_lto_mark(bytes))
 }
 
 /// One ELF file, or the objects of an archive.
@@ -51,6 +58,21 @@ impl ElfInput {
         let mut members = archive::archive_members(path, bytes, diagnostics)?.into_iter();
         let first = members.next().ok_or_else(|| Error::file(path, "the archive holds no object files"))?;
         Ok(Self { first, further_members: members.collect() })
+    }
+
+    /// Loose objects, as if an archive held them.
+    pub fn objects(paths: &[PathBuf]) -> Result<Option<Self>> {
+        let mut objects = paths.iter().map(|path| Elf::open(path)).collect::<Result<Vec<_>>>()?.into_iter();
+        Ok(objects.next().map(|first| Self { first, further_members: objects.collect() }))
+    }
+
+    pub fn soname(&self) -> Option<String> {
+        soname(&self.first)
+    }
+
+    pub fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
+        let versions = Dynamic::parse(&self.first).and_then(|dynamic| dynamic.needed_versions(&self.first));
+        versions.map_err(|damage| self.first.damaged(&damage))
     }
 
     /// A few libraries, like the C library, can be run too, and so name an interpreter.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::debug_files::{is_companion, verify_pair};
 use super::dynamic::soname;
 use super::file::Elf;
-use super::libraries::needed_libraries;
+use super::libraries::LibrarySearch;
 use crate::error::Result;
 use crate::loader::{ImageKind, NamedFiles, SearchPaths};
 
@@ -44,6 +44,6 @@ fn is_for_types(binary: &Elf, file: &Elf, paths: &SearchPaths) -> bool {
 }
 
 fn pairs_with_a_library(binary: &Elf, file: &Elf, paths: &SearchPaths) -> bool {
-    let needed = needed_libraries(binary, paths, &[]).into_iter();
-    needed.filter_map(|needed| Elf::open(&needed.path?).ok()).any(|library| verify_pair(&library, file).is_ok())
+    let needed = LibrarySearch::new(paths).needed_by(binary, &mut |_| None).unwrap_or_default().into_iter();
+    needed.filter_map(|needed| Elf::open(needed.path()?).ok()).any(|library| verify_pair(&library, file).is_ok())
 }

@@ -17,6 +17,9 @@ pub struct Export {
     pub kind: ExportKind,
     #[serde(default, skip_serializing_if = "is_default")]
     pub role: Role,
+    /// Whether the installed headers were named, and none declares it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undeclared: bool,
     /// Whether it is an older version, which new links do not get.
     #[serde(default, skip_serializing_if = "is_default")]
     pub superseded: bool,

@@ -40,6 +40,9 @@ pub struct Surface {
     /// The source files that were compiled without types in their debug information, if the binary names its files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bare_units: Option<Vec<String>>,
+    /// The installed headers, if they were named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub headers: Option<HeaderRecord>,
     /// By mangled name, followed by `@` and the version if there is one.
     pub symbols: BTreeMap<String, Export>,
     pub classes: BTreeMap<String, ClassShape>,
@@ -48,6 +51,20 @@ pub struct Surface {
     pub types: BTreeMap<String, Type>,
     #[serde(skip)]
     pub build: BuildFacts,
+}
+
+/// What is kept of the installed headers.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HeaderRecord {
+    /// By their paths from the folder that was named.
+    pub files: Vec<String>,
+    /// What they declare with `extern template`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instances: Vec<String>,
+    /// The types that they define, and the debug information does not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub undescribed: Vec<String>,
 }
 
 /// What a binary tells but a snapshot leaves out, since it changes with the compiler and its flags.

@@ -1,5 +1,7 @@
 //! The classes and enums of a surface.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +59,9 @@ pub struct ClassShape {
     pub dynamic: bool,
     #[serde(skip)]
     pub source: Option<Source>,
+    /// Where its members and virtual functions are declared, by name and by signature.
+    #[serde(skip)]
+    pub part_sources: BTreeMap<String, Source>,
 }
 
 /// Who can create objects of a class, going by the access of its constructors.
@@ -153,6 +158,9 @@ pub struct EnumShape {
     /// Whether the file cannot tell if clients see its definition.
     #[serde(default, skip_serializing_if = "is_default")]
     pub maybe_private: bool,
+    /// Whether it goes by its first enumerator, for want of a name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unnamed: bool,
     pub enumerators: Vec<Enumerator>,
     #[serde(skip)]
     pub source: Option<Source>,

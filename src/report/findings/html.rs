@@ -40,7 +40,7 @@ pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()
 fn section(group: &FindingGroup) -> Markup {
     html! {
         section {
-            h2 { (group.title()) @if let Some(source) = group.source() { " " small.quiet { (source) } } }
+            h2 { (group.title()) @if let Some(place) = group.place() { " " (place) } @if let Some(source) = group.source() { " " small.quiet { (source) } } }
             @if let Some(path) = group.exposure() { p.quiet { "Exposed by " code { (path) } } }
             ul.findings { @for finding in &group.findings { (item(finding, group.own_source(finding))) } }
             @for sides in &group.sides { (table(sides)) }

@@ -30,7 +30,9 @@ pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
 
 fn section(group: &FindingGroup) -> Vec<String> {
     let mut heading = format!("\n### {}\n\n", group.type_name.map_or(group.title().to_owned(), code));
-    for (label, text) in [("Defined at", group.source()), ("Exposed by", group.exposure())] {
+    for (label, text) in
+        [("In", group.file.map(str::to_owned)), ("Defined at", group.source()), ("Exposed by", group.exposure())]
+    {
         heading.extend(text.map(|text| format!("{label} {}\n\n", code(&text))));
     }
     let items = group.findings.iter().map(|f| item(f, [("At", group.own_source(f)), ("Also affects", affected(f))]));

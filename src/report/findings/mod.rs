@@ -16,6 +16,7 @@ use crate::model::{Finding, Findings, Severity, SideBySide, Source, Verdict};
 
 /// The findings about one type, or those of one severity about none.
 struct FindingGroup<'a> {
+    file: Option<&'a str>,
     type_name: Option<&'a str>,
     /// The worst first.
     findings: Vec<&'a Finding>,
@@ -23,6 +24,11 @@ struct FindingGroup<'a> {
 }
 
 impl<'a> FindingGroup<'a> {
+    /// What follows the title where several files are judged.
+    fn place(&self) -> Option<String> {
+        self.file.map(|file| format!("in {file}"))
+    }
+
     fn title(&self) -> &'a str {
         self.type_name.unwrap_or(match self.findings[0].severity {
             Severity::Breaking => "Symbols and files: breaking",
@@ -60,14 +66,15 @@ fn groups(report: &Findings) -> Vec<FindingGroup<'_>> {
     for finding in &report.findings {
         let type_name = finding.type_name.as_deref();
         let topic = type_name.map_or(Topic::SymbolsAndFiles(finding.severity), Topic::Type);
-        let index = *by_topic.entry(topic).or_insert(groups.len());
+        let file = finding.file.as_deref();
+        let index = *by_topic.entry((file, topic)).or_insert(groups.len());
         if index == groups.len() {
-            groups.push(FindingGroup { type_name, findings: Vec::new(), sides: Vec::new() });
+            groups.push(FindingGroup { file, type_name, findings: Vec::new(), sides: Vec::new() });
         }
         groups[index].findings.push(finding);
     }
     for sides in &report.classes {
-        if let Some(&index) = by_topic.get(&Topic::Type(&sides.class)) {
+        if let Some(&index) = by_topic.get(&(sides.file.as_deref(), Topic::Type(&sides.class))) {
             groups[index].sides.push(sides);
         }
     }

@@ -39,6 +39,7 @@ pub fn sarif(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<(
 
 fn result(finding: &Finding, file: &str) -> Value {
     let mut text = format!("{}: {}.", finding.subject, finding.message);
+    text.extend(finding.file.as_ref().map(|library| format!(" In {library}.")));
     if !finding.exposed_by.is_empty() {
         text += &format!(" Exposed by {}.", finding.exposed_by.join(" → "));
     }
@@ -58,6 +59,9 @@ fn result(finding: &Finding, file: &str) -> Value {
         }],
         "partialFingerprints": {"idAndSubject/v1": format!("{} {}", finding.id.as_str(), finding.subject)},
     });
+    if let Some(library) = &finding.file {
+        result["partialFingerprints"]["file/v1"] = json!(library);
+    }
     if let Some(reason) = &finding.reason {
         result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
     }

@@ -41,7 +41,8 @@ pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
 
 fn write_group(out: &mut dyn Write, group: &FindingGroup) -> io::Result<()> {
     let source = group.source().map_or(String::new(), |source| format!("  {QUIET}{source}{QUIET:#}"));
-    writeln!(out, "{BOLD}{}{BOLD:#}{source}", group.title())?;
+    let place = group.place().map_or(String::new(), |place| format!(" {place}"));
+    writeln!(out, "{BOLD}{}{BOLD:#}{place}{source}", group.title())?;
     if let Some(path) = group.exposure() {
         writeln!(out, "  {QUIET}exposed by {path}{QUIET:#}")?;
     }

@@ -110,10 +110,14 @@ impl Walk<'_> {
 
         for base in declared.bases {
             self.key(Some(base.class), "a base", 0)?;
+            self.hold(Some(base.class))?;
         }
         shape.members = self.member_shapes(class, scope, &declared.members)?;
+        let placed = declared.members.into_iter().filter_map(|member| Some((member.name, member.source?)));
+        shape.part_sources = placed.collect();
         for function in declared.virtual_functions {
-            let prototype = self.prototype_keys(&function.prototype, &function.name, 0)?;
+            shape.part_sources.extend(function.source.map(|source| (function.signature.clone(), source)));
+            let prototype = self.public_prototype(&function.prototype, &function.name, 0)?;
             self.slot_types.declare(&class.name, function.signature, prototype);
         }
         Ok(())
@@ -124,6 +128,7 @@ impl Walk<'_> {
         let mut by_name = FxHashMap::default();
         for member in declared {
             by_name.insert(&member.name, (member, self.key(member.ty, &format!("{scope}::{}", member.name), 0)?));
+            self.hold(member.ty)?;
         }
         let mut shapes = Vec::new();
         for member in class.members.iter().filter(|member| member.base.is_none()) {

@@ -1,6 +1,7 @@
 //! Walks from the exports to every type that clients have compiled in.
 
 mod classes;
+mod held;
 mod slots;
 mod symbols;
 mod types;
@@ -9,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slots::SlotTypes;
 
 use super::exports::Exports;
+use super::interface::Interface;
 use super::privacy::Privacy;
 use super::sight::{Sight, StandardLibrary};
 use super::triviality::Triviality;
@@ -43,6 +45,8 @@ struct Frontier {
     reached: FxHashSet<String>,
     /// The classes among them that are yet to be described.
     pending: Vec<Pending>,
+    /// Those that no installed header defines, and that were entered since something holds them by value.
+    revealed: FxHashSet<String>,
 }
 
 struct Pending {
@@ -86,11 +90,15 @@ impl<'a> Walk<'a> {
             surface,
             frontier: Frontier::default(),
             keys: Keys::default(),
-            privacy: Privacy::new(program),
+            privacy: Privacy::new(program, None),
             triviality: debug.map(|debug| Triviality::new(program, debug)),
             slot_types: SlotTypes::default(),
             unseen: FxHashMap::default(),
         }
+    }
+
+    pub fn within(self, interface: Interface<'a>) -> Self {
+        Self { privacy: Privacy::new(&self.catalog.program, Some(interface)), ..self }
     }
 
     /// The exports, the `named` classes and enums, and all that they lead to.
@@ -101,7 +109,9 @@ impl<'a> Walk<'a> {
         self.keys.twins = repeated.map(|name| name.to_string()).collect();
 
         for found in named {
-            self.reach(self.key_of(&found), found);
+            if self.sight == Sight::Everything || !self.privacy.is_private(&found.class) {
+                self.reach(self.key_of(&found), found);
+            }
         }
         self.enter_enums(enums);
         let described = self.describe_exports(exports, &tables);
@@ -136,7 +146,8 @@ impl<'a> Walk<'a> {
     }
 
     fn finish(mut self) -> Surface {
-        self.slot_types.fill(&mut self.surface);
+        std::mem::take(&mut self.slot_types).fill(&mut self.surface);
+        self.settle_held();
         self.surface.types.retain(|name, _| !self.frontier.reached.contains(name));
         self.surface
     }

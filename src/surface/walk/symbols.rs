@@ -63,7 +63,12 @@ impl Walk<'_> {
         let program = &self.catalog.program;
         let entities = entities::of_exports(program, exports);
         let resolvers = self.debug.map(|debug| entities::resolvers(debug, exports)).unwrap_or_default();
-        let bare = |&(symbol, role): &(&'e Symbol, Role)| (symbol, bare_export(&program.own().image, symbol, role));
+        let interface = self.privacy.interface();
+        let bare = |&(symbol, role): &(&'e Symbol, Role)| {
+            let undeclared =
+                role != Role::Incidental && interface.is_some_and(|it| !it.headers.may_declare(&symbol.name));
+            (symbol, Export { undeclared, ..bare_export(&program.own().image, symbol, role) })
+        };
         let mut described: Vec<_> = exports.symbols.par_iter().map(bare).collect();
         for ((symbol, export), entity) in described.iter_mut().zip(entities) {
             if let Some(found) = table_type(&symbol.name).and_then(|mangled| tables.get(mangled)) {
@@ -143,7 +148,7 @@ impl Walk<'_> {
         if self.sight != Sight::Everything && self.privacy.is_private(&found.class) {
             return self.hide(export, key);
         }
-        export.class = Some(key.clone());
+        (export.class, export.undeclared) = (Some(key.clone()), export.undeclared && found.definition.is_none());
         self.reach(key, found.clone());
     }
 
@@ -170,7 +175,7 @@ impl Walk<'_> {
             let is_unseen = export.is_promised() && !symbol.weak && !self.is_nested_in_header(class)?;
             self.hide(export, name.clone());
             if is_unseen {
-                export.role = Role::Unseen;
+                (export.role, export.undeclared) = (Role::Unseen, self.privacy.interface().is_some());
                 self.unseen.insert(symbol.name.to_string(), name);
             }
             return Ok(Owner::Hidden);
@@ -181,7 +186,8 @@ impl Walk<'_> {
             return Ok(Owner::Hidden);
         }
         if export.is_promised() {
-            export.class = Some(self.key(Some(class), "", 0)?);
+            // The definition of its class declares it.
+            (export.class, export.undeclared) = (Some(self.key(Some(class), "", 0)?), false);
         }
         Ok(Owner::Seen)
     }
@@ -221,12 +227,16 @@ impl Walk<'_> {
         export.source = source;
         match kind {
             EntityKind::Function { prototype, takes_this } => {
-                let keyed = self.prototype_keys(&prototype, &symbol.name, 0)?;
+                let keyed = match export.undeclared {
+                    true => self.prototype_keys(&prototype, &symbol.name, 0)?,
+                    false => self.public_prototype(&prototype, &symbol.name, 0)?,
+                };
                 export.convention = keyed.convention;
                 (export.result, export.parameters, export.this) = (Some(keyed.result), keyed.parameters, takes_this);
             }
             EntityKind::Variable { ty, is_const } => {
                 (export.type_name, export.constant) = (Some(self.key(ty, &symbol.name, 0)?), is_const);
+                self.hold(ty.filter(|_| !export.undeclared && export.is_promised()))?;
             }
             EntityKind::Foreign(_) | EntityKind::Untyped => {}
         }

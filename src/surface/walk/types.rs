@@ -6,10 +6,11 @@ use super::Walk;
 use super::slots::KeyedPrototype;
 use crate::definitions::{EnumDefinition, Prototype, TypeForm, TypeId};
 use crate::error::Parsed;
+use crate::headers::Publicity;
 use crate::limits;
 use crate::model::surface::{EnumShape, Type};
 use crate::names::{self, ANONYMOUS_NAMESPACE};
-use crate::surface::sight::{Sight, StandardLibrary, is_private_header, is_source_file};
+use crate::surface::sight::{Sight, StandardLibrary};
 
 const UNNAMED: &str = "{unnamed}";
 
@@ -66,6 +67,18 @@ impl Walk<'_> {
         Ok(KeyedPrototype { result, parameters, convention: prototype.convention.clone() })
     }
 
+    /// As [`Self::prototype_keys`], for a function that clients call or implement.
+    pub(super) fn public_prototype(
+        &mut self,
+        prototype: &Prototype,
+        user: &str,
+        depth: usize,
+    ) -> Parsed<KeyedPrototype> {
+        let keyed = self.prototype_keys(prototype, user, depth)?;
+        prototype.parameters.iter().chain([&prototype.result]).try_for_each(|ty| self.hold(*ty))?;
+        Ok(keyed)
+    }
+
     fn keyed_form(&mut self, form: TypeForm, user: &str, depth: usize) -> Parsed<Type> {
         Ok(match form {
             TypeForm::Bool => Type::Bool,
@@ -84,10 +97,10 @@ impl Walk<'_> {
     }
 
     /// Gives the type that stands for the enum, unless its enumerators are kept.
-    fn enter_enum(&mut self, key: &str, ty: TypeId) -> Parsed<Option<Type>> {
+    pub(super) fn enter_enum(&mut self, key: &str, ty: TypeId) -> Parsed<Option<Type>> {
         let EnumDefinition { size, enumerators, source } = self.debug()?.read_enum(ty)?;
-        let in_source_file = source.as_ref().is_some_and(is_source_file);
-        if self.sight == Sight::Headers && (in_source_file || key.contains(ANONYMOUS_NAMESPACE)) {
+        let publicity = self.privacy.publicity(key, source.as_ref());
+        if self.sight == Sight::Headers && (publicity == Publicity::Elsewhere || key.contains(ANONYMOUS_NAMESPACE)) {
             return Ok(Some(Type::Private));
         }
         let Some(size) = size else { return Ok(Some(Type::Undefined)) };
@@ -96,10 +109,11 @@ impl Walk<'_> {
             return Ok(Some(Type::Integer { size, signed: true }));
         };
 
-        let is_doubted = in_source_file || source.as_ref().is_some_and(is_private_header);
-        let maybe_private = is_doubted && self.sight != Sight::Everything;
+        let maybe_private = publicity < Publicity::Installed && self.sight != Sight::Everything;
         self.frontier.reached.insert(key.to_owned());
-        self.surface.enums.insert(key.to_owned(), EnumShape { size, maybe_private, enumerators, source });
+        self.surface
+            .enums
+            .insert(key.to_owned(), EnumShape { size, maybe_private, unnamed: false, enumerators, source });
         Ok(None)
     }
 

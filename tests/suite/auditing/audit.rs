@@ -183,3 +183,57 @@ fn a_directory_is_audited_as_a_whole() {
     work.write("dist/cut.so", &fs::read(plugin).unwrap()[..100]);
     assert_eq!(audit(&work.path("dist")).ids(), ["file-damaged"]);
 }
+
+const CONFIG: &str = "namespace mathconst { struct Config { int level;\n#ifdef TRACE\nlong calls;\n#endif\n}; }";
+
+#[test]
+fn loose_objects_and_the_archives_in_a_folder_are_audited() {
+    let work = Workdir::new();
+    work.write("config.h", CONFIG);
+    for (name, flag) in [("a", "-DTRACE"), ("b", "-DPLAIN")] {
+        work.write(
+            &format!("{name}.cpp"),
+            format!("#include \"config.h\"\nint {name}(mathconst::Config& c) {{ return c.level; }}"),
+        );
+        work.compile(Gcc, &["-g", "-c", flag, &format!("{name}.cpp")], &format!("{name}.o"));
+    }
+    let ids = |files: &[&str]| Report::within(&work, &[&["audit"], files].concat()).ids().join(" ");
+    assert_eq!([ids(&["a.o", "b.o"]), ids(&["."])], ["odr-violation"; 2]);
+
+    work.write("lib/empty.a", "!<arch>\n");
+    work.run("ar", ["rc", "lib/both.a", "a.o", "b.o"]);
+    assert_eq!(ids(&["lib"]), "odr-violation");
+
+    ["a", "b"].iter().for_each(|name| work.rename(&format!("{name}.o"), &format!("build/{name}.dir/{name}.o")));
+    assert_eq!(ids(&["build"]), "");
+}
+
+#[test]
+fn one_tag_may_name_different_structs_in_c() {
+    let work = Workdir::new();
+    work.write("state.h", "struct state { long words[SIZE]; };");
+    work.write("a.c", "#define SIZE 1\n#include \"state.h\"\nstruct state a; int main(void) { return 0; }");
+    work.write("b.c", "#define SIZE 2\n#include \"state.h\"\nstruct state b;");
+    work.run("gcc", ["-g", "a.c", "b.c", "-o", "program"]);
+    assert!(audit(&work.path("program")).is_clean());
+}
+
+#[test]
+fn the_imports_of_a_plugin_are_one_risk() {
+    let work = Workdir::new();
+    let header = "namespace host { struct Pass { Pass(); void run(); void own() { run(); } }; int log(); }";
+    let source = "namespace host { int start() { Pass().own(); return log(); } }";
+    let report = audit(&library(&work, Gcc, [header, source], &["-O0"], "plugin.so"));
+    assert_eq!((report.code, &report.only("symbol-missing")["severity"]), (0, &json!("risky")));
+}
+
+#[test]
+fn the_frame_of_a_coroutine_is_no_damage() {
+    let work = Workdir::new();
+    let header = "#include <coroutine>\nstruct Task { struct promise_type { Task get_return_object() { return {}; }
+        std::suspend_always initial_suspend() { return {}; } std::suspend_always final_suspend() noexcept { return {}; }
+        void return_void() {} void unhandled_exception() {} }; };";
+    let file = library(&work, Gcc, [header, "Task count(int) { co_return; }"], &["-std=c++20", "-O0"], "lib.so");
+    assert!(audit(&file).is_clean());
+    assert!(work.vtinspect(&["lib.so", "--all"]).stdout.contains("Frame"));
+}

@@ -30,6 +30,7 @@ macro_rules! scenarios {
 scenarios! {
     a_truncated_file => ["file-damaged"],
     stripping => ["evidence-lost"],
+    a_renamed_library => ["library-removed", "library-added"],
     another_soname => ["soname-changed"],
     another_symbol_version => ["symbol-version-changed"],
     a_function_made_inline => ["symbol-made-inline"],
@@ -48,6 +49,7 @@ scenarios! {
     an_array_that_grew => ["copy-size-mismatch"],
     the_old_string_abi => ["string-abi-mix"],
     a_library_without_rtti => ["symbol-missing"],
+    a_library_without_the_version => ["version-missing"],
     a_deleted_library => ["library-missing"],
 }
 
@@ -183,4 +185,24 @@ fn a_deleted_library(work: &Workdir) -> Report {
     let program = outdated(work, SHAPE, SUBCLASS, "-O0");
     fs::remove_file(work.path("libapi.so")).unwrap();
     Report::of(&["audit", arg(&program)])
+}
+
+fn a_renamed_library(work: &Workdir) -> Report {
+    for (folder, name) in [("old", "old/libfirst.so"), ("new", "new/libsecond.so")] {
+        fs::create_dir(work.path(folder)).unwrap();
+        library(work, Gcc, ["", "int f() { return 0; }"], &[], name);
+    }
+    Report::within(work, &["diff", "old", "new"])
+}
+
+fn a_library_without_the_version(work: &Workdir) -> Report {
+    let build = |script| {
+        work.write("api.map", script);
+        library(work, Gcc, ["", "extern \"C\" int f() { return 0; }"], &["-Wl,--version-script=api.map"], "libapi.so");
+    };
+    build("V2 { global: f; };");
+    let client = "extern \"C\" int f(); int main() { return f(); }";
+    work.build_source(Gcc, client, &["-L.", "-lapi", "-Wl,-rpath,$ORIGIN"], "program");
+    build("V1 { global: other; };");
+    Report::within(work, &["audit", "program"])
 }

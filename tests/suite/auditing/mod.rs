@@ -1,12 +1,17 @@
 //! `diff`, `snapshot`, `check` and `audit`.
 
 mod audit;
+mod causes;
 mod check;
 mod coverage;
 mod diff;
+mod headers;
 mod ids;
+mod loader;
 mod mutation;
+mod packages;
 mod pairs;
+mod policy;
 mod reports;
 mod snapshot;
 mod versions;
@@ -17,7 +22,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::support::json::{list, text};
-use crate::support::{Compiler, Workdir, vtinspect};
+use crate::support::{Compiler, Outcome, Workdir, vtinspect};
 
 /// What a command printed as JSON, and how it ended.
 struct Report {
@@ -28,7 +33,17 @@ struct Report {
 impl Report {
     #[track_caller]
     fn of(args: &[&str]) -> Self {
-        let outcome = vtinspect([args, &["--format", "json"]].concat());
+        Self::from(vtinspect([args, &["--format", "json"]].concat()), args)
+    }
+
+    /// Runs in the folder.
+    #[track_caller]
+    fn within(work: &Workdir, args: &[&str]) -> Self {
+        Self::from(work.vtinspect(&[args, &["--format", "json"]].concat()), args)
+    }
+
+    #[track_caller]
+    fn from(outcome: Outcome, args: &[&str]) -> Self {
         let json = serde_json::from_str(&outcome.stdout)
             .unwrap_or_else(|_| panic!("{args:?} printed no JSON: {}", outcome.stderr));
         Self { json, code: outcome.code.unwrap() }
@@ -82,6 +97,21 @@ fn library(work: &Workdir, compiler: Compiler, [header, source]: [&str; 2], flag
     work.write("api.h", format!("{header}\n"));
     work.write("lib.cpp", format!("#include \"api.h\"\n{source}\n"));
     work.compile(compiler, &[&["-g", "-Og", "-w", "-fPIC", "-shared", "lib.cpp"], flags].concat(), output)
+}
+
+/// Builds `source` as `old/libl.so` and `new/libl.so`, with `NEW` as 0 and 1.
+fn two_releases(work: &Workdir, source: &str, flags: &[&str]) {
+    work.write("lib.cpp", format!("{source}\n"));
+    for (side, define) in [("old", "-DNEW=0"), ("new", "-DNEW=1")] {
+        std::fs::create_dir_all(work.path(side)).unwrap();
+        let own = ["-g", "-w", "-fPIC", "-shared", "-Wl,--build-id,-soname,libl.so.1", define, "lib.cpp"];
+        work.compile(Compiler::Gcc, &[&own, flags].concat(), &format!("{side}/libl.so"));
+    }
+}
+
+#[track_caller]
+fn diff_releases(work: &Workdir, flags: &[&str]) -> Report {
+    Report::within(work, &[&["diff", "old/libl.so", "new/libl.so"], flags].concat())
 }
 
 /// The library of `fixtures/abi/format-1`. `-DNEXT_RELEASE` inserts a virtual function.

@@ -43,7 +43,13 @@ const NEW: char = '+';
 
 const CLIENT_PRELUDE: &str = r#"#include "api.h"
 static void show(double number) { __builtin_printf("%g\n", number); }
-template <class T> struct Fenced { T value; int fence = 77; };"#;
+#include <new>
+template <class T> struct Fenced {
+    union { T value; };
+    volatile int fence = 77;
+    Fenced() { new (&value) T; }
+    ~Fenced() {}
+};"#;
 
 impl Pair {
     fn build(&self, work: &Workdir, side: char, compiler: Compiler, flags: &[&str], output: &str) -> PathBuf {

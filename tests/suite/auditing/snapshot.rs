@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::{Report, arg, assert_refused, geo, snapshot_of};
-use crate::support::{Outcome, Workdir, program, vtinspect};
+use crate::support::{Compiler, Outcome, Workdir, program, vtinspect};
 
 pub const FORMAT_1: &str = include_str!("../../../fixtures/abi/format-1/libgeo.json");
 
@@ -31,6 +31,20 @@ fn format_1_stays_readable_however_it_is_saved() {
         assert!(report.is_clean(), "{report}");
         assert!(Report::diff(&saved, &next).ids().contains(&"slot-moved"));
     }
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "the snapshot is of x86-64")]
+fn format_2_stays_readable() {
+    let work = Workdir::new();
+    work.run("cp", ["-r", concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/abi/format-2/."), "."]);
+    let check = |flag| {
+        let flags = ["-g", "-Og", "-fPIC", "-shared", "-Wl,--version-script=geo.map", "lib.cpp", flag];
+        work.compile(Compiler::Gcc, &flags, "libgeo.so");
+        Report::within(&work, &["check"])
+    };
+    assert_eq!(check("-DSAME_RELEASE").ids(), ["allow-unused"]);
+    assert_eq!(check("-DNEXT_RELEASE").ids(), ["slot-added", "slot-moved"]);
 }
 
 #[test]

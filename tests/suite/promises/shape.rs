@@ -23,6 +23,9 @@ const KEYWORD_KEYS: [&str; 12] = [
 /// Like null, these may give way to an answer.
 const DOUBTS: [&str; 2] = ["unknown", "inferred"];
 
+/// A list that may be empty now: the stored documents have a private type there, which is judged and no gap.
+const EMPTIED: &str = ".not_checked[]";
+
 /// What stands at one path, such as `.classes[].size`, in all the places that it reaches.
 #[derive(Default)]
 struct Field {
@@ -81,7 +84,7 @@ fn describe(path: String, values: &[&Value], fields: &mut BTreeMap<String, Field
 pub fn losses(stored: &Value, current: &Value) -> Vec<String> {
     let current_fields = fields_of(current);
     let mut losses = Vec::new();
-    for (path, was) in fields_of(stored) {
+    for (path, was) in fields_of(stored).into_iter().filter(|(path, _)| path != EMPTIED) {
         let Some(is) = current_fields.get(&path) else {
             losses.push(format!("{path} is gone"));
             continue;

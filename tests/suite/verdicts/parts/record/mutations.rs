@@ -1,8 +1,8 @@
 //! Changes to a record, or to any aggregate within it.
 
+use super::SharedRecord;
 use super::model::{Aggregate, Component, Dimension, Keyword, Payload, Usage};
 use super::random::SPECIAL_MEMBERS;
-use super::{Route, SharedRecord};
 use crate::verdicts::dice::Dice;
 use crate::verdicts::mutation::{Edit, Mutator, Promise, require};
 use crate::verdicts::platform::Processor;
@@ -250,12 +250,12 @@ fn array_to_struct(record: &mut SharedRecord, dice: &mut Dice) -> Option<Promise
 }
 
 fn wrap_member(record: &mut SharedRecord, dice: &mut Dice) -> Option<Promise> {
-    // A wrapper with a base is no POD, nor is what holds it, and a subclass would notice that.
-    let may_inherit = dice.platform.is_cxx() && !record.routes.contains(&Route::Base);
     let field = any_field(record, dice)?;
     let inner = Component::new(dice.name("inner"), Payload::Scalar(*field.scalar()?), Usage::Agreed);
     let mut wrapper = Aggregate::new(Keyword::Struct, dice.name("Wrapper"), vec![inner]);
-    wrapper.inherits_first_field = may_inherit && dice.percent(30);
+    wrapper.inherits_first_field = dice.platform.is_cxx() && dice.percent(30);
+    // A wrapper with a base is no POD, nor is what holds it, and a subclass would notice that.
+    let promise = if wrapper.inherits_first_field { Promise::Open } else { Promise::Harmless };
     field.content = Payload::Nested(wrapper);
-    Some(Promise::Harmless)
+    Some(promise)
 }

@@ -33,7 +33,6 @@ pub struct Scratch {
 
 impl Scratch {
     /// An empty folder under `$TMPDIR`, which only its owner may enter.
-    #[allow(dead_code, reason = "packages are not unpacked yet")]
     pub fn folder() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]

@@ -1,0 +1,232 @@
+//! Binds the imports of every file in every process.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::process::{FileIndex, Process, Processes};
+use crate::compare::linking::{Scope, link, missing_symbols, missing_version};
+use crate::diagnostics::Diagnostics;
+use crate::loader::{LibraryPlace, Needed};
+use crate::model::linkage::{Import, Linkage};
+use crate::model::{Finding, FindingId, Findings, Gap, Severity};
+use crate::prose::{counted, some_of};
+
+/// For each audited file and each file that it binds to, the symbols that it takes from that.
+pub type Bindings<'a> = BTreeMap<FileIndex, BTreeMap<FileIndex, BTreeSet<&'a str>>>;
+
+pub fn link_all<'a>(all: &'a Processes, diagnostics: &Diagnostics) -> (Findings, Bindings<'a>) {
+    let mut linker = ProcessLinker {
+        all,
+        report: Findings::default(),
+        bindings: Bindings::new(),
+        sound: FxHashMap::default(),
+        imports_checked: BTreeMap::new(),
+        reported: FxHashSet::default(),
+    };
+    let mut plugins = Vec::new();
+    for process in &all.processes {
+        // The libraries of a library are judged by themselves, or with the programs that load them.
+        let members = if process.is_program { &process.files[..] } else { &process.files[..1] };
+        for &file in members {
+            match linker.link_file(file, process) {
+                unbound if unbound.is_empty() || !process.is_complete => {}
+                unbound if process.is_program => linker.report_missing(file, &unbound, process),
+                unbound => plugins.push((process, unbound)),
+            }
+        }
+    }
+    linker.link_plugins(plugins);
+    report_faults(all, &mut linker.report, diagnostics);
+    report_assumed_paths(all, &mut linker.report);
+    linker.finish()
+}
+
+struct ProcessLinker<'a> {
+    all: &'a Processes,
+    report: Findings,
+    bindings: Bindings<'a>,
+    /// For a file, the files that gave it all that it needs in the last process where some did.
+    sound: FxHashMap<FileIndex, Vec<FileIndex>>,
+    imports_checked: BTreeMap<FileIndex, usize>,
+    /// A library's fault is one finding, however many programs load it.
+    reported: FxHashSet<(FileIndex, &'static str, String)>,
+}
+
+impl<'a> ProcessLinker<'a> {
+    fn linkage(&self, file: FileIndex) -> &'a Linkage {
+        &self.all.files[file].linkage
+    }
+
+    fn scope(&self, process: &Process) -> Scope<'a> {
+        Scope { files: process.files.iter().map(|file| self.linkage(*file)).collect(), is_closed: process.is_program }
+    }
+
+    fn add(&mut self, file: FileIndex, findings: Vec<Finding>) {
+        for finding in findings {
+            if self.reported.insert((file, finding.id.as_str(), finding.subject.clone())) {
+                self.report.findings.push(Finding { file: Some(self.linkage(file).file.clone()), ..finding });
+            }
+        }
+    }
+
+    /// Gives the imports that are left, less those that a missing version accounts for.
+    fn link_file(&mut self, file: FileIndex, process: &Process) -> Vec<&'a Import> {
+        let linkage = self.linkage(file);
+        let lacking = self.check_versions(file, process);
+        if self
+            .sound
+            .get(&file)
+            .is_some_and(|providers| providers.iter().all(|provider| process.files.contains(provider)))
+        {
+            return Vec::new();
+        }
+
+        let linked = link(linkage, &self.scope(process));
+        self.add(file, linked.findings);
+        let open = if process.is_complete { 0 } else { linked.unbound.len() };
+        let checked = self.imports_checked.entry(file).or_default();
+        *checked = (linkage.imports.len() - open).max(*checked);
+        if linked.unbound.is_empty() {
+            self.sound.insert(file, linked.bound.keys().map(|place| process.files[*place]).collect());
+        }
+        for (place, imports) in linked.bound {
+            self.note_binding(file, process.files[place], imports);
+        }
+        let is_accounted_for =
+            |import: &&Import| import.version.as_deref().is_some_and(|version| lacking.contains(&version));
+        linked.unbound.into_iter().filter(|import| !is_accounted_for(import)).collect()
+    }
+
+    /// Gives the versions for whose lack it fails to load.
+    fn check_versions(&mut self, file: FileIndex, process: &Process) -> Vec<&'a str> {
+        let (linkage, mut lacking) = (self.linkage(file), Vec::new());
+        for needed in &linkage.needed_versions {
+            let library = process.libraries.get(&needed.library).map(|library| self.linkage(*library));
+            let Some(finding) = library.and_then(|library| missing_version(linkage, needed, library)) else { continue };
+            lacking.extend((finding.severity == Severity::Breaking).then_some(needed.name.as_str()));
+            self.add(file, vec![finding]);
+        }
+        lacking
+    }
+
+    fn note_binding(&mut self, file: FileIndex, provider: FileIndex, imports: impl IntoIterator<Item = &'a Import>) {
+        if self.all.files[file].is_audited {
+            let symbols = self.bindings.entry(file).or_default().entry(provider).or_default();
+            symbols.extend(imports.into_iter().map(|import| &*import.name));
+        }
+    }
+
+    fn report_missing(&mut self, file: FileIndex, unbound: &[&Import], process: &Process) {
+        self.add(file, missing_symbols(self.linkage(file), unbound, &self.scope(process)));
+    }
+
+    /// A library may be a plugin, so what its own libraries lack may come from any file that another process loads.
+    fn link_plugins(&mut self, plugins: Vec<(&'a Process, Vec<&'a Import>)>) {
+        let wanted: FxHashSet<_> =
+            plugins.iter().flat_map(|(_, unbound)| unbound).map(|import| &*import.name).collect();
+        let (mut hosts, mut seen) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
+        for process in self.all.processes.iter().filter(|_| !wanted.is_empty()) {
+            for &file in process.files.iter().filter(|file| seen.insert(**file)) {
+                for name in self.linkage(file).exports.keys().filter(|name| wanted.contains(&***name)) {
+                    hosts.entry((process.machine.as_str(), &**name)).or_default().push(file);
+                }
+            }
+        }
+
+        for (process, unbound) in plugins {
+            let defining = |import: &Import| {
+                let candidates = hosts.get(&(process.machine.as_str(), &*import.name)).into_iter().flatten().copied();
+                // An import with a version was linked against a library that the file itself loads.
+                let fits =
+                    |host: &FileIndex| import.version.is_none() && self.linkage(*host).definition(import).is_some();
+                candidates.filter(|host| *host != process.files[0]).filter(fits).collect()
+            };
+            let candidates = unbound.iter().map(|import| defining(import)).collect();
+            self.link_plugin(process, unbound, candidates);
+        }
+    }
+
+    /// Of the files that define an import, the one that defines the most of them is the likeliest host.
+    fn link_plugin(&mut self, process: &Process, unbound: Vec<&'a Import>, candidates: Vec<Vec<FileIndex>>) {
+        let mut supplied = FxHashMap::<_, usize>::default();
+        candidates.iter().flatten().for_each(|host| *supplied.entry(*host).or_default() += 1);
+        let hosts = candidates.iter().map(|hosts| hosts.iter().rev().max_by_key(|host| supplied[*host]).copied());
+        let (bound, missing): (Vec<_>, Vec<_>) = unbound.into_iter().zip(hosts).partition(|(_, host)| host.is_some());
+
+        // A file that supplies only some may be another version of the host, whose types are no measure.
+        for (import, host) in bound.into_iter().filter(|_| missing.is_empty()) {
+            host.inspect(|host| self.note_binding(process.files[0], *host, [import]));
+        }
+        let missing: Vec<_> = missing.into_iter().map(|(import, _)| import).collect();
+        self.report_missing(process.files[0], &missing, process);
+    }
+
+    fn finish(mut self) -> (Findings, Bindings<'a>) {
+        let imports: usize = self.imports_checked.values().sum();
+        self.report.coverage.checked += imports;
+        if imports > 0 {
+            let files = counted(self.imports_checked.len(), "file");
+            self.report.checked.push(format!("{} in {files}", counted(imports, "import")));
+        }
+        (self.report, self.bindings)
+    }
+}
+
+/// The libraries that are missing, damaged or for another machine.
+fn report_faults(all: &Processes, report: &mut Findings, diagnostics: &Diagnostics) {
+    let (mut users, mut incomplete) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+    for process in &all.processes {
+        let audited = &all.files[process.files[0]].linkage.file;
+        for Needed { name, place, .. } in &process.faults {
+            match place {
+                LibraryPlace::Damaged(damage) => diagnostics.warn_of(damage),
+                LibraryPlace::ForOtherMachine(path, machine) => {
+                    let rival = format!("{} is for {machine} and not for {}", path.display(), process.machine);
+                    users.entry((name, Some(rival))).or_default().push(audited);
+                }
+                LibraryPlace::Nowhere | LibraryPlace::At(_) => users.entry((name, None)).or_default().push(audited),
+            }
+        }
+        let missing =
+            process.faults.iter().map(|fault| &fault.name).filter(|name| !process.libraries.contains_key(*name));
+        if let missing @ [_, ..] = &missing.collect::<Vec<_>>()[..] {
+            incomplete.entry(some_of(missing)).or_default().push(audited);
+        }
+    }
+
+    report.findings.extend(users.into_iter().map(|((library, rival), users)| library_missing(library, rival, &users)));
+    for (missing, users) in incomplete {
+        let (what, cure) =
+            (format!("missing symbols of {}", counted(users.len(), "file")), "audit them together, or give --sysroot");
+        report.skip(Gap::new(what, format!("{missing} cannot be loaded"), cure).about(users));
+    }
+}
+
+fn report_assumed_paths(all: &Processes, report: &mut Findings) {
+    let programs = all.processes.iter().filter(|process| process.is_program);
+    let libraries: BTreeSet<_> = programs.flat_map(|process| &process.off_the_path).collect();
+    if !libraries.is_empty() {
+        let what = format!("that the dynamic linker finds {}", counted(libraries.len(), "library"));
+        let cause = "they are taken from among the audited files, but no search path leads to them";
+        report.skip(Gap::new(what, cause, "link with -rpath, or see that LD_LIBRARY_PATH names them").about(libraries));
+    }
+}
+
+fn library_missing(library: &str, rival: Option<String>, users: &[&String]) -> Finding {
+    let (severity, cause) = match rival {
+        Some(rival) => (Severity::Breaking, format!("{rival}: it fails to load")),
+        None => {
+            let cause = "the dynamic linker does not find it: it fails to load unless the library is elsewhere";
+            (Severity::Risky, format!("{cause}; audit them together, or give --sysroot"))
+        }
+    };
+    let mut finding = Finding::new(
+        FindingId::LibraryMissing,
+        severity,
+        library,
+        format!("is needed by {}, but {cause}", some_of(users)),
+    );
+    finding.context.file_names = users.iter().map(|user| user.to_string()).collect();
+    finding
+}

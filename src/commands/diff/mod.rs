@@ -1,0 +1,90 @@
+//! `diff`: what the change from one binary, snapshot, folder or package to another does to old clients.
+
+mod libraries;
+mod pairing;
+mod sides;
+
+use std::path::{Path, PathBuf};
+
+pub(super) use sides::{Comparison, compare_sides};
+
+use super::side::Side;
+use super::trees::{Tree, header_folders, with_debug_packages};
+use crate::diagnostics::Diagnostics;
+use crate::error::{Error, Result};
+use crate::headers::Headers;
+use crate::model::Findings;
+use crate::model::rules::OpaqueType;
+use crate::packages::Unpacked;
+use crate::program::Options;
+
+pub struct DiffRequest<'a> {
+    pub old: DiffSide<'a>,
+    pub new: DiffSide<'a>,
+    /// Queries for the classes to compare in place of the exports.
+    pub classes: &'a [String],
+    pub opaque: &'a [OpaqueType],
+    /// With the debug files of both sides.
+    pub options: &'a Options,
+}
+
+pub struct DiffSide<'a> {
+    pub path: &'a Path,
+    /// The folders or packages of its installed headers.
+    pub headers: &'a [PathBuf],
+    /// In place of that of the options, and of the side itself if it is a folder or a package.
+    pub sysroot: Option<&'a Path>,
+}
+
+/// A side that is ready to be read.
+struct Prepared<'a> {
+    path: &'a Path,
+    tree: Option<Tree>,
+    headers: Option<Headers>,
+    options: Options,
+}
+
+pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings> {
+    let mut unpacked = Unpacked::default();
+    let options = with_debug_packages(request.options, &mut unpacked, diagnostics)?;
+    let old = prepare(&request.old, &options, &mut unpacked, diagnostics)?;
+    let new = prepare(&request.new, &options, &mut unpacked, diagnostics)?;
+    let headers = [old.headers.as_ref(), new.headers.as_ref()];
+    let comparison = Comparison { classes: request.classes, headers, opaque: request.opaque, diagnostics };
+
+    if old.tree.is_some() || new.tree.is_some() {
+        return libraries::compare_trees(&old, &new, comparison);
+    }
+    let [for_old, for_new] = [&old, &new].map(|side| side.options.only_for(side.path));
+    let serves_a_side = |file| for_old.debug_files.contains(file) || for_new.debug_files.contains(file);
+    if let Some(stray) = options.debug_files.iter().find(|file| !serves_a_side(file)) {
+        return Err(Error::file(stray, "is the debug file of neither side; give the one from the same build"));
+    }
+
+    let sides = open_both([(old.path, &for_old), (new.path, &for_new)], diagnostics)?;
+    let report = compare_sides(&sides, comparison);
+    // Freeing them would take as long as comparing.
+    std::mem::forget(sides);
+    report
+}
+
+fn prepare<'a>(
+    side: &DiffSide<'a>,
+    options: &Options,
+    unpacked: &mut Unpacked,
+    diagnostics: &Diagnostics,
+) -> Result<Prepared<'a>> {
+    let tree = Tree::open(side.path, unpacked, diagnostics)?;
+    let mut options = tree.as_ref().map_or_else(|| options.clone(), |tree| tree.with_debug_files(options));
+    let own_root = tree.as_ref().map(|tree| tree.root.as_path());
+    options.sysroot = side.sysroot.or(options.sysroot.as_deref()).or(own_root).map(Path::to_owned);
+    options.check_folders()?;
+    let headers = Headers::read(&header_folders(side.headers, unpacked, diagnostics)?)?;
+    Ok(Prepared { path: side.path, tree, headers, options })
+}
+
+fn open_both([old, new]: [(&Path, &Options); 2], diagnostics: &Diagnostics) -> Result<[Side; 2]> {
+    let open = |(path, options)| Side::open(path, options, diagnostics);
+    let (old, new) = rayon::join(|| open(old), || open(new));
+    Ok([old?, new?])
+}

@@ -1,0 +1,96 @@
+//! Compares one binary or snapshot with another.
+
+use crate::commands::side::Side;
+use crate::compare::{self, opaque};
+use crate::diagnostics::Diagnostics;
+use crate::error::{Error, Result};
+use crate::headers::Headers;
+use crate::model::Findings;
+use crate::model::rules::OpaqueType;
+use crate::model::surface::Surface;
+
+/// What is to be compared of two sides.
+#[derive(Clone, Copy)]
+pub struct Comparison<'a> {
+    /// Without any, the queries that a snapshot was written with hold for both sides.
+    pub classes: &'a [String],
+    /// The installed headers of the old side and of the new.
+    pub headers: [Option<&'a Headers>; 2],
+    pub opaque: &'a [OpaqueType],
+    pub diagnostics: &'a Diagnostics,
+}
+
+pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<Findings> {
+    let queries =
+        [comparison.classes.to_vec(), old.queries(), new.queries()].into_iter().find(|queries| !queries.is_empty());
+    let [mut before, mut after] = match queries {
+        Some(queries) => surfaces_of_classes(old, new, &queries)?,
+        None => surfaces_of_exports(old, new, comparison)?,
+    };
+
+    let old_name = old.path().display();
+    if before.machine != after.machine {
+        let cause = format!(
+            "is for {}, but {old_name} is for {}; compare builds for one machine",
+            after.machine, before.machine
+        );
+        return Err(Error::file(new.path(), cause));
+    }
+
+    let closed = opaque::opaque_classes(&before, comparison.opaque);
+    [&mut before, &mut after].into_iter().for_each(|surface| opaque::close(surface, &closed));
+    after.build.inlined = new.inlined(&before, &after);
+    let mut report = compare::diff(&before, &after);
+    if report.checked.is_empty() && report.findings.is_empty() {
+        let cause =
+            format!("has nothing in common with {old_name} that can be compared; name the same binary on both sides");
+        return Err(Error::file(new.path(), cause));
+    }
+
+    report.private_types.extend(closed.into_iter().filter(|name| before.classes.contains_key(name)));
+    let paths = [old, new].map(|side| side.path().display().to_string());
+    let names: Vec<_> = paths.into_iter().chain(before.soname).chain(after.soname).collect();
+    report.findings.iter_mut().for_each(|finding| finding.context.file_names = names.clone());
+    Ok(report)
+}
+
+/// A class that one binary lacks was added or removed. One that both lack is a mistake in the query.
+fn surfaces_of_classes(old: &Side, new: &Side, queries: &[String]) -> Result<[Surface; 2]> {
+    let (before, after) = rayon::join(|| old.selected(queries), || new.selected(queries));
+    let (before, after) = (before?, after?);
+    for (query, miss) in before.misses {
+        // A snapshot may lack a class only because no export led to it, so it cannot show that one is new.
+        if old.is_snapshot() || after.misses.iter().any(|(other, _)| *other == query) {
+            return Err(miss);
+        }
+    }
+    Ok([before.surface, after.surface])
+}
+
+/// Where the old side exports nothing, all classes stand for the exports on both sides.
+fn surfaces_of_exports(old: &Side, new: &Side, comparison: Comparison) -> Result<[Surface; 2]> {
+    let [for_old, for_new] = comparison.headers;
+    let remembered = [old, new].map(Side::remembered_headers);
+    if old.is_snapshot() && remembered[0].is_none() && for_old.or(for_new).is_some() {
+        let advice =
+            "was written without the installed headers, so the types of all headers count; write it again with them";
+        comparison.diagnostics.hint(format!("{} {advice}", old.path().display()));
+    } else if let Some(headers) = for_old.or(remembered[0].as_ref()).or(for_new).or(remembered[1].as_ref()) {
+        // The headers of one side are the best guess at those of the other.
+        return public_surfaces(old, new, [headers, for_new.unwrap_or(headers)]);
+    }
+
+    let (before, after) = rayon::join(|| old.surface(&[], None), || new.whole());
+    let before = before?;
+    let after = if before.exports_nothing { new.every_class()? } else { after };
+    Ok([before, after])
+}
+
+/// What old clients saw stays public, wherever the new release defines it.
+fn public_surfaces(old: &Side, new: &Side, [for_old, for_new]: [&Headers; 2]) -> Result<[Surface; 2]> {
+    let before = old.surface(&[], Some(for_old))?;
+    let classes = before.classes.iter().filter(|(_, class)| !class.maybe_private).map(|(name, _)| name);
+    let enums = before.enums.iter().filter(|(_, shape)| !shape.maybe_private).map(|(name, _)| name);
+    let after = new.public(for_new, &classes.chain(enums).cloned().collect()).ok_or_else(|| new.unfit(for_new))?;
+    Ok([before, after])
+}
