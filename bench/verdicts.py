@@ -22,7 +22,7 @@ def print_sum(output: str) -> None:
     sums: dict[str, list[int]] = {}
     for kind, *counts in (row for row in rows if row != headings):
         earlier = sums.get(kind, [0] * len(counts))
-        sums[kind] = [total + int(count) for total, count in zip(earlier, counts)]
+        sums[kind] = [total + int(count) for total, count in zip(earlier, counts, strict=True)]
 
     kinds = sorted(sums, key=lambda kind: (kind == "total", kind))
     print_table(headings, [[kind, *map(str, sums[kind])] for kind in kinds])
