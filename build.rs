@@ -12,6 +12,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_dwz", &["dwz"]),
     ("has_debuginfod", &["debuginfod"]),
     ("has_chromium", &["chromium"]),
+    ("has_firefox", &["firefox-esr"]),
     ("has_graphviz", &["dot"]),
     ("has_zip", &["zip", "zstd", "bzip2"]),
     ("has_mandoc", &["mandoc"]),

@@ -95,6 +95,17 @@ pub(crate) struct Damage(pub String);
 /// The result of reading one entry.
 pub(crate) type Parsed<T> = std::result::Result<T, Damage>;
 
+impl Damage {
+    /// `reached` is the count at which the counting stopped.
+    pub fn past_limit(things: &str, reached: impl fmt::Display, limit: impl fmt::Display) -> Self {
+        Self(format!("it has {reached} or more {things}, past the limit of {limit}"))
+    }
+
+    pub fn nested_past(what: &str, levels: usize) -> Self {
+        Self(format!("{what} past the limit of {levels} levels, or in a cycle"))
+    }
+}
+
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)

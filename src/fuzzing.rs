@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use rayon::ThreadPool;
 
-use crate::classes::{Catalog, Inspector, Shown, Views};
+use crate::classes::{Catalog, Expand, Inspector, Shown, Views};
 use crate::diagnostics::Diagnostics;
 use crate::formats::{config, snapshot};
 use crate::itanium::mangling;
@@ -16,11 +16,11 @@ use crate::model::surface::Surface;
 use crate::names;
 use crate::program::{Options, Program};
 use crate::query::Query;
-use crate::report::{TextOptions, dot, findings, html, json, text};
+use crate::report::{Detail, Radix, TextOptions, c, dot, findings, html, json, text};
 use crate::{compare, limits};
 
 const PATH: &str = "/nonexistent/input";
-const SCREEN: TextOptions = TextOptions { width: 80, cache_line: 64 };
+const SCREEN: TextOptions = TextOptions { width: 80, cache_line: 64, radix: Radix::Hex, detail: Detail::Whole };
 const BASELINE: &[u8] = include_bytes!("../fixtures/abi/format-1/libgeo.json");
 
 fn on_worker(work: impl FnOnce() + Send) {
@@ -49,16 +49,34 @@ fn compare(old: &Surface, new: &Surface) {
 /// Every view and reporter, and the ABI surface.
 pub fn inspection(bytes: &[u8]) {
     with_binary(bytes, |binary| {
-        let views = Views { casts: true, construction: true, reorder: true, expand: true, derived: true };
+        let views = Views {
+            casts: true,
+            construction: true,
+            reorder: true,
+            expand: Some(Expand::All),
+            derived: true,
+            at: Some(8),
+            call: Some(8),
+        };
         let (found, inspector) = (binary.all(Shown::All), Inspector::new(binary, views));
         let summaries: Vec<_> = found.iter().filter_map(|found| binary.summarise(found)).collect();
         text::listing(&mut sink(), &summaries, &SCREEN).unwrap();
         let classes: Vec<_> = found.iter().filter_map(|found| inspector.inspect(found)).collect();
         json::pretty(&mut sink(), &classes).unwrap();
-        dot::graph(&mut sink(), &classes).unwrap();
-        let page = html::Page { file: PATH, classes: &classes, opens_at_class: false, cache_line: 64 };
+        dot::graph(&mut sink(), &classes, Radix::Hex).unwrap();
+        let page = html::Page {
+            file: PATH,
+            typedefs: &binary.namespace_typedefs(),
+            classes: &classes,
+            opens_at_class: false,
+            cache_line: 64,
+            radix: Radix::Hex,
+        };
         html::page(&mut sink(), &page).unwrap();
-        text::classes(&mut sink(), classes.into_iter(), &SCREEN).unwrap();
+        let (mirrors, enums) = (inspector.mirrors(&found), binary.select_enums("*", Shown::All));
+        c::header(&mut sink(), &c::CHeader { file: PATH, machine: "", word: 8, mirrors: &mirrors, enums: &enums })
+            .unwrap();
+        text::classes(&mut sink(), classes.into_iter(), &enums, &SCREEN).unwrap();
         _ = (binary.select("Typedef", Shown::All), crate::surface::variants(binary));
         let surface = crate::surface::whole(binary);
         let stored = snapshot::parse(Path::new(PATH), snapshot::to_text(surface.clone()).as_bytes());

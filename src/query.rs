@@ -18,6 +18,8 @@ pub enum Fit {
 
 pub struct Query {
     text: String,
+    /// As it was typed, since respelling makes `* Frame*` of `*Frame*`.
+    typed: String,
     /// A leading `::` rules out enclosing scopes.
     rooted: bool,
     glob: Option<WildMatch>,
@@ -34,12 +36,17 @@ impl Query {
         };
         // Respelling would part a `*` from the word after it.
         let glob = text.contains(['*', '?']).then(|| WildMatch::new(&text.replace("* ", "*")));
-        Self { text, rooted: typed.starts_with("::"), glob }
+        Self { text, typed: typed.to_owned(), rooted: typed.starts_with("::"), glob }
     }
 
     /// The canonical spelling.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// What a message calls it.
+    pub fn shown(&self) -> &str {
+        if self.is_glob() { &self.typed } else { &self.text }
     }
 
     pub fn stem(&self) -> &str {
@@ -79,6 +86,18 @@ fn scope_fits(wanted: &str, scope: &str) -> bool {
         || wanted == without_arguments(scope)
         || follows(wanted, '(')
         || wanted.strip_suffix('>').is_some_and(|first_arguments| follows(first_arguments, ','))
+}
+
+/// A number as people type it: `88`, `0x58`, or `58h` as some disassemblers have it.
+pub fn number(typed: &str) -> Result<u64, String> {
+    let text = typed.trim().trim_start_matches('+').to_ascii_lowercase();
+    let parsed = match text.strip_prefix("0x").or(text.strip_suffix('h')) {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        // nm and readelf write hexadecimal with leading zeros and no prefix.
+        None if text.len() > 1 && text.starts_with('0') => None,
+        None => text.parse().ok(),
+    };
+    parsed.ok_or_else(|| "write a number of up to 64 bits in decimal, as 88, or in hexadecimal, as 0x58".to_owned())
 }
 
 /// A name without any template arguments, which all instantiations of a template share.
@@ -127,6 +146,12 @@ mod tests {
     #[test]
     fn a_template_loses_the_arguments_of_every_scope() {
         assert_eq!(template_of("a::Map<b::K, int>::Node<1>"), "a::Map::Node");
+    }
+
+    #[test]
+    fn a_number_is_decimal_unless_it_says_otherwise() {
+        assert_eq!(["88", "0x58", "0X58", "58h", "+0x0058"].map(|typed| number(typed).ok()), [Some(88); 5]);
+        assert!(["", "0x", "5a", "-8", "00000058", "0x10000000000000000"].iter().all(|typed| number(typed).is_err()));
     }
 
     #[test]

@@ -2,17 +2,54 @@
 
 use std::sync::Arc;
 
-use crate::error::Parsed;
-use crate::itanium::layout::{ClassDef, Field, FieldType, LastMember, smaller_order};
+use crate::error::{Damage, Parsed};
+use crate::itanium::layout::{ClassDef, Field, FieldType, LastMember, NoOrder, smaller_order};
 use crate::limits;
 use crate::model::{ClassKind, Reorder};
 use crate::names;
 
-pub fn reorder(class: &Arc<ClassDef>) -> Parsed<Option<Reorder>> {
-    let Some(order) = smaller_order(class, last_member(class)?) else { return Ok(None) };
+/// A smaller order, or why there is none.
+pub fn reorder(class: &Arc<ClassDef>) -> Parsed<Result<Reorder, String>> {
+    let order = match smaller_order(class, last_member(class)?) {
+        Ok(order) => order,
+        Err(refusal) => return Ok(Err(reason(class, refusal))),
+    };
     let mut advice = Reorder { size: order.size, members: Vec::new(), declarations: Vec::new() };
     order.fields.into_iter().try_for_each(|index| declare(&mut advice, class, index, 0, Naming::Direct))?;
-    Ok(Some(advice))
+    Ok(Ok(advice))
+}
+
+/// The bytes that a smaller order saves.
+pub fn saving(class: &Arc<ClassDef>) -> u64 {
+    // Names are spelled only for a class that has such an order at all.
+    let order = smaller_order(class, LastMember::Movable).ok();
+    let order = order.and_then(|_| smaller_order(class, last_member(class).ok()?).ok());
+    order.and_then(|order| class.size?.checked_sub(order.size)).unwrap_or(0)
+}
+
+fn reason(class: &ClassDef, refusal: NoOrder) -> String {
+    match refusal {
+        NoOrder::Undefined => "the file does not define it with all its bases and members".to_owned(),
+        NoOrder::Union => "the members of a union overlap in any order".to_owned(),
+        NoOrder::Packed => "it is packed".to_owned(),
+        NoOrder::TooFewMembers => "it has fewer than two members of its own".to_owned(),
+        NoOrder::TooManyMembers => {
+            format!("it has {} members, past the limit of {}", class.fields.len(), limits::REORDER_MEMBERS)
+        }
+        NoOrder::MarkedPlace => "an array of no length marks a place among its members".to_owned(),
+        NoOrder::Irregular => {
+            "the usual rules do not give its layout, as with unnamed bitfields or [[no_unique_address]]".to_owned()
+        }
+        NoOrder::FalseSharing(index) => {
+            format!("a smaller one would put other members on the cache line of {}", class.fields[index].name)
+        }
+        NoOrder::Smallest => "its alignment rounds every order of its own members up to this size".to_owned(),
+        NoOrder::NoneFound => format!(
+            "none was found, though with {} members, past the limit of {}, not every order is tried",
+            class.fields.len(),
+            limits::REORDER_EXHAUSTIVE_MEMBERS
+        ),
+    }
 }
 
 /// Before C99, `char data[1];` at the end stood for a flexible array.
@@ -34,7 +71,7 @@ enum Naming {
 
 fn declare(advice: &mut Reorder, holder: &ClassDef, index: usize, depth: usize, naming: Naming) -> Parsed<()> {
     if depth > limits::TYPE_DEPTH || advice.declarations.len() > limits::MEMBERS {
-        return Err("its unnamed types nest past the limit".into());
+        return Err(Damage::nested_past("its unnamed types are nested", limits::TYPE_DEPTH));
     }
     let field = &holder.fields[index];
     let ty = holder.details()?.field_types.get(index).ok_or("a member has no type")?;

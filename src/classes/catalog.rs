@@ -78,7 +78,9 @@ impl Catalog {
                 return Ok(None);
             }
             let name = debug.class_name(class)?;
-            let is_hidden = shown < Shown::All && !definition.may_be_dynamic && names::is_unnamed(&name)
+            let is_hidden = shown < Shown::All
+                && !definition.may_be_dynamic
+                && (names::is_unnamed(&name) || debug.is_lambda(class))
                 || shown == Shown::Own && names::is_standard_library(&name);
             Ok((!is_hidden).then_some(Candidate { name, origin: Origin::Definition(class) }))
         };

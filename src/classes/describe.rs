@@ -8,7 +8,7 @@ use super::gaps::{self, Leaf};
 use crate::error::{Error, Parsed, Result};
 use crate::itanium::layout::Object;
 use crate::itanium::vtable::{Split, computed_vtable};
-use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable, VttEntry};
+use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Provenance, Vptr, Vtable, VttEntry};
 
 /// A class with its virtual bases placed: as its vtable says, or else by the ABI's rules.
 pub enum PlacedObject {
@@ -131,13 +131,14 @@ impl Catalog {
             slot_count,
             vtable_symbol: group.and_then(|group| group.symbol).map(|id| image.symbol(id).plain_name().to_owned()),
             vtable_address: group.and_then(|group| image.shown_address(group.start)),
+            saving: None,
         })
     }
 
     fn build(&self, found: &Found) -> Parsed<Class> {
         let (class, placed) = (&found.class, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
-        let (leaves, sizes) = (gaps::leaves(object)?, object.data_sizes());
+        let ((leaves, anonymous), sizes) = (gaps::leaves_and_groups(object)?, object.data_sizes());
         let gaps = gaps::gaps(object, &leaves, vptrs.iter().map(|place| place.offset));
         let tables = self.class_tables(found, &placed)?;
         if self.program.resolver.follows_libraries() {
@@ -152,7 +153,7 @@ impl Catalog {
             source: class.source().cloned(),
             size: class.size,
             align: class.alignment.map(|alignment| alignment.whole),
-            align_source: class.alignment.map(|alignment| alignment.source),
+            align_source: align_source(object),
             data_size: sizes.whole,
             base_size: sizes.as_base[0],
             data_size_source: is_sized.then_some(sizes.source),
@@ -160,6 +161,7 @@ impl Catalog {
             packed: class.alignment.is_some_and(|alignment| alignment.is_packed),
             bases: (1..object.subobjects.len()).map(|index| base(object, index, sizes.as_base[index])).collect(),
             members: leaves.iter().map(|leaf| member(object, leaf)).collect::<Parsed<_>>()?,
+            anonymous,
             static_members: self.static_members(object)?,
             vptrs: tables.vptrs(&vptrs, class.word),
             padding: gaps.padding,
@@ -174,7 +176,10 @@ impl Catalog {
 
     fn class_tables(&self, found: &Found, placed: &PlacedObject) -> Parsed<ClassTables> {
         let (PlacedObject::Read(split), Some(id)) = (placed, found.table) else {
-            return Ok(ClassTables { computed: computed_vtable(placed.object())?, ..ClassTables::default() });
+            return Ok(ClassTables {
+                computed: computed_vtable(placed.object(), &self.program.resolver)?,
+                ..ClassTables::default()
+            });
         };
         let (tables, table) = (self.program.tables(), self.program.directory().table(id));
         let read = tables.label_complete(table, split)?;
@@ -186,7 +191,7 @@ impl Catalog {
         let class = object.class();
         let has_undefined_part = !class.is_defined || leaves.iter().any(|leaf| leaf.field().size.is_none());
         if has_undefined_part && self.program.debug_info().is_some() {
-            let flag = if class.compiler.is_clang() { "-fstandalone-debug" } else { "-femit-class-debug-always" };
+            let flag = class.compiler.flag_for_whole_classes();
             self.program.diagnostics().hint(format!(
                 "the debug information only declares some of these classes: install the debug package of the library that defines them, name it with --debug-file, or rebuild with {flag}"
             ));
@@ -199,6 +204,13 @@ impl Catalog {
             self.program.diagnostics().hint(format!("some bases are unknown: {advice}"));
         }
     }
+}
+
+fn align_source(object: &Object) -> Option<Provenance> {
+    Some(match object.class().alignment?.source {
+        Provenance::Computed if !object.has_regular_virtual_bases() => Provenance::Inferred,
+        source => source,
+    })
 }
 
 fn direct_bases(object: &Object, index: usize) -> Vec<usize> {
@@ -233,6 +245,9 @@ fn member(object: &Object, leaf: &Leaf) -> Parsed<Member> {
         bit_offset: field.width.and(leaf.first_bit()).map(|bit| bit.0),
         bit_size: field.width.map(|width| width.0),
         base: base_index(leaf.subobject),
+        anonymous: leaf.anonymous,
+        is_atomic: field.is_any_atomic(),
+        count: field.count,
         position: leaf.position,
         declaration: ty.declaring(&field.name),
     })

@@ -1,10 +1,12 @@
 //! The data members of a complete object, and the bytes between them.
 
-use crate::definitions::Bits;
-use crate::error::Parsed;
+use std::collections::BTreeSet;
+
+use crate::definitions::{Bits, FieldMakeup};
+use crate::error::{Damage, Parsed};
 use crate::itanium::layout::{ClassDef, Field, Object};
 use crate::limits;
-use crate::model::{Knowledge, Span};
+use crate::model::{Anonymous, ClassKind, Knowledge, Span};
 
 /// A named member, or one of an anonymous union or struct, which counts as the class's own.
 pub struct Leaf<'a> {
@@ -15,11 +17,17 @@ pub struct Leaf<'a> {
     pub start: Option<u64>,
     /// Its place in the order of declaration.
     pub position: usize,
+    /// The innermost anonymous union or struct that holds it.
+    pub anonymous: Option<usize>,
 }
 
 impl<'a> Leaf<'a> {
     pub fn field(&self) -> &'a Field {
         &self.holder.0.fields[self.holder.1]
+    }
+
+    pub fn makeup(&self) -> Parsed<&'a FieldMakeup> {
+        Ok(self.holder.0.makeup()?.fields.get(self.holder.1).ok_or("a member has no type")?)
     }
 
     pub fn first_bit(&self) -> Option<Bits> {
@@ -29,33 +37,40 @@ impl<'a> Leaf<'a> {
 
 /// By offset. Those of a virtual base that could not be placed come last.
 pub fn leaves(object: &Object) -> Parsed<Vec<Leaf<'_>>> {
-    let (mut leaves, mut visited) = (Vec::new(), 0);
+    Ok(leaves_and_groups(object)?.0)
+}
+
+/// Also gives the anonymous unions and structs, each before those within it.
+pub fn leaves_and_groups(object: &Object) -> Parsed<(Vec<Leaf<'_>>, Vec<Anonymous>)> {
+    let (mut leaves, mut groups, mut position) = (Vec::new(), Vec::new(), 0);
     for (subobject, part) in object.subobjects.iter().enumerate() {
-        let mut open = vec![(&*part.class, part.offset.and_then(|offset| u64::try_from(offset).ok()), 0)];
-        while let Some((class, start, index)) = open.pop() {
+        let mut open = vec![(&*part.class, part.offset.and_then(|offset| u64::try_from(offset).ok()), None, 0)];
+        while let Some((class, start, anonymous, index)) = open.pop() {
             let Some(field) = class.fields.get(index) else { continue };
-            open.push((class, start, index + 1));
-            match field
-                .class()
-                .filter(|inner| field.name.is_empty() && inner.knowledge == Knowledge::Dwarf && inner.bases.is_empty())
-            {
-                Some(inner) => open.push((inner, start.map(|start| start + field.offset()), 0)),
-                None => leaves.push(Leaf { subobject, holder: (class, index), start, position: visited }),
+            open.push((class, start, anonymous, index + 1));
+            match field.anonymous_class() {
+                Some(inner) => {
+                    let offset = start.map(|start| start + field.offset());
+                    open.push((inner, offset, Some(groups.len()), 0));
+                    let (kind, base) = (inner.kind.unwrap_or(ClassKind::Struct), subobject.checked_sub(1));
+                    groups.push(Anonymous { kind, offset, size: inner.size, base, anonymous, position });
+                }
+                None => leaves.push(Leaf { subobject, holder: (class, index), start, position, anonymous }),
             }
-            visited += 1;
-            if visited > limits::MEMBERS {
-                return Err(crate::error::Damage(format!("it has more members than the limit of {}", limits::MEMBERS)));
+            position += 1;
+            if position > limits::MEMBERS {
+                return Err(Damage::past_limit("members", position, limits::MEMBERS));
             }
         }
     }
     leaves.sort_by_key(|leaf| leaf.first_bit().unwrap_or(Bits(u64::MAX)));
-    Ok(leaves)
+    Ok((leaves, groups))
 }
 
 #[derive(Default)]
 pub struct Gaps {
     pub padding: Vec<Span>,
-    /// What a class without a definition may use.
+    /// What a class without a definition may use, or something that DWARF leaves out.
     pub opaque: Vec<Span>,
 }
 
@@ -99,11 +114,14 @@ pub fn gaps(object: &Object, leaves: &[Leaf], vptrs: impl Iterator<Item = u64>) 
     occupied.sort_unstable();
     occupied.push(Occupied { start: size, usage: Use::Member, end: size });
 
+    let undescribed = undescribed_starts(object, leaves);
     let unplaced_from = start_of_unplaced_bases(object, leaves).unwrap_or(u64::MAX);
     let (mut gaps, mut reached, mut is_unknown) = (Gaps::default(), 0, false);
     for Occupied { start, usage, end } in occupied {
         if reached < start.min(size) {
-            let runs = if is_unknown || reached >= unplaced_from { &mut gaps.opaque } else { &mut gaps.padding };
+            let is_opaque =
+                is_unknown || reached >= unplaced_from || undescribed.range(reached..start).next().is_some();
+            let runs = if is_opaque { &mut gaps.opaque } else { &mut gaps.padding };
             runs.push(Span { offset: reached, size: start.min(size) - reached });
         }
         reached = reached.max(end).max(start);
@@ -111,6 +129,17 @@ pub fn gaps(object: &Object, leaves: &[Leaf], vptrs: impl Iterator<Item = u64>) 
         is_unknown = usage == Use::Unknown || is_unknown && usage == Use::Vptr;
     }
     gaps
+}
+
+/// Where the gaps start that alignment does not explain, in bases and in anonymous members too.
+fn undescribed_starts(object: &Object, leaves: &[Leaf]) -> BTreeSet<u64> {
+    let parts = object.subobjects.iter().filter_map(|part| Some((u64::try_from(part.offset?).ok()?, &*part.class)));
+    let first_leaves = leaves.iter().filter(|leaf| leaf.anonymous.is_some() && leaf.holder.1 == 0);
+    let anonymous = first_leaves.filter_map(|leaf| Some((leaf.start?, leaf.holder.0)));
+    parts
+        .chain(anonymous)
+        .flat_map(|(start, class)| class.undescribed.iter().map(move |gap| start + gap.start))
+        .collect()
 }
 
 /// Virtual bases that are unplaced or unknown may be anywhere after the non-virtual part.

@@ -1,5 +1,6 @@
 //! Adds the further views to a class, fetching the other classes that they need.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
@@ -16,7 +17,9 @@ use crate::itanium::scanner::TableId;
 use crate::loader::Architecture;
 use crate::model::{Class, ConstructionStep, Descendants, Expansion, Inspection, Knowledge};
 use crate::views::casts::{VirtualBit, casts};
-use crate::views::{construction::construction, descendants::descendants};
+use crate::views::{
+    address::locate, calls::call, construction::construction, descendants::descendants, inherited::name_slots,
+};
 use crate::{limits, names};
 
 /// The views that were asked for.
@@ -25,8 +28,20 @@ pub struct Views {
     pub casts: bool,
     pub construction: bool,
     pub reorder: bool,
-    pub expand: bool,
+    pub expand: Option<Expand>,
     pub derived: bool,
+    /// An offset in the object.
+    pub at: Option<u64>,
+    /// An offset from an address point.
+    pub call: Option<u64>,
+}
+
+/// Which members of class type are opened.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Expand {
+    /// Not those of the standard library, unless that has the outermost class too.
+    Own,
+    All,
 }
 
 /// Two classes in anonymous namespaces can share a name, but seldom a size too.
@@ -49,8 +64,10 @@ fn virtual_bit(architecture: Architecture) -> Option<VirtualBit> {
 type Described = FxHashMap<(usize, Option<TableId>), (Arc<ClassDef>, Option<Arc<Class>>)>;
 
 pub struct Inspector<'a> {
-    binary: &'a Catalog,
+    pub(super) binary: &'a Catalog,
     views: Views,
+    /// Those that stood for classes.
+    addresses: Vec<u64>,
     /// For `--derived`: every class, and for each class the indices of those directly derived from it.
     all: Vec<Found>,
     children: FxHashMap<Identity, Vec<usize>>,
@@ -59,32 +76,58 @@ pub struct Inspector<'a> {
 
 impl<'a> Inspector<'a> {
     pub fn new(binary: &'a Catalog, views: Views) -> Self {
-        let all = if views.derived { binary.all(Shown::All) } else { Vec::new() };
+        let all = if views.derived || views.call.is_some() { binary.all(Shown::All) } else { Vec::new() };
         let mut children = FxHashMap::<_, Vec<_>>::default();
         for (index, found) in all.iter().enumerate() {
             found.class.bases.iter().for_each(|base| children.entry(identity(&base.class)).or_default().push(index));
         }
-        Self { binary, views, all, children, described: Mutex::default() }
+        Self { binary, views, addresses: Vec::new(), all, children, described: Mutex::default() }
+    }
+
+    pub fn locating(self, addresses: &[u64]) -> Self {
+        Self { addresses: addresses.to_vec(), ..self }
     }
 
     /// A class that cannot be read costs a warning.
     pub fn inspect(&self, found: &Found) -> Option<Inspection> {
-        let class = self.binary.describe_or_warn(found)?;
+        let class = self.with_inherited_names(found, self.binary.describe_or_warn(found)?);
         self.add_views(found, class).map_err(|damage| self.binary.warn_of(&found.class.name, &damage)).ok()
     }
 
     fn add_views(&self, found: &Found, class: Class) -> Parsed<Inspection> {
         let (views, mut budget) = (self.views, limits::EXPANDED_MEMBERS);
+        let advice = views.reorder.then(|| advice::reorder(&found.class)).transpose()?;
+        let below = (views.derived || views.call.is_some()).then(|| self.descendants(found, &class));
+        let expand = views.expand.map(|own| if names::is_standard_library(&class.name) { Expand::All } else { own });
         Ok(Inspection {
             casts: views
                 .casts
                 .then(|| casts(&class, virtual_bit(self.binary.program.own().image.machine.architecture))),
             construction: views.construction.then(|| self.construction(found, &class)).transpose()?,
-            reorder: views.reorder.then(|| advice::reorder(&found.class)).transpose()?,
-            expanded: views.expand.then(|| self.expansions(found, 0, &mut budget)).transpose()?,
-            descendants: views.derived.then(|| self.descendants(found, &class)),
+            no_reorder_because: advice.clone().and_then(Result::err),
+            reorder: advice.map(Result::ok),
+            at: views.at.map(|offset| self.at(found, &class, offset)).transpose()?,
+            call: views.call.zip(below.as_ref()).map(|(offset, below)| call(&class, offset, below)),
+            located: self.addresses.iter().flat_map(|address| locate(&class, *address)).collect(),
+            expanded: expand.map(|expand| self.expansions(found, expand, 0, &mut budget)).transpose()?,
+            descendants: below.filter(|_| views.derived),
             class,
         })
+    }
+
+    pub(super) fn with_inherited_names(&self, found: &Found, mut class: Class) -> Class {
+        let object = OnceCell::new();
+        name_slots(&mut class, |name| {
+            let object = object.get_or_init(|| Object::new(&found.class)).as_ref().ok()?;
+            Some(self.alone(&object.subobjects.iter().find(|part| *part.class.name == *name)?.class)?.1)
+        });
+        class
+    }
+
+    /// A base or a member's class, described as a class of its own.
+    pub(super) fn alone(&self, class: &Arc<ClassDef>) -> Option<(Found, Arc<Class>)> {
+        let found = self.with_table(class);
+        self.described(&found).map(|described| (found, described))
     }
 
     /// The other classes that these derive from or hold, and with `--derived` those below them, by name.
@@ -107,7 +150,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// A base or a member's class, as a class of its own.
-    fn with_table(&self, class: &Arc<ClassDef>) -> Found {
+    pub(super) fn with_table(&self, class: &Arc<ClassDef>) -> Found {
         let may_have_table = class.is_dynamic || !class.is_defined;
         Found { class: class.clone(), table: may_have_table.then(|| self.table_of(class)).flatten(), definition: None }
     }
@@ -132,7 +175,7 @@ impl<'a> Inspector<'a> {
         debug.with_stem(names::stem(&class.name)).into_iter().find(is_it)
     }
 
-    fn described(&self, found: &Found) -> Option<Arc<Class>> {
+    pub(super) fn described(&self, found: &Found) -> Option<Arc<Class>> {
         let key = (Arc::as_ptr(&found.class).addr(), found.table);
         if let Some((_, known)) = lock(&self.described).get(&key) {
             return known.clone();
@@ -149,23 +192,33 @@ impl<'a> Inspector<'a> {
         Ok(construction(class, |base| alone.get(base)?.as_deref()))
     }
 
-    fn expansions(&self, found: &Found, depth: usize, budget: &mut usize) -> Parsed<Vec<Expansion>> {
+    fn expansions(&self, found: &Found, expand: Expand, depth: usize, budget: &mut usize) -> Parsed<Vec<Expansion>> {
         let placed = self.binary.place(found)?;
         let mut expansions = Vec::new();
         for (member, leaf) in gaps::leaves(placed.object())?.iter().enumerate() {
             let field = leaf.field();
-            let opens =
-                |inner: &&Arc<ClassDef>| inner.knowledge == Knowledge::Dwarf && !inner.is_empty && !field.is_array();
-            let Some(inner) = field.class().filter(opens).map(|inner| self.with_table(inner)) else { continue };
-            let Some(class) = self.described(&inner) else { continue };
+            let has_inside = |inner: &&Arc<ClassDef>| inner.knowledge == Knowledge::Dwarf && !inner.is_empty;
+            let Some(inner) =
+                field.class().filter(has_inside).filter(|_| field.count != Some(0) && !field.is_any_atomic())
+            else {
+                continue;
+            };
+            if expand == Expand::Own && names::is_standard_library(&inner.name) {
+                self.binary.program.diagnostics().hint("--all opens the standard library's classes too");
+                continue;
+            }
+            let Some((inner, class)) = self.alone(inner) else { continue };
             let cost = 1 + class.members.len() + class.bases.len();
             let Some(left) = budget.checked_sub(cost).filter(|_| depth < limits::EXPANDED_DEPTH) else {
-                let advice = "--expand has reached its limit and leaves some members closed; name their classes";
-                self.binary.program.diagnostics().hint(advice);
+                let (members, levels) = (limits::EXPANDED_MEMBERS, limits::EXPANDED_DEPTH);
+                self.binary.program.diagnostics().hint(format!(
+                    "--expand has reached its limit of {members} members or {levels} levels, and leaves some closed; name their classes"
+                ));
                 break;
             };
             *budget = left;
-            expansions.push(Expansion { member, class, expanded: self.expansions(&inner, depth + 1, budget)? });
+            let expanded = self.expansions(&inner, expand, depth + 1, budget)?;
+            expansions.push(Expansion { member, count: field.count, class, expanded });
         }
         Ok(expansions)
     }

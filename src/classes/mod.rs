@@ -1,10 +1,15 @@
 //! Finds a program's classes, and describes each as the plain model.
 
+mod address;
 mod advice;
 mod catalog;
 mod describe;
+mod enums;
+mod filter;
 mod gaps;
 mod inspector;
+mod mirror;
+mod occupancy;
 mod pairing;
 mod select;
 mod statics;
@@ -14,7 +19,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 pub use catalog::{Candidate, Found, Origin, Shown};
-pub use inspector::{Inspector, Views};
+pub use filter::Filter;
+pub use inspector::{Expand, Inspector, Views};
 use pairing::Pairing;
 use statics::Statics;
 

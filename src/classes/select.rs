@@ -27,16 +27,20 @@ impl Catalog {
         } else {
             self.candidates(Some(query.stem()), Shown::All)
         };
-        let (fit, candidates) = best(&query, pool, |candidate| &candidate.name);
-        if fit != Some(Fit::Exact) && !query.is_glob() {
+        let (fit, mut candidates) = best_by(pool, |candidate| self.fit(&query, candidate));
+        let is_exact = self.weigh_rust(&query, shown, fit, &mut candidates) == Some(Fit::Exact);
+        if !is_exact && !query.is_glob() {
             if let Some(typedefs) = self.typedefs_that_beat(fit, &query) {
-                self.refuse_ambiguity(&query, typedefs.iter().map(|(name, _)| name))?;
+                self.refuse_ambiguity(
+                    &query,
+                    typedefs.iter().map(|(name, _)| names::without_inline_namespaces(name, &[])),
+                )?;
                 return self.behind_typedefs(typedefs).map_err(damaged);
             }
-            if let Some(class) = names::standard_typedef(query.text()).filter(|_| fit.is_none()) {
+            if let Some(class) = names::standard_typedef(query.text()).filter(|_| candidates.is_empty()) {
                 return self.select(&class, shown);
             }
-            self.refuse_ambiguity(&query, candidates.iter().map(|candidate| &candidate.name))?;
+            self.refuse_ambiguity(&query, candidates.iter().map(|candidate| self.name_in_source(candidate)))?;
         }
 
         if let [Candidate { origin: Origin::Definition(only), .. }] = candidates[..] {
@@ -47,6 +51,70 @@ impl Catalog {
             Decoded { has_skipped: true, .. } => Err(damaged("see the warning".into())),
             _ => Err(self.no_such_class(&query)),
         }
+    }
+
+    /// An inline namespace hides no class, though an exact name still wins.
+    fn fit(&self, query: &Query, candidate: &Candidate) -> Option<Fit> {
+        match query.fit(&candidate.name) {
+            None | Some(Fit::Partial) if !query.is_glob() => {
+                let in_source = query.fit(&self.name_in_source(candidate)).map(|fit| fit.max(Fit::Template));
+                in_source.or(query.fit(&candidate.name))
+            }
+            fit => fit,
+        }
+    }
+
+    fn name_in_source(&self, candidate: &Candidate) -> String {
+        let inline = match (candidate.origin, self.program.debug_info()) {
+            (Origin::Definition(class), Some(debug)) => debug.inline_namespaces(class),
+            _ => Vec::new(),
+        };
+        names::without_inline_namespaces(&candidate.name, &inline)
+    }
+
+    /// libstdc++ has its strings and streams twice, and a unit's typedef names only those of its own ABI.
+    fn twins_in_other_abi(&self, class: &Candidate) -> Vec<Candidate> {
+        if !names::is_standard_library(&class.name) {
+            return Vec::new();
+        }
+        let mut twins = self.candidates(Some(names::stem(&class.name)), Shown::All);
+        twins.retain(|twin| twin.name != class.name && self.name_in_source(twin) == self.name_in_source(class));
+        twins
+    }
+
+    /// The names of Rust's classes: all, or those with one bare identifier.
+    pub fn rust_candidates(&self, stem: Option<&str>, shown: Shown) -> Vec<Candidate> {
+        let Some(debug) = self.program.debug_info() else { return Vec::new() };
+        let named = |class| {
+            let name = debug.class_name(class).map_err(|damage| self.warn_of("of Rust", &damage)).ok()?;
+            let is_hidden =
+                shown < Shown::All && name.contains('{') || shown == Shown::Own && names::is_rust_library(&name);
+            (!is_hidden).then_some(Candidate { name, origin: Origin::Definition(class) })
+        };
+        debug.rust_classes(stem).into_iter().filter_map(named).collect()
+    }
+
+    /// Rust's classes answer where they fit better than those of C++, and join them for an exact name or `--all`.
+    /// Gives the best fit of both.
+    fn weigh_rust(
+        &self,
+        query: &Query,
+        shown: Shown,
+        fit: Option<Fit>,
+        candidates: &mut Vec<Candidate>,
+    ) -> Option<Fit> {
+        let pool = match query.is_glob() {
+            true => self.rust_candidates(None, shown),
+            false => self.rust_candidates(Some(query.stem()), Shown::All),
+        };
+        let (Some(rust_fit), rust) = best(query, pool, |candidate| &candidate.name) else { return fit };
+        let shows_both = rust_fit == Fit::Exact || rust_fit == Fit::Glob && shown == Shown::All;
+        match fit {
+            Some(fit) if fit == rust_fit && shows_both => candidates.extend(rust),
+            Some(fit) if fit <= rust_fit => return Some(fit),
+            _ => *candidates = rust,
+        }
+        Some(rust_fit)
     }
 
     /// In a large file the first definition answers a name that, by the one-definition rule, only one class has.
@@ -74,7 +142,9 @@ impl Catalog {
             }
         }
         let candidate = |class| Ok(Candidate { name: debug.class_name(class)?, origin: Origin::Definition(class) });
-        let mut found = self.decode(defined.into_iter().map(candidate).collect::<Parsed<_>>()?);
+        let mut candidates: Vec<_> = defined.into_iter().map(candidate).collect::<Parsed<_>>()?;
+        candidates.extend(candidates.iter().flat_map(|class| self.twins_in_other_abi(class)).collect::<Vec<_>>());
+        let mut found = self.decode(candidates);
         for (name, ty) in declared {
             let table = self
                 .tables_with_stem(names::stem(&name))
@@ -86,9 +156,16 @@ impl Catalog {
         if found.is_empty() { Err("see the warning".into()) } else { Ok(found) }
     }
 
+    /// The typedefs outside classes and functions, each with the name of its class.
+    pub fn namespace_typedefs(&self) -> Vec<(String, String)> {
+        let Some(debug) = self.program.debug_info() else { return Vec::new() };
+        let named = |(name, ty): (Arc<str>, TypeId)| Some((name.to_string(), debug.type_name(ty).ok()?.to_string()));
+        debug.namespace_typedefs().into_iter().filter_map(named).collect()
+    }
+
     /// All instantiations of one template are one answer. Classes in different scopes are not.
-    fn refuse_ambiguity<'a>(&self, query: &Query, names: impl Iterator<Item = &'a Arc<str>>) -> Result<()> {
-        let meanings: BTreeSet<_> = names.map(|name| query::template_of(name)).collect();
+    fn refuse_ambiguity(&self, query: &Query, names: impl Iterator<Item = String>) -> Result<()> {
+        let meanings: BTreeSet<_> = names.map(|name| query::template_of(&name)).collect();
         if meanings.len() < 2 {
             return Ok(());
         }
@@ -106,13 +183,17 @@ impl Catalog {
             Error::new(
                 ErrorKind::NoSuchClass,
                 self.program.path(),
-                format!("no class {verb} {}; {advice}", query.text()),
+                format!("no class {verb} {}; {advice}", query.shown()),
             )
         };
         if self.misses.fetch_add(1, Ordering::Relaxed) >= limits::MISSES_ADVISED {
             return miss("ask for it alone to see similar names".to_owned());
         }
-        let all = self.candidates(None, Shown::Named);
+        if let Some(error) = self.only_declared(query) {
+            return error;
+        }
+        let mut all = self.candidates(None, Shown::Named);
+        all.extend(self.rust_candidates(None, Shown::Named));
         let stems: BTreeSet<_> = all.iter().map(|candidate| names::stem(&candidate.name)).collect();
         let close = query::closest(query.stem(), stems);
         let named = |stem: &str| {
@@ -141,6 +222,16 @@ impl Catalog {
         miss(advice)
     }
 
+    fn only_declared(&self, query: &Query) -> Option<Error> {
+        let declared = self.program.debug_info()?.declared_classes(query.stem());
+        let (name, compiler) = best(query, declared, |(name, _)| name).1.into_iter().next()?;
+        let flag = compiler.flag_for_whole_classes();
+        let cause = format!(
+            "the file only declares class {name}; ask the binary that defines it, or if its definition was included, rebuild with {flag}"
+        );
+        Some(Error::new(ErrorKind::NoSuchClass, self.program.path(), cause))
+    }
+
     /// The error for a file in which no class at all was found.
     pub fn no_classes(&self) -> Error {
         match self.program.diagnostics().warnings().is_empty() {
@@ -164,8 +255,12 @@ impl Catalog {
 }
 
 /// The items whose names fit best, and how well.
-fn best<T>(query: &Query, items: Vec<T>, name: impl Fn(&T) -> &Arc<str>) -> (Option<Fit>, Vec<T>) {
-    let fitting: Vec<_> = items.into_iter().filter_map(|item| Some((query.fit(name(&item))?, item))).collect();
+pub(super) fn best<T>(query: &Query, items: Vec<T>, name: impl Fn(&T) -> &Arc<str>) -> (Option<Fit>, Vec<T>) {
+    best_by(items, |item| query.fit(name(item)))
+}
+
+fn best_by<T>(items: Vec<T>, fit: impl Fn(&T) -> Option<Fit>) -> (Option<Fit>, Vec<T>) {
+    let fitting: Vec<_> = items.into_iter().filter_map(|item| Some((fit(&item)?, item))).collect();
     let best = fitting.iter().map(|(fit, _)| *fit).min();
     (best, fitting.into_iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, item)| item).collect())
 }

@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   vtinspect ./a.out                     List the classes
   vtinspect ./a.out Vertex3d            Show a class's layout and vtables
+  vtinspect ./a.out Vertex3d --at 0x18  Find the member at an offset
   vtinspect libgeo.so 'geo::*' --format json
   vtinspect diff old.so new.so          Find the ABI breaks
   vtinspect check libgeo.so             Hold it to vtinspect.toml";
@@ -66,7 +67,7 @@ pub enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Common {
-    /// How to write the result: html and dot are for classes; markdown, sarif and html for findings
+    /// How to write the result: html, dot and c are for classes; markdown, sarif and html for findings
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
     /// Write to FILE, atomically, in place of standard output
@@ -101,6 +102,7 @@ pub enum Format {
     Json,
     Html,
     Dot,
+    C,
     Markdown,
     Sarif,
 }

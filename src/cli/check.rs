@@ -60,7 +60,12 @@ pub fn run(args: &CheckArgs, common: &Common, diagnostics: &Diagnostics) -> Resu
         options: &common.options(),
     };
     let gate = Gate { trusts_soname: args.release.unless_soname_changed, ..args.gate.gate() };
-    announce(check(&request, gate, diagnostics)?, file.unwrap_or(&args.config), common)
+    announce(
+        check(&request, gate, diagnostics)?,
+        config.baseline.as_deref().filter(|_| file.is_some()),
+        file.unwrap_or(&args.config),
+        common,
+    )
 }
 
 /// With `-o`, the rules go there and the config is left alone.

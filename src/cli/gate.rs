@@ -81,7 +81,7 @@ impl ConfigArgs {
 
 pub fn refuse_other_formats(common: &Common) -> Result<()> {
     match common.format {
-        Format::Dot => Err(common.format.refused("findings", "text, json, markdown, sarif or html")),
+        Format::Dot | Format::C => Err(common.format.refused("findings", "text, json, markdown, sarif or html")),
         _ => Ok(()),
     }
 }
@@ -97,19 +97,26 @@ impl GateArgs {
     }
 }
 
-/// Writes the report on `file`, and says whether it passes.
-pub fn announce(Conclusion { mut report, passes }: Conclusion, file: &Path, common: &Common) -> Result<Answer> {
+/// Writes the report on `file`, which `old` was compared with if there is one, and says whether it passes.
+pub fn announce(
+    Conclusion { mut report, passes }: Conclusion,
+    old: Option<&Path>,
+    file: &Path,
+    common: &Common,
+) -> Result<Answer> {
     if common.format == Format::Sarif {
         locate_sources(&mut report);
     }
     let report = &report;
     let file = printable(file.as_os_str().as_encoded_bytes());
+    let title =
+        old.map_or(file.to_string(), |old| format!("{} → {file}", printable(old.as_os_str().as_encoded_bytes())));
     common.write(|out| match common.format {
         Format::Json => json::pretty(out, report),
         Format::Markdown => markdown(out, report),
         Format::Sarif => sarif(out, report, &file),
-        Format::Html => html(out, report, &file),
-        Format::Text | Format::Dot => text(out, report),
+        Format::Html => html(out, report, &title),
+        Format::Text | Format::Dot | Format::C => text(out, report),
     })?;
     Ok(if passes { Answer::Yes } else { Answer::No })
 }

@@ -1,5 +1,7 @@
 //! `vtinspect FILE [CLASS...]`: lists classes, or shows them.
 
+use std::cell::Cell;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
@@ -7,30 +9,53 @@ use serde::Serialize;
 
 use super::Answer;
 use super::args::{Common, Format};
-use crate::classes::Views;
+use crate::classes::{Expand, Filter, Views};
 use crate::commands::inspect::{
-    Breadth, ChosenClasses, ClassesWithRelatives, InspectRequest, ListOrder, choose, worth_reordering,
+    Breadth, ChosenClasses, ClassesWithRelatives, InspectRequest, ListOrder, Wanted, choose,
 };
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
+use crate::model::Inspection;
 use crate::names::printable;
 use crate::program::Options;
-use crate::report::{TextOptions, dot, html, json, text};
+use crate::query::{Query, number};
+use crate::report::{Detail, Radix, TextOptions, c, dot, html, json, text};
 
 #[derive(Args)]
 pub struct InspectArgs {
     /// An ELF executable, shared library, object file or archive
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
-    /// A class: its name, qualified or not; a template; a typedef; a _ZTV symbol; or a glob like 'geo::*'
+    /// A class: its name, qualified or not; a template; a typedef; a _ZTV symbol; or a glob like 'geo::*'. Or an enum, or the address in a vptr or of a virtual function
     #[arg(value_name = "CLASS")]
     classes: Vec<String>,
-    /// Include the standard library's classes in the list, and lambdas and other unnamed classes
+    /// Include the standard library's classes in the list, and lambdas and other unnamed classes; --expand opens them too
     #[arg(short, long)]
     all: bool,
-    /// The order of the list; size and padding put the largest first
-    #[arg(long, value_enum, value_name = "KEY", default_value_t)]
+    /// The order of the list; each figure puts the largest first
+    #[arg(long, value_enum, value_name = "KEY", default_value_t, help_heading = FINDING)]
     sort: Sort,
+    /// Only classes of at least N bytes
+    #[arg(long, value_name = "N", value_parser = number, help_heading = FINDING)]
+    min_size: Option<u64>,
+    /// Only classes with at least N bytes of padding
+    #[arg(long, value_name = "N", value_parser = number, help_heading = FINDING)]
+    min_padding: Option<u64>,
+    /// Only classes that hold a TYPE in place: as a base or a member, at any depth
+    #[arg(long, value_name = "TYPE", help_heading = FINDING)]
+    contains: Option<String>,
+    /// Only classes from a source file whose path, or the end of it, matches GLOB
+    #[arg(long, value_name = "GLOB", help_heading = FINDING)]
+    source: Option<String>,
+    /// Show enums in place of classes
+    #[arg(long, help_heading = FINDING)]
+    enums: bool,
+    /// Show what lies at OFFSET in the object, down through members and arrays
+    #[arg(long, value_name = "OFFSET", value_parser = number, requires = "classes", help_heading = VIEWS)]
+    at: Option<u64>,
+    /// Show which function a call through [vptr + OFFSET] reaches, and its overriders
+    #[arg(long, value_name = "OFFSET", value_parser = number, requires = "classes", help_heading = VIEWS)]
+    call: Option<u64>,
     /// In a large file, look for further definitions of a class after the first
     #[arg(long)]
     full_scan: bool,
@@ -40,38 +65,65 @@ pub struct InspectArgs {
     /// Show each constructor in turn: its vptrs, its members and what virtual calls reach meanwhile
     #[arg(long, help_heading = VIEWS)]
     construction: bool,
-    /// Suggest an order of members that makes the class smaller; with no CLASS, show each class that has one
+    /// Suggest an order of members that makes the class smaller; of many classes, rank those that have one
     #[arg(long, help_heading = VIEWS)]
     reorder: bool,
-    /// Open members of class type in place, and list all static members
+    /// Open members of class type and arrays of them in place, and list all static members
     #[arg(long, help_heading = VIEWS)]
     expand: bool,
     /// Show the derived classes in the file, and which of them override each virtual function
     #[arg(long, help_heading = VIEWS)]
     derived: bool,
     /// The bytes in a cache line, which are marked in larger objects; 0 marks none
-    #[arg(long, value_name = "N", default_value_t = 64, help_heading = VIEWS)]
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = number, help_heading = VIEWS)]
     cache_line: u64,
+    /// Write offsets and sizes in hexadecimal
+    #[arg(long, help_heading = VIEWS)]
+    hex: bool,
 }
 
 const VIEWS: &str = "Views";
+const FINDING: &str = "Finding";
 
 impl InspectArgs {
     fn views(&self) -> Views {
-        let Self { casts, construction, reorder, expand, derived, .. } = *self;
-        Views { casts, construction, reorder, expand, derived }
+        let Self { casts, construction, reorder, derived, at, call, .. } = *self;
+        let expand = self.expand.then_some(if self.all { Expand::All } else { Expand::Own });
+        Views { casts, construction, reorder, expand, derived, at, call }
     }
 
-    fn order(&self) -> ListOrder {
+    fn filter(&self) -> Filter {
+        let Self { min_size, min_padding, .. } = *self;
+        Filter { min_size, min_padding, contains: self.contains.clone(), source: self.source.clone() }
+    }
+
+    /// `--reorder` on the whole file or on a glob asks where the savings are.
+    fn surveys_orders(&self) -> bool {
+        self.reorder && (self.classes.is_empty() || self.classes.iter().any(|typed| Query::parse(typed).is_glob()))
+    }
+
+    /// A question by number or a survey gets its answer alone, unless another view needs the class around it.
+    fn detail(&self) -> Detail {
+        let is_question = self.at.is_some() || self.call.is_some() || self.surveys_orders();
+        if is_question && !self.expand { Detail::Answers } else { Detail::Whole }
+    }
+
+    fn order(&self, format: Format) -> ListOrder {
         match self.sort {
-            Sort::Name => ListOrder::ByName,
+            Sort::Name if self.surveys_orders() && format == Format::Text => ListOrder::GreatestSavingFirst,
+            Sort::Name => ListOrder::AsFound,
+            Sort::Saving => ListOrder::GreatestSavingFirst,
             Sort::Size => ListOrder::LargestFirst,
             Sort::Padding => ListOrder::MostPaddingFirst,
         }
     }
 
+    fn radix(&self) -> Radix {
+        if self.hex { Radix::Hex } else { Radix::Decimal }
+    }
+
     fn asks_for_listing(&self) -> bool {
-        self.classes.is_empty() && self.views() == Views::default()
+        self.classes.is_empty() && !self.enums && self.views() == Views::default()
     }
 }
 
@@ -81,52 +133,81 @@ enum Sort {
     Name,
     Size,
     Padding,
+    /// The bytes that --reorder saves
+    Saving,
 }
 
 pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
-    if !matches!(common.format, Format::Text | Format::Json | Format::Html | Format::Dot) {
-        return Err(common.format.refused("classes", "text, json, html or dot"));
+    if matches!(common.format, Format::Markdown | Format::Sarif) {
+        return Err(common.format.refused("classes", "text, json, html, dot or c"));
     }
     let request = InspectRequest {
         file: args.file.as_deref().ok_or_else(|| Error::usage("name a FILE to inspect"))?,
         classes: &args.classes,
+        wanted: if args.enums { Wanted::Enums } else { Wanted::Classes },
         breadth: if args.all { Breadth::All } else { Breadth::Usual },
-        order: args.order(),
+        filter: &args.filter(),
+        order: args.order(common.format),
         views: args.views(),
         options: &Options { full_scan: args.full_scan, ..common.options() },
     };
     common.spare([request.file])?;
-    let chosen = choose(&request, diagnostics)?;
+    let mut chosen = choose(&request, diagnostics)?;
 
+    let is_answered = Cell::new(args.at.is_none() && args.call.is_none());
+    let note_answer = |class: &Inspection| is_answered.set(is_answered.get() || has_answer(class));
     match common.format {
+        Format::Html | Format::Dot if !chosen.enums.is_empty() => {
+            return Err(common.format.refused("enums", "text, json or c"));
+        }
         Format::Html => write_page(&chosen, request.file, args, common)?,
-        Format::Dot => write_graph(&chosen, common)?,
+        Format::Dot => write_graph(&chosen, args, common)?,
+        Format::C => write_header(&chosen, request.file, common)?,
         Format::Json if args.asks_for_listing() => {
             write_json(chosen.summaries()?.iter(), &chosen, common, diagnostics)?
         }
-        Format::Json => write_json(chosen.stream()?, &chosen, common, diagnostics)?,
-        _ => write_text(&chosen, args, common, diagnostics)?,
+        Format::Json => write_json(chosen.stream()?.inspect(note_answer), &chosen, common, diagnostics)?,
+        _ if args.asks_for_listing() => write_listing(&chosen, args, common, diagnostics)?,
+        _ if args.surveys_orders() && !chosen.keep_those_that_can_shrink() => {
+            diagnostics.hint("no class is known to get smaller in another order; name one to see why")
+        }
+        _ => write_text(chosen.stream()?.inspect(note_answer), &chosen, args, common)?,
     }
     chosen.finish();
-    Ok(Answer::Yes)
+    Ok(if is_answered.get() || !matches!(common.format, Format::Text | Format::Json) {
+        Answer::Yes
+    } else {
+        Answer::No
+    })
 }
 
-fn write_text(chosen: &ChosenClasses, args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Result<()> {
+fn has_answer(class: &Inspection) -> bool {
+    class.at.as_ref().is_some_and(|at| !at.found.is_empty())
+        || class.call.as_ref().is_some_and(|call| !call.found.is_empty())
+}
+
+fn text_options(args: &InspectArgs, common: &Common) -> TextOptions {
+    TextOptions { width: common.width(), cache_line: args.cache_line, radix: args.radix(), detail: args.detail() }
+}
+
+fn write_listing(chosen: &ChosenClasses, args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Result<()> {
     if chosen.is_abridged {
         diagnostics.hint("--all adds the standard library's classes and unnamed ones");
     }
-    let options = TextOptions { width: common.width(), cache_line: args.cache_line };
-    if args.asks_for_listing() {
-        let summaries = chosen.summaries()?;
-        return common.write(|out| text::listing(out, &summaries, &options));
-    }
+    let (summaries, options) = (chosen.summaries()?, text_options(args, common));
+    // In a pipe or a file a class is one line, for grep and sort.
+    let is_terminal = common.output.is_none() && io::stdout().is_terminal();
+    let options = if is_terminal { options } else { TextOptions { width: usize::MAX, ..options } };
+    common.write(|out| text::listing(out, &summaries, &options))
+}
 
-    let classes = chosen.stream()?;
-    if args.reorder && args.classes.is_empty() {
-        common.write(|out| text::classes(out, worth_reordering(classes, diagnostics), &options))
-    } else {
-        common.write(|out| text::classes(out, classes, &options))
-    }
+fn write_text(
+    classes: impl Iterator<Item = Inspection>,
+    chosen: &ChosenClasses,
+    args: &InspectArgs,
+    common: &Common,
+) -> Result<()> {
+    common.write(|out| text::classes(out, classes, &chosen.enums, &text_options(args, common)))
 }
 
 fn write_json(
@@ -135,19 +216,36 @@ fn write_json(
     common: &Common,
     diagnostics: &Diagnostics,
 ) -> Result<()> {
-    let basis = || json::Basis { evidence: chosen.evidence(), warnings: diagnostics.warnings() };
-    common.write(|out| json::classes(out, classes, basis))
+    let rest =
+        || json::Basis { enums: chosen.enums.clone(), evidence: chosen.evidence(), warnings: diagnostics.warnings() };
+    common.write(|out| json::classes(out, classes, rest))
 }
 
-fn write_graph(chosen: &ChosenClasses, common: &Common) -> Result<()> {
+fn file_name(file: &Path) -> String {
+    printable(file.file_name().unwrap_or_default().as_encoded_bytes()).into_owned()
+}
+
+fn write_header(chosen: &ChosenClasses, file: &Path, common: &Common) -> Result<()> {
+    let (mirrors, (machine, word)) = (chosen.mirrors()?, chosen.machine());
+    let header =
+        c::CHeader { file: &file_name(file), machine: &machine, word, mirrors: &mirrors, enums: &chosen.enums };
+    common.write(|out| c::header(out, &header))
+}
+
+fn write_graph(chosen: &ChosenClasses, args: &InspectArgs, common: &Common) -> Result<()> {
     let classes = chosen.all_at_once()?;
-    common.write(|out| dot::graph(out, &classes))
+    common.write(|out| dot::graph(out, &classes, args.radix()))
 }
 
 fn write_page(chosen: &ChosenClasses, file: &Path, args: &InspectArgs, common: &Common) -> Result<()> {
     let ClassesWithRelatives { classes, chosen_count } = chosen.with_relatives()?;
-    let file = printable(file.file_name().unwrap_or_default().as_encoded_bytes());
-    let page =
-        html::Page { file: &file, classes: &classes, opens_at_class: chosen_count == 1, cache_line: args.cache_line };
+    let page = html::Page {
+        file: &file_name(file),
+        typedefs: &chosen.typedefs(),
+        classes: &classes,
+        opens_at_class: chosen_count == 1,
+        cache_line: args.cache_line,
+        radix: args.radix(),
+    };
     common.write(|out| html::page(out, &page))
 }

@@ -6,21 +6,33 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::classes::{Catalog, Found, Inspector, Shown, Views};
+use crate::classes::{Catalog, Filter, Found, Inspector, Shown, Views};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::model::{ClassSummary, Evidence, Inspection};
+use crate::model::mirror::Mirror;
+use crate::model::{ClassSummary, Enumeration, Evidence, Inspection};
 use crate::program::Options;
+use crate::prose::counted;
+use crate::query::{self, Query};
 
 pub struct InspectRequest<'a> {
     pub file: &'a Path,
     /// Queries for the classes to show. None stands for the whole file.
     pub classes: &'a [String],
+    pub wanted: Wanted,
     pub breadth: Breadth,
+    pub filter: &'a Filter,
     pub order: ListOrder,
     pub views: Views,
     pub options: &'a Options,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// An enum stands in where no class has a name.
+    Classes,
+    Enums,
 }
 
 /// Whether the standard library's classes and unnamed ones count.
@@ -30,30 +42,30 @@ pub enum Breadth {
     All,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub enum ListOrder {
-    ByName,
-    LargestFirst,
-    MostPaddingFirst,
-}
-
-impl ListOrder {
-    /// For a stable sort of classes that are in the order of their names.
-    fn key(self, size: Option<u64>, padding: Option<u64>) -> Reverse<Option<u64>> {
-        Reverse(match self {
-            Self::ByName => None,
-            Self::LargestFirst => size,
-            Self::MostPaddingFirst => padding,
-        })
+impl Breadth {
+    fn shown(self, usual: Shown) -> Shown {
+        if self == Self::All { Shown::All } else { usual }
     }
 }
 
-/// The classes that a request names, found but not yet described. There is at least one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ListOrder {
+    /// By name, or in the order of the queries.
+    AsFound,
+    LargestFirst,
+    MostPaddingFirst,
+    GreatestSavingFirst,
+}
+
+/// The classes that a request names, found but not yet described, and its enums. There is at least one of either.
 pub struct ChosenClasses<'a> {
     request: &'a InspectRequest<'a>,
     /// Never freed, since that would take longer than printing from it.
     binary: &'static Catalog,
     found: Vec<Found>,
+    /// Those that stood for classes.
+    addresses: Vec<u64>,
+    pub enums: Vec<Enumeration>,
     /// They are the whole file's, less those that [`Breadth::All`] adds.
     pub is_abridged: bool,
 }
@@ -67,45 +79,127 @@ pub struct ClassesWithRelatives {
 
 pub fn choose<'a>(request: &'a InspectRequest, diagnostics: &Diagnostics) -> Result<ChosenClasses<'a>> {
     let binary: &Catalog = Box::leak(Box::new(Catalog::load(request.file, request.options, diagnostics)?));
-    let chosen = |found| ChosenClasses { request, binary, found, is_abridged: false };
-    if !request.classes.is_empty() {
-        return matching_queries(binary, request).map(chosen);
-    }
-
-    // A file with no class of its own shows the others.
-    if request.breadth == Breadth::Usual {
-        let own = binary.all(Shown::Own);
-        if !own.is_empty() {
-            return Ok(ChosenClasses { is_abridged: true, ..chosen(own) });
-        }
-    }
-    let all = binary.all(Shown::All);
-    if all.is_empty() { Err(binary.no_classes()) } else { Ok(chosen(all)) }
-}
-
-/// Each class once, in the order of the queries.
-fn matching_queries(binary: &Catalog, request: &InspectRequest) -> Result<Vec<Found>> {
-    let shown = match request.breadth {
-        Breadth::Usual => Shown::Named,
-        Breadth::All => Shown::All,
+    let mut chosen = ChosenClasses {
+        request,
+        binary,
+        found: Vec::new(),
+        addresses: Vec::new(),
+        enums: Vec::new(),
+        is_abridged: false,
     };
-    let mut found = Vec::new();
-    for query in request.classes {
-        found.extend(binary.select(query, shown)?);
+    match request.classes {
+        [] if request.wanted == Wanted::Enums => chosen.add_enums("*", request.breadth.shown(Shown::Own))?,
+        [] => chosen.add_whole_file()?,
+        queries => queries.iter().try_for_each(|query| chosen.add_matching(query))?,
     }
+
     let mut seen = FxHashSet::default();
-    found.retain(|found| seen.insert((found.class.name.clone(), found.definition, found.table)));
-    Ok(found)
+    chosen.found.retain(|found| seen.insert((found.class.name.clone(), found.definition, found.table)));
+    chosen.narrow()?;
+    chosen.rank();
+    Ok(chosen)
 }
 
 impl ChosenClasses<'_> {
-    pub fn summaries(&self) -> Result<Vec<ClassSummary>> {
-        let mut classes: Vec<_> = self.found.par_iter().filter_map(|found| self.binary.summarise(found)).collect();
-        if classes.is_empty() {
-            return Err(self.binary.no_classes());
+    /// A file with no class of its own shows the others.
+    fn add_whole_file(&mut self) -> Result<()> {
+        let narrowest = self.request.breadth.shown(Shown::Own);
+        for shown in [Shown::Own, Shown::Named, Shown::All].into_iter().filter(|shown| *shown >= narrowest) {
+            self.found = self.binary.all(shown);
+            if self.found.is_empty() || shown == Shown::All {
+                self.found.extend(self.binary.decode(self.binary.rust_candidates(None, shown)));
+            }
+            if !self.found.is_empty() {
+                self.is_abridged = shown == Shown::Own;
+                return Ok(());
+            }
         }
-        classes.sort_by_key(|class| self.request.order.key(class.size, class.padding_bytes));
-        Ok(classes)
+        Err(self.binary.no_classes())
+    }
+
+    fn add_matching(&mut self, typed: &str) -> Result<()> {
+        let shown = self.request.breadth.shown(Shown::Named);
+        if self.request.wanted == Wanted::Enums {
+            return self.add_enums(typed, shown);
+        }
+        // No name starts with a digit.
+        if typed.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
+            let address =
+                query::number(typed).map_err(|advice| Error::usage(format!("{typed} is no address; {advice}")))?;
+            let address = self.binary.start_of_function_around(address);
+            self.addresses.push(address);
+            return self.binary.at_address(address).map(|found| self.found.extend(found));
+        }
+        match self.binary.select(typed, shown) {
+            Err(miss) if miss.kind() == ErrorKind::NoSuchClass && !Query::parse(typed).is_glob() => {
+                self.add_enums(typed, shown).map_err(|_| miss)
+            }
+            found => found.map(|found| self.found.extend(found)),
+        }
+    }
+
+    fn add_enums(&mut self, typed: &str, shown: Shown) -> Result<()> {
+        let enums = self.binary.select_enums(typed, shown);
+        if enums.is_empty() {
+            return Err(self.no(format!(
+                "no enum matches {typed}; compilers describe only those that the code uses, and only with -g"
+            )));
+        }
+        self.enums.extend(enums);
+        Ok(())
+    }
+
+    fn narrow(&mut self) -> Result<()> {
+        let count = self.found.len();
+        self.found = self.binary.filtered(std::mem::take(&mut self.found), self.request.filter);
+        if self.found.is_empty() && count > 0 {
+            return Err(self.no(format!("none of {} passes the filters", counted(count, "class"))));
+        }
+        Ok(())
+    }
+
+    /// Stably, and with unknown figures last.
+    fn rank(&mut self) {
+        let binary = self.binary;
+        let figure: &(dyn Fn(&Found) -> Option<u64> + Sync) = match self.request.order {
+            ListOrder::AsFound => return,
+            ListOrder::LargestFirst => &|found| found.class.size,
+            ListOrder::MostPaddingFirst => &|found| binary.summarise(found)?.padding_bytes,
+            ListOrder::GreatestSavingFirst => &|found| Some(binary.saving(found)),
+        };
+        self.found.par_sort_by_cached_key(|found| Reverse(figure(found)));
+    }
+
+    /// Leaves out the classes that no other order makes smaller. Says whether any is left.
+    pub fn keep_those_that_can_shrink(&mut self) -> bool {
+        let binary = self.binary;
+        self.found = std::mem::take(&mut self.found).into_par_iter().filter(|found| binary.saving(found) > 0).collect();
+        !self.found.is_empty()
+    }
+
+    pub fn summaries(&self) -> Result<Vec<ClassSummary>> {
+        let summarise = |found| {
+            let saving = (self.request.order == ListOrder::GreatestSavingFirst).then(|| self.binary.saving(found));
+            Some(ClassSummary { saving, ..self.binary.summarise(found)? })
+        };
+        let classes: Vec<_> = self.found.par_iter().filter_map(summarise).collect();
+        if classes.is_empty() { Err(self.binary.no_classes()) } else { Ok(classes) }
+    }
+
+    pub fn mirrors(&self) -> Result<Vec<Mirror>> {
+        let mirrors = self.inspector().mirrors(&self.found);
+        if mirrors.is_empty() && !self.found.is_empty() { Err(self.unreadable()) } else { Ok(mirrors) }
+    }
+
+    /// The name of the machine, and the size of a pointer.
+    pub fn machine(&self) -> (String, u64) {
+        let machine = self.binary.program.own().image.machine;
+        (machine.name(), machine.word)
+    }
+
+    /// Other names of classes: each typedef's with that of its class.
+    pub fn typedefs(&self) -> Vec<(String, String)> {
+        self.binary.namespace_typedefs()
     }
 
     /// Describes the classes as they are asked for, so that a whole binary need not be in memory.
@@ -113,7 +207,7 @@ impl ChosenClasses<'_> {
         let inspector = self.inspector();
         let mut classes =
             self.found.chunks(limits::CLASSES_AT_A_TIME).flat_map(move |batch| inspect(&inspector, batch)).peekable();
-        if classes.peek().is_none() { Err(self.unreadable()) } else { Ok(classes) }
+        if classes.peek().is_none() && !self.found.is_empty() { Err(self.unreadable()) } else { Ok(classes) }
     }
 
     pub fn all_at_once(&self) -> Result<Vec<Inspection>> {
@@ -124,7 +218,6 @@ impl ChosenClasses<'_> {
         let inspector = self.inspector();
         let mut classes = self.inspected_by(&inspector)?;
         let chosen_count = classes.len();
-        classes.sort_by_key(|Inspection { class, .. }| self.request.order.key(class.size, class.padding_bytes()));
         if !self.request.classes.is_empty() {
             classes.extend(inspect(&inspector, &inspector.relatives(&self.found)));
         }
@@ -142,12 +235,16 @@ impl ChosenClasses<'_> {
     }
 
     fn inspector(&self) -> Inspector<'static> {
-        Inspector::new(self.binary, self.request.views)
+        Inspector::new(self.binary, self.request.views).locating(&self.addresses)
     }
 
     fn inspected_by(&self, inspector: &Inspector) -> Result<Vec<Inspection>> {
         let classes = inspect(inspector, &self.found);
         if classes.is_empty() { Err(self.unreadable()) } else { Ok(classes) }
+    }
+
+    fn no(&self, cause: String) -> Error {
+        Error::new(ErrorKind::NoSuchClass, self.binary.program.path(), cause)
     }
 
     fn unreadable(&self) -> Error {
@@ -158,16 +255,4 @@ impl ChosenClasses<'_> {
 
 fn inspect(inspector: &Inspector, found: &[Found]) -> Vec<Inspection> {
     found.par_iter().filter_map(|found| inspector.inspect(found)).collect()
-}
-
-/// Of a whole file, `--reorder` shows only the classes that another order makes smaller.
-pub fn worth_reordering(
-    classes: impl Iterator<Item = Inspection>,
-    diagnostics: &Diagnostics,
-) -> impl Iterator<Item = Inspection> {
-    let mut smaller = classes.filter(|class| matches!(class.reorder, Some(Some(_)))).peekable();
-    if smaller.peek().is_none() {
-        diagnostics.hint("no class is known to get smaller in another order");
-    }
-    smaller
 }

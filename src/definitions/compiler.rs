@@ -8,11 +8,16 @@ pub enum Compiler {
     GccWithoutAggregateConstructors,
     GccForC,
     Clang,
+    Rustc,
 }
 
 impl Compiler {
     /// From `DW_AT_producer`, such as `GNU C++17 12.2.0 -g`.
     pub fn from_producer(producer: &str) -> Self {
+        // It calls itself `clang LLVM (rustc version 1.95.0 ..)`.
+        if producer.contains("rustc version") {
+            return Self::Rustc;
+        }
         match (producer.strip_prefix("GNU C++"), producer.starts_with("GNU C")) {
             (Some(dialect), _) if dialect.starts_with(['2', '3']) && !has_abi_21(dialect) => {
                 Self::GccWithoutAggregateConstructors
@@ -25,6 +30,11 @@ impl Compiler {
 
     pub fn is_clang(self) -> bool {
         self == Self::Clang
+    }
+
+    /// The flag that makes it define every class that a unit uses.
+    pub fn flag_for_whole_classes(self) -> &'static str {
+        if self.is_clang() { "-fstandalone-debug" } else { "-femit-class-debug-always" }
     }
 
     pub fn is_c(self) -> bool {

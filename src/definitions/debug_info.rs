@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Arrival, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
+use super::{Arrival, Compiler, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
 use crate::error::Parsed;
 use crate::model::Source;
 
@@ -52,6 +52,10 @@ pub trait DebugInfo: Send + Sync {
     fn first_named(&self, name: &str) -> Option<ClassId>;
     /// The typedefs with this identifier that lead to a class: their names, and those classes.
     fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)>;
+    /// The typedefs outside classes and functions that lead to a class, each name once: their names, and those classes.
+    fn namespace_typedefs(&self) -> Vec<(Arc<str>, TypeId)>;
+    /// The classes with this identifier that are declared, each with the compiler of its unit.
+    fn declared_classes(&self, stem: &str) -> Vec<(Arc<str>, Compiler)>;
     /// The enums whose identifier is wanted, and perhaps a few others, with their qualified names.
     fn enums(&self, is_wanted: &(dyn Fn(&str) -> bool + Sync)) -> Vec<(Arc<str>, TypeId)>;
     /// The functions whose code starts at these addresses.
@@ -59,7 +63,18 @@ pub trait DebugInfo: Send + Sync {
     /// The first definition of each of these symbols that has one.
     fn entities<'n>(&self, symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId>;
 
+    /// The structs, unions and enums with data of Rust, which the lookups above leave out: all, or those with one stem.
+    fn rust_classes(&self, _stem: Option<&str>) -> Vec<ClassId> {
+        Vec::new()
+    }
+
     fn outline(&self, class: ClassId) -> ClassOutline;
+    /// Whether it is a lambda's closure, whatever name a typedef has lent it.
+    fn is_lambda(&self, _class: ClassId) -> bool {
+        false
+    }
+    /// The inline namespaces around it, by their own names.
+    fn inline_namespaces(&self, class: ClassId) -> Vec<String>;
     fn class_name(&self, class: ClassId) -> Parsed<Arc<str>> {
         self.type_name(self.outline(class).ty)
     }

@@ -14,8 +14,8 @@ pub use declarations::{
     Arrival, DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, VirtualFunction,
 };
 pub use parts::{
-    Bits, Details, MethodDetails, Placement, Pod, StatedBase, StatedClass, StatedField, StatedType, StaticField,
-    VirtualMethod,
+    Bits, Details, FieldMakeup, Makeup, MethodDetails, Placement, Pod, StatedBase, StatedClass, StatedField,
+    StatedType, StaticField, VirtualMethod,
 };
 pub use resolve::{bounded_size, total_size};
 pub use spelling::Spelling;

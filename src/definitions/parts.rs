@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{Compiler, Spelling};
 use crate::error::{Damage, Parsed};
+use crate::model::mirror::{Primitive, PrimitivePrototype};
 use crate::model::{ClassKind, Knowledge, Source};
 
 /// A position or width in bits.
@@ -57,6 +58,9 @@ pub struct StatedField<C> {
     pub ty: StatedType<C>,
     /// For an array, its elements in all dimensions. A flexible one has none.
     pub count: Option<u64>,
+    /// The size of each of them; the same as `size` if it is no array.
+    pub element_size: Option<u64>,
+    /// It is declared `_Atomic`.
     pub is_atomic: bool,
     pub stated_align: Option<u64>,
 }
@@ -127,6 +131,22 @@ pub struct Details {
     pub methods: Vec<MethodDetails>,
 }
 
+/// What members and virtual functions are made of, which few questions need. Each list is in the order of the class's own.
+#[derive(Default)]
+pub struct Makeup {
+    pub fields: Vec<FieldMakeup>,
+    pub methods: Vec<Option<PrimitivePrototype>>,
+}
+
+pub struct FieldMakeup {
+    /// Those of an array, outermost first, with 0 for an open one.
+    pub bounds: Vec<u64>,
+    /// The member or its elements, unless that is a class or a scalar that C lacks.
+    pub primitive: Option<Primitive>,
+    /// The same type as C++ spells it, without typedefs and qualifiers.
+    pub element: String,
+}
+
 pub struct StaticField {
     pub name: String,
     pub ty: Spelling,
@@ -135,6 +155,8 @@ pub struct StaticField {
 pub struct MethodDetails {
     pub signature: String,
     pub returns: String,
+    /// The class that the result points or refers to.
+    pub result_class: Option<Arc<str>>,
 }
 
 pub(super) type Deferred<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
@@ -157,6 +179,7 @@ pub struct StatedClass<C> {
     /// Without DWARF: whether a vtable shows that it has a vptr, its own or not.
     pub has_own_vptr: bool,
     pub(super) details: Deferred<Parsed<Details>>,
+    pub(super) makeup: Deferred<Parsed<Makeup>>,
     pub(super) source: Deferred<Option<Source>>,
 }
 
@@ -176,6 +199,7 @@ impl<C> StatedClass<C> {
             methods: Vec::new(),
             has_own_vptr: false,
             details: LazyLock::new(Box::new(|| Ok(Details::default()))),
+            makeup: LazyLock::new(Box::new(|| Ok(Makeup::default()))),
             source: LazyLock::new(Box::new(|| None)),
         }
     }
@@ -190,6 +214,14 @@ impl<C> StatedClass<C> {
 
     pub fn details(&self) -> Parsed<&Details> {
         self.details.as_ref().map_err(Damage::clone)
+    }
+
+    pub fn defer_makeup(&mut self, read: impl FnOnce() -> Parsed<Makeup> + Send + 'static) {
+        self.makeup = LazyLock::new(Box::new(read));
+    }
+
+    pub fn makeup(&self) -> Parsed<&Makeup> {
+        self.makeup.as_ref().map_err(Damage::clone)
     }
 
     pub fn source(&self) -> Option<&Source> {

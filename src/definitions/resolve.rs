@@ -16,7 +16,9 @@ impl StatedClass<TypeId> {
         }
 
         let mut fields = Vec::with_capacity(self.fields.len());
-        for StatedField { name, start, width, mut size, ty, count, is_atomic, mut stated_align } in self.fields {
+        for StatedField { name, start, width, mut size, ty, count, mut element_size, is_atomic, mut stated_align } in
+            self.fields
+        {
             let ty = match ty {
                 StatedType::Scalar { align, is_reference } => StatedType::Scalar { align, is_reference },
                 StatedType::Class(ty) => {
@@ -24,12 +26,13 @@ impl StatedClass<TypeId> {
                     let atomic = class_size
                         .filter(|_| is_atomic)
                         .and_then(|size| width_as_atomic(size, self.compiler, self.word));
-                    size = total_size(atomic.or(class_size), count)?;
+                    element_size = atomic.or(class_size);
+                    size = total_size(element_size, count)?;
                     stated_align = stated_align.max(atomic);
                     StatedType::Class(class)
                 }
             };
-            fields.push(StatedField { name, start, width, size, ty, count, is_atomic, stated_align });
+            fields.push(StatedField { name, start, width, size, ty, count, element_size, is_atomic, stated_align });
         }
 
         Ok(StatedClass {
@@ -46,6 +49,7 @@ impl StatedClass<TypeId> {
             methods: self.methods,
             has_own_vptr: self.has_own_vptr,
             details: self.details,
+            makeup: self.makeup,
             source: self.source,
         })
     }
@@ -54,7 +58,7 @@ impl StatedClass<TypeId> {
 /// Refuses a size or an offset that no object can have.
 pub fn bounded_size(bytes: u64) -> Result<u64, Damage> {
     match bytes > limits::OBJECT_BYTES {
-        true => Err(Damage(format!("a size or offset of {bytes} bytes is past the limit"))),
+        true => Err(Damage(format!("a size or offset of {bytes} bytes is past the limit of {}", limits::OBJECT_BYTES))),
         false => Ok(bytes),
     }
 }

@@ -54,6 +54,10 @@ pub struct Prototype {
 
 pub struct EnumDefinition {
     pub size: Option<u64>,
+    /// The integer type that holds it, where the file tells.
+    pub underlying: Option<TypeId>,
+    /// It is an `enum class`.
+    pub is_scoped: bool,
     /// `None` where it is only declared, as in `enum class Mode : int;`.
     pub enumerators: Option<Vec<Enumerator>>,
     pub source: Option<Source>,

@@ -6,12 +6,12 @@ use gimli::{AttributeValue, Operation};
 
 use super::measure::Element;
 use super::types::Typedefs;
-use super::{Die, DieId, Dwarf, pod};
+use super::{Die, DieId, Dwarf, pod, rust};
 use crate::definitions::{
-    Bits, ClassId, Details, MethodDetails, Placement, StatedBase, StatedClass, StatedField, StatedType, StaticField,
-    TypeId, VirtualMethod, bounded_size, total_size,
+    Bits, ClassId, Compiler, Details, Makeup, MethodDetails, Placement, StatedBase, StatedClass, StatedField,
+    StatedType, StaticField, TypeId, VirtualMethod, bounded_size, total_size,
 };
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::model::{ClassKind, Knowledge};
 
@@ -27,8 +27,10 @@ impl Dwarf {
     pub(super) fn stated_class(self: Arc<Self>, id: ClassId) -> Parsed<StatedClass<TypeId>> {
         let die = self.class_die(id)?;
         let children = die.children()?;
+        let variants = rust::variants(&children)?;
         let mut class = StatedClass::named(die.qualified_name()?, Knowledge::Dwarf, die.unit.file().machine.word);
         class.kind = Some(match die.tag() {
+            _ if variants.is_some() => ClassKind::Union,
             gimli::DW_TAG_union_type => ClassKind::Union,
             gimli::DW_TAG_class_type => ClassKind::Class,
             _ => ClassKind::Struct,
@@ -38,12 +40,15 @@ impl Dwarf {
         class.compiler = die.compiler();
         class.pod = pod::by_declaration(die, &children)?;
         let mut unspelled = Unspelled::default();
-        for child in children {
+        let tag = rust::tag_of_variant(die)?;
+        for child in tag.into_iter().chain(variants.unwrap_or(children)) {
             match child.tag() {
                 gimli::DW_TAG_inheritance => {
                     let base = child.bare_type()?.filter(|base| base.is_class()).ok_or("a base is no class")?;
                     class.bases.push(StatedBase { class: base.id.into(), placement: placement(child)? });
                 }
+                // clang 21 and later describe the vtable with an artificial variable.
+                gimli::DW_TAG_variable | gimli::DW_TAG_member if is_artificial_static(child) => {}
                 gimli::DW_TAG_variable => unspelled.statics.push(child.id),
                 gimli::DW_TAG_member if child.flag(gimli::DW_AT_declaration) => unspelled.statics.push(child.id),
                 gimli::DW_TAG_member if is_vptr(child)? => class.has_own_vptr = true,
@@ -60,6 +65,14 @@ impl Dwarf {
                 _ => {}
             }
         }
+        if class.compiler == Compiler::Rustc {
+            rust::correct_fields(&mut class, &self)?;
+        }
+        let (dwarf, unspelled) = (self.clone(), Arc::new(unspelled));
+        class.defer_makeup({
+            let unspelled = unspelled.clone();
+            move || dwarf.makeup(&unspelled)
+        });
         let (dwarf, name, id) = (self.clone(), class.name.clone(), die.id);
         class.defer_details(move || {
             dwarf.details(&unspelled).map_err(|damage| {
@@ -70,6 +83,13 @@ impl Dwarf {
         let dwarf = self.clone();
         class.defer_source(move || dwarf.die(id).ok()?.source());
         Ok(class)
+    }
+
+    fn makeup(&self, unspelled: &Unspelled) -> Parsed<Makeup> {
+        Ok(Makeup {
+            fields: unspelled.fields.iter().map(|id| self.die(*id)?.field_makeup()).collect::<Parsed<_>>()?,
+            methods: unspelled.methods.iter().map(|id| self.die(*id)?.primitive_prototype()).collect::<Parsed<_>>()?,
+        })
     }
 
     fn details(&self, unspelled: &Unspelled) -> Parsed<Details> {
@@ -89,10 +109,21 @@ impl Dwarf {
         for &id in &unspelled.methods {
             let die = self.die(id)?;
             let returns = die.type_spelling(Typedefs::Resolved)?.type_name();
-            details.methods.push(MethodDetails { signature: die.signature()?, returns });
+            let result_class = pointed_class(die)?.map(Die::qualified_name).transpose()?;
+            details.methods.push(MethodDetails { signature: die.signature()?, returns, result_class });
         }
         Ok(details)
     }
+}
+
+fn pointed_class(function: Die) -> Parsed<Option<Die>> {
+    let pointer = function.bare_type()?.filter(|result| !result.is_class());
+    Ok(pointer.map(Die::bare_type).transpose()?.flatten().filter(|pointee| pointee.is_class()))
+}
+
+fn is_artificial_static(child: Die) -> bool {
+    let is_static = child.tag() == gimli::DW_TAG_variable || child.flag(gimli::DW_AT_declaration);
+    is_static && child.flag(gimli::DW_AT_artificial)
 }
 
 pub(super) fn is_vptr(member: Die) -> Parsed<bool> {
@@ -132,11 +163,9 @@ pub(super) fn placement(inheritance: Die) -> Parsed<Placement> {
 
 pub(super) fn field(member: Die) -> Parsed<StatedField<TypeId>> {
     let measure = member.measure()?;
-    let (ty, element_size, is_atomic) = match measure.element {
-        Element::Scalar { size, align, is_reference } => {
-            (StatedType::Scalar { align, is_reference }, Some(size), false)
-        }
-        Element::Class { class, is_atomic } => (StatedType::Class(class.id.into()), None, is_atomic),
+    let (ty, element_size) = match measure.element {
+        Element::Scalar { size, align, is_reference } => (StatedType::Scalar { align, is_reference }, Some(size)),
+        Element::Class(class) => (StatedType::Class(class.id.into()), None),
     };
     let size = total_size(element_size, measure.count)?;
     let width = member.number(gimli::DW_AT_bit_size).map(bounded_size).transpose()?;
@@ -148,7 +177,8 @@ pub(super) fn field(member: Die) -> Parsed<StatedField<TypeId>> {
         size,
         ty,
         count: measure.count,
-        is_atomic,
+        element_size,
+        is_atomic: measure.is_atomic,
         stated_align: member.alignment()?.or(measure.align),
     })
 }
@@ -187,8 +217,8 @@ fn virtual_method(function: Die) -> Parsed<Option<VirtualMethod>> {
     }
     // A destructor's location is missing in g++, and 0 in clang.
     let slot = if is_destructor { None } else { constant(function, gimli::DW_AT_vtable_elem_location)? };
-    if slot.is_some_and(|slot| slot >= limits::TABLE_ENTRIES as u64) {
-        return Err("a slot number is past the limit".into());
+    if let Some(slot) = slot.filter(|slot| *slot >= limits::TABLE_ENTRIES as u64) {
+        return Err(Damage::past_limit("slots", slot, limits::TABLE_ENTRIES));
     }
     Ok(Some(VirtualMethod {
         slot: slot.map(|slot| slot as usize),

@@ -6,7 +6,7 @@ use super::pod::way_of_taking;
 use crate::definitions::{
     Bits, DataMember, Declarations, SpecialKind, SpecialMember, StatedBase, StatedField, TypeId, VirtualFunction,
 };
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::names::without_arguments;
 
@@ -53,7 +53,7 @@ fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
         for child in holder.children()? {
             steps += 1;
             if steps > limits::MEMBERS {
-                return Err("its anonymous members nest past the limit, or form a cycle".into());
+                return Err(Damage::past_limit("members", steps, limits::MEMBERS));
             }
             if !is_data_member(child)? {
                 continue;

@@ -132,7 +132,8 @@ impl DwarfFile {
     }
 
     pub fn string(&self, section: &str, offset: usize) -> Parsed<&[u8]> {
-        let outside = || Damage(format!("a name is outside .debug_{section}, or past the size limit"));
+        let outside =
+            || Damage(format!("a name is outside .debug_{section}, or past the limit of {} bytes", limits::NAME_BYTES));
         let rest = self.bytes(section)?.get(offset..).ok_or_else(outside)?;
         Ok(&rest[..memchr::memchr(0, &rest[..rest.len().min(limits::NAME_BYTES)]).ok_or_else(outside)?])
     }

@@ -105,6 +105,8 @@ impl Die<'_> {
         }
         Ok(EnumDefinition {
             size: self.number(gimli::DW_AT_byte_size),
+            underlying: self.type_id()?,
+            is_scoped: self.flag(gimli::DW_AT_enum_class),
             enumerators: (!self.flag(gimli::DW_AT_declaration)).then_some(enumerators),
             source: self.source(),
         })

@@ -27,6 +27,8 @@ pub struct Index {
     by_fingerprint: FxHashMap<u64, ClassId>,
     skeletons: FxHashMap<u64, UnitId>,
     pub by_stem: FxHashMap<StemKey, Vec<ClassId>>,
+    /// The classes of Rust, in order. `by_stem` leaves them out.
+    pub rust_classes: Vec<(ClassId, StemKey)>,
     pub by_signature: FxHashMap<u64, DieId>,
     /// The units of each section, in order.
     pub by_section: FxHashMap<(FileKey, usize), Vec<UnitExtent>>,
@@ -44,6 +46,11 @@ impl StemKey {
     pub fn of(stem: &str) -> Self {
         Self(FxBuildHasher.hash_one(stem))
     }
+
+    /// From a name as an entry states it, with any template arguments.
+    fn of_stated(name: &[u8]) -> Self {
+        Self::of(&printable(&name[..memchr::memchr(b'<', name).unwrap_or(name.len())]))
+    }
 }
 
 impl Index {
@@ -60,6 +67,7 @@ impl Index {
             by_fingerprint: FxHashMap::default(),
             skeletons: FxHashMap::default(),
             by_stem: FxHashMap::default(),
+            rust_classes: Vec::new(),
             by_signature: FxHashMap::default(),
             by_section: FxHashMap::default(),
             far_typedefs: Vec::new(),
@@ -101,7 +109,13 @@ impl Index {
         for found in &found {
             let class = self.repeated(dwarf, found).unwrap_or_else(|| {
                 let name = found.name.read(&unit).inspect_err(|damage| outcome = Err(damage.clone()));
-                self.add_class(dwarf, id, found, name.unwrap_or_default())
+                let name = name.unwrap_or_default();
+                let (class, stem) = (self.add_class(dwarf, id, found, name), StemKey::of_stated(name));
+                match unit.is_rust() {
+                    true => self.rust_classes.push((class, stem)),
+                    false => self.by_stem.entry(stem).or_default().push(class),
+                }
+                class
             });
             classes.push((found.offset, class));
         }
@@ -148,9 +162,6 @@ impl Index {
             is_internal: found.is_internal || found.may_be_dynamic && has_internal_argument(name),
         };
         let class = ClassId(dwarf.definitions.push(outline) as u32);
-
-        let stem = printable(&name[..memchr::memchr(b'<', name).unwrap_or(name.len())]);
-        self.by_stem.entry(StemKey::of(&stem)).or_default().push(class);
         self.by_fingerprint.extend(found.fingerprint.map(|key| (key, class)));
         class
     }

@@ -124,6 +124,18 @@ impl Dwarf {
         likely.filter_map(|id| self.die(*id).and_then(leads_to_class).ok()?).collect()
     }
 
+    /// The typedefs outside classes and functions that lead to a class.
+    pub fn outer_typedefs(&self) -> Vec<(Arc<str>, TypeId)> {
+        let mut found = self.search(&[gimli::DW_TAG_typedef], |typedef| {
+            let is_outer = typedef.parent()?.is_none_or(|parent| parent.tag() == gimli::DW_TAG_namespace);
+            let class = if is_outer { typedef.unqualified()?.filter(|ty| ty.is_class()) } else { None };
+            class.map(|class| Ok((typedef.qualified_name()?, class.id.into()))).transpose()
+        });
+        found.sort();
+        found.dedup_by(|a, b| a.0 == b.0);
+        found
+    }
+
     fn typedefs_by_stem(&self) -> &FxHashMap<StemKey, Vec<DieId>> {
         if let Some(known) = self.typedefs.by_stem.get() {
             return known;

@@ -1,14 +1,14 @@
 //! How much room a member's type takes.
 
 use super::Die;
-use super::types::{TOO_DEEP, is_alias};
+use super::types::{is_alias, too_deep};
 use crate::error::Parsed;
 use crate::limits;
 
 /// A member's type, without its array bounds.
 pub(super) enum Element<'d> {
     Scalar { size: u64, align: u64, is_reference: bool },
-    Class { class: Die<'d>, is_atomic: bool },
+    Class(Die<'d>),
 }
 
 pub(super) struct Measure<'d> {
@@ -17,6 +17,7 @@ pub(super) struct Measure<'d> {
     pub count: Option<u64>,
     /// What a typedef sets, which may be less than the element's own.
     pub align: Option<u64>,
+    pub is_atomic: bool,
 }
 
 /// What lies between a member and the class or scalar that it is made of.
@@ -32,7 +33,7 @@ struct Wrapping {
 impl<'d> Die<'d> {
     /// The class that a member or a base holds in place, alone or in an array.
     pub fn held_class(self) -> Parsed<Option<Self>> {
-        Ok(if let Element::Class { class, .. } = self.measure()?.element { Some(class) } else { None })
+        Ok(if let Element::Class(class) = self.measure()?.element { Some(class) } else { None })
     }
 
     pub(super) fn measure(self) -> Parsed<Measure<'d>> {
@@ -40,22 +41,15 @@ impl<'d> Die<'d> {
         for _ in 0..limits::TYPE_DEPTH {
             ty = ty.ty()?.ok_or("a member has no type")?;
             if ty.is_class() {
-                let element = Element::Class { class: ty, is_atomic: wrapping.is_atomic };
-                return Ok(Measure { element, count: wrapping.count, align: wrapping.align });
+                return Ok(wrapping.around(Element::Class(ty)));
             }
             wrapping.align = wrapping.align.or(ty.alignment()?);
             match ty.scalar_size()? {
-                Some(size) => {
-                    return Ok(Measure {
-                        element: ty.scalar(size, &wrapping),
-                        count: wrapping.count,
-                        align: wrapping.align,
-                    });
-                }
+                Some(size) => return Ok(wrapping.around(ty.scalar(size, &wrapping))),
                 None => wrapping.add(ty)?,
             }
         }
-        Err(TOO_DEEP.into())
+        Err(too_deep())
     }
 
     /// `None` for a type that takes its size from another.
@@ -83,11 +77,17 @@ impl<'d> Die<'d> {
             _ if wrapping.lanes.is_some() => machine.vector_align(size),
             _ if wrapping.is_atomic && size.is_power_of_two() => size.min(16),
             gimli::DW_TAG_ptr_to_member_type => machine.word,
+            _ if size > 8 && self.is_bit_precise() => machine.bit_precise_align(),
             _ if self.is_complex() => machine.scalar_align(size / 2),
             _ => machine.scalar_align(size),
         };
         let is_reference = matches!(self.tag(), gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type);
         Element::Scalar { size, align, is_reference }
+    }
+
+    /// Only its name tells `_BitInt(128)` from `__int128`.
+    fn is_bit_precise(self) -> bool {
+        self.name().is_ok_and(|name| name.is_some_and(|name| name.contains("_BitInt")))
     }
 
     /// Both compilers give complex integers the first of the vendors' codes.
@@ -98,6 +98,10 @@ impl<'d> Die<'d> {
 }
 
 impl Wrapping {
+    fn around<'d>(&self, element: Element<'d>) -> Measure<'d> {
+        Measure { element, count: self.count, align: self.align, is_atomic: self.is_atomic }
+    }
+
     fn add(&mut self, ty: Die) -> Parsed<()> {
         self.is_atomic |= ty.tag() == gimli::DW_TAG_atomic_type;
         if ty.tag() != gimli::DW_TAG_array_type {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Die;
 use super::types::{Speller, Typedefs};
 use crate::diagnostics::lock;
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::itanium::mangling;
 use crate::limits;
 use crate::names::{self, ANONYMOUS_NAMESPACE, canonical};
@@ -55,6 +55,7 @@ impl Speller {
             Some(name) if is_function && declared.flag(gimli::DW_AT_external) && declared.parent()?.is_none() => {
                 name.into_owned()
             }
+            Some(name) if die.unit.is_rust() => name.into_owned(),
             Some(name) if is_function && takes_own_frame(die)? => format!("{name}(...)"),
             _ if is_function => self.signature(declared)?,
             // g++ gives its built-in class behind `va_list` a whole declaration for a name.
@@ -125,5 +126,9 @@ fn function_scope(definition: Die, declared: Die, name: Option<&str>) -> Parsed<
 }
 
 pub(super) fn bounded(name: String) -> Parsed<String> {
-    if name.len() > limits::NAME_BYTES { Err("a name is past the size limit".into()) } else { Ok(name) }
+    if name.len() > limits::NAME_BYTES {
+        Err(Damage::past_limit("bytes in a name", name.len(), limits::NAME_BYTES))
+    } else {
+        Ok(name)
+    }
 }

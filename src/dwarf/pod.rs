@@ -10,7 +10,7 @@ use crate::names::without_arguments;
 
 pub fn by_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
     let compiler = class.compiler();
-    if compiler.is_c() {
+    if compiler.is_c() || compiler == Compiler::Rustc {
         return Ok(Pod::Yes);
     }
     // An initialiser or a constructor template that the unit never uses leaves no entry.

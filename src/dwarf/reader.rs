@@ -8,12 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::StemKey;
 use super::{Die, DieId, Dwarf};
 use crate::definitions::{
-    Arrival, ClassId, ClassOutline, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass, TypeForm,
-    TypeId,
+    Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass,
+    TypeForm, TypeId,
 };
 use crate::diagnostics::lock;
 use crate::error::Parsed;
+use crate::limits;
 use crate::model::Source;
+use crate::names::without_arguments;
 
 impl DebugInfo for Dwarf {
     fn paths(&self) -> &[PathBuf] {
@@ -41,7 +43,10 @@ impl DebugInfo for Dwarf {
 
     fn classes(&self) -> Vec<ClassId> {
         self.scan_all();
-        (0..self.definitions.count() as u32).map(ClassId).collect()
+        (0..self.definitions.count() as u32)
+            .map(ClassId)
+            .filter(|class| !self.unit(self.home(*class)).is_rust())
+            .collect()
     }
 
     fn with_stem(&self, stem: &str) -> Vec<ClassId> {
@@ -55,6 +60,26 @@ impl DebugInfo for Dwarf {
 
     fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)> {
         self.class_typedefs(stem)
+    }
+
+    fn namespace_typedefs(&self) -> Vec<(Arc<str>, TypeId)> {
+        self.outer_typedefs()
+    }
+
+    fn declared_classes(&self, stem: &str) -> Vec<(Arc<str>, Compiler)> {
+        self.search(&[gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type, gimli::DW_TAG_union_type], |die| {
+            let is_wanted =
+                die.flag(gimli::DW_AT_declaration) && die.name()?.is_some_and(|name| without_arguments(&name) == stem);
+            is_wanted.then(|| Ok((die.qualified_name()?, die.compiler()))).transpose()
+        })
+    }
+
+    fn inline_namespaces(&self, class: ClassId) -> Vec<String> {
+        let outwards =
+            std::iter::successors(self.class_die(class).ok(), |die| die.declaration().ok()?.parent().ok()?);
+        let is_inline = |scope: &Die| scope.tag() == gimli::DW_TAG_namespace && scope.flag(gimli::DW_AT_export_symbols);
+        let inline = outwards.take(limits::TYPE_DEPTH).filter(is_inline);
+        inline.filter_map(|namespace| Some(namespace.name().ok()??.into_owned())).collect()
     }
 
     fn enums(&self, is_wanted: &(dyn Fn(&str) -> bool + Sync)) -> Vec<(Arc<str>, TypeId)> {
@@ -79,6 +104,17 @@ impl DebugInfo for Dwarf {
         });
         // Reversed, so that the first definition wins.
         found.into_iter().rev().collect()
+    }
+
+    fn rust_classes(&self, stem: Option<&str>) -> Vec<ClassId> {
+        self.scan_all();
+        let (wanted, index) = (stem.map(StemKey::of), lock(&self.index));
+        let named = index.rust_classes.iter().filter(|(_, own)| wanted.is_none_or(|wanted| wanted == *own));
+        named.map(|(class, _)| *class).collect()
+    }
+
+    fn is_lambda(&self, class: ClassId) -> bool {
+        self.class_die(class).and_then(Die::is_lambda).unwrap_or(false)
     }
 
     fn outline(&self, class: ClassId) -> ClassOutline {

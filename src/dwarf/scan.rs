@@ -112,7 +112,7 @@ impl Scanner {
     pub fn scan(&mut self, mut unit: Unit) -> Parsed<Scanned> {
         let plans = Self::plans(&mut self.last, &unit)?;
         unit.read_root(&plans.abbreviations)?;
-        if unit.facts.is_foreign {
+        if unit.facts.is_foreign && !unit.is_rust() {
             return Ok(Scanned { unit, found: Vec::new(), far_typedefs: Vec::new() });
         }
         self.records.clear();
@@ -275,12 +275,14 @@ impl Pass<'_> {
         self.records.get_mut(self.open? as usize)
     }
 
-    /// clang's `-gsimple-template-names` leaves the arguments out of a template's name.
+    /// clang's `-gsimple-template-names` leaves the arguments out of a template's name. And clang names a lambda by
+    /// its place in the source, which all instances of the template around it share.
     fn note_template(&mut self) {
         let unit = self.unit;
+        let tells_instance = |name: &[u8]| name.contains(&b'<') && memchr::memmem::find(name, b"(lambda at ").is_none();
         let is_gcc = unit.facts.compiler.is_some_and(|compiler| !compiler.is_clang());
         if let Some(record) = self.open_record().filter(|record| !is_gcc && record.role != DieRole::Function) {
-            record.is_obscure |= !record.name.read(unit).is_ok_and(|name| name.contains(&b'<'));
+            record.is_obscure |= !record.name.read(unit).is_ok_and(tells_instance);
         }
     }
 
@@ -350,7 +352,8 @@ impl Pass<'_> {
     }
 
     fn definitions(&self) -> Vec<ScannedClass> {
-        let top_level = Nesting { name_key: Some(self.unit.file().key.0), is_internal: false };
+        let top_level =
+            Nesting { name_key: Some(mix(self.unit.file().key.0, self.unit.is_rust().into())), is_internal: false };
         let mut nestings: Vec<Nesting> = Vec::with_capacity(self.records.len());
         let mut found = Vec::new();
         for record in self.records.iter() {

@@ -5,11 +5,13 @@ use gimli::AttributeValue;
 use super::Die;
 use super::naming::bounded;
 use crate::definitions::Spelling;
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::names::canonical;
 
-pub(super) const TOO_DEEP: &str = "a type is nested past the limit, or refers to itself";
+pub(super) fn too_deep() -> Damage {
+    Damage::nested_past("a type is nested", limits::TYPE_DEPTH)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Typedefs {
@@ -54,7 +56,7 @@ impl<'d> Die<'d> {
                 _ => return Ok(ty),
             }
         }
-        Err(TOO_DEEP.into())
+        Err(too_deep())
     }
 
     /// The bounds of an array, outermost first. `None` is an open bound.
@@ -100,8 +102,11 @@ impl Speller {
     }
 
     pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth == limits::TYPE_DEPTH || self.steps == limits::TYPE_STEPS {
-            return Err(TOO_DEEP.into());
+        if self.steps == limits::TYPE_STEPS {
+            return Err(Damage::past_limit("parts in one type", self.steps + 1, limits::TYPE_STEPS));
+        }
+        if self.depth == limits::TYPE_DEPTH {
+            return Err(too_deep());
         }
         self.depth += 1;
         self.steps += 1;
@@ -119,6 +124,11 @@ impl Speller {
 
     fn spell_entry(&mut self, ty: Die) -> Parsed<Spelling> {
         use gimli::*;
+        // rustc names its scalars and pointers as Rust spells them.
+        let is_unscoped = matches!(ty.tag(), DW_TAG_base_type | DW_TAG_pointer_type);
+        if let Some(name) = if is_unscoped && ty.unit.is_rust() { ty.name()? } else { None } {
+            return Ok(Spelling::plain(name));
+        }
         Ok(match ty.tag() {
             DW_TAG_typedef | DW_TAG_template_alias if self.typedefs == Typedefs::Resolved => self.spell(ty.ty()?)?,
             DW_TAG_restrict_type => self.spell(ty.ty()?)?,

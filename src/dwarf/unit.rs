@@ -159,6 +159,10 @@ impl Unit {
         &self.part.file
     }
 
+    pub fn is_rust(&self) -> bool {
+        self.facts.compiler == Some(Compiler::Rustc)
+    }
+
     pub fn abbreviations(&self) -> Parsed<&Abbreviations> {
         let parsed = self.abbreviations.get_or_init(|| self.file().abbreviations(self.abbrev_offset));
         parsed.as_deref().map_err(Damage::clone)

@@ -239,6 +239,11 @@ impl Image {
         }
     }
 
+    pub(super) fn code(&self) -> impl Iterator<Item = (Address, &[u8])> {
+        let is_code = |region: &&Region| matches!(region.content, Content::Code | Content::Mixed);
+        self.regions.iter().filter(is_code).map(|region| (region.address, &region.stored[..]))
+    }
+
     /// The sections that hold the program's own data.
     pub fn data(&self) -> impl Iterator<Item = (Address, &[u8])> {
         let is_data = |region: &&Region| matches!(region.content, Content::Data | Content::Variables | Content::Mixed);

@@ -79,14 +79,19 @@ impl Machine {
         natural_align(size).min(greatest)
     }
 
+    /// A `_BitInt` of more than 64 bits is an array of 64-bit chunks, but on AArch64 one of 128-bit chunks.
+    pub fn bit_precise_align(&self) -> u64 {
+        self.scalar_align(if self.architecture == Architecture::Aarch64 { 16 } else { 8 })
+    }
+
     pub fn vector_align(&self, size: u64) -> u64 {
         use Architecture::*;
         let greatest = match self.architecture {
             Arm | S390x => 8,
             Aarch64 | Unsupported { .. } => 16,
-            X86_64 | I386 | Riscv64 | PowerPc | PowerPc64 => 64,
+            X86_64 | I386 | Riscv64 | PowerPc | PowerPc64 => size,
         };
-        natural_align(size).min(greatest)
+        natural_align(size).min(greatest.max(1))
     }
 
     /// A function pointer without the bit by which ARM marks Thumb code.

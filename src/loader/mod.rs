@@ -11,6 +11,7 @@ mod image;
 mod input;
 mod machine;
 mod map;
+mod references;
 mod search;
 mod symbols;
 

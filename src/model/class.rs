@@ -33,6 +33,9 @@ pub struct Class {
     pub bases: Vec<Base>,
     /// Every data member, inherited ones too, by offset.
     pub members: Vec<Member>,
+    /// The anonymous unions and structs, whose members stand in `members`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) anonymous: Vec<Anonymous>,
     /// Its static data members, and then those of its bases.
     pub(crate) static_members: Vec<StaticMember>,
     /// The pointers to its vtable, by offset.
@@ -134,12 +137,36 @@ pub struct Member {
     pub bit_size: Option<u64>,
     /// The base that holds it, as an index into `bases`; `None` for the class's own.
     pub(crate) base: Option<usize>,
+    /// The innermost anonymous union or struct that holds it, as an index into `anonymous`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) anonymous: Option<usize>,
+    /// Whether it is an atomic, or an array of them.
+    #[serde(skip)]
+    pub(crate) is_atomic: bool,
+    /// For an array, its elements in all dimensions.
+    #[serde(skip)]
+    pub(crate) count: Option<u64>,
     /// Orders the members of one owner as they are declared.
     #[serde(skip)]
     pub(crate) position: usize,
     /// As it would be declared: `int (*handlers[4])(char)`.
     #[serde(skip)]
     pub(crate) declaration: String,
+}
+
+/// A union or a struct that has no name, and neither has the member that it is.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Anonymous {
+    pub kind: ClassKind,
+    pub offset: Option<u64>,
+    pub size: Option<u64>,
+    /// The base that holds it, as an index into `bases`; `None` for the class's own.
+    pub base: Option<usize>,
+    /// The one that holds it in turn, as an index into `anonymous`.
+    pub anonymous: Option<usize>,
+    /// As in a member.
+    #[serde(skip)]
+    pub position: usize,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -193,6 +220,9 @@ pub struct ClassSummary {
     pub slot_count: Option<usize>,
     pub vtable_symbol: Option<String>,
     pub vtable_address: Option<u64>,
+    /// With `--sort saving`: the bytes that `--reorder` saves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saving: Option<u64>,
 }
 
 impl Class {

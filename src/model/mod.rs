@@ -2,20 +2,27 @@
 //!
 //! Numbers are bytes unless their name says bits. What the file does not tell is `None`.
 
+mod answers;
 mod class;
 mod coverage;
+mod enumeration;
 mod evidence;
 mod finding;
 mod finding_id;
 mod graph;
 pub mod linkage;
+pub mod mirror;
 pub mod rules;
 pub mod surface;
 mod views;
 mod vtable;
 
-pub use class::{Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr};
+pub use answers::{AtOffset, Dispatch, Location, LocationKind, Occupancy, OccupancyKind};
+pub use class::{
+    Anonymous, Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr,
+};
 pub use coverage::{Coverage, Gap};
+pub use enumeration::Enumeration;
 pub use evidence::{Evidence, Knowledge};
 pub use finding::{Finding, Findings, Harm, Row, Severity, SharedCause, SideBySide, Verdict};
 pub use finding_id::FindingId;

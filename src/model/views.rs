@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::{Class, Destructor, Provenance, SlotState, Thunk};
+use super::{AtOffset, Class, Destructor, Dispatch, Location, Occupancy, Provenance, SlotState, Thunk};
 
 /// A class with the views that were asked for.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -21,6 +21,18 @@ pub struct Inspection {
     /// With `--reorder`: a smaller order of its own members, or `null` if none is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reorder: Option<Option<Reorder>>,
+    /// With `--reorder`: why `reorder` is `null`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_reorder_because: Option<String>,
+    /// With `--at`: what lies at that offset. There is more than one in a union, and none past the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<AtOffset<Occupancy>>,
+    /// With `--call`: the function at that offset from each address point whose table is so long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<AtOffset<Dispatch>>,
+    /// With an address as `CLASS`: what that is to the class.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub located: Vec<Location>,
     /// With `--expand`: its members of class type.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expanded: Option<Vec<Expansion>>,
@@ -87,7 +99,7 @@ pub struct Target {
     pub overrider: Option<String>,
     pub state: SlotState,
     pub destructor: Option<Destructor>,
-    /// The link-time address, given only where nothing names the function.
+    /// The link-time address, given only where no symbol or declaration names the function.
     pub address: Option<u64>,
 }
 
@@ -155,14 +167,26 @@ pub struct Reorder {
     pub declarations: Vec<String>,
 }
 
-/// A member of class type, opened. Offsets in `class` count from that member.
+/// A member of class type, opened. Offsets in `class` count from that member, or from each element of an array.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Expansion {
     /// An index into the `members` of the class around it.
     pub member: usize,
+    /// For an array, the number of its elements.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
     #[serde(serialize_with = "serialize_shared")]
     pub class: Arc<Class>,
     pub expanded: Vec<Expansion>,
+}
+
+impl Expansion {
+    /// The padding in it and in the members that it opens, in all its elements.
+    pub fn padding_bytes(&self) -> u64 {
+        let own: u64 = self.class.padding.iter().map(|run| run.size).sum();
+        let each = self.expanded.iter().map(Self::padding_bytes).fold(own, u64::saturating_add);
+        each.saturating_mul(self.count.unwrap_or(1))
+    }
 }
 
 fn serialize_shared<S: Serializer>(class: &Arc<Class>, serializer: S) -> Result<S::Ok, S::Error> {

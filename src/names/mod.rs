@@ -120,8 +120,38 @@ pub fn standard_typedef(name: &str) -> Option<String> {
     (is_known && !narrow.contains("basic_")).then(|| format!("std::basic_{narrow}<{character}>"))
 }
 
+/// The name as source code may write it: without these inline namespaces, nor those of the standard libraries.
+pub fn without_inline_namespaces(name: &str, inline: &[String]) -> String {
+    const STANDARD: [&str; 6] = ["__cxx11", "_V2", "__8", "__1", "__2", "__ndk1"];
+    let is_inline =
+        |scope: &str| name.starts_with("std::") && STANDARD.contains(&scope) || inline.iter().any(|own| own == scope);
+    let mut scopes = scopes(name);
+    let own = scopes.pop();
+    scopes.into_iter().filter(|scope| !is_inline(scope)).chain(own).collect::<Vec<_>>().join("::")
+}
+
 pub fn is_standard_namespace(name: &str) -> bool {
     ["std", "__gnu_cxx", "__gnu_debug", "__gnu_pbds", "__cxxabiv1", "__pstl"].contains(&name)
+}
+
+/// Whether it is `std::atomic` or one of its kin in C, Boost, TBB or Rust.
+pub fn is_atomic_class(name: &str) -> bool {
+    const CLASSES: [&str; 5] = ["atomic", "atomic_flag", "__atomic_base", "__atomic_flag_base", "ipc_atomic"];
+    let scopes = scopes(name);
+    match scopes[..] {
+        ["atomic_flag"] => true,
+        ["core", "sync", "atomic", own] => own.starts_with("Atomic"),
+        ["std" | "boost" | "tbb", .., own] => CLASSES.contains(&without_arguments(own)),
+        _ => false,
+    }
+}
+
+/// Whether a name from Rust belongs to the language or its library, as tuples and slices do.
+pub fn is_rust_library(name: &str) -> bool {
+    match scopes(name)[..] {
+        [outermost, _, ..] if outermost.bytes().all(is_word_byte) => ["core", "alloc", "std"].contains(&outermost),
+        _ => true,
+    }
 }
 
 /// Whether the class has no name of its own, like a lambda or the type in `struct {} x`.
@@ -183,6 +213,13 @@ mod tests {
         assert_eq!(entity_name("std::pair<int, int> geo::put<unsigned int>(char*) const"), "geo::put<unsigned int>");
         assert_eq!(entity_name("geo::Box::operator()(int)"), "geo::Box::operator()");
         assert_eq!(entity_name("vtable for geo::Shape"), "geo::Shape");
+    }
+
+    #[test]
+    fn atomics_are_known_by_their_library_and_identifier() {
+        let atomic = ["std::atomic<long>", "std::__1::atomic_flag", "core::sync::atomic::AtomicU32"];
+        assert!(atomic.into_iter().all(is_atomic_class));
+        assert!(!["my::atomic<int>", "std::atomic_ref<int>", "Box<std::atomic<int>>"].into_iter().any(is_atomic_class));
     }
 
     #[test]

@@ -224,6 +224,10 @@ impl ClassSource for Resolver {
         Ok(self.typeinfo(&self.own, typeinfo, sources, 0)?)
     }
 
+    fn named(&self, name: &str) -> Parsed<Arc<ClassDef>> {
+        Ok(self.declared(name.into(), 0)?)
+    }
+
     fn opaque(&self, name: &str, knowledge: Knowledge) -> Parsed<Arc<ClassDef>> {
         let mut parts = ClassParts::named(name.into(), knowledge, self.own.image.machine.word);
         parts.has_own_vptr = knowledge == Knowledge::Symbols;

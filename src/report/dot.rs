@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
+use super::Radix;
 use crate::model::Inspection;
-use crate::prose::counted;
 
 /// Columns at which a long name is folded.
 const LABEL_WIDTH: usize = 48;
@@ -24,7 +24,7 @@ struct Edge<'a> {
 }
 
 /// Writes the classes with all their bases, and with their derived classes where those were asked for.
-pub fn graph(out: &mut dyn Write, inspections: &[Inspection]) -> io::Result<()> {
+pub fn graph(out: &mut dyn Write, inspections: &[Inspection], radix: Radix) -> io::Result<()> {
     let edges: BTreeSet<_> = inspections.iter().flat_map(edges).collect();
     let ends = edges.iter().flat_map(|edge| [edge.derived, edge.base]);
     let mut nodes: BTreeMap<_, _> = ends.map(|name| (name, ClassNode::default())).collect();
@@ -40,7 +40,7 @@ pub fn graph(out: &mut dyn Write, inspections: &[Inspection]) -> io::Result<()> 
     writeln!(out, "  edge [arrowhead=empty, fontname=\"monospace\", fontsize=9];")?;
     for (name, node) in &nodes {
         let size = node.sizes.first().filter(|_| node.sizes.len() == 1);
-        let size = size.map(|&size| format!("\\n{}", counted(size, "byte"))).unwrap_or_default();
+        let size = size.map(|&size| format!("\\n{}", radix.bytes(size))).unwrap_or_default();
         let fill = if node.is_selected { ", style=\"rounded,filled\", fillcolor=\"#dbeafe\"" } else { "" };
         writeln!(out, "  n{} [label=\"{}{size}\"{fill}];", ids[name], label(name))?;
     }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use crate::model::Evidence;
+use crate::model::{Enumeration, Evidence};
 
 /// Raised only if a field has to change its meaning. Fields may be added at any time.
 const SCHEMA_VERSION: u32 = 1;
@@ -23,6 +23,9 @@ pub struct Report<Classes, Rest = Basis> {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Basis {
+    /// The enums that were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub enums: Vec<Enumeration>,
     pub evidence: Evidence,
     /// What could not be read.
     pub warnings: Vec<String>,

@@ -1,19 +1,15 @@
 //! The wording that all formats share.
 
+use super::Radix;
 use super::phrase::{Description, Phrase, Tone};
 use crate::model::{
-    Adjustment, Class, Destructor, Entry, EntryKind, Knowledge, Provenance, Slot, SlotState, SlotStatus, Source,
-    StaticMember, SubTable, Target, Thunk, Vtable,
+    Adjustment, Class, Destructor, Entry, EntryKind, Expansion, Inspection, Knowledge, Provenance, Slot, SlotState,
+    SlotStatus, Source, StaticMember, SubTable, Target, Thunk, Vtable,
 };
 use crate::prose::counted;
 
 pub fn number(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "?".to_owned(), |value| value.to_string())
-}
-
-/// `+ 8` or `- 8`.
-pub fn signed(amount: i64) -> String {
-    format!("{} {}", if amount < 0 { '-' } else { '+' }, amount.unsigned_abs())
 }
 
 /// The head of the class's definition: `struct D : A, virtual B`.
@@ -32,7 +28,8 @@ pub fn place(source: &Source) -> String {
 }
 
 /// Size, alignment, data size and padding, or why they are unknown.
-pub fn figures(class: &Class) -> Phrase<'_> {
+pub fn figures(inspection: &Inspection, radix: Radix) -> Phrase<'_> {
+    let class = &inspection.class;
     let Some(size) = class.size else {
         let reason = match class.evidence {
             Knowledge::Rtti => "known from RTTI only: its size and members need -g",
@@ -42,7 +39,7 @@ pub fn figures(class: &Class) -> Phrase<'_> {
         };
         return Phrase::of(Tone::Caution, reason);
     };
-    let figure = |name: &str, value: Option<u64>, source| match (value, source) {
+    let figure = |name: &str, value: Option<u64>, source| match (value.map(|value| radix.of(value)), source) {
         (None, _) => Phrase::of(Tone::Caution, format!("{name} unknown")),
         (Some(value), Some(Provenance::Inferred)) => {
             Phrase::of(Tone::Plain, format!("{name} {value}")).and(Tone::Caution, " (inferred)")
@@ -52,7 +49,7 @@ pub fn figures(class: &Class) -> Phrase<'_> {
     let padding = match class.padding_bytes() {
         None => Phrase::of(Tone::Caution, "padding unknown"),
         Some(0) => Phrase::of(Tone::Plain, "no padding"),
-        Some(bytes) => Phrase::of(Tone::Waste, format!("{} of padding", counted(bytes, "byte"))),
+        Some(bytes) => Phrase::of(Tone::Waste, format!("{} of padding", radix.bytes(bytes))),
     };
     let data_size =
         (class.data_size != Some(size)).then(|| figure("data size", class.data_size, class.data_size_source));
@@ -62,12 +59,22 @@ pub fn figures(class: &Class) -> Phrase<'_> {
         data_size.unwrap_or_default(),
         if class.packed { Phrase::of(Tone::Plain, "packed") } else { Phrase::default() },
         padding,
+        inner_padding(inspection, radix),
     ])
 }
 
+/// A class's own padding leaves out that within its members, which `--expand` shows too.
+fn inner_padding(inspection: &Inspection, radix: Radix) -> Phrase<'static> {
+    let opened = inspection.expanded.iter().flatten();
+    match opened.map(Expansion::padding_bytes).fold(0, u64::saturating_add) {
+        0 => Phrase::default(),
+        bytes => Phrase::of(Tone::Waste, format!("{} of padding inside its members", radix.bytes(bytes))),
+    }
+}
+
 /// `inside` is the class of the member that holds the vptr, whose vtable is not the one on show.
-pub fn vptr(address_point: Option<u64>, inside: Option<&Class>) -> Phrase<'_> {
-    match (address_point, inside) {
+pub fn vptr(address_point: Option<u64>, inside: Option<&Class>, radix: Radix) -> Phrase<'_> {
+    match (address_point.map(|point| radix.of(point)), inside) {
         (Some(point), None) => Phrase::of(Tone::Pointer, format!("vptr ──▶ vtable + {point}")),
         (Some(point), Some(class)) => Phrase::of(Tone::Pointer, "vptr ──▶ vtable for ")
             .and(Tone::Mention, &class.name)
@@ -118,27 +125,31 @@ pub fn vtable_rows(vtable: &Vtable) -> Vec<VtableRow<'_>> {
     rows
 }
 
-pub fn address_point<'a>(vtable: &Vtable, table: &'a SubTable) -> Phrase<'a> {
+pub fn address_point<'a>(vtable: &Vtable, table: &'a SubTable, radix: Radix) -> Phrase<'a> {
     let offset = i128::from(vtable.base_offset.unwrap_or(0)) + i128::from(table.vptr_offset);
-    let arrow = Phrase::of(Tone::Pointer, format!("──▶ the vptr at {offset:+}"));
+    let arrow = Phrase::of(Tone::Pointer, format!("──▶ the vptr at {}", radix.with_sign(offset)));
     let classes = Phrase::list(table.classes.iter().map(|name| Phrase::of(Tone::Mention, name)));
     if classes.is_empty() { arrow } else { arrow.and(Tone::Quiet, " (").then(classes).and(Tone::Quiet, ")") }
 }
 
-pub fn entry_label(entry: &Entry) -> String {
+/// A slot also gives its distance from the address point, as in `call [rax+0x10]`.
+pub fn entry_label(vtable: &Vtable, entry: &Entry) -> String {
     match (entry.kind, &entry.slot) {
         (EntryKind::VcallOffset, _) => "vcall offset".into(),
         (EntryKind::VbaseOffset, _) => "vbase offset".into(),
         (EntryKind::TopOffset, _) => "top offset".into(),
         (EntryKind::Typeinfo, _) => "typeinfo".into(),
-        (EntryKind::Function, Some(slot)) => format!("slot {}", slot.number),
+        (EntryKind::Function, Some(slot)) => {
+            format!("slot {} [+{:#x}]", slot.number, slot.number as u64 * vtable.entry_size)
+        }
         (EntryKind::Function, None) => "function".into(),
         (EntryKind::Unknown, _) => "unknown".into(),
     }
 }
 
-pub fn entry<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Description<'a> {
-    let value = || Phrase::of(Tone::Plain, format!("{:>3}", number(entry.value)));
+pub fn entry<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry, radix: Radix) -> Description<'a> {
+    let width = if radix == Radix::Hex { 5 } else { 3 };
+    let value = || Phrase::of(Tone::Plain, format!("{:>width$}", radix.maybe(entry.value)));
     let labelled = |word, role, label: &'a Option<String>| match label {
         Some(label) => value().and(Tone::Quiet, word).and(role, label),
         None => value(),
@@ -148,7 +159,7 @@ pub fn entry<'a>(class: &Class, vtable: &'a Vtable, entry: &'a Entry) -> Descrip
         (EntryKind::VbaseOffset, _) => labelled("  to ", Tone::Mention, &entry.base).into(),
         (EntryKind::TopOffset, _) => value().into(),
         (EntryKind::Typeinfo, _) => typeinfo(class, vtable, entry).into(),
-        (EntryKind::Function, Some(slot)) => function(entry, slot),
+        (EntryKind::Function, Some(slot)) => function(entry, slot, radix),
         (EntryKind::Unknown, _) if entry.value.is_some() => value().into(),
         (EntryKind::Function | EntryKind::Unknown, _) => target(entry).into(),
     };
@@ -191,14 +202,20 @@ fn qualified<'a>(class: Option<&'a str>, signature: &'a str) -> Phrase<'a> {
 }
 
 /// The final overrider in a slot.
-fn callee<'a>(entry: &'a Entry, slot: &'a Slot) -> Phrase<'a> {
+pub fn callee<'a>(entry: &'a Entry, slot: &'a Slot) -> Phrase<'a> {
     let name = slot.signature.as_ref().map(|signature| qualified(slot.overrider.as_deref(), signature));
-    in_state(name, slot.state).unwrap_or_else(|| target(entry))
+    let borrowed = entry.address.filter(|_| entry.inferred && entry.symbol.is_none());
+    in_state(name, slot.state).map_or_else(|| target(entry), |name| name.then(at_address(borrowed)))
+}
+
+/// Where a function lies whose name is only inferred.
+fn at_address(address: Option<u64>) -> Phrase<'static> {
+    address.map(|address| Phrase::of(Tone::Quiet, format!(" at {address:#x}"))).unwrap_or_default()
 }
 
 pub fn function_name(target: &Target) -> Phrase<'_> {
     let name = target.signature.as_ref().map(|signature| qualified(target.overrider.as_deref(), signature));
-    in_state(name, target.state).unwrap_or_else(|| unnamed(target.address))
+    in_state(name, target.state).map_or_else(|| unnamed(target.address), |name| name.then(at_address(target.address)))
 }
 
 /// The function that a call reaches, with which destructor it is.
@@ -228,7 +245,7 @@ fn destructor(kind: Option<Destructor>) -> Phrase<'static> {
     }
 }
 
-fn function<'a>(entry: &'a Entry, slot: &'a Slot) -> Description<'a> {
+fn function<'a>(entry: &'a Entry, slot: &'a Slot, radix: Radix) -> Description<'a> {
     let quiet = |text| Phrase::of(Tone::Quiet, text);
     let pure =
         if slot.state == SlotState::Pure && slot.signature.is_some() { quiet("pure") } else { Phrase::default() };
@@ -246,15 +263,15 @@ fn function<'a>(entry: &'a Entry, slot: &'a Slot) -> Description<'a> {
     Description {
         text: callee(entry, slot).then(destructor(slot.destructor)),
         note: pure.also(history),
-        details: slot.thunk.iter().map(thunk).chain(aliases).collect(),
+        details: slot.thunk.iter().map(|adjustments| thunk(adjustments, radix)).chain(aliases).collect(),
     }
 }
 
 /// What a thunk does, in the order that it does it.
-pub fn thunk(thunk: &Thunk) -> Phrase<'static> {
-    let fixed = |adjustment: Adjustment| (adjustment.fixed != 0).then(|| adjustment.fixed.to_string());
+pub fn thunk(thunk: &Thunk, radix: Radix) -> Phrase<'static> {
+    let fixed = |adjustment: Adjustment| (adjustment.fixed != 0).then(|| radix.of(adjustment.fixed));
     let read = |adjustment: Adjustment, entry: &str| {
-        adjustment.vtable_offset.map(|offset| format!("the {entry} offset at vptr {}", signed(offset)))
+        adjustment.vtable_offset.map(|offset| format!("the {entry} offset at vptr {}", radix.term(offset)))
     };
     let adds = |amounts: [Option<String>; 2], target: &str| {
         let amounts: Vec<_> = amounts.into_iter().flatten().collect();

@@ -26,7 +26,8 @@ pub fn is_used(slot: &Slot) -> bool {
 }
 
 pub fn target(entry: &Entry, slot: &Slot) -> Target {
-    let is_unnamed = slot.signature.is_none() && slot.state == SlotState::Function;
+    let is_unnamed =
+        (slot.signature.is_none() || entry.inferred && entry.symbol.is_none()) && slot.state == SlotState::Function;
     Target {
         signature: slot.signature.clone(),
         overrider: slot.overrider.clone(),

@@ -51,6 +51,7 @@ fn a_wrong_name_gets_suggestions_and_an_ambiguous_one_its_candidates() {
     let dir = with_names();
     dir.vtinspect(&["app", "Shpae"]).says(1, &["no class is named Shpae", "did you mean", "geo::Shape"]);
     dir.vtinspect(&["app", "nothing::*"]).says(1, &["no class matches"]);
+    dir.vtinspect(&["app", "*Frame*"]).says(1, &["no class matches *Frame*;"]);
     dir.vtinspect(&["app", "Point"]).says(2, &["ambiguous", "geo::Point", "ui::Point"]);
 }
 
@@ -65,6 +66,13 @@ fn the_list_sorts_and_hides_the_standard_library() {
     assert_eq!(names(&dir, &["--sort", "size"])[..3], ["ui::Shape", "geo::Shape", "ui::Point"]);
     assert_eq!(names(&dir, &["--sort", "padding"])[..2], ["ui::Shape", "geo::Shape"]);
     assert!(names(&dir, &["--all"]).iter().any(|name| name.starts_with("std::")));
+}
+
+#[test]
+fn in_a_pipe_a_class_is_one_line() {
+    let dir = with_names();
+    let listing = Outcome::of(vtinspect_command(["app", "--all"]).current_dir(dir.root()).env("COLUMNS", "40")).stdout;
+    assert_eq!(listing.lines().count(), 1 + names(&dir, &["--all"]).len());
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod large_files;
 mod layering;
 mod manual;
 mod object_model;
+mod oddities;
 mod oracle;
 mod promises;
 mod support;

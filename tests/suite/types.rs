@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::Compiler::{self, Clang, Gcc};
 use crate::support::Workdir;
-use crate::support::json::{Classes, list, slots, text};
+use crate::support::json::{Classes, list, named, slots, text};
 
 fn build(work: &Workdir, compiler: Compiler, fixture: &str, flags: &[&str]) -> Classes {
     work.add_fixture("measure.h");
@@ -147,4 +147,39 @@ fn two_classes_of_one_name_keep_their_own_vtables() {
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn two_classes_of_one_name_keep_their_own_vtables_with_clang() {
     check_two_units(Clang);
+}
+
+const RUST: &str = r#"
+use std::mem::{align_of, offset_of, size_of};
+#[repr(C)] pub struct Mirror { a: u8, b: u64, c: [u16; 3] }
+pub struct Shuffled<'a> { a: u8, b: &'a str, c: Option<u32> }
+#[repr(C, packed)] pub struct Packed { a: u8, b: u32, c: u16 }
+#[repr(u16)] pub enum Tagged { Small(u8), Large(u64) }
+macro_rules! measure { ($($ty:ident),*) => { $(
+    let _kept: Option<$ty> = None;
+    let offsets = [offset_of!($ty, a), offset_of!($ty, b), offset_of!($ty, c)];
+    println!("{} {} {} {offsets:?}", stringify!($ty), size_of::<$ty>(), align_of::<$ty>());
+)* } }
+fn main() { let _kept = Tagged::Small(1); measure!(Mirror, Shuffled, Packed); }
+"#;
+
+#[test]
+fn structs_from_rust() {
+    let work = Workdir::new();
+    work.write("app.rs", RUST);
+    work.run("rustc", ["-g", "-Cprefer-dynamic", "-Crpath", "app.rs"]);
+    let printed = work.run("./app", [""; 0]);
+    assert_eq!(printed.lines().count(), 3);
+    for line in printed.lines() {
+        let name = line.split(' ').next().unwrap();
+        let class = work.class(&["app", name]);
+        let offsets = ["a", "b", "c"].map(|member| named(&class["members"], member)["offset"].as_u64().unwrap());
+        assert_eq!(format!("{name} {} {} {offsets:?}", class["size"], class["align"]), line);
+    }
+
+    // `repr(u16)` makes each variant a C struct that starts with the tag.
+    assert_eq!(work.class(&["app", "Tagged"])["kind"], "union");
+    let small = work.class(&["app", "Tagged::Small"]);
+    assert_eq!(named(&small["members"], "{tag}")["size"], 2);
+    assert_eq!(small["padding"], serde_json::json!([{"offset": 3, "size": 13}]));
 }

@@ -1,10 +1,13 @@
 //! A class's alignment. DWARF states it only where the source does, and never marks packing.
+//!
+//! It is computed where the usual rules give the offsets and the size that DWARF states, and else inferred.
 
 use std::sync::Arc;
 
 use super::extent::Extents;
+use super::seams::Seams;
 use super::{ClassDef, ClassParts, Field, FieldType};
-use crate::model::{ClassKind, Knowledge, Provenance};
+use crate::model::{Knowledge, Provenance};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Alignment {
@@ -13,20 +16,87 @@ pub struct Alignment {
     pub as_base: u64,
     pub source: Provenance,
     pub is_packed: bool,
+    /// What it has if it is packed in a way that its own layout does not show.
+    pub(super) least: u64,
+    /// The most that it can have.
+    pub(super) utmost: u64,
+}
+
+/// What a base, a member or the vptr asks of the class that holds it.
+#[derive(Clone, Copy)]
+struct Demand {
+    align: u64,
+    /// Less than `align` only for a class, which may be packed.
+    least: u64,
+    is_sure: bool,
+    is_misplaced: bool,
+    is_virtual_base: bool,
+}
+
+impl Demand {
+    fn of_scalar(align: u64) -> Self {
+        Self { align, least: align, is_sure: true, is_misplaced: false, is_virtual_base: false }
+    }
+
+    fn of_class(align: u64, class: Alignment) -> Self {
+        Self { least: class.least.min(align), is_sure: class.source != Provenance::Inferred, ..Self::of_scalar(align) }
+    }
+
+    fn of_field(field: &Field) -> Option<Self> {
+        let align = field.align()?;
+        let class = field.class().filter(|_| field.stated_align.is_none()).and_then(|class| class.alignment);
+        let own = class.map_or(Self::of_scalar(align), |class| Self::of_class(align, class));
+        Some(Self { is_misplaced: is_misplaced(field, align), ..own })
+    }
+
+    /// `offset` is `None` for a virtual base.
+    fn of_base(offset: Option<u64>, base: &ClassDef) -> Option<Self> {
+        let align = base.alignment?.as_base;
+        Some(Self {
+            is_misplaced: offset.is_some_and(|offset| offset % align != 0),
+            is_virtual_base: offset.is_none(),
+            ..Self::of_class(align, base.alignment?)
+        })
+    }
+
+    /// Whether its place, or the size of the class around it, rules out its alignment.
+    fn is_unmet(self, size: u64) -> bool {
+        self.is_misplaced || !size.is_multiple_of(self.align)
+    }
+}
+
+fn demands(parts: &ClassParts, is_dynamic: bool, virtual_bases: &[Arc<ClassDef>]) -> Option<Vec<Demand>> {
+    // A vptr that it shares with a packed base asks for no more than that base does.
+    let has_own_vptr = is_dynamic && !parts.non_virtual_bases().any(|(_, base)| base.is_dynamic);
+    let vptr = has_own_vptr.then(|| Some(Demand::of_scalar(parts.word)));
+    let bases = parts.non_virtual_bases().map(|(offset, base)| Demand::of_base(Some(offset), base));
+    let shared = virtual_bases.iter().map(|base| Demand::of_base(None, base));
+    vptr.into_iter().chain(bases).chain(shared).chain(parts.fields.iter().map(Demand::of_field)).collect()
+}
+
+fn greatest<'a>(demands: impl IntoIterator<Item = &'a Demand>) -> u64 {
+    demands.into_iter().map(|demand| demand.align).max().unwrap_or(1)
 }
 
 impl Alignment {
+    /// Also gives the gaps between its components, where those are known.
     pub(super) fn of(
         parts: &ClassParts,
         is_dynamic: bool,
         virtual_bases: &[Arc<ClassDef>],
         extents: Option<&Extents>,
-    ) -> Option<Self> {
+    ) -> Option<(Self, Seams)> {
         let size = parts.size.filter(|_| parts.knowledge == Knowledge::Dwarf)?;
-        let Some(derived) = Self::from_components(parts, size, is_dynamic, virtual_bases) else {
-            return Self::despite_unknown_parts(parts, size, is_dynamic)
-                .filter(|_| parts.stated_align.is_none() || virtual_bases.is_empty());
+        let Some((demands, mut seams)) =
+            demands(parts, is_dynamic, virtual_bases).zip(Seams::between(parts, is_dynamic))
+        else {
+            let alignment = Self::despite_unknown_parts(parts, size, is_dynamic)?;
+            return (parts.stated_align.is_none() || virtual_bases.is_empty()).then(|| (alignment, Seams::default()));
         };
+        if virtual_bases.is_empty() {
+            seams.close(parts, size, parts.stated_align.unwrap_or_else(|| Self::utmost_of(parts, &demands)));
+        }
+        let derived = Self::from_demands(parts, size, &demands, &seams);
 
         let whole = parts.stated_align.unwrap_or(derived.whole);
         // g++ has no separate layout for a base whose virtual bases add no bytes.
@@ -36,71 +106,75 @@ impl Alignment {
         } else {
             derived.as_base.min(whole)
         };
-        let source = if parts.stated_align.is_some() { Provenance::Read } else { derived.source };
-        Some(Self { whole, as_base, source, is_packed: derived.is_packed || whole < derived.whole })
+        let alignment = match parts.stated_align {
+            Some(_) => {
+                Self { is_packed: derived.is_packed || whole < derived.whole, ..Self::exactly(whole, Provenance::Read) }
+            }
+            None => derived,
+        };
+        Some((Self { as_base, ..alignment }, seams))
+    }
+
+    fn exactly(align: u64, source: Provenance) -> Self {
+        Self { whole: align, as_base: align, source, is_packed: false, least: align, utmost: align }
+    }
+
+    /// The most that its components can ask for.
+    fn utmost_of(parts: &ClassParts, demands: &[Demand]) -> u64 {
+        inner_alignments(parts).map(|inner| inner.utmost).fold(greatest(demands), u64::max)
     }
 
     /// An alignment divides the size, which may leave no room above that of the known parts.
     fn despite_unknown_parts(parts: &ClassParts, size: u64, is_dynamic: bool) -> Option<Self> {
         let least =
             parts.fields.iter().filter_map(Field::align).chain(is_dynamic.then_some(parts.word)).max().unwrap_or(1);
-        let (align, source) = match parts.stated_align {
-            Some(stated) => (stated, Provenance::Read),
-            None => (Some(least).filter(|least| *least == greatest_alignment_for(size))?, Provenance::Computed),
+        match parts.stated_align {
+            Some(stated) => Some(Self::exactly(stated, Provenance::Read)),
+            None => (least == greatest_alignment_for(size)).then(|| Self::exactly(least, Provenance::Computed)),
+        }
+    }
+
+    fn from_demands(parts: &ClassParts, size: u64, demands: &[Demand], seams: &Seams) -> Self {
+        let is_regular = demands.iter().all(|demand| !demand.is_unmet(size));
+        let shown = packed_alignment(parts, size, seams).min(greatest(demands));
+
+        // A class among the components may be packed and not show it. Any other misfit means that this one is.
+        let lowered = |demand: &Demand| match demand.is_unmet(size) {
+            true => Demand { align: demand.least, ..*demand },
+            false => *demand,
         };
-        Some(Self { whole: align, as_base: align, source, is_packed: false })
-    }
+        let is_packed = demands.iter().any(|demand| {
+            demand.is_unmet(size) && (demand.least == demand.align || !size.is_multiple_of(demand.least))
+        });
+        let met: Vec<_> = demands.iter().map(lowered).collect();
+        let whole = if is_packed { shown } else { greatest(&met).max(shown) };
+        let as_base = greatest(met.iter().filter(|demand| !demand.is_virtual_base)).min(whole);
 
-    fn from_components(
-        parts: &ClassParts,
-        size: u64,
-        is_dynamic: bool,
-        virtual_bases: &[Arc<ClassDef>],
-    ) -> Option<Self> {
-        let (mut as_base, mut is_packed) = (if is_dynamic { parts.word } else { 1 }, false);
-        for (offset, base) in parts.non_virtual_bases() {
-            let align = base.alignment?.as_base;
-            as_base = as_base.max(align);
-            is_packed |= offset % align != 0;
-        }
-        for field in &parts.fields {
-            as_base = as_base.max(field.align()?);
-            is_packed |= is_misplaced(field, field.align()?);
-        }
-        let whole = virtual_bases.iter().try_fold(as_base, |whole, base| Some(whole.max(base.alignment?.as_base)))?;
-
-        if is_packed || !size.is_multiple_of(whole) {
-            let packed = packed_alignment(parts, size).min(whole);
-            return Some(Self {
-                whole: packed,
-                as_base: as_base.min(packed),
-                source: Provenance::Inferred,
-                is_packed: true,
-            });
-        }
-
-        // A guess in a part matters only if the size leaves room for a greater alignment.
-        let could_be_more = size.is_multiple_of(2 * whole);
-        let source =
-            if could_be_more && has_inferred_part(parts) { Provenance::Inferred } else { Provenance::Computed };
-        Some(Self { whole, as_base, source, is_packed: false })
+        // On ARM an unnamed bitfield aligns its class, and everywhere an over-wide one does.
+        let utmost = match seams.unexplained.is_empty() {
+            true => Self::utmost_of(parts, demands).min(greatest_alignment_for(size)),
+            false => greatest_alignment_for(size),
+        };
+        let is_settled = whole >= utmost && greatest(demands.iter().filter(|demand| demand.is_sure)) == whole;
+        let source = if is_regular && is_settled { Provenance::Computed } else { Provenance::Inferred };
+        Self { whole, as_base, source, is_packed, least: shown.min(whole), utmost: utmost.max(whole) }
     }
 }
 
-/// A size is a multiple of the alignment.
-fn greatest_alignment_for(size: u64) -> u64 {
-    1 << size.max(1).trailing_zeros()
+/// A size or an offset is a multiple of the alignment.
+pub(super) fn greatest_alignment_for(bytes: u64) -> u64 {
+    1 << bytes.max(1).trailing_zeros()
 }
 
-/// A member with `alignas` keeps its alignment in a packed class, and passes it on to the class.
-fn packed_alignment(parts: &ClassParts, size: u64) -> u64 {
+/// The least alignment that its gaps show. A member with `alignas` keeps its own in a packed class, and passes it on.
+fn packed_alignment(parts: &ClassParts, size: u64, seams: &Seams) -> u64 {
     let kept = parts.fields.iter().filter_map(|field| field.stated_align.filter(|align| !is_misplaced(field, *align)));
-    kept.fold(packing(parts, size), u64::max).min(greatest_alignment_for(size))
+    kept.fold(seams.shown_align, u64::max).min(greatest_alignment_for(size))
 }
 
-fn has_inferred_part(parts: &ClassParts) -> bool {
+fn inner_alignments(parts: &ClassParts) -> impl Iterator<Item = Alignment> {
     let inner = parts.bases.iter().map(|base| &base.class).chain(parts.fields.iter().filter_map(Field::class));
-    inner.filter_map(|class| class.alignment).any(|inner| inner.source == Provenance::Inferred)
+    inner.filter_map(|class| class.alignment)
 }
 
 impl Field {
@@ -119,24 +193,4 @@ fn is_misplaced(field: &Field, align: u64) -> bool {
         (Some(width), Some(size)) => field.start.0 % (8 * align) + width.0 > 8 * size,
         _ => !field.offset().is_multiple_of(align),
     }
-}
-
-/// The least `#pragma pack` that explains the gaps of a class that is known to be packed.
-fn packing(parts: &ClassParts, size: u64) -> u64 {
-    let Some(first) = parts.fields.first() else { return 1 };
-    let explains = |packing: &u64| {
-        let mut end = first.offset();
-        for field in &parts.fields {
-            let align = field.stated_align.unwrap_or(field.align().unwrap_or(1).min(*packing));
-            if field.width.is_none()
-                && parts.kind != Some(ClassKind::Union)
-                && end.next_multiple_of(align) != field.offset()
-            {
-                return false;
-            }
-            end = end.max(field.end().unwrap_or(end));
-        }
-        end.next_multiple_of(*packing) == size
-    };
-    [1, 2, 4, 8].into_iter().find(explains).unwrap_or(1)
 }

@@ -1,6 +1,6 @@
 //! A class with what follows from its parts, whichever object it is part of.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
@@ -33,6 +33,8 @@ pub struct ClassDef {
     /// Greater than that of any base, and of any member's class.
     pub height: usize,
     pub alignment: Option<Alignment>,
+    /// The gaps between its own components that alignment does not explain.
+    pub undescribed: Vec<Range<u64>>,
     pub(super) extents: Option<Extents>,
     pub(super) own_slots: OwnSlots,
     pub(super) prefixes: OnceLock<Vec<Prefix>>,
@@ -73,9 +75,11 @@ impl ClassDef {
 
         parts.pod = if is_dynamic || !parts.bases.is_empty() { Pod::No } else { pod_with_members(&parts) };
         let extents = Extents::of(&parts, is_dynamic, is_empty);
+        let (alignment, seams) = Alignment::of(&parts, is_dynamic, &virtual_bases, extents.as_ref()).unzip();
         Ok(Arc::new(Self {
             is_nearly_empty: is_defined && is_dynamic && is_nearly_empty(&parts, &virtual_bases, extents.as_ref()),
-            alignment: Alignment::of(&parts, is_dynamic, &virtual_bases, extents.as_ref()),
+            alignment,
+            undescribed: seams.map(|seams| seams.unexplained).unwrap_or_default(),
             own_slots: OwnSlots::of(&parts, primary.as_ref()),
             prefixes: OnceLock::new(),
             parts,
@@ -105,14 +109,26 @@ impl ClassDef {
         !self.virtual_bases.is_empty() || !self.has_known_bases
     }
 
+    /// Whether the end of its data may differ from that of the last member that DWARF describes.
+    ///
+    /// A bitfield may be followed by an unnamed one, and an empty member may be `[[no_unique_address]]`.
+    pub(super) fn has_doubtful_end(&self) -> bool {
+        let Some(last) = self.fields.iter().max_by_key(|field| field.start) else {
+            return !self.undescribed.is_empty();
+        };
+        let may_go_on = last.width.is_some() || self.undescribed.last().is_some_and(|gap| gap.start >= last.offset());
+        let may_take_no_room = last.class().is_some_and(|class| class.is_empty) && !last.is_array() && !self.is_empty;
+        may_take_no_room || may_go_on && self.pod != Pod::Yes && last.end() < self.size
+    }
+
     /// The class, its primary base, the primary base of that, and so on.
     pub fn primary_chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |class| class.primary.as_ref().map(|base| &*base.class))
     }
 }
 
-pub(super) fn too_many_subobjects() -> Damage {
-    Damage(format!("it has more base subobjects than the limit of {}", limits::SUBOBJECTS))
+pub(super) fn too_many_subobjects(count: usize) -> Damage {
+    Damage::past_limit("base subobjects", count, limits::SUBOBJECTS)
 }
 
 fn virtual_bases(parts: &ClassParts) -> Parsed<Vec<Arc<ClassDef>>> {
@@ -121,7 +137,7 @@ fn virtual_bases(parts: &ClassParts) -> Parsed<Vec<Arc<ClassDef>>> {
         let reached = base.is_virtual().then_some(&base.class).into_iter().chain(&base.class.virtual_bases);
         list.extend(reached.filter(|class| seen.insert(&*class.name)).cloned());
         if list.len() > limits::SUBOBJECTS {
-            return Err(too_many_subobjects());
+            return Err(too_many_subobjects(list.len()));
         }
     }
     Ok(list)
@@ -131,7 +147,7 @@ fn virtual_bases(parts: &ClassParts) -> Parsed<Vec<Arc<ClassDef>>> {
 fn count_non_virtual_subobjects(parts: &ClassParts, virtual_bases: &[Arc<ClassDef>]) -> Parsed<usize> {
     let own = 1 + parts.non_virtual_bases().map(|(_, base)| base.non_virtual_subobjects).sum::<usize>();
     let shared: usize = virtual_bases.iter().map(|base| base.non_virtual_subobjects).sum();
-    if own + shared > limits::SUBOBJECTS { Err(too_many_subobjects()) } else { Ok(own) }
+    if own + shared > limits::SUBOBJECTS { Err(too_many_subobjects(own + shared)) } else { Ok(own) }
 }
 
 /// A class needs a vptr if it or a base has virtual functions or virtual bases (ABI 1.1).

@@ -35,6 +35,7 @@ impl Example {
             size: Some(size),
             ty: FieldType::Scalar { align: size, is_reference: false },
             count: None,
+            element_size: Some(size),
             is_atomic: false,
             stated_align: None,
         });
@@ -50,7 +51,7 @@ impl Example {
             is_pure: false,
             is_deleted: false,
         });
-        let methods = vec![MethodDetails { signature: "f()".into(), returns: "void".into() }];
+        let methods = vec![MethodDetails { signature: "f()".into(), returns: "void".into(), result_class: None }];
         self.0.defer_details(|| Ok(Details { methods, ..Details::default() }));
         self
     }

@@ -5,11 +5,14 @@ mod class;
 #[cfg(test)]
 pub mod examples;
 mod extent;
+mod field;
 mod object;
 mod overriders;
 mod placement;
 mod prefix;
 mod reorder;
+mod seams;
+mod sharing;
 mod slots;
 #[cfg(test)]
 mod tests;
@@ -18,9 +21,9 @@ use std::sync::Arc;
 
 pub use class::ClassDef;
 pub use object::{Object, Subobject};
-pub use overriders::{Overriders, Resolved};
+pub use overriders::{Overriders, Resolved, result_adjustment};
 pub use prefix::{HEADER_ENTRIES, Position, Prefix, PrefixEntry, prefix_offset};
-pub use reorder::{LastMember, smaller_order};
+pub use reorder::{LastMember, NoOrder, smaller_order};
 pub use slots::DESTRUCTOR;
 
 use crate::definitions::{StatedBase, StatedClass, StatedField, StatedType};

@@ -57,7 +57,7 @@ impl Object {
     fn add(&mut self, class: &Arc<ClassDef>, host: Option<(usize, i64)>) -> Parsed<usize> {
         let index = self.subobjects.len();
         if index > limits::SUBOBJECTS {
-            return Err(too_many_subobjects());
+            return Err(too_many_subobjects(index));
         }
         let parent = host.map(|(parent, _)| parent);
         self.subobjects.push(Subobject {

@@ -1,10 +1,12 @@
 //! Which function each slot of a complete object holds.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::slots::{DESTRUCTOR, SlotUse};
-use super::{Object, Position, PrefixEntry, prefix_offset};
-use crate::error::Parsed;
+use super::{ClassDef, Object, Position, PrefixEntry, prefix_offset};
+use crate::error::{Damage, Parsed};
 use crate::model::{Adjustment, Destructor};
 use crate::names;
 
@@ -33,6 +35,8 @@ pub struct Resolved<'a> {
     pub is_deleted: bool,
     /// The result type differs from that of the function that the slot was made for.
     pub is_covariant: bool,
+    /// The classes that those two results point to: the overrider's, and that which callers of the slot expect.
+    pub result_classes: Option<(&'a str, &'a str)>,
     /// The class on the table's primary chain whose function the overrider replaces.
     replaced: usize,
     key: &'a str,
@@ -48,7 +52,7 @@ impl<'a> Overriders<'a> {
                 declarations += 1;
             }
             if declarations > crate::limits::MEMBERS {
-                return Err("it has more virtual functions than the limit".into());
+                return Err(Damage::past_limit("virtual functions", declarations, crate::limits::MEMBERS));
             }
         }
         Ok(Self { object, declarers })
@@ -115,6 +119,9 @@ impl<'a> Overriders<'a> {
             is_pure: method.is_some_and(|method| method.is_pure),
             is_deleted: method.is_some_and(|method| method.is_deleted),
             is_covariant: returns != first.map(|method| method.returns.as_str()),
+            result_classes: declared
+                .zip(first)
+                .and_then(|(own, first)| own.result_class.as_deref().zip(first.result_class.as_deref())),
             replaced: nearest.get(key).copied().unwrap_or(introducer),
             key,
         }))
@@ -144,4 +151,22 @@ impl<'a> Overriders<'a> {
             self.declarers.get(signature)?.iter().find(|found| self.object.subobjects[found.subobject].root == root)?;
         self.final_overrider(signature, declarer.subobject).map(|overrider| overrider.subobject)
     }
+}
+
+/// What turns a pointer to `class` into one to its base of that name. `None` if its bases are not known well enough.
+pub fn result_adjustment(class: &Arc<ClassDef>, base: &str, entry_size: u64) -> Option<Adjustment> {
+    let object = Object::new(class).ok()?;
+    let parts = &object.subobjects;
+    let index = parts.iter().position(|part| *part.class.name == *base)?;
+    let inwards = std::iter::successors(Some(index), |inner| parts[*inner].parent);
+    let fixed =
+        inwards.filter(|inner| parts[*inner].parent.is_some()).filter_map(|inner| Some(parts[inner].host?.1)).sum();
+    if parts[index].root == 0 {
+        return Some(Adjustment { fixed, vtable_offset: None });
+    }
+
+    let prefix = class.is_defined.then(|| class.prefix(Position::NonVirtual).ok())??;
+    let wanted = PrefixEntry::Vbase(parts[parts[index].root].class.name.clone());
+    let place = prefix.entries.iter().position(|entry| *entry == wanted)?;
+    Some(Adjustment { fixed, vtable_offset: Some(prefix_offset(place, entry_size)) })
 }

@@ -41,7 +41,7 @@ impl Object {
 
         let Some(likeliest) = fitting.first() else { return };
         let has_guess = doubts.len() > limits::DOUBTS_TRIED
-            || self.subobjects.iter().any(|part| part.class.alignment.is_some_and(|own| own.is_packed));
+            || self.subobjects.iter().any(|part| part.class.is_irregular() || part.class.has_doubtful_end());
         for (index, subobject) in
             self.subobjects.iter_mut().enumerate().filter(|(_, subobject)| subobject.offset.is_none())
         {
@@ -49,6 +49,19 @@ impl Object {
             subobject.offset = Some(likeliest[index] as i64);
             subobject.source = if is_sure { Provenance::Computed } else { Provenance::Inferred };
         }
+    }
+
+    /// Whether the rules can give the offsets that the virtual bases have. Under `#pragma pack` they do not.
+    pub fn has_regular_virtual_bases(&self) -> bool {
+        if self.class().virtual_bases.is_empty() || !self.class().is_defined {
+            return true;
+        }
+        let (pieces, answers) = (self.pieces(), self.answers());
+        let gives_size = |guessed: Vec<Doubt>| {
+            self.lay_out(&pieces, &[&answers[..], &guessed].concat())
+                .is_some_and(|(_, size)| Some(size) == self.class().size)
+        };
+        guesses(&self.doubts(&answers)).any(gives_size)
     }
 
     /// The doubts that the offsets within this hierarchy settle.
@@ -141,6 +154,11 @@ impl Object {
         })
     }
 
+    /// Whether no member of the class itself lies behind a subobject.
+    fn may_come_last(&self, part: &Subobject) -> bool {
+        part.parent.is_none() || part.root != 0 || self.class().fields.is_empty()
+    }
+
     pub fn data_sizes(&self) -> DataSizes {
         let mut answers = self.answers();
         answers.extend(self.answers_from_reused_tails());
@@ -159,12 +177,19 @@ impl Object {
 
         let is_sure = self.class().pod.is_sure()
             && self.doubts(&answers).is_empty()
-            && self.data_pieces().all(|piece| piece.source != Provenance::Inferred);
+            && self.data_pieces().all(|piece| piece.source != Provenance::Inferred)
+            && !self.subobjects.iter().any(|part| part.class.has_doubtful_end() && self.may_come_last(part));
         DataSizes {
             whole,
             as_base: self.subobjects.iter().map(|subobject| room(&subobject.class)).collect(),
             source: if is_sure { Provenance::Computed } else { Provenance::Inferred },
         }
+    }
+}
+
+impl ClassDef {
+    fn is_irregular(&self) -> bool {
+        self.alignment.is_some_and(|own| own.is_packed || own.source == Provenance::Inferred)
     }
 }
 

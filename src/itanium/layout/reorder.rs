@@ -6,9 +6,11 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use super::alignment::greatest_alignment_for;
 use super::extent::{Doubt, Extent};
+use super::sharing::newly_shared;
 use super::{ClassDef, ClassParts, Field, Object};
-use crate::definitions::{Bits, Pod};
+use crate::definitions::{Bits, Compiler, Pod};
 use crate::limits;
 use crate::model::{ClassKind, Knowledge};
 
@@ -33,6 +35,10 @@ impl Footprint {
         match field.width {
             Some(_) if field.stated_align.is_some() => None,
             Some(width) => Some(Self { width: width.0, align, unit: Some(size) }),
+            // A class that is packed and does not show it has at most the alignment of its place.
+            None if field.class().is_some() && field.offset() > 0 => {
+                Some(Self { width: size, align: align.min(8 * greatest_alignment_for(field.offset())), unit: None })
+            }
             None => Some(Self { width: size, align, unit: None }),
         }
     }
@@ -55,45 +61,74 @@ pub enum LastMember {
     Pinned,
 }
 
-pub fn smaller_order(class: &Arc<ClassDef>, last: LastMember) -> Option<SmallerOrder> {
-    let (size, alignment) = (class.size?, class.alignment?);
-    let is_movable = class.is_defined && class.kind != Some(ClassKind::Union) && !alignment.is_packed;
-    if !is_movable || !(2..=limits::REORDER_MEMBERS).contains(&class.fields.len()) || size > u64::from(u32::MAX) {
-        return None;
-    }
-    let footprints: Vec<_> = class.fields.iter().map(Footprint::of).collect::<Option<_>>()?;
+/// Why no order is offered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoOrder {
+    Undefined,
+    Union,
+    Packed,
+    TooFewMembers,
+    TooManyMembers,
+    /// An array of no length before the end marks a place, which moving its neighbours would spoil.
+    MarkedPlace,
+    /// The rules do not give the present layout, so they cannot promise another.
+    Irregular,
+    /// A smaller one would give the member with this index new neighbours on its cache line.
+    FalseSharing(usize),
+    /// Every order was weighed, or the members leave no room to save.
+    Smallest,
+    NoneFound,
+}
+
+pub fn smaller_order(class: &Arc<ClassDef>, last: LastMember) -> Result<SmallerOrder, NoOrder> {
+    let (size, footprints) = measure(class)?;
     let pins_last = last == LastMember::Pinned || ends_in_flexible_array(class);
     let movable = &footprints[..footprints.len() - usize::from(pins_last)];
-    // An array of no length before the end marks a place, which moving its neighbours would spoil.
-    if movable.iter().any(|footprint| footprint.width == 0 || footprint.width > 8 * size || footprint.align > 8 * size)
-    {
-        return None;
+    if movable.iter().any(|footprint| footprint.width == 0) {
+        return Err(NoOrder::MarkedPlace);
     }
 
-    let trial = Trial {
-        class,
-        footprints: &footprints,
-        bases_end: with_fields(class, Vec::new())?.extents.as_ref()?.data.clone(),
-    };
-    let present: Vec<_> = (0..footprints.len()).collect();
-    let mut guesses = trial.guesses()?;
-    guesses.retain(|guess| {
-        trial.starts(&present, guess).eq(class.fields.iter().map(|field| field.start))
-            && trial.size(&present, guess) == Some(size)
-    });
+    let without_members = with_fields(class, Vec::new()).ok_or(NoOrder::Irregular)?;
+    let bases_end = without_members.extents.as_ref().ok_or(NoOrder::Undefined)?.data.clone();
+    let trial = Trial { class, footprints: &footprints, bases_end };
+    let guesses = trial.guesses_that_give_the_present(size).ok_or(NoOrder::Irregular)?;
+
     let mut frees: Vec<_> = guesses.iter().map(|guess| 8 * trial.bases_end.given(guess)).collect();
     frees.sort_unstable();
     frees.dedup();
-    let orders = frees.into_iter().flat_map(|free| [greedy(movable, free)].into_iter().chain(best(movable, free)));
-    let promise = |mut fields: Vec<usize>| {
-        fields.extend(movable.len()..footprints.len());
-        let size = trial.size(&fields, guesses.first()?)?;
-        guesses[1..]
-            .iter()
-            .all(|guess| trial.size(&fields, guess) == Some(size))
-            .then_some(SmallerOrder { size, fields })
+    let orders = frees.iter().flat_map(|&free| [greedy(movable, free)].into_iter().chain(best(movable, free)));
+    let with_pinned = orders.map(|order| order.into_iter().chain(movable.len()..footprints.len()).collect());
+    let mut smaller: Vec<_> =
+        with_pinned.filter_map(|order| trial.promise(order, &guesses)).filter(|order| order.size < size).collect();
+    smaller.sort_by_key(|order| order.size);
+
+    let mut refusal = match movable.len() <= limits::REORDER_EXHAUSTIVE_MEMBERS || trial.is_full(frees[0], size) {
+        true => NoOrder::Smallest,
+        false => NoOrder::NoneFound,
     };
-    orders.filter_map(promise).filter(|order| order.size < size).min_by_key(|order| order.size)
+    for order in smaller {
+        match newly_shared(class, &trial.places(&order.fields, &guesses[0])) {
+            Some(member) => refusal = NoOrder::FalseSharing(member),
+            None => return Ok(order),
+        }
+    }
+    Err(refusal)
+}
+
+/// The size of a class whose members can move, and their footprints.
+fn measure(class: &ClassDef) -> Result<(u64, Vec<Footprint>), NoOrder> {
+    let (size, alignment) = class.size.zip(class.alignment).filter(|_| class.is_defined).ok_or(NoOrder::Undefined)?;
+    match class.fields.len() {
+        _ if class.kind == Some(ClassKind::Union) => return Err(NoOrder::Union),
+        _ if alignment.is_packed => return Err(NoOrder::Packed),
+        _ if class.compiler == Compiler::Rustc || size > u64::from(u32::MAX) => return Err(NoOrder::Irregular),
+        0 | 1 => return Err(NoOrder::TooFewMembers),
+        count if count > limits::REORDER_MEMBERS => return Err(NoOrder::TooManyMembers),
+        _ => {}
+    }
+    let fits = |footprint: &Footprint| footprint.width <= 8 * size && footprint.align <= 8 * size;
+    let footprints: Option<_> = class.fields.iter().map(|field| Footprint::of(field).filter(fits)).collect();
+    Ok((size, footprints.ok_or(NoOrder::Irregular)?))
 }
 
 fn ends_in_flexible_array(class: &ClassDef) -> bool {
@@ -172,6 +207,39 @@ impl Trial<'_> {
             known.iter().cloned().chain(doubts.iter().enumerate().map(answer)).collect()
         };
         (doubts.len() <= limits::REORDER_DOUBTS).then(|| (0..1 << doubts.len()).map(guess).collect())
+    }
+
+    /// Those answers under which the rules give the offsets and the size that the class has. There is at least one.
+    fn guesses_that_give_the_present(&self, size: u64) -> Option<Vec<Vec<Doubt>>> {
+        let present: Vec<_> = (0..self.footprints.len()).collect();
+        let mut guesses = self.guesses()?;
+        guesses.retain(|guess| {
+            self.starts(&present, guess).eq(self.class.fields.iter().map(|field| field.start))
+                && self.size(&present, guess) == Some(size)
+        });
+        Some(guesses).filter(|guesses| !guesses.is_empty())
+    }
+
+    /// An order with its size, if that is the same under every guess.
+    fn promise(&self, fields: Vec<usize>, guesses: &[Vec<Doubt>]) -> Option<SmallerOrder> {
+        let size = self.size(&fields, guesses.first()?)?;
+        guesses[1..]
+            .iter()
+            .all(|guess| self.size(&fields, guess) == Some(size))
+            .then_some(SmallerOrder { size, fields })
+    }
+
+    /// Whether the members would need this size even without a hole.
+    fn is_full(&self, first_free_bit: u64, size: u64) -> bool {
+        let end = first_free_bit + self.footprints.iter().map(|footprint| footprint.width).sum::<u64>();
+        self.class.alignment.is_some_and(|alignment| end.div_ceil(8).next_multiple_of(alignment.whole) >= size)
+    }
+
+    /// Where each member starts in an order, by its present index.
+    fn places(&self, order: &[usize], guess: &[Doubt]) -> Vec<Bits> {
+        let mut places = vec![Bits(0); order.len()];
+        order.iter().zip(self.starts(order, guess)).for_each(|(&index, start)| places[index] = start);
+        places
     }
 
     fn starts(&self, order: &[usize], guess: &[Doubt]) -> impl Iterator<Item = Bits> {

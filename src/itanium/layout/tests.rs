@@ -87,6 +87,6 @@ fn unnamed_bitfields_make_a_class_not_empty() {
 #[test]
 fn reordering_closes_holes_and_keeps_a_pinned_member_last() {
     let holey = class("S", 24).integer(0, 1).integer(8, 8).integer(16, 1).build();
-    assert_eq!(smaller_order(&holey, LastMember::Movable).map(|order| order.size), Some(16));
-    assert_eq!(smaller_order(&holey, LastMember::Pinned).and_then(|order| order.fields.last().copied()), Some(2));
+    assert_eq!(smaller_order(&holey, LastMember::Movable).map(|order| order.size), Ok(16));
+    assert_eq!(smaller_order(&holey, LastMember::Pinned).ok().and_then(|order| order.fields.last().copied()), Some(2));
 }

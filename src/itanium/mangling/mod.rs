@@ -2,6 +2,7 @@
 
 mod mentions;
 mod method;
+mod modules;
 mod parser;
 mod readable;
 pub mod symbols;

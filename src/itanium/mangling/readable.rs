@@ -4,6 +4,7 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, DemangleWrite};
 
+use super::modules::without_module;
 use super::parser::parse;
 use crate::limits;
 use crate::names::{canonical, is_word_byte, printable};
@@ -24,7 +25,7 @@ pub fn demangle(symbol: &str) -> Option<String> {
     symbol.strip_prefix("_Z")?;
     let mut text = Bounded(String::new());
     let options = DemangleOptions::new().recursion_limit(limits::DEMANGLER_FRAMES);
-    parse(symbol)?.structured_demangle(&mut text, &options).ok()?;
+    parse(without_module(symbol).as_deref().unwrap_or(symbol))?.structured_demangle(&mut text, &options).ok()?;
     Some(printable(with_qualifiers_in_place(text.0).as_bytes()).into_owned())
 }
 

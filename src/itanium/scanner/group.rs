@@ -42,7 +42,7 @@ impl Group {
     pub fn plain_words(&self, image: &Image) -> Parsed<Vec<Word>> {
         let word = image.machine.word;
         if self.size / 4 > 2 * limits::TABLE_ENTRIES as u64 {
-            return Err(Damage(format!("its table is longer than the limit of {} entries", limits::TABLE_ENTRIES)));
+            return Err(Damage::past_limit("vtable entries", self.size / word, limits::TABLE_ENTRIES));
         }
         if (image.bytes_at(self.start).len() as u64) < self.size {
             return Err("its table runs past the end of its section".into());

@@ -1,7 +1,7 @@
 //! clang's relative vtables: four-byte entries, whose pointers count from the table's address point.
 
 use super::{Group, TypeinfoRef, Words};
-use crate::loader::{Address, Image, Pointee, Word};
+use crate::loader::{Address, Image, ImageKind, Pointee, Word};
 
 pub const ENTRY_SIZE: u64 = 4;
 
@@ -17,7 +17,9 @@ pub fn function(image: &Image, address_point: Address, value: i64) -> Option<Poi
     let address = address_point.plus(value);
     let named = image.symbols_at(address).any(|symbol| symbol.defined);
     let direct = Pointee { address: Some(address), symbol: None };
-    (value != 0 && image.is_code(address))
+    // An object file has no stubs, so an import stands at an address of its own.
+    let is_import = || image.kind == ImageKind::Object && image.symbols_at(address).any(|symbol| !symbol.defined);
+    (value != 0 && (image.is_code(address) || is_import()))
         .then(|| if named { direct } else { image.behind_stub(address).unwrap_or(direct) })
 }
 

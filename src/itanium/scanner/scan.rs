@@ -34,7 +34,7 @@ pub struct Scan {
     pub entry_size: u64,
     with_table: FxHashSet<Address>,
     typeinfo_extents: Vec<Range<Address>>,
-    /// Where pointers lead, other than to address points.
+    /// Where pointers lead, other than to address points, and what code takes the address of.
     referenced: Vec<Address>,
     functions: FunctionRanges,
 }
@@ -52,6 +52,9 @@ impl Scan {
             scan.find_plain_tables(image, links);
         }
 
+        if !scan.groups.is_empty() {
+            scan.referenced = image.addresses_taken_by_code();
+        }
         scan.sort_pointers(&pointers);
         scan
     }

@@ -1,7 +1,7 @@
 //! Typeinfo objects: a class's name and its direct bases.
 
 use crate::definitions::Placement;
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::loader::{Address, Image, Pointee};
 use crate::names::printable;
@@ -148,8 +148,9 @@ impl Typeinfo {
         let bases = match TypeinfoKind::at(image, address) {
             Some(TypeinfoKind::NoBase) => Vec::new(),
             Some(TypeinfoKind::OneBase) => vec![(base_at(address.plus(2 * word))?, Placement::At(0))],
-            Some(TypeinfoKind::Bases) => (0..base_count(image, address)
-                .ok_or("a typeinfo's count of bases is past the limit")?)
+            Some(TypeinfoKind::Bases) => (0..base_count(image, address).ok_or_else(|| {
+                Damage(format!("a typeinfo's count of bases is cut off, or past the limit of {}", limits::SUBOBJECTS))
+            })?)
                 .map(listed_base)
                 .collect::<Parsed<_>>()?,
             _ => return Err("it is no class's typeinfo".into()),

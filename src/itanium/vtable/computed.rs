@@ -1,15 +1,16 @@
 //! The vtable that the ABI prescribes for a class whose own is not in the file.
 
-use super::functions::{declared_slot, status};
+use super::ClassSource;
+use super::functions::{declared_slot, declared_thunk, status};
 use super::labels::offset_entry;
 use crate::definitions::Placement;
-use crate::error::Parsed;
-use crate::itanium::layout::{BaseDef, Object, Overriders, PrefixEntry, prefix_offset};
+use crate::error::{Damage, Parsed};
+use crate::itanium::layout::{BaseDef, Object, Overriders, PrefixEntry, Resolved, prefix_offset};
 use crate::limits;
-use crate::model::{Adjustment, Entry, EntryKind, Provenance, SlotState, SubTable, Thunk, Vtable};
+use crate::model::{Entry, EntryKind, Provenance, SlotState, SubTable, Vtable};
 
 /// `None` unless the class is dynamic, defined and wholly placed.
-pub fn computed_vtable(object: &Object) -> Parsed<Option<Vtable>> {
+pub fn computed_vtable(object: &Object, classes: &dyn ClassSource) -> Parsed<Option<Vtable>> {
     let (class, parts) = (object.class(), &object.subobjects);
     let offsets: Option<Vec<_>> = parts.iter().map(|part| part.offset).collect();
     let Some(offsets) = offsets.filter(|_| class.is_dynamic && class.is_defined) else { return Ok(None) };
@@ -17,6 +18,7 @@ pub fn computed_vtable(object: &Object) -> Parsed<Option<Vtable>> {
     let mut builder = GroupBuilder {
         object,
         offsets,
+        classes,
         overriders: Overriders::new(object)?,
         entry_size: entry_size(object),
         has_inferred_offsets: parts.iter().any(|part| part.source == Provenance::Inferred),
@@ -41,6 +43,7 @@ struct GroupBuilder<'a> {
     object: &'a Object,
     /// Of each subobject.
     offsets: Vec<i64>,
+    classes: &'a dyn ClassSource,
     overriders: Overriders<'a>,
     entry_size: u64,
     has_inferred_offsets: bool,
@@ -59,7 +62,7 @@ impl GroupBuilder<'_> {
         let address_point = self.next_offset();
         self.slots(owner)?;
         if self.entries.len() > limits::TABLE_ENTRIES {
-            return Err("its vtable is longer than the limit".into());
+            return Err(Damage::past_limit("vtable entries", self.entries.len(), limits::TABLE_ENTRIES));
         }
 
         let vptr_offset = self.offsets[owner];
@@ -101,12 +104,19 @@ impl GroupBuilder<'_> {
             let mut slot = declared_slot(self.object, number, resolved);
 
             // A pure or deleted function needs no thunk.
-            let this = resolved.and_then(|resolved| self.overriders.this_adjustment(owner, resolved, self.entry_size));
-            slot.thunk = this
-                .filter(|this| *this != Adjustment::default() && slot.state == SlotState::Unknown)
-                .map(|this| Thunk { this, result: None });
+            let is_called = |_: &&Resolved| slot.state == SlotState::Unknown;
+            let thunk = |resolved| {
+                let this = self.overriders.this_adjustment(owner, resolved, self.entry_size)?;
+                Some(declared_thunk(self.object, resolved, this, self.classes, self.entry_size))
+            };
+            let (thunk, is_sure) = resolved.filter(is_called).and_then(thunk).unwrap_or((None, true));
+            slot.thunk = thunk;
             slot.status = status(&slot, &self.object.class().name, owner == 0);
-            self.entries.push(Entry { slot: Some(slot), ..Entry::new(self.next_offset(), EntryKind::Function) });
+            self.entries.push(Entry {
+                slot: Some(slot),
+                inferred: !is_sure,
+                ..Entry::new(self.next_offset(), EntryKind::Function)
+            });
         }
         Ok(())
     }
@@ -120,21 +130,4 @@ fn entry_size(object: &Object) -> u64 {
         Placement::At(_) => false,
     };
     if object.subobjects.iter().any(|part| part.class.bases.iter().any(is_too_near)) { 4 } else { word }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::itanium::layout::examples::with_virtual_base;
-
-    #[test]
-    fn the_group_of_a_class_with_a_virtual_base_is_the_compilers() {
-        let mut object = Object::new(&with_virtual_base()).unwrap();
-        object.compute_offsets();
-        let vtable = computed_vtable(&object).unwrap().unwrap();
-
-        let values: Vec<_> = vtable.entries.iter().map(|entry| entry.value).collect();
-        assert_eq!(values, [Some(16), Some(0), None, None, Some(-16), Some(-16), None, None]);
-        assert_eq!(vtable.tables.iter().map(|table| table.address_point).collect::<Vec<_>>(), [24, 56]);
-    }
 }

@@ -1,11 +1,12 @@
 //! Labels the function slots of a table.
 
+use super::ClassSource;
 use super::frame::Frame;
 use super::labels::Labeller;
 use super::lengths::SlotCount;
 use super::targets::{self, Choice, Expected};
 use crate::error::Parsed;
-use crate::itanium::layout::{ClassDef, Object, Resolved};
+use crate::itanium::layout::{ClassDef, Object, Resolved, result_adjustment};
 use crate::itanium::mangling;
 use crate::loader::Word;
 use crate::model::{Adjustment, Entry, EntryKind, Slot, SlotState, SlotStatus, Thunk};
@@ -30,6 +31,25 @@ pub(super) fn declared_slot(object: &Object, number: usize, resolved: Option<&Re
         thunk: None,
         aliases: Vec::new(),
     }
+}
+
+/// The thunk that a slot needs by the declarations, and whether the bases of a covariant result are known.
+pub(super) fn declared_thunk(
+    object: &Object,
+    resolved: &Resolved,
+    this: Adjustment,
+    classes: &dyn ClassSource,
+    entry_size: u64,
+) -> (Option<Thunk>, bool) {
+    let result = match resolved.result_classes.filter(|(own, expected)| own != expected) {
+        None => Some(Adjustment::default()),
+        Some((own, expected)) => {
+            let related = object.subobjects.iter().find(|part| *part.class.name == *own).map(|part| part.class.clone());
+            related.or_else(|| classes.named(own).ok()).and_then(|own| result_adjustment(&own, expected, entry_size))
+        }
+    };
+    let thunk = Thunk { this, result: result.filter(|result| *result != Adjustment::default()) };
+    ((this != Adjustment::default() || thunk.result.is_some()).then_some(thunk), result.is_some())
 }
 
 pub(super) fn status(slot: &Slot, class: &str, is_primary: bool) -> Option<SlotStatus> {
@@ -71,7 +91,7 @@ impl Labeller<'_> {
         for (number, (choice, &word)) in choices.into_iter().zip(words).enumerate() {
             let mut slot = declared_slot(&split.object, number, declared.get(&number));
             let (symbol, name) = (choice.symbol.map(str::to_owned), choice.symbol.map(mangling::readable));
-            self.fill(&mut slot, word, choice, expected[number].as_ref());
+            self.fill(&mut slot, word, choice, expected[number].as_ref().zip(declared.get(&number)));
             if slot.introduced_by.is_none() {
                 slot.introduced_by = self.introducer(frame, number).map(|class| class.name.to_string());
             }
@@ -89,7 +109,7 @@ impl Labeller<'_> {
         Ok(())
     }
 
-    fn fill(&self, slot: &mut Slot, word: Word, choice: Choice, expected: Option<&Expected>) {
+    fn fill(&self, slot: &mut Slot, word: Word, choice: Choice, expected: Option<(&Expected, &Resolved)>) {
         slot.state = match (word, choice.symbol) {
             (_, Some(targets::PURE)) => SlotState::Pure,
             (_, Some(targets::DELETED)) => SlotState::Deleted,
@@ -98,10 +118,12 @@ impl Labeller<'_> {
             (Word::Int(0), _) => SlotState::Null,
             _ => SlotState::Unknown,
         };
-        let computed = expected.and_then(|expected| expected.this).filter(|this| *this != Adjustment::default());
+        let computed = |(expected, resolved): (&Expected, &Resolved)| {
+            declared_thunk(&self.split.object, resolved, expected.this?, self.tables.classes, self.split.entry_size).0
+        };
         slot.thunk = match &choice.method {
             Some(method) => method.thunk,
-            None => computed.filter(|_| slot.state == SlotState::Function).map(|this| Thunk { this, result: None }),
+            None => expected.filter(|_| slot.state == SlotState::Function).and_then(computed),
         };
         slot.aliases = choice.aliases;
         if let Some(method) = choice.method.filter(|_| expected.is_none()) {

@@ -11,8 +11,8 @@ use super::Purpose;
 use super::frame::Frame;
 use super::split::Split;
 use super::targets::PURE;
-use crate::limits;
 use crate::loader::{Image, Word};
+use crate::{limits, names};
 
 #[derive(Debug, Clone, Copy)]
 struct Bounds {
@@ -39,6 +39,8 @@ pub struct Lengths {
     slots: FxHashMap<Arc<str>, Bounds>,
     /// Those that come before the part of a prefix that RTTI explains.
     vcalls: FxHashMap<Arc<str>, Bounds>,
+    /// The fewest words that any table of a class, or of one derived from it, has room for.
+    ceilings: FxHashMap<Arc<str>, usize>,
 }
 
 /// A number of slots, and whether it is the only one that fits.
@@ -59,6 +61,7 @@ fn narrow(known: &mut FxHashMap<Arc<str>, Bounds>, name: &Arc<str>, bounds: Boun
 impl Lengths {
     pub fn learn(splits: &[Split]) -> Self {
         let mut lengths = Self::default();
+        splits.iter().filter(|split| !split.is_guessed).for_each(|split| lengths.lower_ceilings(split));
         for split in std::iter::repeat_n(splits, limits::LENGTH_ROUNDS).flatten().filter(|split| !split.is_guessed) {
             for (index, frame) in split.frames.iter().enumerate() {
                 let Some(class) = split.owner_class(frame) else { continue };
@@ -73,6 +76,21 @@ impl Lengths {
             }
         }
         lengths
+    }
+
+    fn lower_ceilings(&mut self, split: &Split) {
+        for frame in &split.frames {
+            for class in split.owner_class(frame).into_iter().flat_map(|owner| owner.primary_chain()) {
+                let ceiling = self.ceilings.entry(class.name.clone()).or_insert(usize::MAX);
+                *ceiling = frame.most_slots.min(*ceiling);
+            }
+        }
+    }
+
+    /// A base has no more slots than a class derived from it, whatever functions follow its table.
+    pub fn most_slots_of(&self, class: &str) -> Option<usize> {
+        // Classes of two units can share such a name.
+        self.ceilings.get(class).copied().filter(|most| *most > 0 && !names::is_internal(class))
     }
 
     /// The number of slots in a class's primary table, if the file tells it.

@@ -45,6 +45,9 @@ pub trait ClassSource: Sync {
     /// The class of a typeinfo that the binary points to.
     fn described(&self, typeinfo: &TypeinfoRef, sources: Sources) -> Parsed<Arc<ClassDef>>;
 
+    /// The class of this name, from the best evidence that there is.
+    fn named(&self, name: &str) -> Parsed<Arc<ClassDef>>;
+
     /// A class of which only the name is known, and perhaps its vtable.
     fn opaque(&self, name: &str, knowledge: Knowledge) -> Parsed<Arc<ClassDef>>;
 }

@@ -85,6 +85,8 @@ impl Recovered<'_> {
         // No padding comes before another table or a typeinfo, so zeros that reach one are slots.
         let abuts = Some(self.group.end()) == next || scan.is_table_start(self.group.end());
         let count = if abuts && !slots.is_sure { split.frames[last].most_slots } else { slots.count };
+        let ceiling = split.owner_class(&split.frames[last]).and_then(|class| lengths.most_slots_of(&class.name));
+        let count = ceiling.map_or(count, |ceiling| count.min(ceiling));
         self.group.size = (split.frames[last].address_point + count) as u64 * scan.entry_size;
     }
 }

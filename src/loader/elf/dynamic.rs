@@ -9,7 +9,7 @@ use object::read::elf::{Dyn, FileHeader, GnuHashTable, HashTable};
 
 use super::file::{Elf, by_class};
 use super::symbols::SymbolReader;
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::loader::symbols::{Symbol, SymbolVersion};
 use crate::model::linkage::NeededVersion;
@@ -125,7 +125,7 @@ impl Dynamic {
                 });
             }
             if needs.len() > limits::SYMBOL_VERSIONS {
-                return Err("it needs more symbol versions than the limit".into());
+                return Err(Damage::past_limit("needed symbol versions", needs.len(), limits::SYMBOL_VERSIONS));
             }
         }
         Ok(needs)

@@ -19,6 +19,12 @@ use crate::loader::{
 /// Far enough from 0 that no small number is taken for an address.
 const FIRST_ADDRESS: u64 = 0x10000;
 
+// What relative vtables use, from each psABI.
+const AARCH64_PLT32: elf::RelocationType = elf::RelocationType(314);
+const AARCH64_GOTPCREL32: elf::RelocationType = elf::RelocationType(315);
+const RISCV_GOT32_PCREL: elf::RelocationType = elf::RelocationType(41);
+const RISCV_PLT32: elf::RelocationType = elf::RelocationType(59);
+
 /// Each section gets an address, and each symbol its first definition.
 pub fn link(machine: Machine, objects: &[&Elf], diagnostics: &Diagnostics) -> Result<(Image, Vec<DebugSections>)> {
     let image = Image::empty(machine, ImageKind::Object);
@@ -129,7 +135,10 @@ impl Linker {
             if content == Content::Data && !relocations.is_empty() {
                 let mut bytes = stored.to_vec();
                 for (offset, relocation) in relocations {
-                    let symbol = placed.symbol_of(relocation);
+                    let mut symbol = placed.symbol_of(relocation);
+                    if leads_to_a_cell(relocation, elf) {
+                        symbol = symbol.map(|target| self.add_cell(target)).transpose()?;
+                    }
                     let value = self.patch(elf, &mut bytes, *offset, address, relocation, symbol)?;
                     if let Some(symbol) = symbol.filter(|_| fills_a_pointer(relocation, machine)) {
                         let pointer = self.pointer(symbol, Address(machine.wrap(value)));
@@ -141,6 +150,20 @@ impl Linker {
             self.image.regions.push(Region { address, size: section.size, stored, content });
         }
         Ok(())
+    }
+
+    /// A cell of the global offset table, through which a relative vtable reaches its typeinfo.
+    fn add_cell(&mut self, target: SymbolId) -> Parsed<SymbolId> {
+        let cell = self.reserve(self.image.machine.word)?;
+        self.image.relocated.push((cell, self.image.pointer_to(target, 0)));
+        let like = self.image.symbol(target).clone();
+        Ok(self.add_symbol(Symbol {
+            name: "".into(),
+            address: Some(cell),
+            kind: SymbolKind::Other,
+            local: true,
+            ..like
+        }))
     }
 
     fn pointer(&self, id: SymbolId, to: Address) -> Word {
@@ -167,13 +190,15 @@ impl Linker {
         let machine = self.image.machine;
         let target = symbol.and_then(|id| self.image.symbol(id).address).map_or(0, |address| address.0 as i64);
         let target = target.wrapping_add(relocation.addend());
+        let distance = target.wrapping_sub(base.plus(offset as i64).0 as i64);
         let RelocationFlags::Elf { r_type } = relocation.flags() else { return Ok(0) };
         let (bits, change, keeps_stored) = match (relocation.kind(), elf.e_machine, r_type) {
             (RelocationKind::Absolute, ..) => (relocation.size(), target, relocation.has_implicit_addend()),
             (RelocationKind::Relative | RelocationKind::PltRelative, ..) => {
-                let place = base.plus(offset as i64).0 as i64;
-                (relocation.size(), target.wrapping_sub(place), relocation.has_implicit_addend())
+                (relocation.size(), distance, relocation.has_implicit_addend())
             }
+            (_, elf::EM_AARCH64, AARCH64_PLT32) | (_, elf::EM_RISCV, RISCV_PLT32) => (32, distance, false),
+            _ if leads_to_a_cell(relocation, elf) => (32, distance, false),
             // RISC-V leaves lengths to the linker, which may shorten code.
             (_, elf::EM_RISCV, elf::R_RISCV_ADD32) => (32, target, true),
             (_, elf::EM_RISCV, elf::R_RISCV_SUB32) => (32, target.wrapping_neg(), true),
@@ -193,6 +218,16 @@ impl Linker {
 /// A definition replaces a reference, and a strong definition a weak one.
 fn takes_precedence(new: &Symbol, known: &Symbol) -> bool {
     new.defined && (!known.defined || known.weak && !new.weak)
+}
+
+fn leads_to_a_cell(relocation: &Relocation, elf: &Elf) -> bool {
+    let RelocationFlags::Elf { r_type } = relocation.flags() else { return false };
+    matches!(
+        (elf.e_machine, r_type),
+        (elf::EM_X86_64, elf::R_X86_64_GOTPCREL)
+            | (elf::EM_AARCH64, AARCH64_GOTPCREL32)
+            | (elf::EM_RISCV, RISCV_GOT32_PCREL)
+    )
 }
 
 fn fills_a_pointer(relocation: &Relocation, machine: Machine) -> bool {

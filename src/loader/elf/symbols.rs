@@ -6,7 +6,7 @@ use object::read::elf::{FileHeader, Sym};
 use object::{Endianness, SymbolIndex, elf};
 
 use super::file::{Elf, by_class};
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::loader::{Address, Machine, Symbol, SymbolKind};
 use crate::names::printable;
@@ -27,7 +27,10 @@ impl<'a> SymbolReader<'a> {
     pub fn string(&mut self, offset: u64) -> Parsed<Box<str>> {
         let rest = self.strings.get(offset as usize..).ok_or("a symbol's name is outside its table")?;
         let name = &rest[..memchr::memchr(0, rest).ok_or("a symbol's name has no end")?];
-        self.budget = self.budget.checked_sub(name.len()).ok_or("symbol names are past the size limit")?;
+        self.budget = self.budget.checked_sub(name.len()).ok_or_else(|| {
+            let (times, size) = (limits::NAME_OVERLAP, self.strings.len());
+            Damage(format!("symbol names are past the limit of {times} times the {size} bytes of their table"))
+        })?;
         Ok(printable(name).into())
     }
 

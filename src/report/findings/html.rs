@@ -75,10 +75,26 @@ fn table(sides: &SideBySide) -> Markup {
                 @for row in &sides.rows {
                     tr {
                         @if row.old == row.new { td { (row.old) } td { (row.new) } }
-                        @else { td.old { del { (row.old) } } td.new { ins { (row.new) } } }
+                        @else { td.old { del { (marked(&row.old, &row.new)) } } td.new { ins { (marked(&row.new, &row.old)) } } }
                     }
                 }
             }
         }
     }
+}
+
+/// A text with the words marked that lie between the start and the end which it shares with another.
+fn marked(text: &str, other: &str) -> Markup {
+    let (own, others) = (words(text), words(other));
+    let start = own.iter().zip(&others).take_while(|(a, b)| a == b).count();
+    let shared_end = own[start..].iter().rev().zip(others[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let [before, differing, after] =
+        [&own[..start], &own[start..own.len() - shared_end], &own[own.len() - shared_end..]];
+    html! { (before.concat()) @if !differing.is_empty() { mark { (differing.concat()) } } (after.concat()) }
+}
+
+/// Each identifier or number, and each other character by itself.
+fn words(text: &str) -> Vec<String> {
+    let is_word = |c: &char| c.is_alphanumeric() || *c == '_';
+    text.chars().collect::<Vec<_>>().chunk_by(|a, b| is_word(a) && is_word(b)).map(String::from_iter).collect()
 }

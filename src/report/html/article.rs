@@ -6,6 +6,7 @@ use super::catalogue::{ArticleId, Catalogue};
 use super::markup::{Dress, Pen, hue};
 use super::{byte_map, graph};
 use crate::model::{Class, Vtable};
+use crate::report::Radix;
 use crate::report::layout::{self, LayoutRow, Occupant};
 use crate::report::phrase::{Phrase, Tone};
 use crate::report::sections;
@@ -13,38 +14,39 @@ use crate::report::short_names::ShortNames;
 use crate::report::table::Panel;
 use crate::report::words::{self, VtableRow};
 
-pub fn article(catalogue: &Catalogue, id: ArticleId, cache_line: u64) -> Markup {
+pub fn article(catalogue: &Catalogue, id: ArticleId, cache_line: u64, radix: Radix) -> Markup {
     let inspection = catalogue.get(id);
     let class = &inspection.class;
     let pen = Pen { catalogue, id, names: ShortNames::of(class) };
     let rows = layout::rows(inspection, cache_line);
-    let others = sections::static_members(class, usize::MAX).into_iter().chain(sections::views(inspection));
+    let others = sections::static_members(class, usize::MAX).into_iter().chain(sections::views(inspection, radix));
     html! {
-        article id=(id) tabindex="-1" {
+        article id=(catalogue.anchor(id)) data-row=(id.0) tabindex="-1" {
             header {
                 h1 { (pen.phrase(&words::title(class))) }
                 p {
-                    (pen.phrase(&words::figures(class)))
+                    (pen.phrase(&words::figures(inspection, radix)))
                     @if let Some(source) = &class.source { " " small title=(source.file) { (words::place(source)) } }
                 }
             }
+            @for section in sections::locations(inspection, radix) { section.card { (pen.section(&section, |_| Dress::default())) } }
             div.overview {
-                @if !class.bases.is_empty() { section.card.graph { h2 { b { "inheritance" } } (graph::graph(&pen, class)) } }
+                @if !class.bases.is_empty() { section.card.graph { h2 { b { "inheritance" } } div.wide tabindex="0" { (graph::graph(&pen, class, radix)) } } }
                 div.picture {
-                    @if let Some(map) = byte_map::byte_map(class, &rows, cache_line) { section.card.object { (map) } }
-                    @if let Some(group) = class.any_vtable() { section.card.vtable { (vtable(&pen, class, group)) } }
+                    @if let Some(map) = byte_map::byte_map(class, &rows, cache_line, radix) { section.card.object { (map) } }
+                    @if let Some(group) = class.any_vtable() { section.card.vtable { (vtable(&pen, class, group, radix)) } }
                 }
             }
-            @if !rows.is_empty() { section.card { (layout_table(&pen, &rows)) } }
+            @if !rows.is_empty() { section.card { (layout_table(&pen, &rows, radix)) } }
             @for section in others { section.card { (pen.section(&section, |_| Dress::default())) } }
             @if inspection.descendants.is_none() { (derived_links(&pen, class)) }
         }
     }
 }
 
-fn vtable(pen: &Pen, class: &Class, vtable: &Vtable) -> Markup {
+fn vtable(pen: &Pen, class: &Class, vtable: &Vtable, radix: Radix) -> Markup {
     let rows = words::vtable_rows(vtable);
-    pen.section(&sections::vtable(class, vtable), |index| match rows[index] {
+    pen.section(&sections::vtable(class, vtable, radix), |index| match rows[index] {
         VtableRow::AddressPoint(table) => {
             let vptr = class.vptrs.iter().find(|vptr| vptr.address_point == Some(table.address_point));
             Dress { style: Some(hue(vptr.and_then(|vptr| vptr.base))), point: Some(table.address_point), link: None }
@@ -53,15 +55,11 @@ fn vtable(pen: &Pen, class: &Class, vtable: &Vtable) -> Markup {
     })
 }
 
-fn layout_table(pen: &Pen, rows: &[LayoutRow]) -> Markup {
-    let section = Panel { heading: Phrase::of(Tone::Heading, "layout"), ..sections::layout(rows) };
+fn layout_table(pen: &Pen, rows: &[LayoutRow], radix: Radix) -> Markup {
+    let section = Panel { heading: Phrase::of(Tone::Heading, "layout"), ..sections::layout(rows, radix) };
     pen.section(&section, |index| {
         let row = &rows[index];
-        let link = if let Occupant::Member(_, member) = row.item {
-            pen.catalogue.find_in_type(&member.type_name)
-        } else {
-            None
-        };
+        let link = row.member().and_then(|member| pen.catalogue.find_in_type(&member.type_name));
         let is_coloured = matches!(row.item, Occupant::Base(..) | Occupant::Vptr(_) | Occupant::Member(..));
         Dress { style: is_coloured.then(|| hue(row.subobject)), link: link.filter(|&id| id != pen.id), point: None }
     })
@@ -73,7 +71,7 @@ fn derived_links(pen: &Pen, class: &Class) -> Markup {
         @if !derived.is_empty() {
             section.card {
                 h2 { b { "directly derived" } " " small { "on this page" } }
-                ul { @for &id in derived { li { a href={ "#" (id) } { (pen.catalogue.get(id).class.name) } } } }
+                ul { @for &id in derived { li { a href=(pen.catalogue.href(id)) { (pen.catalogue.get(id).class.name) } } } }
             }
         }
     }

@@ -7,6 +7,7 @@ use maud::{Markup, html};
 use super::markup::hue;
 use crate::model::Class;
 use crate::prose::counted;
+use crate::report::Radix;
 use crate::report::layout::{LayoutRow, Occupant};
 use crate::report::short_names::elide;
 
@@ -24,22 +25,24 @@ struct LinePart<'b, 'r, 'a> {
 }
 
 /// `None` if the place of nothing in the object is known.
-pub fn byte_map(class: &Class, rows: &[LayoutRow], cache_line: u64) -> Option<Markup> {
+pub fn byte_map(class: &Class, rows: &[LayoutRow], cache_line: u64, radix: Radix) -> Option<Markup> {
     let line_bytes = class.vptrs.first().map_or(8, |vptr| vptr.size.max(1));
     let line_bits = 8 * line_bytes;
     let blocks = blocks(rows);
     let pieces: Vec<_> = blocks.iter().flat_map(|block| pieces(block, line_bits)).collect();
     let lines = pieces.chunk_by(|a, b| a.bits.start / line_bits == b.bits.start / line_bits);
     let starts_cache_line = |offset: u64| offset > 0 && offset.checked_rem(cache_line) == Some(0);
-    (!pieces.is_empty()).then(|| html! {
-        h2 { b { "object" } " " small { (class.size.map_or("size unknown".to_owned(), |size| counted(size, "byte"))) } }
-        div.map style={ "--bits:" (line_bits) } {
-            div.ruler aria-hidden="true" { i {} @for byte in 0..line_bytes { span { (byte) } } }
-            @for line in lines {
-                @let offset = line[0].bits.start / 8;
-                div.cache-line[starts_cache_line(offset)] {
-                    i { (offset) }
-                    @for piece in line { (cell(piece, line_bits)) }
+    (!pieces.is_empty()).then(|| {
+        html! {
+            h2 { b { "object" } " " small { (class.size.map_or("size unknown".to_owned(), |size| radix.bytes(size))) } }
+            div.map style={ "--bits:" (line_bits) } {
+                div.ruler aria-hidden="true" { i {} @for byte in 0..line_bytes { span { (byte) } } }
+                @for line in lines {
+                    @let offset = line[0].bits.start / 8;
+                    div.cache-line[starts_cache_line(offset)] {
+                        i { (radix.of(offset)) }
+                        @for piece in line { (cell(piece, line_bits, radix)) }
+                    }
                 }
             }
         }
@@ -79,30 +82,29 @@ fn pieces<'b, 'r, 'a>(block: &'b Block<'r, 'a>, line_bits: u64) -> impl Iterator
     parts.map(move |bits| LinePart { has_label: Some(&bits) == labelled.as_ref(), bits, block })
 }
 
-fn cell(piece: &LinePart, line_bits: u64) -> Markup {
+fn cell(piece: &LinePart, line_bits: u64, radix: Radix) -> Markup {
     let Block { bits, rows } = piece.block;
     let width = piece.bits.end - piece.bits.start;
     let first = rows.first();
     let (kind, point) = match first.map(|row| (row.item, row.inside)) {
         Some((Occupant::Vptr(vptr), inside)) => ("vptr", vptr.address_point.filter(|_| inside.is_none())),
-        Some((Occupant::Member(..), _)) => ("data", None),
+        Some((Occupant::Member(..) | Occupant::MoreElements(_), _)) => ("data", None),
         Some((Occupant::Hole | Occupant::TailPadding | Occupant::BitHole { .. }, _)) => ("padding", None),
         _ => ("opaque", None),
     };
     let size = match bits.end - bits.start {
-        bits if bits % 8 == 0 => counted(bits / 8, "byte"),
+        bits if bits % 8 == 0 => radix.bytes(bits / 8),
         bits => counted(bits, "bit"),
     };
-    let members =
-        rows.iter().filter_map(|row| if let Occupant::Member(_, member) = row.item { Some(member) } else { None });
-    let members: Vec<_> = members.collect();
-    let joined = |texts: Vec<&str>| if texts.is_empty() { kind.to_owned() } else { texts.join(" | ") };
+    let members: Vec<_> = rows.iter().filter_map(|row| row.member()).collect();
+    let joined =
+        |texts: Vec<&str>| if texts.is_empty() { kind.replace("data", "more elements") } else { texts.join(" | ") };
     let name = joined(members.iter().map(|member| member.name.as_str()).collect());
     let title = joined(members.iter().map(|member| member.declaration.as_str()).collect());
     let colour = hue(first.and_then(|row| row.subobject));
     html! {
         span class={ (kind) @if width > line_bits { " tall" } } style={ (colour) ";--w:" (width.min(line_bits)) }
-            data-to=[point] title={ (title) ": " (size) " at " (bits.start / 8) } {
+            data-to=[point] title={ (title) ": " (size) " at " (radix.of(bits.start / 8)) } {
             @if piece.has_label {
                 b { (name) }
                 @if let [member] = members[..] { " " small { (elide(&member.type_name)) } }

@@ -1,34 +1,51 @@
 //! The classes on a page, and how they refer to each other.
 
-use std::fmt;
-
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 
 use crate::model::{Class, EntryKind, Inspection};
+use crate::names;
+use crate::report::Radix;
 use crate::report::words::number;
 
-/// A class's place on the page. It is written as the `id` of its article.
+/// A class's place on the page.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ArticleId(usize);
+pub struct ArticleId(pub usize);
 
-impl fmt::Display for ArticleId {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "c{}", self.0)
-    }
-}
+/// What JavaScript's `encodeURIComponent` escapes, less the colon.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b':')
+    .remove(b'_')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'!')
+    .remove(b'~')
+    .remove(b'*')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')');
 
 pub struct Catalogue<'a> {
     classes: &'a [Inspection],
     /// `None` for a name that several classes have, since a link might lead to the wrong one.
     by_name: FxHashMap<&'a str, Option<ArticleId>>,
     directly_derived: FxHashMap<&'a str, Vec<ArticleId>>,
+    /// For each class, how many before it have its name.
+    namesakes: Vec<usize>,
 }
 
 impl<'a> Catalogue<'a> {
     pub fn of(classes: &'a [Inspection]) -> Self {
-        let mut catalogue = Self { classes, by_name: FxHashMap::default(), directly_derived: FxHashMap::default() };
+        let mut catalogue = Self {
+            classes,
+            by_name: FxHashMap::default(),
+            directly_derived: FxHashMap::default(),
+            namesakes: Vec::new(),
+        };
+        let mut counts = FxHashMap::<&str, usize>::default();
         for (index, Inspection { class, .. }) in classes.iter().enumerate() {
             catalogue.by_name.entry(&class.name).and_modify(|id| *id = None).or_insert(Some(ArticleId(index)));
+            catalogue.namesakes.push(*counts.entry(&class.name).and_modify(|count| *count += 1).or_default());
             for &base in &class.direct_bases {
                 catalogue.directly_derived.entry(class.name_of(Some(base))).or_default().push(ArticleId(index));
             }
@@ -42,6 +59,19 @@ impl<'a> Catalogue<'a> {
 
     pub fn get(&self, id: ArticleId) -> &'a Inspection {
         &self.classes[id.0]
+    }
+
+    /// The `id` of its article: its name, so that a link outlasts the build.
+    pub fn anchor(&self, id: ArticleId) -> String {
+        let name = utf8_percent_encode(&self.get(id).class.name, ESCAPED);
+        match self.namesakes[id.0] {
+            0 => format!("class:{name}"),
+            earlier => format!("class:{name}/{}", earlier + 1),
+        }
+    }
+
+    pub fn href(&self, id: ArticleId) -> String {
+        format!("#{}", self.anchor(id))
     }
 
     pub fn find(&self, name: &str) -> Option<ArticleId> {
@@ -61,12 +91,21 @@ impl<'a> Catalogue<'a> {
         self.find(name).and(self.directly_derived.get(name)).map_or(&[], Vec::as_slice)
     }
 
-    /// A line of tab-separated fields for each class. Names hold no control characters.
-    pub fn index_rows(&self) -> String {
-        self.classes
-            .iter()
-            .map(|Inspection { class, .. }| format!("{}\t{}\n", class.name, figures(class).join("\t")))
-            .collect()
+    /// A line of tab-separated fields for each class: its name, its other names and its figures. Names hold no
+    /// control characters.
+    pub fn index_rows(&self, typedefs: &[(String, String)], radix: Radix) -> String {
+        let mut aliases = FxHashMap::<String, Vec<&str>>::default();
+        for (typedef, class) in typedefs {
+            aliases.entry(names::without_inline_namespaces(class, &[])).or_default().push(typedef);
+        }
+        let row = |Inspection { class, .. }: &Inspection| {
+            let typedefs =
+                aliases.get(&names::without_inline_namespaces(&class.name, &[])).into_iter().flatten().copied();
+            let others: Vec<_> =
+                typedefs.chain(class.vtable.as_ref().and_then(|vtable| vtable.symbol.as_deref())).collect();
+            format!("{}\t{}\t{}\n", class.name, others.join(";"), figures(class, radix).join("\t"))
+        };
+        self.classes.iter().map(row).collect()
     }
 }
 
@@ -75,15 +114,15 @@ fn without_suffix(type_name: &str) -> Option<&str> {
     element.or_else(|| ["*", "&", " ", " const", " volatile"].iter().find_map(|suffix| type_name.strip_suffix(suffix)))
 }
 
-fn figures(class: &Class) -> [String; 5] {
+fn figures(class: &Class, radix: Radix) -> [String; 5] {
     let vtable = class.any_vtable();
     let is_plain = class.vptrs.is_empty() && class.padding_bytes().is_some();
     let slots =
         vtable.map(|vtable| vtable.entries_of(0).iter().filter(|entry| entry.kind == EntryKind::Function).count());
     [
-        number(class.size),
-        number(class.align),
-        number(class.padding_bytes()),
+        radix.maybe(class.size),
+        radix.maybe(class.align),
+        radix.maybe(class.padding_bytes()),
         number((vtable.is_some() || is_plain).then_some(class.vptrs.len())),
         number(slots.or(is_plain.then_some(0))),
     ]

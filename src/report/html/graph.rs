@@ -6,8 +6,8 @@ use super::markup::{Pen, hue};
 use crate::limits;
 use crate::model::{Base, Class};
 use crate::prose::counted;
+use crate::report::Radix;
 use crate::report::short_names::elide;
-use crate::report::words::number;
 
 const LONGEST_LABEL: usize = 36;
 
@@ -33,11 +33,11 @@ fn node_of(subobject: Option<usize>) -> usize {
     subobject.map_or(0, |base| base + 1)
 }
 
-pub fn graph(pen: &Pen, class: &Class) -> Markup {
+pub fn graph(pen: &Pen, class: &Class, radix: Radix) -> Markup {
     if class.bases.len() > limits::GRAPH_BASES {
-        return html! { p.quiet { (counted(class.bases.len(), "base")) ": too many to draw" } };
+        return html! { p.quiet { (counted(class.bases.len(), "base")) ": past the limit of " (limits::GRAPH_BASES) " that are drawn" } };
     }
-    let mut nodes: Vec<_> = class.subobjects().map(|subobject| node(class, subobject)).collect();
+    let mut nodes: Vec<_> = class.subobjects().map(|subobject| node(class, subobject, radix)).collect();
     let top = assign_layers(class, &mut nodes);
     let width = place(class, &mut nodes, top);
     let height = top as f64 * LAYER + HEIGHT;
@@ -55,14 +55,15 @@ pub fn graph(pen: &Pen, class: &Class) -> Markup {
     }
 }
 
-fn node(class: &Class, subobject: Option<usize>) -> SubobjectBox {
+fn node(class: &Class, subobject: Option<usize>, radix: Radix) -> SubobjectBox {
     let label = elide(class.name_of(subobject));
     let label = match label.char_indices().nth_back(LONGEST_LABEL) {
         Some((cut, _)) => format!("…{}", &label[cut..]),
         None => label,
     };
     let is_virtual = subobject.is_some_and(|base| class.bases[base].is_virtual);
-    let remark = format!("{}at +{}", if is_virtual { "virtual, " } else { "" }, number(class.offset_of(subobject)));
+    let remark =
+        format!("{}at +{}", if is_virtual { "virtual, " } else { "" }, radix.maybe(class.offset_of(subobject)));
     let letters = label.chars().count().max(remark.len() * 7 / 8);
     let width = (letters as f64 * LETTER + 2.0 * PADDING).round();
     SubobjectBox { subobject, label, remark, layer: 0, width, centre: 0.0 }
@@ -127,7 +128,7 @@ fn draw(pen: &Pen, class: &Class, node: &SubobjectBox, y: f64) -> Markup {
         }
     };
     match pen.link(name) {
-        Some(id) => html! { a href={ "#" (id) } { (shape) } },
+        Some(id) => html! { a href=(pen.catalogue.href(id)) { (shape) } },
         None => shape,
     }
 }

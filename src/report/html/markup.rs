@@ -61,7 +61,7 @@ impl Pen<'_> {
     fn class_name(&self, name: &str, shown: &str) -> Markup {
         let title = (shown != name).then_some(name);
         match self.link(name) {
-            Some(id) => html! { a href={ "#" (id) } title=[title] { (shown) } },
+            Some(id) => html! { a href=(self.catalogue.href(id)) title=[title] { (shown) } },
             None => html! { span.name title=[title] { (shown) } },
         }
     }
@@ -92,7 +92,7 @@ impl Pen<'_> {
             tr style=[dress.style] data-point=[dress.point] {
                 @for (column, cell) in columns.iter().zip(&line.cells) { td class=(alignment(column)) { (cell) } }
                 td colspan=[span] style=[depth] {
-                    @if let Some(id) = dress.link { a.member href={ "#" (id) } { (self.phrase(text)) } } @else { (self.phrase(text)) }
+                    @if let Some(id) = dress.link { a.member href=(self.catalogue.href(id)) { (self.phrase(text)) } } @else { (self.phrase(text)) }
                     @if !note.is_empty() { " " small { (self.phrase(note)) } }
                     @for detail in details { div { (self.phrase(detail)) } }
                 }

@@ -15,6 +15,7 @@ use flate2::{Compression, write::DeflateEncoder};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
+use super::Radix;
 use crate::model::Inspection;
 use catalogue::{ArticleId, Catalogue};
 
@@ -28,16 +29,18 @@ pub struct Page<'a> {
     /// The name of the binary.
     pub file: &'a str,
     pub classes: &'a [Inspection],
+    /// Other names that the search knows, each with that of its class.
+    pub typedefs: &'a [(String, String)],
     /// Whether it opens at the first class, and not at the index.
     pub opens_at_class: bool,
     /// Bytes in a cache line; 0 marks none.
     pub cache_line: u64,
+    pub radix: Radix,
 }
 
 pub fn page(out: &mut dyn Write, page: &Page) -> io::Result<()> {
     let catalogue = Catalogue::of(page.classes);
-    let articles =
-        |ids: &[ArticleId]| html! { @for &id in ids { (article::article(&catalogue, id, page.cache_line)) } };
+    let articles = |ids: &[ArticleId]| html! { @for &id in ids { (article::article(&catalogue, id, page.cache_line, page.radix)) } };
     let ids: Vec<_> = catalogue.ids().collect();
     let classes = if ids.len() <= PARCEL {
         articles(&ids)
@@ -45,15 +48,15 @@ pub fn page(out: &mut dyn Write, page: &Page) -> io::Result<()> {
         let parcels: Vec<_> = ids.par_chunks(PARCEL).map(|ids| pack(&articles(ids))).collect::<io::Result<_>>()?;
         html! { @for parcel in parcels { template.parcel { (parcel) } } }
     };
-    let start = ids.first().filter(|_| page.opens_at_class);
+    let start = ids.first().filter(|_| page.opens_at_class).map(|id| catalogue.anchor(*id));
     let document = html! {
         (DOCTYPE)
         html lang="en" {
             (head(page.file))
             body data-parcel=(PARCEL) data-start=[start] {
                 (bar(page.file))
-                main { (index(&catalogue)) (classes) }
-                script { (PreEscaped(include_str!("page.js"))) }
+                main { (index(&catalogue, page)) (classes) }
+                script { (PreEscaped(include_str!("search.js"))) (PreEscaped(include_str!("page.js"))) }
             }
         }
     };
@@ -92,7 +95,7 @@ fn bar(file: &str) -> Markup {
     }
 }
 
-fn index(catalogue: &Catalogue) -> Markup {
+fn index(catalogue: &Catalogue, page: &Page) -> Markup {
     const FIGURES: [&str; 5] = ["size", "align", "padding", "vptrs", "slots"];
     html! {
         section #index.card {
@@ -105,7 +108,7 @@ fn index(catalogue: &Catalogue) -> Markup {
                 tbody {}
             }
             button #more type="button" { "Show more" }
-            template #rows { (catalogue.index_rows()) }
+            template #rows { (catalogue.index_rows(page.typedefs, page.radix)) }
         }
     }
 }

@@ -2,16 +2,20 @@
 
 use std::ops::Range;
 
-use crate::model::{Base, Class, Knowledge, Member, Provenance, Vptr};
+use crate::model::{Anonymous, Base, Class, Knowledge, Member, Provenance, Vptr};
 use crate::prose::counted;
+use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
-use crate::report::words::{self, number};
+use crate::report::words;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Occupant<'a> {
     Base(usize, &'a Base),
     Vptr(&'a Vptr),
     Member(usize, &'a Member),
+    Anonymous(usize, &'a Anonymous),
+    /// The elements of an array behind the first, which is opened.
+    MoreElements(u64),
     Hole,
     TailPadding,
     Opaque,
@@ -32,6 +36,10 @@ pub struct LayoutRow<'a> {
     pub depth: usize,
     /// Whether it would fit one cache line, but lies on two.
     pub straddles: bool,
+    /// For an atomic: another on the same cache line, or itself if it is repeated there.
+    pub(super) rival: Option<&'a Member>,
+    /// In an array, the distance to its like in the next element.
+    pub(super) stride: Option<u64>,
     /// The subobject of the outermost class that it belongs to.
     pub subobject: Option<usize>,
     /// Whether the rows below it show its inside.
@@ -50,11 +58,17 @@ impl<'a> LayoutRow<'a> {
             size,
             depth: 0,
             straddles: false,
+            rival: None,
+            stride: None,
             subobject: None,
             is_open: false,
             inside: None,
             origin: Some(0),
         }
+    }
+
+    pub fn member(&self) -> Option<&'a Member> {
+        if let Occupant::Member(_, member) = self.item { Some(member) } else { None }
     }
 
     /// Cuts tail padding short where the next member starts: `[[no_unique_address]]` lends it out.
@@ -88,30 +102,46 @@ impl<'a> LayoutRow<'a> {
     }
 
     /// Its offset and size as text. Bits are written `byte:bit` and `:width`.
-    pub fn figures(&self) -> [String; 2] {
+    pub fn figures(&self, radix: Radix) -> [String; 2] {
         match (self.item, self.bits()) {
-            (Occupant::CacheLine(_), _) => [number(self.offset), String::new()],
-            (_, Some((Some(first), bits))) => [format!("{}:{}", first / 8, first % 8), format!(":{bits}")],
-            (_, Some((None, bits))) => [number(self.offset), format!(":{bits}")],
-            (_, None) => [number(self.offset), number(self.size)],
+            (Occupant::CacheLine(_), _) => [radix.maybe(self.offset), String::new()],
+            (_, Some((Some(first), bits))) => [format!("{}:{}", radix.of(first / 8), first % 8), format!(":{bits}")],
+            (_, Some((None, bits))) => [radix.maybe(self.offset), format!(":{bits}")],
+            (_, None) => [radix.maybe(self.offset), radix.maybe(self.size)],
         }
     }
 
-    pub fn describe(&self) -> Description<'a> {
+    pub fn describe(&self, radix: Radix) -> Description<'a> {
         let waste = |text: String| Phrase::of(Tone::Waste, text);
         let size = self.size.unwrap_or_default();
         let text = match self.item {
             Occupant::Base(_, base) => describe_base(base),
-            Occupant::Vptr(vptr) => words::vptr(vptr.address_point, self.inside),
+            Occupant::Vptr(vptr) => words::vptr(vptr.address_point, self.inside, radix),
             Occupant::Member(_, member) => Phrase::of(Tone::Plain, &member.declaration),
-            Occupant::Hole => waste(format!("hole of {}", counted(size, "byte"))),
-            Occupant::TailPadding => waste(format!("tail padding of {}", counted(size, "byte"))),
+            Occupant::Anonymous(_, group) => {
+                Phrase::of(Tone::Plain, group.kind.keyword()).and(Tone::Quiet, " (anonymous)")
+            }
+            Occupant::MoreElements(count) => {
+                Phrase::of(Tone::Quiet, format!("{} like that", counted(count, "more element")))
+            }
+            Occupant::Hole => waste(format!("hole of {}", radix.bytes(size))),
+            Occupant::TailPadding => waste(format!("tail padding of {}", radix.bytes(size))),
             Occupant::BitHole { bits, .. } => waste(format!("hole of {}", counted(bits, "bit"))),
             Occupant::Opaque => Phrase::of(Tone::Caution, "opaque: the file does not describe these bytes"),
             Occupant::CacheLine(line) => Phrase::of(Tone::Quiet, format!("┄┄┄┄ cache line {line} ┄┄┄┄")),
         };
         let note = if self.straddles { waste("straddles two cache lines".into()) } else { Phrase::default() };
-        Description::new(text, note)
+        Description::new(text, note.also(self.sharing()))
+    }
+
+    fn sharing(&self) -> Phrase<'a> {
+        match (self.item, self.rival) {
+            (Occupant::Member(_, own), Some(rival)) if std::ptr::eq(own, rival) && self.stride.is_some() => {
+                Phrase::of(Tone::Caution, "atomic; shares a cache line with the next element")
+            }
+            (_, Some(rival)) => Phrase::of(Tone::Caution, format!("atomic; shares a cache line with {}", rival.name)),
+            (_, None) => Phrase::default(),
+        }
     }
 }
 

@@ -2,26 +2,27 @@
 
 use crate::model::{Class, ConstructionStep, StepCall, TableKind, VptrSetting, VttEntry};
 use crate::prose::counted;
+use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::table::{Column, Line, Panel};
-use crate::report::words::{self, number};
+use crate::report::words;
 
-pub fn sections<'a>(class: &'a Class, steps: &'a [ConstructionStep]) -> Vec<Panel<'a>> {
+pub fn sections<'a>(class: &'a Class, steps: &'a [ConstructionStep], radix: Radix) -> Vec<Panel<'a>> {
     let heading = Phrase::of(Tone::Heading, "construction of ").and(Tone::Mention, &class.name);
-    let lines = steps.iter().enumerate().flat_map(|(index, step)| step_lines(class, index + 1, step));
+    let lines = steps.iter().enumerate().flat_map(|(index, step)| step_lines(class, index + 1, step, radix));
     let steps = Panel::new(heading, Phrase::of(Tone::Quiet, "destruction is the reverse"))
         .table(&[Column::Right("", 6)], lines)
         .footnotes(words::unknown_bases(class));
-    let tables = class.construction_vtables.iter().map(|vtable| super::vtable(class, vtable));
-    [steps].into_iter().chain(vtt(class)).chain(tables).collect()
+    let tables = class.construction_vtables.iter().map(|vtable| super::vtable(class, vtable, radix));
+    [steps].into_iter().chain(vtt(class, radix)).chain(tables).collect()
 }
 
-fn step_lines<'a>(class: &Class, position: usize, step: &'a ConstructionStep) -> Vec<Line<'a>> {
+fn step_lines<'a>(class: &Class, position: usize, step: &'a ConstructionStep, radix: Radix) -> Vec<Line<'a>> {
     let is_virtual = step.base.and_then(|base| class.bases.get(base)).is_some_and(|base| base.is_virtual);
     let title = Phrase::of(Tone::Mention, &step.class)
         .and(Tone::Quiet, if is_virtual { " (virtual base)" } else { "" })
-        .and(Tone::Plain, format!(", with this at +{}", number(step.offset)));
-    let vptrs = step.vptrs.iter().map(|vptr| setting(step, vptr));
+        .and(Tone::Plain, format!(", with this at +{}", radix.maybe(step.offset)));
+    let vptrs = step.vptrs.iter().map(|vptr| setting(step, vptr, radix));
     let members = step.members.iter().filter(|members| !members.is_empty());
     let members =
         members.map(|members| Phrase::of(Tone::Quiet, "initialises ").and(Tone::Plain, members.join(", ")).into());
@@ -32,14 +33,14 @@ fn step_lines<'a>(class: &Class, position: usize, step: &'a ConstructionStep) ->
     [Line::new([format!("{position}.")], 0, title)].into_iter().chain(details).collect()
 }
 
-fn setting<'a>(step: &'a ConstructionStep, vptr: &VptrSetting) -> Description<'a> {
+fn setting<'a>(step: &'a ConstructionStep, vptr: &VptrSetting, radix: Radix) -> Description<'a> {
     let kind = match vptr.table {
         TableKind::Vtable => "vtable",
         TableKind::ConstructionVtable => "construction vtable",
     };
-    let text = Phrase::of(Tone::Pointer, format!("vptr at +{} ──▶ {kind} for ", vptr.offset))
+    let text = Phrase::of(Tone::Pointer, format!("vptr at +{} ──▶ {kind} for ", radix.of(vptr.offset)))
         .and(Tone::Mention, &step.class)
-        .and(Tone::Pointer, vptr.address_point.map(|point| format!(" + {point}")).unwrap_or_default());
+        .and(Tone::Pointer, vptr.address_point.map(|point| format!(" + {}", radix.of(point))).unwrap_or_default());
     let note = match (vptr.vtt_entry, vptr.address_point) {
         (Some(index), _) => Phrase::of(Tone::Quiet, format!("from VTT[{index}]")),
         (None, None) => Phrase::of(Tone::Caution, "not in the file"),
@@ -56,18 +57,18 @@ fn call(call: &StepCall) -> Description<'_> {
     )
 }
 
-fn vtt(class: &Class) -> Option<Panel<'_>> {
-    let line = |(index, entry)| Line::new([format!("[{index}]")], 0, vtt_target(class, entry));
+fn vtt(class: &Class, radix: Radix) -> Option<Panel<'_>> {
+    let line = |(index, entry)| Line::new([format!("[{index}]")], 0, vtt_target(class, entry, radix));
     let heading = Phrase::of(Tone::Heading, "VTT for ").and(Tone::Mention, &class.name);
     let section = Panel::new(heading, Phrase::of(Tone::Quiet, counted(class.vtt.len(), "entry")));
     (!class.vtt.is_empty()).then(|| section.table(&[Column::Right("", 6)], class.vtt.iter().enumerate().map(line)))
 }
 
-fn vtt_target<'a>(class: &'a Class, entry: &'a VttEntry) -> Phrase<'a> {
+fn vtt_target<'a>(class: &'a Class, entry: &'a VttEntry, radix: Radix) -> Phrase<'a> {
     let Some(point) = entry.address_point else { return Phrase::of(Tone::Caution, "unknown") };
     let group = match entry.construction_vtable.and_then(|index| class.construction_vtables.get(index)) {
         Some(vtable) => Phrase::of(Tone::Pointer, "construction vtable for ").and(Tone::Mention, &vtable.class),
         None => Phrase::of(Tone::Pointer, "vtable for ").and(Tone::Mention, &class.name),
     };
-    group.and(Tone::Pointer, format!(" + {point}"))
+    group.and(Tone::Pointer, format!(" + {}", radix.of(point)))
 }

@@ -2,27 +2,28 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Class, Derived, Descendants, Overrides, Provenance};
+use crate::model::{Class, Derived, Descendants, Overrider, Overrides, Provenance};
 use crate::prose::counted;
+use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::table::{Column, Line, Panel};
-use crate::report::words::{self, number};
+use crate::report::words;
 
-pub fn sections<'a>(class: &'a Class, below: &'a Descendants) -> Vec<Panel<'a>> {
+pub fn sections<'a>(class: &'a Class, below: &'a Descendants, radix: Radix) -> Vec<Panel<'a>> {
     let heading = Phrase::of(Tone::Heading, "derived from ").and(Tone::Mention, &class.name);
     let remark = Phrase::of(Tone::Quiet, format!("{} in this file", counted(below.derived.len(), "class")));
     let mut sections =
-        vec![Panel::new(heading, remark).table(&[Column::Right("size", 6)], tree(class, &below.derived))];
+        vec![Panel::new(heading, remark).table(&[Column::Right("size", 6)], tree(class, &below.derived, radix))];
     if !below.derived.is_empty() && !below.overrides.is_empty() {
         let heading = Phrase::of(Tone::Heading, "overriders below ").and(Tone::Mention, &class.name);
-        let lines = below.overrides.iter().map(overriders);
+        let lines = below.overrides.iter().map(|function| overriders(function, radix));
         sections.push(Panel::new(heading, Phrase::default()).table(&[Column::Right("slot", 6)], lines));
     }
     sections
 }
 
 /// Each class under each of its bases, and its own descendants only the first time.
-fn tree<'a>(class: &'a Class, derived: &'a [Derived]) -> Vec<Line<'a>> {
+fn tree<'a>(class: &'a Class, derived: &'a [Derived], radix: Radix) -> Vec<Line<'a>> {
     let mut children = FxHashMap::<&str, Vec<_>>::default();
     for (index, child) in derived.iter().enumerate() {
         for base in &child.through {
@@ -42,20 +43,24 @@ fn tree<'a>(class: &'a Class, derived: &'a [Derived]) -> Vec<Line<'a>> {
         let repeated = (!seen.insert(index)).then_some("also above");
         let remarks = virtually.into_iter().chain(repeated).map(|text| Phrase::of(Tone::Quiet, text));
         let description = Description::new(Phrase::of(Tone::Class, &child.name), Phrase::list(remarks));
-        lines.push(Line::new([number(child.size)], path.len() - 1, description));
+        lines.push(Line::new([radix.maybe(child.size)], path.len() - 1, description));
         path.push(take(&child.name));
     }
     lines
 }
 
-fn overriders(function: &Overrides) -> Line<'_> {
-    let names = Phrase::list(function.overridden_by.iter().map(|overrider| {
+pub(super) fn overridden_by(overriders: &[Overrider]) -> Phrase<'_> {
+    let names = Phrase::list(overriders.iter().map(|overrider| {
         let mark = if overrider.source == Provenance::Inferred { " (inferred)" } else { "" };
         Phrase::of(Tone::Class, &overrider.name).and(Tone::Caution, mark)
     }));
-    let verdict = if names.is_empty() { "not overridden" } else { "overridden by " };
-    let vptr = (function.vptr != 0).then(|| Phrase::of(Tone::Pointer, format!("by the vptr at +{}", function.vptr)));
-    let note = vptr.unwrap_or_default().also(Phrase::of(Tone::Quiet, verdict).then(names));
+    Phrase::of(Tone::Quiet, if names.is_empty() { "not overridden" } else { "overridden by " }).then(names)
+}
+
+fn overriders(function: &Overrides, radix: Radix) -> Line<'_> {
+    let vptr =
+        (function.vptr != 0).then(|| Phrase::of(Tone::Pointer, format!("by the vptr at +{}", radix.of(function.vptr))));
+    let note = vptr.unwrap_or_default().also(overridden_by(&function.overridden_by));
     let text = words::function_name(&function.target);
     Line::new([function.slot.to_string()], 0, Description::new(text, note))
 }

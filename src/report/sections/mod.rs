@@ -1,18 +1,19 @@
 //! The parts of a class's report, worded once for the terminal and the page.
 
+mod answers;
 mod casts;
 mod construction;
 mod descendants;
 
+use super::Radix;
 use super::layout::LayoutRow;
 use super::phrase::{Phrase, Tone};
 use super::table::{Column, Line, Panel};
 use super::words::{self, VtableRow};
 use crate::model::{Class, Inspection, Reorder, Vtable};
-use crate::prose::counted;
 
-pub fn layout<'a>(rows: &[LayoutRow<'a>]) -> Panel<'a> {
-    let lines = rows.iter().map(|row| Line::new(row.figures(), row.depth, row.describe()));
+pub fn layout<'a>(rows: &[LayoutRow<'a>], radix: Radix) -> Panel<'a> {
+    let lines = rows.iter().map(|row| Line::new(row.figures(radix), row.depth, row.describe(radix)));
     Panel::default().table(&[Column::Right("offset", 6), Column::Right("size", 4)], lines)
 }
 
@@ -30,38 +31,56 @@ pub fn static_members(class: &Class, most: usize) -> Option<Panel<'_>> {
 }
 
 /// One line for each of [`words::vtable_rows`].
-pub fn vtable<'a>(class: &'a Class, vtable: &'a Vtable) -> Panel<'a> {
+pub fn vtable<'a>(class: &'a Class, vtable: &'a Vtable, radix: Radix) -> Panel<'a> {
     let heading = match vtable.base_offset {
         None => Phrase::of(Tone::Heading, "vtable for ").and(Tone::Mention, &vtable.class),
         Some(offset) => Phrase::of(Tone::Heading, "construction vtable for ")
             .and(Tone::Mention, &vtable.class)
-            .and(Tone::Plain, format!(" at +{offset}")),
+            .and(Tone::Plain, format!(" at +{}", radix.of(offset))),
     };
     let lines = words::vtable_rows(vtable).into_iter().map(|row| match row {
-        VtableRow::AddressPoint(table) => Line::new([], 2, words::address_point(vtable, table)),
+        VtableRow::AddressPoint(table) => Line::new([], 2, words::address_point(vtable, table, radix)),
         VtableRow::Entry(entry) => {
-            Line::new([entry.offset.to_string(), words::entry_label(entry)], 0, words::entry(class, vtable, entry))
+            let cells = [radix.of(entry.offset), words::entry_label(vtable, entry)];
+            Line::new(cells, 0, words::entry(class, vtable, entry, radix))
         }
     });
     Panel::new(heading, words::vtable_origin(class, vtable)).table(&[Column::Right("", 6), Column::Left("")], lines)
 }
 
 /// The sections of the views that were asked for.
-pub fn views(inspection: &Inspection) -> Vec<Panel<'_>> {
+pub fn views(inspection: &Inspection, radix: Radix) -> Vec<Panel<'_>> {
     let class = &inspection.class;
     let mut sections = Vec::new();
-    sections.extend(inspection.casts.iter().flat_map(|all| casts::sections(class, all)));
-    sections.extend(inspection.construction.iter().flat_map(|steps| construction::sections(class, steps)));
-    sections.extend(inspection.reorder.iter().flatten().map(|advice| reorder(class, advice)));
-    sections.extend(inspection.descendants.iter().flat_map(|below| descendants::sections(class, below)));
+    sections.extend(inspection.at.iter().map(|answer| answers::at(class, answer, radix)));
+    sections.extend(inspection.call.iter().map(|answer| answers::call(class, answer, radix)));
+    sections.extend(inspection.casts.iter().flat_map(|all| casts::sections(class, all, radix)));
+    sections.extend(inspection.construction.iter().flat_map(|steps| construction::sections(class, steps, radix)));
+    sections.extend(inspection.reorder.iter().flatten().map(|advice| reorder(class, advice, radix)));
+    sections.extend(inspection.no_reorder_because.iter().map(|reason| no_reorder(class, reason)));
+    sections.extend(inspection.descendants.iter().flat_map(|below| descendants::sections(class, below, radix)));
     sections
 }
 
-fn reorder<'a>(class: &'a Class, advice: &'a Reorder) -> Panel<'a> {
+/// What the addresses that were asked about are to the class.
+pub fn locations(inspection: &Inspection, radix: Radix) -> impl Iterator<Item = Panel<'_>> {
+    answers::locations(&inspection.class, &inspection.located, radix)
+}
+
+fn no_reorder<'a>(class: &'a Class, reason: &'a str) -> Panel<'a> {
+    let heading = Phrase::of(Tone::Heading, "no smaller order for ").and(Tone::Mention, &class.name);
+    Panel::new(heading, Phrase::default()).footnotes([Phrase::of(Tone::Plain, reason)])
+}
+
+fn reorder<'a>(class: &'a Class, advice: &'a Reorder, radix: Radix) -> Panel<'a> {
     let size = class.size.unwrap_or(advice.size);
     let heading = Phrase::of(Tone::Heading, "a smaller order for ").and(Tone::Mention, &class.name);
-    let saving =
-        format!("size {}, not {size}: saves {}", advice.size, counted(size.saturating_sub(advice.size), "byte"));
+    let saving = format!(
+        "size {}, not {}: saves {}",
+        radix.of(advice.size),
+        radix.of(size),
+        radix.bytes(size.saturating_sub(advice.size))
+    );
     let warning = "This changes the ABI, and the order in which members are initialised.";
     Panel { code: &advice.declarations, ..Panel::new(heading, Phrase::of(Tone::Plain, saving)) }
         .footnotes([Phrase::of(Tone::Caution, warning)])

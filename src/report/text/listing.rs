@@ -6,9 +6,9 @@ use comfy_table::{CellAlignment, Table, presets};
 
 use super::fold::{fold, paint};
 use crate::model::ClassSummary;
-use crate::report::TextOptions;
 use crate::report::phrase::{Phrase, Tone};
 use crate::report::words::number;
+use crate::report::{Radix, TextOptions};
 
 /// Writes one row for each class, in the order given.
 pub fn listing(out: &mut dyn Write, classes: &[ClassSummary], options: &TextOptions) -> io::Result<()> {
@@ -16,7 +16,7 @@ pub fn listing(out: &mut dyn Write, classes: &[ClassSummary], options: &TextOpti
         return Ok(());
     }
     // Names stay out of the table, which would pad every row to the longest of them.
-    let table = figures(classes);
+    let table = figures(classes, options.radix);
     let mut rows = table.lines();
     let mut line = String::new();
     paint(&mut line, Tone::Quiet, &format!("{}class", rows.next().unwrap_or_default()));
@@ -29,12 +29,15 @@ pub fn listing(out: &mut dyn Write, classes: &[ClassSummary], options: &TextOpti
     Ok(())
 }
 
-fn figures(classes: &[ClassSummary]) -> Table {
+fn figures(classes: &[ClassSummary], radix: Radix) -> Table {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).force_no_tty().set_header(["size", "align", "padding", "vptrs", "slots"]);
+    let saving = classes.iter().any(|class| class.saving.is_some()).then_some("saving");
+    let headings = saving.into_iter().chain(["size", "align", "padding", "vptrs", "slots"]);
+    table.load_style(presets::NOTHING).force_no_tty().set_header(headings.collect::<Vec<_>>());
     table.add_rows(classes.iter().map(|class| {
         let ClassSummary { size, align, padding_bytes, vptr_count, slot_count, .. } = *class;
-        [number(size), number(align), number(padding_bytes), number(vptr_count), number(slot_count)]
+        let bytes = class.saving.map(Some).into_iter().chain([size, align, padding_bytes]);
+        bytes.map(|bytes| radix.maybe(bytes)).chain([number(vptr_count), number(slot_count)]).collect::<Vec<_>>()
     }));
     for column in table.column_iter_mut() {
         column.set_padding((0, 2)).set_cell_alignment(CellAlignment::Right);

@@ -11,14 +11,15 @@ use rayon::prelude::*;
 
 use super::TextOptions;
 use crate::limits;
-use crate::model::Inspection;
+use crate::model::{Enumeration, Inspection};
 
 pub use listing::listing;
 
-/// Writes each class's layout and vtables, and the views that it has.
+/// Writes each class's layout and vtables, and the views that it has. The enums follow.
 pub fn classes(
     out: &mut dyn Write,
     classes: impl Iterator<Item = Inspection>,
+    enums: &[Enumeration],
     options: &TextOptions,
 ) -> io::Result<()> {
     let mut separator = "";
@@ -30,6 +31,10 @@ pub fn classes(
             write!(out, "{separator}{screen}")?;
             separator = "\n\n";
         }
+    }
+    for enumeration in enums {
+        write!(out, "{separator}{}", class::draw_enum(enumeration, options))?;
+        separator = "\n\n";
     }
     Ok(())
 }

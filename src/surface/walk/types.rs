@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Walk;
 use super::slots::KeyedPrototype;
 use crate::definitions::{EnumDefinition, Prototype, TypeForm, TypeId};
-use crate::error::Parsed;
+use crate::error::{Damage, Parsed};
 use crate::headers::Publicity;
 use crate::limits;
 use crate::model::surface::{EnumShape, Type};
@@ -25,7 +25,7 @@ impl Walk<'_> {
             return Ok(key.clone());
         }
         if depth > limits::TYPE_DEPTH {
-            return Err("a type is nested past the limit, or refers to itself".into());
+            return Err(Damage::nested_past("a type is nested", limits::TYPE_DEPTH));
         }
 
         let name = self.distinct_name(ty)?;
@@ -98,7 +98,7 @@ impl Walk<'_> {
 
     /// Gives the type that stands for the enum, unless its enumerators are kept.
     pub(super) fn enter_enum(&mut self, key: &str, ty: TypeId) -> Parsed<Option<Type>> {
-        let EnumDefinition { size, enumerators, source } = self.debug()?.read_enum(ty)?;
+        let EnumDefinition { size, enumerators, source, .. } = self.debug()?.read_enum(ty)?;
         let publicity = self.privacy.publicity(key, source.as_ref());
         if self.sight == Sight::Headers && (publicity == Publicity::Elsewhere || key.contains(ANONYMOUS_NAMESPACE)) {
             return Ok(Some(Type::Private));

@@ -31,7 +31,7 @@ impl<T> Cache<T> {
 
 pub fn oracle(seed: u64, hierarchy: &Hierarchy, form: &Form) -> Arc<Oracle> {
     static ORACLES: Cache<Oracle> = Cache::new();
-    let key = format!("{seed} {:?} {:?}", form.compiler, form.code);
+    let key = format!("{seed} {:?} {:?} {:?}", form.oddities, form.compiler, form.code);
     ORACLES.get(key, || Oracle::ask(hierarchy, form.compiler, &form.code))
 }
 
@@ -69,7 +69,10 @@ fn compile(work: &Workdir, seed: u64, hierarchy: &Hierarchy, form: &Form) {
         // The object file names the directory of its .dwo file, so it cannot be shared.
         run_compiler();
     } else {
-        work.write(OBJECT, &*OBJECTS.get(format!("{seed} {:?} {args:?}", form.compiler), run_compiler));
+        work.write(
+            OBJECT,
+            &*OBJECTS.get(format!("{seed} {:?} {:?} {args:?}", form.oddities, form.compiler), run_compiler),
+        );
     }
 }
 

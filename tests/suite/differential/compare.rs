@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::contents::{Contents, plain_name};
 use super::form::Goal;
 use super::tally::Verdict;
+use crate::generator::Oddities;
 use crate::generator::model::{ClassId, Hierarchy};
 use crate::oracle::{Entry, Layout, Oracle, Place, assembly::Word, mangle, vtable_symbol};
 use crate::support::json::{Classes, list, text};
@@ -16,6 +17,7 @@ pub struct Comparison<'a> {
     pub oracle: &'a Oracle,
     pub contents: &'a Contents,
     pub goal: Goal,
+    pub oddities: Oddities,
 }
 
 #[derive(Default)]
@@ -69,9 +71,13 @@ impl Comparison<'_> {
                     self.compare_table(&vtable, &got["vtable"], &mut differences);
                 } else if !has_vtable {
                     differences.value("vtable", Value::Null, &got["vtable"]["symbol"]);
+                    self.compare_computed(&vtable, &got["computed_vtable"], &mut differences);
                 }
                 if self.goal == Goal::Exact {
                     self.compare_construction(name, got, &mut differences);
+                }
+                if self.oddities == Oddities::Some && !differences.0.is_empty() && has_unsure_base(got) {
+                    return Verdict::Apart("with a virtual base whose offset is unknown, or marked as inferred");
                 }
             }
             ref found => differences.value("classes of this name", 1, &found.len().into()),
@@ -93,7 +99,13 @@ impl Comparison<'_> {
 
     fn compare_layout(&self, name: &str, layout: &Layout, got: &Value, differences: &mut Differences) {
         differences.value("size", layout.size, &got["size"]);
-        differences.value("align", layout.align, &got["align"]);
+        if self.oddities == Oddities::None || got["align_source"] != "inferred" {
+            differences.value("align", layout.align, &got["align"]);
+        }
+        // The compilers disagree on the figure for an empty class.
+        if got["data_size_source"] == "computed" && got["base_size"] != 0 {
+            differences.value("size as a base", layout.base_size, &got["base_size"]);
+        }
         let mut expected = Vec::new();
         let bases = layout.bases.iter().map(|base| (base.name.as_str(), base.offset));
         for (owner, start) in bases.chain([(name, 0)]) {
@@ -173,6 +185,29 @@ impl Comparison<'_> {
         }
     }
 
+    /// Holds a table that the linker dropped to the one that the compiler made.
+    fn compare_computed(&self, symbol: &str, got: &Value, differences: &mut Differences) {
+        let Some(table) = self.oracle.assembly.get(symbol).filter(|_| self.goal.has_dwarf()) else { return };
+        if got.is_null() {
+            return differences.note("computed vtable", symbol, got);
+        }
+        let entries = list(&got["entries"]);
+        let has_deleted =
+            table.words.iter().any(|word| matches!(word, Word::Symbol(name, _) if name == "__cxa_deleted_virtual"));
+        differences.value("computed entries", table.words.len(), &entries.len().into());
+        for ((entry, word), got) in self.oracle.dump.tables[symbol].iter().zip(&table.words).zip(entries) {
+            let is_right = match word {
+                // clang 19 loses the thunks that follow a deleted function, against its own dump.
+                Word::Symbol(name, _) if has_deleted && name.starts_with("_ZN") => true,
+                Word::Symbol(name, _) if name.starts_with("_Z") => got["thunk"]["result"] == result_adjustment(name),
+                _ => got["value"].as_i64() == entry.value(),
+            };
+            if got["kind"] != entry.kind() || !is_right && got["inferred"] == false {
+                differences.note(&format!("computed {symbol}"), (entry, word), got);
+            }
+        }
+    }
+
     fn target_matches(&self, word: &Word, got: &Value) -> bool {
         let got_symbol = got["symbol"].as_str().map(plain_name);
         let got_address = got["address"].as_u64().map(|address| address & self.contents.address_mask);
@@ -200,6 +235,18 @@ impl Comparison<'_> {
         got_address == self.contents.is_linked.then_some(address)
             && (is_named_rightly || is_twin_destructor || may_be_nameless)
     }
+}
+
+fn has_unsure_base(class: &Value) -> bool {
+    list(&class["bases"]).iter().any(|base| base["offset"].is_null() || base["offset_source"] == "inferred")
+}
+
+/// The second call offset of a covariant thunk: `h16_` in `_ZTcv0_n24_h16_N1D1fEv`.
+fn result_adjustment(symbol: &str) -> Value {
+    let Some(offsets) = symbol.strip_prefix("_ZTc") else { return Value::Null };
+    let number = |part: &str| part.trim_start_matches(['h', 'v']).replace('n', "-").parse::<i64>().unwrap();
+    let parts: Vec<_> = offsets.split('_').skip(if offsets.starts_with('v') { 2 } else { 1 }).collect();
+    json!({"fixed": number(parts[0]), "vtable_offset": parts[0].starts_with('v').then(|| number(parts[1]))})
 }
 
 /// Holds a slot's `state` and `overrider` to what the name of its target says.

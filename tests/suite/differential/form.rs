@@ -1,5 +1,6 @@
 //! Describes one way of building a program, and what is expected of vtinspect on it.
 
+use crate::generator::Oddities;
 use crate::support::{Compiler, lld_flags};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,6 +52,7 @@ pub struct Form {
     /// The share of the classes that must be exact.
     pub required_percent: usize,
     pub batches: usize,
+    pub oddities: Oddities,
 }
 
 /// A PIE with DWARF.
@@ -64,6 +66,7 @@ pub fn gcc(optimisation: &'static str) -> Form {
         goal: Goal::Exact,
         required_percent: 100,
         batches: 1,
+        oddities: Oddities::None,
     }
 }
 
@@ -144,6 +147,10 @@ impl Form {
     /// For a form that has known misses.
     pub fn reaching(self, required_percent: usize) -> Self {
         Self { required_percent, ..self }
+    }
+
+    pub fn with_oddities(self) -> Self {
+        Self { oddities: Oddities::Some, ..self }
     }
 
     /// Gives a form more classes in a long run.

@@ -32,6 +32,17 @@ forms! {
     clang_relative_vtables [has_clang]: clang("-O0").code("-fexperimental-relative-c++-abi-vtables").lld();
 }
 
+// Packing, unnamed and over-wide bitfields, vectors and wide integers. Here a value may be marked as inferred.
+forms! {
+    oddities_gcc: gcc("-O0").with_oddities().thorough();
+    oddities_clang [has_clang]: clang("-O0").with_oddities().thorough();
+    oddities_without_vtables_gcc: gcc("-O0").gc_sections().with_oddities().thorough();
+    oddities_without_vtables_clang [has_clang]: clang("-O0").gc_sections().with_oddities();
+    oddities_i386 [has_multilib]: gcc("-O0").code("-m32").with_oddities();
+    oddities_aarch64 [has_clang]: cross("--target=aarch64-linux-gnu").with_oddities();
+    oddities_arm [has_clang]: cross("--target=armv7-linux-gnueabihf").with_oddities();
+}
+
 // Forms of DWARF.
 forms! {
     dwarf_2: gcc("-O0").debug("-gdwarf-2");

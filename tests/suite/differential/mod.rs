@@ -10,7 +10,7 @@ mod form;
 mod matrix;
 mod tally;
 
-use crate::generator::batches;
+use crate::generator::batches_with;
 use crate::support::{Workdir, json::Classes};
 use compare::Comparison;
 use form::Form;
@@ -22,12 +22,18 @@ const MAX_KEPT_DIRECTORIES: usize = 3;
 fn check(name: &str, form: &Form) {
     let mut tally = Tally::default();
     let mut kept = Vec::new();
-    for (seed, hierarchy) in batches(form.batches) {
+    for (seed, hierarchy) in batches_with(form.batches, form.oddities) {
         let work = Workdir::new();
         let oracle = build::oracle(seed, &hierarchy, form);
         let (file, contents) = build::file(&work, seed, &hierarchy, form);
         let got = Classes::of(&file);
-        let comparison = Comparison { hierarchy: &hierarchy, oracle: &oracle, contents: &contents, goal: form.goal };
+        let comparison = Comparison {
+            hierarchy: &hierarchy,
+            oracle: &oracle,
+            contents: &contents,
+            goal: form.goal,
+            oddities: form.oddities,
+        };
         let wrong_before = tally.wrong();
         for (id, class) in hierarchy.classes.iter().enumerate() {
             let label = format!("{} of seed {seed}, in {}", class.name, file.display());

@@ -18,6 +18,13 @@ pub struct Class {
     pub methods: Vec<Method>,
     pub destructor: Option<Destructor>,
     pub quirk: Option<Quirk>,
+    pub packing: Option<Packing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Packing {
+    Attribute,
+    Pragma(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +46,16 @@ pub enum MemberKind {
     Array(&'static str, u32),
     Aligned(&'static str, u32),
     Bitfield(&'static str, u32),
+    /// A bitfield behind an unnamed one of this type and width, which DWARF leaves out.
+    AfterUnnamed(&'static str, u32),
+    /// A `char` of this many bits.
+    OverWide(u32),
+    /// A SIMD vector of this many bytes.
+    Vector(u32),
+    /// A `_BitInt` of this many bits, or where the compiler has none, a `long long`.
+    WideInteger(u32),
     Object(ClassId),
+    Objects(ClassId, u32),
 }
 
 /// What decides whether one function overrides another.
@@ -84,4 +100,10 @@ pub enum Quirk {
     CopyAssignment,
     PrivateData,
     MemberInitialiser,
+}
+
+impl MemberKind {
+    pub fn is_bitfield(self) -> bool {
+        matches!(self, Self::Bitfield(..) | Self::AfterUnnamed(..) | Self::OverWide(_))
+    }
 }

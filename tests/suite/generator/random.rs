@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::model::{Base, Body, Class, ClassId, Destructor, Hierarchy, Member, MemberKind, Method, Quirk, Signature};
+use super::model::{
+    Base, Body, Class, ClassId, Destructor, Hierarchy, Member, MemberKind, Method, Packing, Quirk, Signature,
+};
 
 /// Classes derive only within a family, which makes diamonds and repeats common.
 const FAMILY_SIZE: usize = 10;
@@ -30,7 +32,18 @@ const QUIRKS: &[Quirk] = &[
 
 /// `count` classes, named `C0`, `C1` and so on.
 pub fn generate(seed: u64, count: usize) -> Hierarchy {
-    let mut generator = Generator { rng: Rng::with_seed(seed), hierarchy: Hierarchy::default() };
+    generate_with(seed, count, Oddities::None)
+}
+
+/// Whether some classes have what DWARF does not describe, or what few programs use.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Oddities {
+    None,
+    Some,
+}
+
+pub fn generate_with(seed: u64, count: usize, oddities: Oddities) -> Hierarchy {
+    let mut generator = Generator { rng: Rng::with_seed(seed), hierarchy: Hierarchy::default(), oddities };
     for id in 0..count {
         while !generator.try_class(id) {
             generator.hierarchy.classes.pop();
@@ -42,6 +55,7 @@ pub fn generate(seed: u64, count: usize) -> Hierarchy {
 struct Generator {
     rng: Rng,
     hierarchy: Hierarchy,
+    oddities: Oddities,
 }
 
 impl Generator {
@@ -66,6 +80,9 @@ impl Generator {
             ..Class::default()
         };
         self.hierarchy.classes.push(class);
+        if self.oddities == Oddities::Some && self.percent(30) {
+            self.add_oddity(id);
+        }
         if self.hierarchy.subobjects(id).len() > MAX_SUBOBJECTS || !self.add_overrides(id) {
             return false;
         }
@@ -109,6 +126,31 @@ impl Generator {
         }
         let member = |(index, kind)| Member { name: format!("m{id}_{index}"), kind };
         kinds.into_iter().enumerate().map(member).collect()
+    }
+
+    /// Each leaves a trace in the offsets. One that leaves none is beyond any reader of the file.
+    fn add_oddity(&mut self, id: ClassId) {
+        use MemberKind::*;
+        let held = (id - id % FAMILY_SIZE..id).rfind(|&class| !self.hierarchy.is_abstract(class));
+        let kinds = match (self.rng.u32(..7), held) {
+            (0 | 1, _) => {
+                let packing = self.pick(&[Packing::Attribute, Packing::Pragma(1), Packing::Pragma(2)]);
+                let class = &mut self.hierarchy.classes[id];
+                class.members.retain(|member| !matches!(member.kind, Aligned(..)));
+                class.packing = Some(packing);
+                vec![Scalar("char"), Scalar("int"), Scalar("char"), Scalar("int")]
+            }
+            (2, _) => {
+                let (type_name, bits) = self.pick(BITFIELDS);
+                vec![Scalar("char"), AfterUnnamed(type_name, self.rng.u32(8..=bits))]
+            }
+            (3, _) => vec![OverWide(self.pick(&[9, 16, 20, 40, 70])), Scalar("char")],
+            (4, _) => vec![Vector(self.pick(&[4, 8, 16, 32, 64, 128]))],
+            (5, Some(held)) => vec![Objects(held, self.rng.u32(1..=3))],
+            _ => vec![WideInteger(self.pick(&[7, 33, 65, 128, 256]))],
+        };
+        let member = |(index, kind)| Member { name: format!("odd{id}_{index}"), kind };
+        self.hierarchy.classes[id].members.extend(kinds.into_iter().enumerate().map(member));
     }
 
     fn bitfield(&mut self) -> MemberKind {

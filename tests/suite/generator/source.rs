@@ -1,11 +1,20 @@
 //! Writes a hierarchy as C++ that needs no headers, and so builds for any target.
 
-use super::model::{Base, Body, Class, Hierarchy, Member, MemberKind, Method, Quirk};
+use super::model::{Base, Body, Class, Hierarchy, Member, MemberKind, Method, Packing, Quirk};
+
+const PRELUDE: &str = "extern volatile int sink;
+template <int N> struct Simd { typedef float type __attribute__((vector_size(N))); };
+#ifdef __clang__
+#define WIDE(bits) _BitInt(bits <= __BITINT_MAXWIDTH__ ? bits : 128)
+#else
+#define WIDE(bits) long long
+#endif
+";
 
 /// The class definitions alone, as a header would hold them.
 pub fn declarations(hierarchy: &Hierarchy) -> String {
     let classes = hierarchy.classes.iter().map(|class| declare_class(hierarchy, class));
-    classes.fold("extern volatile int sink;\n".to_owned(), |text, class| text + &class)
+    classes.fold(PRELUDE.to_owned(), |text, class| text + &class)
 }
 
 /// Everything that [`declarations`] leaves undefined.
@@ -76,7 +85,12 @@ fn declare_class(hierarchy: &Hierarchy, class: &Class) -> String {
     lines.extend(class.members.iter().map(|member| declare_member(hierarchy, class, member)));
     let bases: Vec<_> = class.bases.iter().map(|base| declare_base(hierarchy, base)).collect();
     let colon = if bases.is_empty() { "" } else { " : " };
-    format!("struct {name}{colon}{} {{\n  {}\n}};\n", bases.join(", "), lines.join("\n  "))
+    let definition = format!("{name}{colon}{} {{\n  {}\n}};\n", bases.join(", "), lines.join("\n  "));
+    match class.packing {
+        None => format!("struct {definition}"),
+        Some(Packing::Attribute) => format!("struct __attribute__((packed)) {definition}"),
+        Some(Packing::Pragma(bytes)) => format!("#pragma pack(push, {bytes})\nstruct {definition}#pragma pack(pop)\n"),
+    }
 }
 
 fn declare_base(hierarchy: &Hierarchy, base: &Base) -> String {
@@ -94,6 +108,11 @@ fn declare_member(hierarchy: &Hierarchy, class: &Class, Member { name, kind }: &
             format!("alignas({align}) {scalar} {name}{initialiser};")
         }
         MemberKind::Bitfield(scalar, width) => format!("{scalar} {name} : {width};"),
+        MemberKind::AfterUnnamed(scalar, width) => format!("{scalar} : {width}; unsigned char {name} : 3;"),
+        MemberKind::OverWide(width) => format!("unsigned char {name} : {width};"),
+        MemberKind::Vector(bytes) => format!("Simd<{bytes}>::type {name};"),
+        MemberKind::WideInteger(bits) => format!("WIDE({bits}) {name};"),
+        MemberKind::Objects(id, count) => format!("::{} {name}[{count}];", hierarchy.classes[id].name),
         // Qualified, as the plain name may be that of a private base.
         MemberKind::Object(id) => format!("::{} {name};", hierarchy.classes[id].name),
     }

@@ -41,7 +41,7 @@ fn a_ladder_of_diamonds_is_refused_from_the_step_that_is_too_large() {
     }
     build_typeinfos(&dir, &classes);
     assert_eq!(dir.class(&["lib.so", "D8"])["bases"].as_array().unwrap().len(), 4 * (1 << 8) - 4);
-    inspect(&dir, &["lib.so", "D60"]).says(2, &["D60", "more base subobjects than the limit"]);
+    inspect(&dir, &["lib.so", "D60"]).says(2, &["D60", "base subobjects, past the limit of 20000"]);
     inspect(&dir, &["lib.so"]).says(0, &["is skipped"]);
 }
 

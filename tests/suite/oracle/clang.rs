@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::{BaseAt, DIALECT, Dump, Entry, Layout, Place, between, mangle, number, probe, vtable_symbol};
-use crate::generator::model::Hierarchy;
+use crate::generator::model::{Hierarchy, Member, MemberKind};
 use crate::support::Workdir;
 
 pub fn ask(work: &Workdir, hierarchy: &Hierarchy, flags: &[&str], vtable_dump: &str, entry_size: i64) -> Dump {
@@ -19,6 +19,11 @@ pub fn ask(work: &Workdir, hierarchy: &Hierarchy, flags: &[&str], vtable_dump: &
         for (name, place) in &mut layout.members {
             if let Place::Bytes { size, .. } = place {
                 *size = records[format!("SizeOf_{name}").as_str()].size;
+            }
+            // The rest of an over-wide bitfield is padding.
+            let is_over_wide = |member: &Member| member.name == *name && matches!(member.kind, MemberKind::OverWide(_));
+            if let (Place::Bits { size, .. }, true) = (place, class.members.iter().any(is_over_wide)) {
+                *size = 8;
             }
         }
         // The record dump leaves out the vptr of a class whose primary base lies elsewhere.
@@ -39,6 +44,7 @@ fn read_record(text: &str) -> (&str, Layout) {
     let mut layout = Layout {
         size: number(between(text, "[sizeof=", ',').unwrap()),
         align: number(between(text, " align=", ',').unwrap()),
+        base_size: number(between(text, "nvsize=", ',').unwrap()),
         ..Layout::default()
     };
     // The depth of the member whose insides are being listed.
@@ -58,7 +64,8 @@ fn read_record(text: &str) -> (&str, Layout) {
             });
         } else if !row.ends_with("vtable pointer)") {
             member_depth = depth;
-            if depth == 1 {
+            // An unnamed bitfield has only its type.
+            if depth == 1 && row.contains('_') {
                 layout.members.insert(row.rsplit(' ').next().unwrap().to_owned(), read_place(position));
             }
         }

@@ -56,11 +56,12 @@ impl<'a> Reader<'a> {
         let mut layout = Layout {
             size: number(between(sizes, "size=", ' ').unwrap()),
             align: number(between(sizes, "align=", ' ').unwrap()),
+            base_size: number(between(lines.next().unwrap(), "base size=", ' ').unwrap()),
             ..Layout::default()
         };
         let (mut current, mut offset) = (name, 0);
-        // The next two lines give the size as a base, and the class as its own subobject.
-        for line in lines.skip(2).map(str::trim) {
+        // The next line gives the class as its own subobject.
+        for line in lines.skip(1).map(str::trim) {
             let fields: Vec<_> = line.split(' ').collect();
             if fields.get(1).is_some_and(|field| field.starts_with("(0x")) {
                 if fields[2] != "alternative-path" {

@@ -20,6 +20,8 @@ pub const DIALECT: &[&str] = &["-std=c++17", "-w"];
 pub struct Layout {
     pub size: i64,
     pub align: i64,
+    /// Without virtual bases and reusable tail padding.
+    pub base_size: i64,
     /// Every base subobject, depth first.
     pub bases: Vec<BaseAt>,
     /// The class's own members; inherited ones are in their owners' layouts.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{DIALECT, Place, number};
-use crate::generator::model::{Class, Hierarchy, Member, MemberKind};
+use crate::generator::model::{Class, Hierarchy, Member};
 use crate::generator::source;
 use crate::support::{Compiler, Workdir};
 
@@ -33,7 +33,7 @@ pub fn source(hierarchy: &Hierarchy) -> String {
         text += &format!("static_assert(sizeof({class}) > 0);\n");
         text += &format!("struct After_{class} : {class} {{ virtual void last(); }};\n");
         for Member { name, kind } in members {
-            if let MemberKind::Bitfield(..) = kind {
+            if kind.is_bitfield() {
                 statements += &format!("  BITS({class}, {name})\n");
             } else {
                 statements += &format!("  BYTES({class}, {name})\n");

@@ -2,12 +2,17 @@
 //!
 //! `VTINSPECT_CLASSES` and `VTINSPECT_SEED` choose the generated classes, as in the differential test.
 
+mod asking;
 mod browser;
 mod casts;
+mod chromium;
 mod construction;
 mod derived;
 mod dot;
+mod finding;
+mod firefox;
 mod guide;
+mod header;
 mod html;
 mod reorder;
 mod screen;

@@ -123,11 +123,11 @@ fn special_members_move_safely() {
 }
 
 #[test]
-fn the_screen_warns_of_the_abi_and_is_silent_without_a_saving() {
+fn the_screen_warns_of_the_abi_and_says_why_there_is_no_saving() {
     let work = Workdir::new();
     let source = "struct Loose { char a; long b; char c; } loose; struct Tight { long b; char a; } tight;";
     let file = work.build_source(Compiler::Gcc, source, &["-g", "-c"], "s.o");
     let screen = printed(&file, &["Loose", "--reorder"]);
     assert!(screen.contains("saves 8 bytes") && screen.contains("changes the ABI"), "{screen}");
-    assert_eq!(printed(&file, &["Tight", "--reorder"]), printed(&file, &["Tight"]));
+    assert!(printed(&file, &["Tight", "--reorder"]).contains("rounds every order"));
 }

@@ -32,7 +32,7 @@ fn opened_members_lie_where_the_program_finds_them() {
     let screen = printed(&file, &["Outer", "--expand"]);
     let shown = ["int count", "char tag", "short shared", "unsigned int high"].map(|member| offset_of(&screen, member));
     assert_eq!(shown.join(" "), work.run("./nested", [""; 0]));
-    assert_eq!(screen.matches("int count").count(), 1, "an array stays closed");
+    assert_eq!(screen.matches("int count").count(), 2, "an array opens once");
     assert!(!printed(&file, &["Outer"]).contains("int count"));
 }
 
@@ -71,7 +71,7 @@ fn every_view_of_long_names_fits_80_columns() {
     let work = Workdir::new();
     let file = work.build_source(Compiler::Gcc, source, &["-g", "-c", "-femit-class-debug-always"], "log.o");
     let args = [file.to_str().unwrap(), "Log", "std::ios_base", "--casts", "--construction", "--expand", "--derived"];
-    let screen = Outcome::of(vtinspect_command(args).env("COLUMNS", "80")).stdout;
+    let screen = Outcome::of(vtinspect_command(args).arg("--all").env("COLUMNS", "80")).stdout;
     assert!(screen.contains("_Rb_tree_header") && screen.contains("VTT["), "{screen}");
     assert_eq!(screen.lines().find(|line| line.chars().count() > 80 || line.ends_with(' ')), None);
 }
@@ -91,4 +91,16 @@ fn static_members_are_listed_with_their_addresses_and_briefly() {
         assert_eq!(screen.matches(&row).count(), 1, "{row} in\n{screen}");
     }
     assert!(printed(&file, &["Both"]).contains("and 2 more"));
+}
+
+#[test]
+fn hex_changes_every_offset_and_size_but_no_count() {
+    let work = Workdir::new();
+    let file = work.build_fixture(Compiler::Gcc, "two_bases.cpp", &["-g"]);
+    let screen = printed(&file, &["Both", "--hex", "--casts"]);
+    assert_eq!([offset_of(&screen, "int b"), offset_of(&screen, "int d")], ["0x18", "0x1c"]);
+    for words in ["size 0x20, align 0x8", "vtable + 0x30", "slot 1 [+0x8]", "adds -0x10 to this", "7 entries"] {
+        assert!(screen.contains(words), "no {words} in\n{screen}");
+    }
+    assert_eq!(offset_of(&printed(&file, &["--hex"]), "Both"), "0x20");
 }

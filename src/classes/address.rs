@@ -1,0 +1,73 @@
+//! Finds the classes that an address belongs to.
+
+use rayon::prelude::*;
+
+use super::Catalog;
+use super::catalog::{Candidate, Found, Origin};
+use crate::error::{Error, ErrorKind, Result};
+use crate::itanium::mangling;
+use crate::itanium::scanner::{Group, Table};
+use crate::loader::{Address, ImageKind, SymbolKind};
+use crate::views::address::locate;
+
+impl Catalog {
+    /// An address within a function, as from a backtrace, stands for that function.
+    pub fn start_of_function_around(&self, address: u64) -> u64 {
+        let image = &self.program.own().image;
+        match image.symbol_around(Address(address)) {
+            Some((symbol, distance @ 1..)) if symbol.kind == SymbolKind::Function => {
+                let name = mangling::readable(symbol.plain_name());
+                self.program.diagnostics().hint(format!("{address:#x} lies {distance} bytes into {name}"));
+                address - distance as u64
+            }
+            _ => address,
+        }
+    }
+
+    /// The class whose vtables hold a link-time address, or else those whose slots or typeinfo pointers lead to it.
+    pub fn at_address(&self, address: u64) -> Result<Vec<Found>> {
+        let tables: Vec<_> = self.program.directory().tables().collect();
+        let near = tables.into_par_iter().filter(|(_, table)| self.may_concern(table, Address(address)));
+        let candidates = near.map(|(id, table)| Candidate {
+            name: mangling::type_name(&table.mangled).into(),
+            origin: Origin::Table(id),
+        });
+
+        let with_role = |found: Found| {
+            let role = locate(&self.describe_or_warn(&found)?, address).iter().map(|location| location.kind).min()?;
+            Some((role, found))
+        };
+        let located: Vec<_> = self.decode(candidates.collect()).into_par_iter().filter_map(with_role).collect();
+        // The address point of a table without slots is also the start of the next group.
+        let best = located.iter().map(|(role, _)| *role).min().ok_or_else(|| self.nothing_at(address))?;
+        Ok(located.into_iter().filter(|(role, _)| *role == best).map(|(_, found)| found).collect())
+    }
+
+    fn may_concern(&self, table: &Table, address: Address) -> bool {
+        let image = &self.program.own().image;
+        let holds = |group: &Group| (group.start..=group.end()).contains(&address);
+        let leads_there = |to: Address| to == address || image.machine.code_address(to.0) == address.0;
+        table.construction.iter().chain([&table.group]).any(holds)
+            || table
+                .group
+                .read(image)
+                .is_ok_and(|read| read.words.iter().filter_map(|word| word.address()).any(leads_there))
+    }
+
+    fn nothing_at(&self, address: u64) -> Error {
+        let image = &self.program.own().image;
+        let advice = match image.symbol_around(Address(address)) {
+            _ if image.kind == ImageKind::Object => "an object file has no addresses; ask the linked file".to_owned(),
+            Some((symbol, _)) => format!("it belongs to {}", mangling::readable(symbol.plain_name())),
+            None if image.bytes_at(Address(address)).is_empty() => {
+                "it is outside the file; from an address in a process, subtract where the file was loaded".to_owned()
+            }
+            None => "give the value of a vptr, or the start of a virtual function".to_owned(),
+        };
+        Error::new(
+            ErrorKind::NoSuchClass,
+            self.program.path(),
+            format!("no vtable holds {address:#x} or leads to it: {advice}"),
+        )
+    }
+}

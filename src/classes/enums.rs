@@ -1,0 +1,50 @@
+//! Finds enums by name.
+
+use super::Catalog;
+use super::catalog::Shown;
+use super::select::best;
+use crate::definitions::{DebugInfo, TypeId};
+use crate::error::Parsed;
+use crate::model::Enumeration;
+use crate::names::{self, printable};
+use crate::query::Query;
+
+impl Catalog {
+    /// Those that fit best, by name. `shown` limits only what a glob matches.
+    pub fn select_enums(&self, typed: &str, shown: Shown) -> Vec<Enumeration> {
+        let Some(debug) = self.program.debug_info() else { return Vec::new() };
+        let keywords = ["enum class ", "enum struct ", "enum "];
+        let typed = keywords.iter().find_map(|keyword| typed.trim().strip_prefix(keyword)).unwrap_or(typed);
+        let query = Query::parse(&printable(typed.as_bytes()));
+
+        let mut pool = debug.enums(&|identifier| query.is_glob() || identifier == query.stem());
+        pool.retain(|(name, _)| !query.is_glob() || shown > Shown::Own || !names::is_standard_library(name));
+        let read = |(name, ty): (std::sync::Arc<str>, TypeId)| {
+            let warn = |damage| {
+                self.program.diagnostics().warn(self.program.path(), format!("enum {name} is skipped: {damage}"))
+            };
+            enumeration(debug, &name, ty).map_err(warn).ok()
+        };
+        let mut found: Vec<_> = best(&query, pool, |(name, _)| name).1.into_iter().filter_map(read).collect();
+
+        // Each unit repeats a definition, and a declaration adds nothing to one.
+        found.sort_by_cached_key(|found| (found.name.clone(), found.enumerators.is_none(), found.source.clone()));
+        found.dedup_by(|next, kept| {
+            next.name == kept.name
+                && (next.enumerators.is_none() || (next.size, &next.enumerators) == (kept.size, &kept.enumerators))
+        });
+        found
+    }
+}
+
+fn enumeration(debug: &dyn DebugInfo, name: &str, ty: TypeId) -> Parsed<Enumeration> {
+    let read = debug.read_enum(ty)?;
+    Ok(Enumeration {
+        name: name.to_owned(),
+        scoped: read.is_scoped,
+        size: read.size,
+        underlying: read.underlying.map(|ty| debug.spelling(ty)).transpose()?,
+        source: read.source,
+        enumerators: read.enumerators,
+    })
+}

@@ -1,0 +1,122 @@
+//! A C header of classes and their vtables, for a disassembler or a foreign function interface.
+//!
+//! Every struct is packed and spells out its padding, so that its offsets hold under any compiler's rules.
+
+mod identifiers;
+mod structs;
+mod tables;
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use identifiers::Identifiers;
+
+use crate::model::Enumeration;
+use crate::model::mirror::{Mirror, Primitive};
+
+pub struct CHeader<'a> {
+    /// The name of the binary.
+    pub file: &'a str,
+    pub machine: &'a str,
+    /// The size of a pointer.
+    pub word: u64,
+    pub mirrors: &'a [Mirror],
+    pub enums: &'a [Enumeration],
+}
+
+const PRELUDE: &str = "\
+#pragma once
+
+#ifdef __GNUC__
+#define VT_ALIGNED(n) __attribute__((aligned(n)))
+#else
+#define VT_ALIGNED(n)
+#endif
+
+/* A slot whose prototype is unknown, or has no like in C. */
+typedef void (*vt_function)(void);
+";
+
+/// The text of a header, in the order that C needs, with the tags given out so far.
+#[derive(Default)]
+struct Draft {
+    tags: Identifiers,
+    /// The tag of each mirror.
+    defined: Vec<String>,
+    definitions: String,
+    checks: Vec<String>,
+}
+
+pub fn header(out: &mut dyn Write, header: &CHeader) -> io::Result<()> {
+    let mut draft = Draft::default();
+    draft.defined = header.mirrors.iter().map(|mirror| draft.tags.define(&mirror.class.name)).collect();
+    draft.checks.push(format!("sizeof(void *) == {}", header.word));
+    header.enums.iter().for_each(|enumeration| draft.add_enum(enumeration));
+    for (index, mirror) in header.mirrors.iter().enumerate() {
+        let tables = draft.add_tables(mirror, index, header.word);
+        draft.add_struct(mirror, index, &tables);
+    }
+
+    writeln!(
+        out,
+        "{}\n{PRELUDE}",
+        comment(&format!("The classes of {}, for {}. Written by vtinspect.", header.file, header.machine))
+    )?;
+    let tags: BTreeSet<_> = draft.tags.classes().chain(&draft.defined).collect();
+    tags.iter().try_for_each(|tag| writeln!(out, "struct {tag};"))?;
+    writeln!(out, "\n#pragma pack(push, 1)\n{}\n#pragma pack(pop)\n", draft.definitions)?;
+    writeln!(out, "#if defined __GNUC__ && !defined __cplusplus && !defined VT_NO_CHECKS")?;
+    draft.checks.iter().try_for_each(|check| writeln!(out, "_Static_assert({check}, \"layout\");"))?;
+    writeln!(out, "#endif")
+}
+
+/// Whatever a name holds, it cannot end the comment or start another.
+fn comment(text: &str) -> String {
+    format!("/* {} */", text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?"))
+}
+
+fn integer(size: u64, is_signed: bool) -> &'static str {
+    match (size, is_signed) {
+        (1, true) => "signed char",
+        (1, false) => "unsigned char",
+        (2, true) => "short",
+        (2, false) => "unsigned short",
+        (4, true) => "int",
+        (4, false) => "unsigned int",
+        (_, true) => "long long",
+        (_, false) => "unsigned long long",
+    }
+}
+
+impl Draft {
+    /// A declaration: `declarator` is a name, perhaps with bounds, or empty.
+    fn declare(&mut self, ty: &Primitive, declarator: &str) -> String {
+        let specifier = match ty {
+            Primitive::Pointer(pointee) => return self.declare(pointee, &format!("*{declarator}")),
+            Primitive::PointerToClass(class) => return format!("struct {} *{declarator}", self.tags.mention(class)),
+            Primitive::Void => "void",
+            // `_Bool` is not C++, and `bool` needs a header in C.
+            Primitive::Bool => "unsigned char",
+            Primitive::Char => "char",
+            Primitive::Integer { size, signed } => integer(*size, *signed),
+            Primitive::Float => "float",
+            Primitive::Double => "double",
+            Primitive::LongDouble => "long double",
+        };
+        format!("{specifier} {declarator}").trim_end().to_owned()
+    }
+
+    /// A C enum has the size of an `int`, so the type and its values are declared apart.
+    fn add_enum(&mut self, enumeration: &Enumeration) {
+        let values = enumeration.enumerators.as_deref().unwrap_or_default();
+        let name = self.tags.fresh(&enumeration.name);
+        self.definitions += &format!("\n{}\n", comment(&format!("enum {}", enumeration.name)));
+        if let Some(size @ (1 | 2 | 4 | 8)) = enumeration.size {
+            self.definitions += &format!("typedef {} {name};\n", integer(size, values.iter().any(|one| one.value < 0)));
+        }
+        for one in values {
+            self.definitions +=
+                &format!("#define {} ({})\n", self.tags.fresh(&format!("{name}_{}", one.name)), one.value);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! A class as one flat struct: its vptrs and members, inherited ones too, with padding between them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::identifiers::Identifiers;
+use super::{Draft, comment, integer};
+use crate::model::mirror::{Material, Mirror, Primitive, Storage};
+use crate::model::{Class, Member};
+
+/// One declaration in a struct.
+struct Declaration {
+    bits: Range<u64>,
+    text: String,
+}
+
+impl Draft {
+    pub(super) fn add_struct(&mut self, mirror: &Mirror, index: usize, tables: &BTreeMap<i64, String>) {
+        let (class, tag, mut names) = (&mirror.class, self.defined[index].clone(), Identifiers::default());
+        // The class's own members keep their names, as they hide inherited ones.
+        let mut members: Vec<_> = class.members.iter().zip(&mirror.storage).collect();
+        members.sort_by_key(|(member, _)| member.base.is_some());
+        let mut fields: Vec<_> = members
+            .into_iter()
+            .filter_map(|(member, storage)| self.member(&tag, member, storage, &mut names))
+            .collect();
+
+        for vptr in &class.vptrs {
+            let name = names.fresh(&if vptr.offset == 0 { "vptr".to_owned() } else { format!("vptr_{}", vptr.offset) });
+            let table = tables.get(&(vptr.offset as i64)).map_or("void".to_owned(), |table| format!("struct {table}"));
+            self.checks.push(format!("__builtin_offsetof(struct {tag}, {name}) == {}", vptr.offset));
+            fields.push(Declaration {
+                bits: 8 * vptr.offset..8 * (vptr.offset + vptr.size),
+                text: format!("{table} *{name};"),
+            });
+        }
+        fields.sort_by_key(|field| (field.bits.start, field.bits.end));
+        if fields.is_empty() && class.size.is_none() {
+            return;
+        }
+
+        let mut body = Body { class, names, text: String::new() };
+        body.whole(&fields);
+        let extent =
+            if class.size.is_some() { "" } else { ". Its size and members are unknown: this is only its start" };
+        let aligned = class.align.filter(|_| class.size.is_some()).map(|align| format!(" VT_ALIGNED({align})"));
+        self.definitions += &format!(
+            "\n{}\nstruct {tag} {{\n{}}}{};\n",
+            comment(&(class.name.clone() + extent)),
+            body.text,
+            aligned.unwrap_or_default()
+        );
+        self.checks.extend(class.size.map(|size| format!("sizeof(struct {tag}) == {size}")));
+    }
+
+    /// `None` if its place or its size is unknown.
+    fn member(
+        &mut self,
+        tag: &str,
+        member: &Member,
+        storage: &Storage,
+        names: &mut Identifiers,
+    ) -> Option<Declaration> {
+        let (offset, size) = member.offset.zip(member.size)?;
+        let (name, remark) = (names.fresh(&member.name), comment(&format!("+{offset:#x} {}", member.declaration)));
+        if let Some((first, width)) = member.bit_offset.zip(member.bit_size) {
+            return bitfield(&name, storage, width)
+                .map(|text| Declaration { bits: first..first + width, text: format!("{text}; {remark}") });
+        }
+
+        let declarator: String =
+            [name.clone()].into_iter().chain(storage.bounds.iter().map(|bound| format!("[{bound}]"))).collect();
+        let text = match &storage.material {
+            Material::Primitive(ty) => self.declare(ty, &declarator),
+            Material::Class(index) => format!("struct {} {declarator}", self.defined[*index]),
+            Material::Bytes => format!("unsigned char {name}[{size}]"),
+        };
+        self.checks.push(format!("__builtin_offsetof(struct {tag}, {name}) == {offset}"));
+        Some(Declaration { bits: 8 * offset..8 * (offset + size), text: format!("{text}; {remark}") })
+    }
+}
+
+fn bitfield(name: &str, storage: &Storage, width: u64) -> Option<String> {
+    let ty = match storage.material {
+        Material::Primitive(Primitive::Integer { size, signed }) => integer(size, signed),
+        Material::Primitive(Primitive::Char) => "char",
+        _ => integer(width.div_ceil(8).next_power_of_two(), false),
+    };
+    (1..=64).contains(&width).then(|| format!("{ty} {name} : {width}"))
+}
+
+struct Body<'a> {
+    class: &'a Class,
+    names: Identifiers,
+    text: String,
+}
+
+impl Body<'_> {
+    fn line(&mut self, depth: usize, text: &str) {
+        self.text += &format!("{}{text}\n", "    ".repeat(depth));
+    }
+
+    /// Fields that overlap, as in a union or with `[[no_unique_address]]`, go into an anonymous union.
+    fn whole(&mut self, mut fields: &[Declaration]) {
+        let mut reached = 0;
+        while let [first, ..] = fields {
+            let (cluster, rest) = fields.split_at(sharing_bytes(fields));
+            let start = first.bits.start - first.bits.start % 8;
+            let lanes = lanes(cluster);
+            match &lanes[..] {
+                [only] => self.lane(1, reached, only),
+                _ => {
+                    self.pad(1, reached..start);
+                    self.union(start, &lanes);
+                }
+            }
+            reached = cluster.iter().map(|field| field.bits.end.next_multiple_of(8)).fold(reached, u64::max);
+            fields = rest;
+        }
+        self.pad(1, reached..8 * self.class.size.unwrap_or(0));
+    }
+
+    fn union(&mut self, start: u64, lanes: &[Vec<&Declaration>]) {
+        self.line(1, "union {");
+        for lane in lanes {
+            match lane[..] {
+                [only] if only.bits.start == start && only.bits.end % 8 == 0 => self.line(2, &only.text),
+                _ => {
+                    self.line(2, "struct {");
+                    self.lane(3, start, lane);
+                    self.line(2, "};");
+                }
+            }
+        }
+        self.line(1, "};");
+    }
+
+    /// Fields that follow each other, up to the end of the last one's byte.
+    fn lane(&mut self, depth: usize, mut reached: u64, fields: &[&Declaration]) {
+        for field in fields {
+            self.pad(depth, reached..field.bits.start);
+            self.line(depth, &field.text);
+            reached = field.bits.end;
+        }
+        self.pad(depth, reached..reached.next_multiple_of(8));
+    }
+
+    fn pad(&mut self, depth: usize, Range { start, end }: Range<u64>) {
+        let first_byte = start.next_multiple_of(8).min(end).max(start);
+        let last_byte = (end - end % 8).max(first_byte);
+        self.pad_bits(depth, first_byte - start);
+        if first_byte < last_byte {
+            let is_opaque = self.class.size.is_none()
+                || self
+                    .class
+                    .opaque
+                    .iter()
+                    .any(|run| 8 * run.offset < last_byte && first_byte < 8 * (run.offset + run.size));
+            let name =
+                self.names.fresh(&format!("{}_{:x}", if is_opaque { "unknown" } else { "padding" }, first_byte / 8));
+            self.line(depth, &format!("unsigned char {name}[{}];", (last_byte - first_byte) / 8));
+        }
+        self.pad_bits(depth, end.saturating_sub(last_byte));
+    }
+
+    fn pad_bits(&mut self, depth: usize, bits: u64) {
+        if bits > 0 {
+            self.line(depth, &format!("unsigned char : {bits};"));
+        }
+    }
+}
+
+/// How many of the first fields are joined by the bytes that they share.
+fn sharing_bytes(fields: &[Declaration]) -> usize {
+    let mut end = fields[0].bits.end.next_multiple_of(8);
+    let joins = |field: &&Declaration| {
+        let is_within = field.bits.start < end;
+        end = end.max(field.bits.end.next_multiple_of(8));
+        is_within
+    };
+    1 + fields[1..].iter().take_while(joins).count()
+}
+
+/// Deals fields out to rows in which none overlaps another.
+fn lanes(fields: &[Declaration]) -> Vec<Vec<&Declaration>> {
+    let mut lanes: Vec<Vec<&Declaration>> = Vec::new();
+    // The lanes by the bit at which they end.
+    let mut ends = std::collections::BTreeSet::new();
+    for field in fields {
+        let free = ends.range(..=(field.bits.start, usize::MAX)).next_back().copied();
+        let lane = free.inspect(|free| _ = ends.remove(free)).map_or(lanes.len(), |(_, lane)| lane);
+        lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
+        lanes[lane].push(field);
+        ends.insert((field.bits.end, lane));
+    }
+    lanes
+}

@@ -1,0 +1,44 @@
+//! What an address is to a class: the value of a vptr, a place in a vtable, or the function in a slot.
+
+use crate::model::{Class, Entry, EntryKind, Location, LocationKind, Vtable};
+
+pub fn locate(class: &Class, address: u64) -> Vec<Location> {
+    let own = class.vtable.iter().map(|vtable| (None, vtable));
+    let under_construction = class.construction_vtables.iter().enumerate().map(|(index, vtable)| (Some(index), vtable));
+    own.chain(under_construction).flat_map(|(index, vtable)| in_group(vtable, index, address)).collect()
+}
+
+fn in_group(vtable: &Vtable, construction_vtable: Option<usize>, address: u64) -> Vec<Location> {
+    let distance = vtable.address.and_then(|start| address.checked_sub(start));
+    let is_address_point = vtable.tables.iter().any(|table| Some(table.address_point) == distance);
+    let role = |entry: &Entry| match entry.kind {
+        _ if distance.is_some_and(|at| (entry.offset..entry.offset + vtable.entry_size).contains(&at)) => {
+            (!is_address_point).then_some(LocationKind::Entry)
+        }
+        // A construction vtable only repeats the functions of a base's own.
+        _ if entry.address != Some(address) || construction_vtable.is_some() => None,
+        EntryKind::Typeinfo => Some(LocationKind::Typeinfo),
+        _ => Some(LocationKind::Function),
+    };
+
+    let mut found = Vec::new();
+    for (index, table) in vtable.tables.iter().enumerate() {
+        let location = |kind, entry, slot| Location {
+            address,
+            kind,
+            entry,
+            construction_vtable,
+            vptr_offset: table.vptr_offset.saturating_add_unsigned(vtable.base_offset.unwrap_or(0)),
+            classes: table.classes.clone(),
+            slot,
+        };
+        if Some(table.address_point) == distance {
+            found.push(location(LocationKind::AddressPoint, table.address_point, None));
+        }
+        for entry in vtable.entries_of(index) {
+            let kind = role(entry).filter(|kind| *kind != LocationKind::Typeinfo || index == 0);
+            found.extend(kind.map(|kind| location(kind, entry.offset, entry.slot.as_ref().map(|slot| slot.number))));
+        }
+    }
+    found
+}
