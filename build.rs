@@ -21,7 +21,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_rpmbuild", &["rpmbuild"]),
     ("has_mingw", &["x86_64-w64-mingw32-g++"]),
     ("has_lld_link", &["clang++", "lld-link", "llvm-pdbutil"]),
-    ("has_ld64", &["clang++", "ld64.lld", "dsymutil", "llvm-lipo"]),
+    ("has_ld64", &["clang++", "ld64.lld", "dsymutil", "llvm-lipo", "llvm-dwarfdump", "llvm-strip"]),
 ];
 
 /// A file that lies under some child of a directory, such as one per version.

@@ -2,13 +2,64 @@
 
 use crate::itanium::mangling::{self, Method};
 
-pub use crate::itanium::mangling::symbols::{is_declared_in_source, is_made_by_compiler, is_mangled, is_structor};
-pub use crate::itanium::mangling::{demangle, is_thunk, owner, readable};
+use crate::itanium::mangling::symbols;
+pub use crate::itanium::mangling::symbols::is_structor;
+pub use crate::msvc::mangling::in_full;
+use crate::msvc::mangling::{self as decorated, DecoratedMethod, TableSymbol, is_decorated};
 
-/// The class of a vtable or typeinfo symbol, as `nm` prints it: perhaps with a version or an optimiser's suffix.
+pub fn is_mangled(symbol: &str) -> bool {
+    symbols::is_mangled(symbol) || is_decorated(symbol)
+}
+
+/// A table, type information or a thunk.
+pub fn is_made_by_compiler(symbol: &str) -> bool {
+    symbols::is_made_by_compiler(symbol) || decorated::is_made_by_compiler(symbol)
+}
+
+pub fn is_declared_in_source(symbol: &str) -> bool {
+    symbols::is_declared_in_source(symbol) && !decorated::is_made_by_compiler(symbol)
+}
+
+pub fn is_thunk(symbol: &str) -> bool {
+    mangling::is_thunk(symbol) || decorated::is_thunk(symbol)
+}
+
+/// The readable form of a symbol, or `None` if it is not a C++ name that we can read.
+pub fn demangle(symbol: &str) -> Option<String> {
+    mangling::demangle(symbol).or_else(|| decorated::demangle(symbol))
+}
+
+/// The readable form of a symbol, or the symbol itself.
+pub fn readable(symbol: &str) -> String {
+    demangle(symbol).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// The class or namespace of a symbol.
+pub fn owner(symbol: &str) -> Option<String> {
+    match is_decorated(symbol) {
+        true => class_of_table(symbol).or_else(|| Some(DecoratedMethod::parse(symbol)?.class)),
+        false => mangling::owner(symbol),
+    }
+}
+
+/// The mangled class of a table or of type information.
+pub fn table_type(symbol: &str) -> Option<&str> {
+    mangling::table_type(symbol).or_else(|| Some(TableSymbol::parse(symbol)?.class))
+}
+
+/// The class of such a symbol, as `nm` prints it: perhaps with a version or an optimiser's suffix.
 pub fn class_of_table(symbol: &str) -> Option<String> {
-    let mangled = mangling::table_type(symbol)?;
-    Some(mangling::type_name(mangled.split(['@', '.']).next().unwrap_or(mangled)))
+    let mangled = table_type(symbol)?;
+    Some(match is_decorated(symbol) {
+        true => decorated::class_name(mangled),
+        false => mangling::type_name(mangled.split(['@', '.']).next().unwrap_or(mangled)),
+    })
+}
+
+/// Texts of which each symbol that names a class with this identifier holds one.
+pub fn mentions(stem: &str) -> Vec<String> {
+    let decorated = ['@', '$', '0', '1', 'U', 'V', '7'].map(|before| format!("{before}{stem}@"));
+    mangling::mentions(stem).into_iter().chain(decorated).collect()
 }
 
 /// A typeinfo object, or the name in one.
@@ -17,12 +68,15 @@ pub fn is_typeinfo(symbol: &str) -> bool {
 }
 
 pub fn is_destructor(symbol: &str) -> bool {
-    Method::parse(symbol).is_some_and(|method| method.destructor.is_some())
+    symbol.starts_with("??1") || Method::parse(symbol).is_some_and(|method| method.destructor.is_some())
 }
 
 /// The other symbols of the same constructor or destructor: for a complete object, and for a base.
 pub fn variants(symbol: &str) -> Vec<String> {
     let mut twins = Vec::new();
+    if is_decorated(symbol) {
+        return twins;
+    }
     for (own, other) in [("C1", "C2"), ("C2", "C1"), ("D1", "D2"), ("D2", "D1")] {
         twins.extend(symbol.match_indices(own).map(|(at, _)| [&symbol[..at], other, &symbol[at + 2..]].concat()));
     }
@@ -34,7 +88,8 @@ pub fn variants(symbol: &str) -> Vec<String> {
 /// The names in a symbol, without demangling it. A number that is no length may add a false one.
 pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
     let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();
-    std::iter::from_fn(move || {
+    let of_microsoft = is_decorated(symbol).then(|| decorated::identifiers(symbol)).into_iter().flatten();
+    of_microsoft.chain(std::iter::from_fn(move || {
         loop {
             let start = rest.find(|c: char| c.is_ascii_digit())?;
             let after = rest[start..].trim_start_matches(|c: char| c.is_ascii_digit());
@@ -47,7 +102,7 @@ pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
                 return identifier;
             }
         }
-    })
+    }))
 }
 
 /// The two layouts of libstdc++'s `std::string`, by the value of `_GLIBCXX_USE_CXX11_ABI`.

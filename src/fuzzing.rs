@@ -13,6 +13,7 @@ use crate::formats::{config, snapshot};
 use crate::itanium::mangling;
 use crate::loader::Input;
 use crate::model::surface::Surface;
+use crate::msvc::mangling as msvc_mangling;
 use crate::names;
 use crate::program::{Options, Program};
 use crate::query::Query;
@@ -74,8 +75,11 @@ pub fn inspection(bytes: &[u8]) {
         };
         html::page(&mut sink(), &page).unwrap();
         let (mirrors, enums) = (inspector.mirrors(&found), binary.select_enums("*", Shown::All));
-        c::header(&mut sink(), &c::CHeader { file: PATH, machine: "", word: 8, mirrors: &mirrors, enums: &enums })
-            .unwrap();
+        c::header(
+            &mut sink(),
+            &c::CHeader { file: PATH, machine: "", word: 8, has_whole_units: true, mirrors: &mirrors, enums: &enums },
+        )
+        .unwrap();
         text::classes(&mut sink(), classes.into_iter(), &enums, &SCREEN).unwrap();
         _ = (binary.select("Typedef", Shown::All), crate::surface::variants(binary));
         let surface = crate::surface::whole(binary);
@@ -97,6 +101,12 @@ pub fn names(bytes: &[u8]) {
         _ = (mangling::base_under_construction(&name), mangling::construction_offset(&name, "1D"));
         let canonical = mangling::spelled_out(&name);
         _ = (mangling::enclosing_types(&name, "A", "f"), names::stem(&canonical), names::is_standard_library(&name));
+        _ = (
+            crate::demangle::readable(&name),
+            crate::demangle::owner(&name),
+            crate::demangle::is_made_by_compiler(&name),
+        );
+        _ = (msvc_mangling::DecoratedMethod::parse(&name), msvc_mangling::class_name(&name));
         _ = Query::parse(&name).fit(&canonical);
     });
 }

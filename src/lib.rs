@@ -1,4 +1,4 @@
-//! Shows the class layouts and vtables that a C++ compiler built into an ELF file.
+//! Shows the class layouts and vtables that a C++ compiler built into a binary: ELF, PE with its PDB, or Mach-O.
 //!
 //! [`Binary::open`] reads a file, and never runs it. [`Binary::class`] gives a [`Class`]: the complete
 //! object, with every base, member and vptr at its offset. What the file does not tell is `None`.
@@ -40,8 +40,10 @@ mod itanium;
 mod limits;
 mod loader;
 mod model;
+mod msvc;
 mod names;
 mod packages;
+mod pdb;
 mod program;
 mod prose;
 mod query;

@@ -170,3 +170,12 @@ pub const XZ_KILOBYTES: u32 = 256 << 10;
 /// One download from a debuginfod server, unless its variables say otherwise.
 pub const DOWNLOAD_BYTES: u64 = 16 << 30;
 pub const DOWNLOAD_SECONDS: u64 = 1800;
+
+/// Bytes in a decorated name of Microsoft's ABI, whose compiler hashes a longer one.
+pub const DECORATED_BYTES: usize = 4096;
+
+/// The most that such a name may be able to grow to, going by its back-references, for it to be demangled.
+pub const DECORATED_GROWTH_BYTES: f64 = (16 << 20) as f64;
+
+/// Slots in the tables of all the bases through which one vftable is built up.
+pub const SLOT_STEPS: usize = 1 << 22;

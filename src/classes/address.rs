@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::Catalog;
 use super::catalog::{Candidate, Found, Origin};
+use crate::demangle::readable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::itanium::mangling;
 use crate::itanium::scanner::{Group, Table};
@@ -16,7 +17,7 @@ impl Catalog {
         let image = &self.program.own().image;
         match image.symbol_around(Address(address)) {
             Some((symbol, distance @ 1..)) if symbol.kind == SymbolKind::Function => {
-                let name = mangling::readable(symbol.plain_name());
+                let name = readable(symbol.plain_name());
                 self.program.diagnostics().hint(format!("{address:#x} lies {distance} bytes into {name}"));
                 address - distance as u64
             }
@@ -33,11 +34,13 @@ impl Catalog {
             origin: Origin::Table(id),
         });
 
+        let candidates = candidates.chain(self.decorated_near(Address(address))).collect();
+
         let with_role = |found: Found| {
             let role = locate(&self.describe_or_warn(&found)?, address).iter().map(|location| location.kind).min()?;
             Some((role, found))
         };
-        let located: Vec<_> = self.decode(candidates.collect()).into_par_iter().filter_map(with_role).collect();
+        let located: Vec<_> = self.decode(candidates).into_par_iter().filter_map(with_role).collect();
         // The address point of a table without slots is also the start of the next group.
         let best = located.iter().map(|(role, _)| *role).min().ok_or_else(|| self.nothing_at(address))?;
         Ok(located.into_iter().filter(|(role, _)| *role == best).map(|(_, found)| found).collect())
@@ -58,7 +61,7 @@ impl Catalog {
         let image = &self.program.own().image;
         let advice = match image.symbol_around(Address(address)) {
             _ if image.kind == ImageKind::Object => "an object file has no addresses; ask the linked file".to_owned(),
-            Some((symbol, _)) => format!("it belongs to {}", mangling::readable(symbol.plain_name())),
+            Some((symbol, _)) => format!("it belongs to {}", readable(symbol.plain_name())),
             None if image.bytes_at(Address(address)).is_empty() => {
                 "it is outside the file; from an address in a process, subtract where the file was loaded".to_owned()
             }

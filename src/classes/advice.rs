@@ -2,29 +2,40 @@
 
 use std::sync::Arc;
 
+use super::{Catalog, Found};
 use crate::error::{Damage, Parsed};
-use crate::itanium::layout::{ClassDef, Field, FieldType, LastMember, NoOrder, smaller_order};
+use crate::itanium::layout::{ClassDef, Field, FieldType, LastMember, NoOrder, SmallerOrder, smaller_order};
 use crate::limits;
 use crate::model::{ClassKind, Reorder};
+use crate::msvc::layout::smaller_order as smaller_microsoft_order;
 use crate::names;
 
-/// A smaller order, or why there is none.
-pub fn reorder(class: &Arc<ClassDef>) -> Parsed<Result<Reorder, String>> {
-    let order = match smaller_order(class, last_member(class)?) {
-        Ok(order) => order,
-        Err(refusal) => return Ok(Err(reason(class, refusal))),
-    };
-    let mut advice = Reorder { size: order.size, members: Vec::new(), declarations: Vec::new() };
-    order.fields.into_iter().try_for_each(|index| declare(&mut advice, class, index, 0, Naming::Direct))?;
-    Ok(Ok(advice))
-}
+impl Catalog {
+    /// A smaller order, or why there is none.
+    pub(super) fn reorder(&self, class: &Arc<ClassDef>) -> Parsed<Result<Reorder, String>> {
+        let order = match self.smaller_order(class, last_member(class)?) {
+            Ok(order) => order,
+            Err(refusal) => return Ok(Err(reason(class, refusal))),
+        };
+        let mut advice = Reorder { size: order.size, members: Vec::new(), declarations: Vec::new() };
+        order.fields.into_iter().try_for_each(|index| declare(&mut advice, class, index, 0, Naming::Direct))?;
+        Ok(Ok(advice))
+    }
 
-/// The bytes that a smaller order saves.
-pub fn saving(class: &Arc<ClassDef>) -> u64 {
-    // Names are spelled only for a class that has such an order at all.
-    let order = smaller_order(class, LastMember::Movable).ok();
-    let order = order.and_then(|_| smaller_order(class, last_member(class).ok()?).ok());
-    order.and_then(|order| class.size?.checked_sub(order.size)).unwrap_or(0)
+    /// The bytes that a smaller order of its members saves.
+    pub fn saving(&self, Found { class, .. }: &Found) -> u64 {
+        // Names are spelled only for a class that has such an order at all.
+        let order = self.smaller_order(class, LastMember::Movable).ok();
+        let order = order.and_then(|_| self.smaller_order(class, last_member(class).ok()?).ok());
+        order.and_then(|order| class.size?.checked_sub(order.size)).unwrap_or(0)
+    }
+
+    fn smaller_order(&self, class: &Arc<ClassDef>, last: LastMember) -> Result<SmallerOrder, NoOrder> {
+        match self.program.own().microsoft() {
+            Some(tables) => smaller_microsoft_order(class, tables.layout(class).as_deref(), last),
+            None => smaller_order(class, last),
+        }
+    }
 }
 
 fn reason(class: &ClassDef, refusal: NoOrder) -> String {
@@ -39,6 +50,9 @@ fn reason(class: &ClassDef, refusal: NoOrder) -> String {
         NoOrder::MarkedPlace => "an array of no length marks a place among its members".to_owned(),
         NoOrder::Irregular => {
             "the usual rules do not give its layout, as with unnamed bitfields or [[no_unique_address]]".to_owned()
+        }
+        NoOrder::Unrecorded => {
+            "its layout rests on what a PDB does not record, such as alignas or an anonymous union".to_owned()
         }
         NoOrder::FalseSharing(index) => {
             format!("a smaller one would put other members on the cache line of {}", class.fields[index].name)

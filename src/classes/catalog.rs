@@ -41,6 +41,8 @@ pub enum Origin {
     Definition(ClassId),
     Table(TableId),
     Typeinfo(Address),
+    /// A position among the classes that have tables or RTTI of Microsoft's ABI.
+    Decorated(usize),
 }
 
 /// A name, before the class behind it is decoded.
@@ -65,6 +67,7 @@ impl Catalog {
     pub fn candidates(&self, stem: Option<&str>, shown: Shown) -> Vec<Candidate> {
         let (defined, mut undefined) =
             rayon::join(|| self.defined_candidates(stem, shown), || self.table_candidates(stem));
+        undefined.extend(self.decorated_candidates(stem));
         undefined.retain(|candidate| shown > Shown::Own || !names::is_standard_library(&candidate.name));
         defined.into_iter().chain(undefined).collect()
     }
@@ -80,7 +83,7 @@ impl Catalog {
             let name = debug.class_name(class)?;
             let is_hidden = shown < Shown::All
                 && !definition.may_be_dynamic
-                && (names::is_unnamed(&name) || debug.is_lambda(class))
+                && (names::is_unnamed(&name) || names::is_made_for_rtti(&name) || debug.is_lambda(class))
                 || shown == Shown::Own && names::is_standard_library(&name);
             Ok((!is_hidden).then_some(Candidate { name, origin: Origin::Definition(class) }))
         };
@@ -151,6 +154,7 @@ impl Catalog {
         let defined_names: FxHashSet<_> = defined.iter().map(|candidate| &*candidate.name).collect();
         let is_left = |candidate: &&Candidate| match candidate.origin {
             Origin::Table(table) => !paired.contains(&table),
+            Origin::Decorated(_) => true,
             _ => !defined_names.contains(&*candidate.name),
         };
         found.par_extend(undefined.into_par_iter().filter(is_left).filter_map(decode_one));
@@ -169,6 +173,10 @@ impl Catalog {
         match candidate.origin {
             Origin::Definition(class) => self.found(class).map(Some),
             Origin::Table(table) => self.found_by_table(table, &candidate.name).map(Some),
+            Origin::Decorated(position) => {
+                let tables = self.program.own().microsoft().ok_or("it is not of Microsoft's ABI")?;
+                self.found_by_decorated(&tables.directory.classes()[position].0).map(Some)
+            }
             Origin::Typeinfo(_) if self.defines_template_of(&candidate.name) => Ok(None),
             Origin::Typeinfo(address) => {
                 let class = self.program.resolver.described(&TypeinfoRef::Here(address), Sources::Any)?;
@@ -222,6 +230,8 @@ impl Catalog {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Fingerprint<'a> {
     size: Option<u64>,
+    /// Of a class without a definition, under Microsoft's ABI.
+    decorated: Option<&'a str>,
     bases: Vec<(&'a str, Option<i64>)>,
     fields: Vec<(&'a str, u64, Option<u64>)>,
     types: &'a [String],
@@ -234,6 +244,11 @@ impl<'a> Fingerprint<'a> {
         let methods = class.methods.iter().zip(details.into_iter().flat_map(|details| &details.methods));
         Self {
             size: class.size,
+            decorated: class
+                .microsoft
+                .as_ref()
+                .filter(|_| class.size.is_none())
+                .and_then(|facts| facts.decorated.as_deref()),
             bases: class.bases.iter().map(|base| (&*base.class.name, base.offset())).collect(),
             fields: class
                 .fields

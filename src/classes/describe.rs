@@ -5,22 +5,11 @@ use rustc_hash::FxHashMap;
 use super::Catalog;
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
+use super::placed::{PlacedObject, VptrPlace};
 use crate::error::{Error, Parsed, Result};
 use crate::itanium::layout::Object;
-use crate::itanium::vtable::{Split, computed_vtable};
-use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Provenance, Vptr, Vtable, VttEntry};
-
-/// A class with its virtual bases placed: as its vtable says, or else by the ABI's rules.
-pub enum PlacedObject {
-    Read(Split),
-    Computed(Object),
-}
-
-struct VptrPlace {
-    offset: u64,
-    /// The innermost subobject that is known to hold it.
-    holder: usize,
-}
+use crate::itanium::vtable::{ClassSource, computed_vtable};
+use crate::model::{Abi, Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable, VttEntry};
 
 /// The tables of a class: those in the file, or else the vtable that the ABI prescribes.
 #[derive(Default)]
@@ -46,37 +35,6 @@ impl ClassTables {
     }
 }
 
-impl PlacedObject {
-    pub fn object(&self) -> &Object {
-        match self {
-            Self::Read(split) => &split.object,
-            Self::Computed(object) => object,
-        }
-    }
-
-    /// By offset.
-    fn vptrs(&self) -> Vec<VptrPlace> {
-        let object = self.object();
-        let mut owners: Vec<_> = match self {
-            Self::Read(split) => split.vptrs().map(|(offset, owner)| (Some(offset), owner)).collect(),
-            Self::Computed(_) => Vec::new(),
-        };
-        owners.extend(object.table_owners().into_iter().map(|owner| (object.subobjects[owner].offset, Some(owner))));
-
-        let innermost = |offset, owner| {
-            object.primary_chain(owner).take_while(|link| object.subobjects[*link].offset == Some(offset)).last()
-        };
-        let locate = |(offset, owner): (Option<i64>, Option<usize>)| {
-            let holder = owner.and_then(|owner| innermost(offset?, owner)).unwrap_or(0);
-            Some(VptrPlace { offset: u64::try_from(offset?).ok()?, holder })
-        };
-        let mut vptrs: Vec<_> = owners.into_iter().filter_map(locate).collect();
-        vptrs.sort_by_key(|place| place.offset);
-        vptrs.dedup_by_key(|place| place.offset);
-        vptrs
-    }
-}
-
 /// The model leaves the object itself out of its list of bases.
 fn base_index(subobject: usize) -> Option<usize> {
     subobject.checked_sub(1)
@@ -99,22 +57,22 @@ impl Catalog {
         self.summary(found).map_err(|damage| self.warn_of(&found.class.name, &damage)).ok()
     }
 
-    pub fn place(&self, found: &Found) -> Parsed<PlacedObject> {
-        let Some(table) = found.table.map(|id| self.program.directory().table(id)) else {
-            let mut object = Object::new(&found.class)?;
-            object.compute_offsets();
-            return Ok(PlacedObject::Computed(object));
-        };
-        self.program.tables().split_complete(table, &found.class).map(PlacedObject::Read)
-    }
-
     fn summary(&self, found: &Found) -> Parsed<ClassSummary> {
         let (class, image, placed) = (&found.class, &self.program.own().image, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
-        let gaps = gaps::gaps(object, &gaps::leaves(object)?, vptrs.iter().map(|place| place.offset));
+        let gaps = gaps::gaps(object, &gaps::leaves(object)?, &placed.hidden_fields(&vptrs));
         let group = found.table.map(|id| self.program.directory().table(id).group);
-        let (vptr_count, slot_count) = match &placed {
-            PlacedObject::Read(split) if split.vptrs().next().is_some() => {
+        let vftable = placed.microsoft().and_then(|placed| placed.vfptrs.iter().find_map(|vfptr| vfptr.table));
+        let (symbol, address) = match vftable {
+            Some(table) => (table.symbol, Some(table.address)),
+            None => (group.and_then(|group| group.symbol), group.map(|group| group.start)),
+        };
+        let (vptr_count, slot_count) = match (&placed, self.program.own().microsoft()) {
+            (PlacedObject::Microsoft(placed), Some(tables)) => {
+                let slots = tables.slot_count(placed, &|name| self.program.resolver.named(name))?;
+                (slots.map(|_| vptrs.len()), slots)
+            }
+            (PlacedObject::Read(split), _) if split.vptrs().next().is_some() => {
                 (Some(vptrs.len()), Some(self.program.tables().primary_slot_count(split)))
             }
             _ => (class.is_defined.then(|| object.table_owners().len()), class.slot_count()),
@@ -124,13 +82,13 @@ impl Catalog {
             kind: class.kind,
             evidence: class.knowledge,
             size: class.size,
-            align: class.alignment.map(|alignment| alignment.whole),
+            align: placed.align(),
             padding_bytes: (class.size.is_some() && gaps.opaque.is_empty())
                 .then(|| gaps.padding.iter().map(|run| run.size).sum()),
             vptr_count,
             slot_count,
-            vtable_symbol: group.and_then(|group| group.symbol).map(|id| image.symbol(id).plain_name().to_owned()),
-            vtable_address: group.and_then(|group| image.shown_address(group.start)),
+            vtable_symbol: symbol.map(|id| image.symbol(id).plain_name().to_owned()),
+            vtable_address: address.and_then(|address| image.shown_address(address)),
             saving: None,
         })
     }
@@ -138,32 +96,35 @@ impl Catalog {
     fn build(&self, found: &Found) -> Parsed<Class> {
         let (class, placed) = (&found.class, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
-        let ((leaves, anonymous), sizes) = (gaps::leaves_and_groups(object)?, object.data_sizes());
-        let gaps = gaps::gaps(object, &leaves, vptrs.iter().map(|place| place.offset));
+        let ((leaves, anonymous), figures) = (gaps::leaves_and_groups(object)?, self.figures(&placed));
+        let gaps = gaps::gaps(object, &leaves, &placed.hidden_fields(&vptrs));
         let tables = self.class_tables(found, &placed)?;
         if self.program.resolver.follows_libraries() {
             self.hint_at_undefined_parts(object, &leaves);
         }
 
-        let is_sized = sizes.as_base[0].is_some();
+        let microsoft = placed.microsoft();
         Ok(Class {
             name: class.name.to_string(),
+            abi: if microsoft.is_some() { Abi::Msvc } else { Abi::Itanium },
             kind: class.kind,
             evidence: class.knowledge,
             source: class.source().cloned(),
             size: class.size,
-            align: class.alignment.map(|alignment| alignment.whole),
-            align_source: align_source(object),
-            data_size: sizes.whole,
-            base_size: sizes.as_base[0],
-            data_size_source: is_sized.then_some(sizes.source),
-            pod: (class.knowledge == Knowledge::Dwarf).then(|| class.pod.is_likely()),
-            packed: class.alignment.is_some_and(|alignment| alignment.is_packed),
-            bases: (1..object.subobjects.len()).map(|index| base(object, index, sizes.as_base[index])).collect(),
+            align: placed.align(),
+            align_source: figures.align_source,
+            data_size: figures.data_size,
+            base_size: figures.as_base[0],
+            data_size_source: figures.size_source,
+            pod: (class.knowledge == Knowledge::Dwarf && microsoft.is_none()).then(|| class.pod.is_likely()),
+            packed: figures.is_packed,
+            bases: (1..object.subobjects.len()).map(|index| base(object, index, figures.as_base[index])).collect(),
             members: leaves.iter().map(|leaf| member(object, leaf)).collect::<Parsed<_>>()?,
             anonymous,
             static_members: self.static_members(object)?,
             vptrs: tables.vptrs(&vptrs, class.word),
+            vbptrs: microsoft.map(|placed| placed.vbptrs.clone()),
+            vtordisps: microsoft.map(|placed| placed.vtordisps.clone()),
             padding: gaps.padding,
             opaque: gaps.opaque,
             vtable: tables.read,
@@ -175,6 +136,12 @@ impl Catalog {
     }
 
     fn class_tables(&self, found: &Found, placed: &PlacedObject) -> Parsed<ClassTables> {
+        if let Some((tables, placed)) = self.program.own().microsoft().zip(placed.microsoft()) {
+            return Ok(match tables.vtable(placed, &|name| self.program.resolver.named(name))? {
+                Some(read) if read.address.is_some() => ClassTables { read: Some(read), ..ClassTables::default() },
+                computed => ClassTables { computed, ..ClassTables::default() },
+            });
+        }
         let (PlacedObject::Read(split), Some(id)) = (placed, found.table) else {
             return Ok(ClassTables {
                 computed: computed_vtable(placed.object(), &self.program.resolver)?,
@@ -197,20 +164,17 @@ impl Catalog {
             ));
         } else if !class.has_known_bases {
             let advice = if class.knowledge == Knowledge::Symbols {
-                "the file was built with -fno-rtti"
+                if class.microsoft.is_some() {
+                    "the file was built with /GR-"
+                } else {
+                    "the file was built with -fno-rtti"
+                }
             } else {
                 "give the folder that holds its libraries with --sysroot"
             };
             self.program.diagnostics().hint(format!("some bases are unknown: {advice}"));
         }
     }
-}
-
-fn align_source(object: &Object) -> Option<Provenance> {
-    Some(match object.class().alignment?.source {
-        Provenance::Computed if !object.has_regular_virtual_bases() => Provenance::Inferred,
-        source => source,
-    })
 }
 
 fn direct_bases(object: &Object, index: usize) -> Vec<usize> {

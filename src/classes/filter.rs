@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wildmatch::WildMatch;
 
+use super::Catalog;
 use super::catalog::{Found, Shown};
-use super::{Catalog, advice};
 use crate::itanium::layout::ClassDef;
 use crate::query::Query;
 
@@ -23,11 +23,6 @@ pub struct Filter {
 }
 
 impl Catalog {
-    /// The bytes that a smaller order of its members saves.
-    pub fn saving(&self, found: &Found) -> u64 {
-        advice::saving(&found.class)
-    }
-
     /// A class does not pass by a figure that is unknown.
     pub fn filtered(&self, mut classes: Vec<Found>, filter: &Filter) -> Vec<Found> {
         classes.retain(|found| found.class.size >= filter.min_size);

@@ -102,12 +102,15 @@ impl Occupied {
     }
 }
 
-pub fn gaps(object: &Object, leaves: &[Leaf], vptrs: impl Iterator<Item = u64>) -> Gaps {
+/// `hidden` has the vptrs, and whatever else the compiler added.
+pub fn gaps(object: &Object, leaves: &[Leaf], hidden: &[Span]) -> Gaps {
     let class = object.class();
     let Some(size) = class.size else { return Gaps::default() };
 
-    let mut occupied: Vec<_> =
-        vptrs.map(|start| Occupied { start, usage: Use::Vptr, end: start + class.word }).collect();
+    let mut occupied: Vec<_> = hidden
+        .iter()
+        .map(|span| Occupied { start: span.offset, usage: Use::Vptr, end: span.offset + span.size })
+        .collect();
     occupied.extend(leaves.iter().filter_map(Occupied::by_member));
     let undefined = object.subobjects.iter().filter(|part| part.class.knowledge != Knowledge::Dwarf);
     occupied.extend(undefined.filter_map(|part| u64::try_from(part.offset?).ok()).map(Occupied::unknown_from));
@@ -160,12 +163,13 @@ mod tests {
 
     #[test]
     fn bytes_are_padding_only_once_every_base_is_placed() {
+        let vptr = |offset| Span { offset, size: 8 };
         let mut object = Object::new(&with_virtual_base()).unwrap();
-        let unplaced = gaps(&object, &leaves(&object).unwrap(), [0].into_iter());
+        let unplaced = gaps(&object, &leaves(&object).unwrap(), &[0].map(vptr));
         assert_eq!((offsets(&unplaced.padding), offsets(&unplaced.opaque)), (vec![], vec![(12, 32)]));
 
         object.compute_offsets();
-        let placed = gaps(&object, &leaves(&object).unwrap(), [0, 16].into_iter());
+        let placed = gaps(&object, &leaves(&object).unwrap(), &[0, 16].map(vptr));
         assert_eq!((offsets(&placed.padding), offsets(&placed.opaque)), (vec![(12, 16), (28, 32)], vec![]));
     }
 }

@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::catalog::{Found, Shown};
-use super::{Catalog, advice, gaps};
+use super::{Catalog, gaps};
 use crate::definitions::ClassId;
 use crate::diagnostics::lock;
 use crate::error::Parsed;
 use crate::itanium::layout::{ClassDef, Object};
 use crate::itanium::scanner::TableId;
 use crate::loader::Architecture;
-use crate::model::{Class, ConstructionStep, Descendants, Expansion, Inspection, Knowledge};
+use crate::model::{Abi, Class, ConstructionStep, Descendants, Expansion, Inspection, Knowledge};
 use crate::views::casts::{VirtualBit, casts};
 use crate::views::{
     address::locate, calls::call, construction::construction, descendants::descendants, inherited::name_slots,
@@ -96,14 +96,17 @@ impl<'a> Inspector<'a> {
 
     fn add_views(&self, found: &Found, class: Class) -> Parsed<Inspection> {
         let (views, mut budget) = (self.views, limits::EXPANDED_MEMBERS);
-        let advice = views.reorder.then(|| advice::reorder(&found.class)).transpose()?;
+        let advice = views.reorder.then(|| self.binary.reorder(&found.class)).transpose()?;
         let below = (views.derived || views.call.is_some()).then(|| self.descendants(found, &class));
         let expand = views.expand.map(|own| if names::is_standard_library(&class.name) { Expand::All } else { own });
+        let is_itanium = class.abi == Abi::Itanium;
+        if views.construction && !is_itanium {
+            self.binary.program.diagnostics().hint("--construction does not apply to Microsoft's ABI, which has no construction vtables and no VTT: see the vtordisps");
+        }
+        let virtual_bit = virtual_bit(self.binary.program.own().image.machine.architecture).filter(|_| is_itanium);
         Ok(Inspection {
-            casts: views
-                .casts
-                .then(|| casts(&class, virtual_bit(self.binary.program.own().image.machine.architecture))),
-            construction: views.construction.then(|| self.construction(found, &class)).transpose()?,
+            casts: views.casts.then(|| casts(&class, virtual_bit)),
+            construction: (views.construction && is_itanium).then(|| self.construction(found, &class)).transpose()?,
             no_reorder_because: advice.clone().and_then(Result::err),
             reorder: advice.map(Result::ok),
             at: views.at.map(|offset| self.at(found, &class, offset)).transpose()?,

@@ -8,9 +8,11 @@ mod enums;
 mod filter;
 mod gaps;
 mod inspector;
+mod microsoft;
 mod mirror;
 mod occupancy;
 mod pairing;
+mod placed;
 mod select;
 mod statics;
 

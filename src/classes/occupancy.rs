@@ -42,6 +42,18 @@ impl Search<'_> {
             let span = Span { offset: vptr.offset, size: vptr.size };
             self.note(spot, OccupancyKind::Vptr, span, class.name_of(vptr.base));
         }
+        for vbptr in class.vbptrs() {
+            self.note(
+                spot,
+                OccupancyKind::Vbptr,
+                Span { offset: vbptr.offset, size: vbptr.size },
+                class.name_of(vbptr.base),
+            );
+        }
+        class
+            .vtordisps()
+            .iter()
+            .for_each(|vtordisp| self.note(spot, OccupancyKind::Vtordisp, vtordisp.span(), &class.name));
 
         let placed = self.inspector.binary.place(found)?;
         let leaves = gaps::leaves(placed.object())?;

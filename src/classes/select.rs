@@ -9,6 +9,7 @@ use super::catalog::{Candidate, Decoded, Found, Origin, Shown};
 use crate::definitions::{ClassId, TypeId};
 use crate::error::{Error, ErrorKind, Parsed, Result};
 use crate::limits;
+use crate::loader::Platform;
 use crate::names::{self, printable};
 use crate::query::{self, Fit, Query};
 
@@ -244,13 +245,16 @@ impl Catalog {
         }
     }
 
-    fn why_no_classes(&self) -> &'static str {
-        match self.program.debug_info() {
-            Some(_) => "its debug information describes no class, as with -g1 or -gline-tables-only; rebuild with -g",
-            None => {
-                "it has no debug information, no vtable symbols and no RTTI; rebuild with -g, or give its debug file"
+    fn why_no_classes(&self) -> String {
+        let advice = match self.program.own().image.machine.platform {
+            _ if self.program.debug_info().is_some() => {
+                return "its debug information describes no class, as with -g1 or -gline-tables-only; rebuild with -g"
+                    .into();
             }
-        }
+            Platform::SystemV => "rebuild with -g, or give its debug file".to_owned(),
+            _ => self.program.way_to_debug_info(),
+        };
+        format!("it has no debug information, no vtable symbols and no RTTI; {advice}")
     }
 }
 

@@ -10,7 +10,7 @@ use crate::itanium::layout::{ClassDef, Object};
 use crate::itanium::mangling;
 use crate::loader::{SymbolId, SymbolKind};
 use crate::model::StaticMember;
-use crate::names;
+use crate::{demangle, names};
 
 /// The symbols of nested variables, by their last identifier and the one before.
 #[derive(Default)]
@@ -50,17 +50,19 @@ impl Catalog {
             {
                 if let Some(nested) = symbol.plain_name().strip_prefix("_ZN").and_then(|rest| rest.strip_suffix('E')) {
                     by_ending.entry(ending(nested.trim_end_matches("B5cxx11")).to_owned()).or_default().push(id);
+                } else if let Some((member, _)) = symbol.name.strip_prefix('?').and_then(|rest| rest.split_once('@')) {
+                    by_ending.entry(ending(member).to_owned()).or_default().push(id);
                 }
             }
             by_ending
         });
-        let (wanted, mentions) = (format!("{class}::{member}"), mangling::mentions(names::stem(class)));
+        let (wanted, mentions) = (format!("{class}::{member}"), demangle::mentions(names::stem(class)));
         let symbols = by_ending.get(ending(member))?.iter().map(|id| image.symbol(*id));
         let likely = symbols.filter(|symbol| {
             symbol.name.contains(member) && mentions.iter().any(|mention| symbol.name.contains(mention))
         });
         let mut named = likely.filter(|symbol| {
-            mangling::demangle(symbol.plain_name()).is_some_and(|name| mangling::spelled_out(&name) == wanted)
+            demangle::demangle(symbol.plain_name()).is_some_and(|name| mangling::spelled_out(&name) == wanted)
         });
         let address = named.next()?.address?;
         // Classes in two anonymous namespaces have the same symbols.

@@ -18,7 +18,7 @@ Examples:
   vtinspect diff old.so new.so          Find the ABI breaks
   vtinspect check libgeo.so             Hold it to vtinspect.toml";
 
-/// Shows the class layouts and vtables that a C++ compiler built into an ELF file, and checks their ABI
+/// Shows the class layouts and vtables that a C++ compiler built into a binary, and checks their ABI
 #[derive(Parser)]
 #[command(name = "vtinspect", version, before_help = EXAMPLES, max_term_width = 100)]
 #[command(subcommand_negates_reqs = true, arg_required_else_help = true, disable_help_subcommand = true)]
@@ -79,15 +79,18 @@ pub struct Common {
     /// Look for needed libraries and debug files under DIR in place of /
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = READING)]
     pub sysroot: Option<PathBuf>,
-    /// The binary's debug file, a dwz or .dwp file, or a library to take types from; repeats
+    /// The binary's debug file, PDB or dSYM, a dwz or .dwp file, or a library to take types from; repeats
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = READING)]
     pub debug_file: Vec<PathBuf>,
-    /// Search DIR like /usr/lib/debug; repeats
+    /// Search DIR like /usr/lib/debug or a symbol store; repeats
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = READING)]
     pub debug_dir: Vec<PathBuf>,
     /// Ask the servers in DEBUGINFOD_URLS; without this nothing touches the network
     #[arg(long, global = true, help_heading = READING)]
     pub debuginfod: bool,
+    /// The slice of a universal Mach-O file, such as arm64 or x86_64
+    #[arg(long, global = true, value_name = "NAME", help_heading = READING)]
+    pub arch: Option<String>,
     /// Use N threads [default: one for each core, up to 8]
     #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), help_heading = READING)]
     pub jobs: Option<u8>,
@@ -151,6 +154,7 @@ impl Common {
             debug_files: self.debug_file.clone(),
             debug_dirs: self.debug_dir.clone(),
             debuginfod: self.debuginfod,
+            arch: self.arch.clone(),
             ..Options::default()
         }
     }

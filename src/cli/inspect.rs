@@ -23,7 +23,7 @@ use crate::report::{Detail, Radix, TextOptions, c, dot, html, json, text};
 
 #[derive(Args)]
 pub struct InspectArgs {
-    /// An ELF executable, shared library, object file or archive
+    /// A program or library in ELF, PE or Mach-O; a PDB; an object file or archive
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
     /// A class: its name, qualified or not; a template; a typedef; a _ZTV symbol; or a glob like 'geo::*'. Or an enum, or the address in a vptr or of a virtual function
@@ -227,8 +227,14 @@ fn file_name(file: &Path) -> String {
 
 fn write_header(chosen: &ChosenClasses, file: &Path, common: &Common) -> Result<()> {
     let (mirrors, (machine, word)) = (chosen.mirrors()?, chosen.machine());
-    let header =
-        c::CHeader { file: &file_name(file), machine: &machine, word, mirrors: &mirrors, enums: &chosen.enums };
+    let header = c::CHeader {
+        file: &file_name(file),
+        machine: &machine,
+        word,
+        has_whole_units: chosen.is_for_windows(),
+        mirrors: &mirrors,
+        enums: &chosen.enums,
+    };
     common.write(|out| c::header(out, &header))
 }
 

@@ -197,6 +197,10 @@ impl ChosenClasses<'_> {
         (machine.name(), machine.word)
     }
 
+    pub fn is_for_windows(&self) -> bool {
+        self.binary.program.own().image.machine.platform.is_windows()
+    }
+
     /// Other names of classes: each typedef's with that of its class.
     pub fn typedefs(&self) -> Vec<(String, String)> {
         self.binary.namespace_typedefs()

@@ -9,7 +9,7 @@ use crate::diagnostics::Diagnostics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::snapshot;
 use crate::headers::Headers;
-use crate::loader::map_file;
+use crate::loader::{binary_at, map_file};
 use crate::model::surface::{Surface, split_version};
 use crate::program::Options;
 use crate::surface::{Interface, Selected};
@@ -29,7 +29,7 @@ enum Contents {
 
 impl Side {
     pub fn open(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
-        let bytes = map_file(path)?;
+        let bytes = map_file(&binary_at(path))?;
         let contents = match snapshot::is_snapshot(path, &bytes) {
             true => Contents::Snapshot(Box::new(snapshot::parse(path, &bytes)?)),
             false => Contents::Binary(Box::new(Catalog::load_alone(path, options, diagnostics)?)),

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
-use crate::loader::{Input, open_if_binary, real_path};
+use crate::loader::{Input, Platform, binary_at, open_if_binary, real_path};
 use crate::packages::{Unpacked, debug_packages_beside, is_package};
 use crate::program::Options;
 
@@ -25,6 +25,8 @@ pub struct Listed {
     pub kind: BinaryKind,
     pub machine: String,
     pub soname: Option<String>,
+    /// Whether we know how its platform finds libraries and binds to them.
+    pub has_known_loader: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,14 +46,20 @@ impl Listed {
             () if input.is_program() => BinaryKind::Program,
             () => BinaryKind::Library,
         };
-        Self { path: input.path.clone(), kind, machine: input.machine().name(), soname: input.soname() }
+        Self {
+            path: input.path.clone(),
+            kind,
+            machine: input.machine().name(),
+            soname: input.soname(),
+            has_known_loader: input.machine().platform == Platform::SystemV,
+        }
     }
 }
 
 impl Tree {
     /// `None` for a single file. A package comes with the debug package beside it.
     pub fn open(path: &Path, unpacked: &mut Unpacked, diagnostics: &Diagnostics) -> Result<Option<Self>> {
-        if path.is_dir() {
+        if binary_at(path).is_dir() {
             return Ok(Some(Self { root: path.to_owned(), debug_dirs: debug_dirs_in(path) }));
         }
         if !is_package(path) {

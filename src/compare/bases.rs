@@ -24,6 +24,34 @@ pub fn compare_vptr(diff: &mut ClassDiff) {
     diff.add(id, Cause::Layout, None, change.to_owned(), (Breaking, harm));
 }
 
+/// What Microsoft's ABI has for virtual bases can change while every offset stays.
+pub fn compare_vbptr(diff: &mut ClassDiff) {
+    let (old, new) = (diff.old, diff.new);
+    if diff.has_breaking() {
+        return;
+    }
+    if differing(old.vbptr, new.vbptr).is_some() || !new.vbtable.is_empty() && !new.vbtable.starts_with(&old.vbtable) {
+        let change = "its vbptr moved, or its vbtable has another order".to_owned();
+        diff.add(
+            VbaseOffsetMoved,
+            Cause::Layout,
+            None,
+            change,
+            (Breaking, "old clients look for its virtual bases in the old way"),
+        );
+    }
+    if old.vtordisps.as_ref().zip(new.vtordisps.as_ref()).is_some_and(|(was, is)| was != is) {
+        let change = "other virtual bases have a vtordisp now".to_owned();
+        diff.add(
+            VbaseOffsetMoved,
+            Cause::Layout,
+            None,
+            change,
+            (Breaking, "thunks read bytes that old or new constructors do not set"),
+        );
+    }
+}
+
 pub fn compare_bases<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let (old, new) = (diff.old, diff.new);
     if old.evidence.min(new.evidence) < Knowledge::Rtti {

@@ -6,6 +6,7 @@ use crate::model::surface::{Export, Surface, join_version, split_version};
 /// Each version of a name.
 pub fn versions<'a>(surface: &'a Surface, name: &str) -> impl Iterator<Item = (&'a String, &'a Export)> + use<'a> {
     let versioned = surface.symbols.range(format!("{name}@")..format!("{name}A"));
+    let versioned = versioned.filter(|(key, _)| split_version(key).1.is_some());
     surface.symbols.get_key_value(name).into_iter().chain(versioned)
 }
 

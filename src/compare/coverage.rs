@@ -7,7 +7,7 @@ use super::bytes::{ALL_BITS, runs_in};
 use super::calls::{is_trivial, passing};
 use super::enums::counterpart;
 use super::exposure::{Exposure, Users};
-use super::machine::Psabi;
+use super::machine::{Psabi, is_microsofts};
 use super::passing::{ByValue, are_conventions_known};
 use super::types::Sides;
 use crate::demangle::{is_declared_in_source, is_destructor, readable};
@@ -34,6 +34,15 @@ pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
     ledger.unclear_symbols();
     ledger.facts_that_format_1_lacks();
     ledger.close()
+}
+
+/// A class with a base or with private data is returned by a hidden pointer there.
+fn differs_for_microsoft(sides: Sides, name: &str) -> bool {
+    let signs = |surface: &Surface| {
+        let class = surface.classes.get(name)?;
+        Some((class.bases.is_empty(), class.members.iter().any(|member| member.private)))
+    };
+    is_microsofts(&sides.old.machine) && signs(sides.old) != signs(sides.new)
 }
 
 struct Ledger<'a> {
@@ -120,7 +129,10 @@ impl<'a> Ledger<'a> {
         };
         let exports: Vec<_> = old.promised_symbols().filter(is_left).map(|(key, _)| key.clone()).collect();
         if !exports.is_empty() || self.gaps.is_empty() {
-            let cure = "build with -g and do not strip, or give the debug files with --debug-dir";
+            let cure = match is_microsofts(&old.machine) {
+                true => "link with /DEBUG, and keep each PDB beside its file or give its folder with --debug-dir",
+                false => "build with -g and do not strip, or give the debug files with --debug-dir",
+            };
             self.note(Gap {
                 exports,
                 ..Gap::new("sizes, members, enums, and parameter and result types", lacking, cure)
@@ -207,7 +219,9 @@ impl<'a> Ledger<'a> {
             let specials = |surface: &Surface| surface.classes.get(name).map(|class| class.special_members);
             let is_alike = || runs_in(old, name, ALL_BITS) == runs_in(new, name, ALL_BITS);
             match (is_trivial(old, name), is_trivial(new, name)) {
-                (None, None) if specials(old) == specials(new) && is_alike() => {}
+                (None, None)
+                    if specials(old) == specials(new) && is_alike() && !differs_for_microsoft(self.sides, name) => {}
+                (None, _) if is_microsofts(&old.machine) => without_rules.push(name),
                 (None, _) | (_, None) => untold.push(name),
                 // The same scalars at the same places travel alike on any machine.
                 (Some(true), Some(true)) if !(is_known(old) && is_known(new) || is_alike()) => {
@@ -220,7 +234,11 @@ impl<'a> Ledger<'a> {
             }
         }
         let what = "the way of passing";
-        let cause = format!("their members changed, and the rules of {} are not known", old.machine);
+        let cause = format!(
+            "{} changed, and the rules of {} are not known",
+            if is_microsofts(&old.machine) { "their declarations" } else { "their members" },
+            old.machine
+        );
         self.note_types(without_rules, what, &cause, "compare the code that the compiler makes for a call");
         let cause = "g++ does not tell which constructor copies them, or a part is only declared";
         self.note_types(untold, what, cause, "build with clang, which states it, or with -femit-class-debug-always");

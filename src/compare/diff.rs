@@ -41,8 +41,8 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
     }
     note_versions(old, &mut report.findings);
     note_what_may_be_private(old, &by_value, &mut report.findings);
-    let shown =
-        |name: &String| Some(side_by_side(name, ["old", "new"], old.classes.get(name)?, new.classes.get(name)?));
+    let titles = if old.machine == new.machine { ["old", "new"] } else { [&*old.machine, &*new.machine] };
+    let shown = |name: &String| Some(side_by_side(name, titles, old.classes.get(name)?, new.classes.get(name)?));
     report.classes = changed.iter().filter_map(shown).collect();
     report
 }
@@ -97,6 +97,10 @@ fn type_changes<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> BTreeMap<&'a st
         all.insert(name, Vec::from_iter(other_type_change(sides, name, old, directions(name))));
     }
     all.retain(|_, changes| !changes.is_empty());
+    // Between machines no edit is to be traced: how each class differs is what was asked for.
+    if sides.old.machine != sides.new.machine {
+        all.values_mut().flatten().for_each(|change| change.cause = Cause::Own);
+    }
     all
 }
 
@@ -111,6 +115,7 @@ fn class_changes<'a>(
     bases::compare_bases(&mut diff, sides);
     members::compare_members(&mut diff, sides);
     sizes::compare_sizes(&mut diff, sides);
+    bases::compare_vbptr(&mut diff);
 
     // A vptr or a broken layout says it all.
     let passing = triviality_change(sides, name, directions).filter(|_| !diff.has(&[VptrAdded, VptrRemoved]));

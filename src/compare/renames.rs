@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::Sides;
-use crate::demangle::{StringAbi, identifiers, readable};
+use crate::demangle::{StringAbi, identifiers, in_full, readable};
 use crate::model::FindingId::{SymbolAdded, SymbolRemoved, SymbolVersionChanged};
 use crate::model::surface::{Surface, split_version};
 use crate::model::{Finding, SharedCause};
@@ -105,10 +105,12 @@ fn pairs<'a>(gone: &'a [LoneSymbol], fresh: &'a [LoneSymbol]) -> FxHashMap<&'a s
 }
 
 fn name_successor(finding: &mut Finding, old: &LoneSymbol, new: &LoneSymbol) {
-    let change = format!("replaced by {}", new.readable);
+    // Microsoft's names also hold the access, the result and the calling convention.
+    let in_full = in_full(new.mangled).filter(|_| old.readable == new.readable);
+    let change = format!("replaced by {}", in_full.as_ref().unwrap_or(&new.readable));
     finding.message = finding.message.replacen(&finding.change, &change, 1);
     finding.change = change;
-    finding.context.cause = (old.neutral == new.neutral).then(|| cause_of_renaming(old, new));
+    finding.context.cause = (old.neutral == new.neutral && in_full.is_none()).then(|| cause_of_renaming(old, new));
 }
 
 fn cause_of_renaming(old: &LoneSymbol, new: &LoneSymbol) -> SharedCause {

@@ -40,7 +40,10 @@ fn lines(name: &str, class: &ClassShape) -> Vec<(LinePlace, String)> {
         (class.trivial_for_calls == Some(false) && !class.dynamic)
             .then(|| ((0, 1), "passed by hidden pointer".to_owned())),
     );
-    if class.dynamic && !class.bases.iter().any(|base| base.offset == Some(0) && !base.empty) {
+    let starts_base = |offset: u64| class.bases.iter().any(|base| base.offset == Some(offset) && !base.empty);
+    let own_vbptr = class.vbptr.filter(|offset| !starts_base(*offset));
+    lines.extend(own_vbptr.map(|offset| ((1, offset.saturating_mul(8)), format!("{offset:>4}  vbptr"))));
+    if class.dynamic && class.vbptr != Some(0) && !starts_base(0) {
         lines.push(((1, 0), format!("{:>4}  vptr", 0)));
     }
     for base in &class.bases {

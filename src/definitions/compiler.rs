@@ -9,6 +9,8 @@ pub enum Compiler {
     GccForC,
     Clang,
     Rustc,
+    /// Microsoft's, or one that a PDB does not tell from it.
+    Cl,
 }
 
 impl Compiler {
@@ -34,7 +36,11 @@ impl Compiler {
 
     /// The flag that makes it define every class that a unit uses.
     pub fn flag_for_whole_classes(self) -> &'static str {
-        if self.is_clang() { "-fstandalone-debug" } else { "-femit-class-debug-always" }
+        match self {
+            Self::Clang => "-fstandalone-debug",
+            Self::Cl => "/Zi, or under clang with -fstandalone-debug",
+            _ => "-femit-class-debug-always",
+        }
     }
 
     pub fn is_c(self) -> bool {

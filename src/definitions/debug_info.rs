@@ -50,6 +50,10 @@ pub trait DebugInfo: Send + Sync {
     fn with_stem(&self, stem: &str) -> Vec<ClassId>;
     /// The first definition of exactly this name. Reading goes no further than that.
     fn first_named(&self, name: &str) -> Option<ClassId>;
+    /// The first definition of a mangled type, in a format that states those.
+    fn with_mangled_type(&self, _mangled: &str) -> Option<ClassId> {
+        None
+    }
     /// The typedefs with this identifier that lead to a class: their names, and those classes.
     fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)>;
     /// The typedefs outside classes and functions that lead to a class, each name once: their names, and those classes.

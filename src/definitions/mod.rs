@@ -3,6 +3,8 @@
 mod compiler;
 mod debug_info;
 mod declarations;
+mod dialect;
+mod microsoft;
 mod parts;
 mod resolve;
 mod spelling;
@@ -13,6 +15,8 @@ pub use debug_info::{ClassId, ClassOutline, DebugInfo, EntityId, TypeId};
 pub use declarations::{
     Arrival, DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, VirtualFunction,
 };
+pub use dialect::Dialect;
+pub use microsoft::MicrosoftFacts;
 pub use parts::{
     Bits, Details, FieldMakeup, Makeup, MethodDetails, Placement, Pod, StatedBase, StatedClass, StatedField,
     StatedType, StaticField, VirtualMethod,

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Compiler, Spelling};
+use super::{Compiler, Dialect, MicrosoftFacts, Spelling};
 use crate::error::{Damage, Parsed};
 use crate::model::mirror::{Primitive, PrimitivePrototype};
 use crate::model::{ClassKind, Knowledge, Source};
@@ -171,6 +171,7 @@ pub struct StatedClass<C> {
     pub size: Option<u64>,
     pub stated_align: Option<u64>,
     pub compiler: Compiler,
+    pub dialect: Dialect,
     /// By its own declarations alone.
     pub pod: Pod,
     pub bases: Vec<StatedBase<C>>,
@@ -178,6 +179,7 @@ pub struct StatedClass<C> {
     pub methods: Vec<VirtualMethod>,
     /// Without DWARF: whether a vtable shows that it has a vptr, its own or not.
     pub has_own_vptr: bool,
+    pub microsoft: Option<Box<MicrosoftFacts>>,
     pub(super) details: Deferred<Parsed<Details>>,
     pub(super) makeup: Deferred<Parsed<Makeup>>,
     pub(super) source: Deferred<Option<Source>>,
@@ -193,11 +195,13 @@ impl<C> StatedClass<C> {
             size: None,
             stated_align: None,
             compiler: Compiler::default(),
+            dialect: Dialect::default(),
             pod: Pod::Unlikely,
             bases: Vec::new(),
             fields: Vec::new(),
             methods: Vec::new(),
             has_own_vptr: false,
+            microsoft: None,
             details: LazyLock::new(Box::new(|| Ok(Details::default()))),
             makeup: LazyLock::new(Box::new(|| Ok(Makeup::default()))),
             source: LazyLock::new(Box::new(|| None)),
@@ -226,6 +230,18 @@ impl<C> StatedClass<C> {
 
     pub fn source(&self) -> Option<&Source> {
         self.source.as_ref()
+    }
+
+    /// The first bit behind a member that another may take.
+    pub fn bit_after(&self, field: &StatedField<C>) -> Option<Bits> {
+        let size = Bits::of_bytes(field.size?).0;
+        Some(Bits(match field.width {
+            Some(width) if self.dialect.has_whole_bitfield_units() => {
+                (field.start.0 + width.0).checked_next_multiple_of(size)?.min(Bits::of_bytes(self.size?).0)
+            }
+            Some(width) => field.start.0 + width.0,
+            None => field.start.0 + size,
+        }))
     }
 
     pub fn non_virtual_bases(&self) -> impl Iterator<Item = (u64, &C)> {

@@ -8,11 +8,12 @@ use super::measure::Element;
 use super::types::Typedefs;
 use super::{Die, DieId, Dwarf, pod, rust};
 use crate::definitions::{
-    Bits, ClassId, Compiler, Details, Makeup, MethodDetails, Placement, StatedBase, StatedClass, StatedField,
+    Bits, ClassId, Compiler, Details, Dialect, Makeup, MethodDetails, Placement, StatedBase, StatedClass, StatedField,
     StatedType, StaticField, TypeId, VirtualMethod, bounded_size, total_size,
 };
 use crate::error::{Damage, Parsed};
 use crate::limits;
+use crate::loader::{Architecture, Machine, Platform};
 use crate::model::{ClassKind, Knowledge};
 
 /// The entries whose names and types are spelled only if someone asks.
@@ -38,7 +39,11 @@ impl Dwarf {
         class.size = Some(bounded_size(die.number(gimli::DW_AT_byte_size).ok_or("its size is not a constant")?)?);
         class.stated_align = die.alignment()?;
         class.compiler = die.compiler();
-        class.pod = pod::by_declaration(die, &children)?;
+        class.dialect = dialect(die.unit.file().machine);
+        class.pod = match class.dialect {
+            Dialect::AppleArm64 => pod::by_cxx11_declaration(die, &children)?,
+            _ => pod::by_declaration(die, &children)?,
+        };
         let mut unspelled = Unspelled::default();
         let tag = rust::tag_of_variant(die)?;
         for child in tag.into_iter().chain(variants.unwrap_or(children)) {
@@ -113,6 +118,14 @@ impl Dwarf {
             details.methods.push(MethodDetails { signature: die.signature()?, returns, result_class });
         }
         Ok(details)
+    }
+}
+
+fn dialect(machine: Machine) -> Dialect {
+    match (machine.platform, machine.architecture) {
+        (Platform::MinGw, _) => Dialect::MinGw,
+        (Platform::Apple, Architecture::Aarch64) => Dialect::AppleArm64,
+        _ => Dialect::Itanium,
     }
 }
 

@@ -228,7 +228,7 @@ impl<'d> Die<'d> {
 
     /// Where a function's code starts.
     pub fn low_pc(self) -> Option<u64> {
-        match self.attribute(gimli::DW_AT_low_pc)? {
+        match self.attribute(gimli::DW_AT_low_pc).filter(|_| self.unit.file().has_linked_addresses)? {
             AttributeValue::Addr(address) => Some(address),
             AttributeValue::DebugAddrIndex(index) => {
                 let owner = self.unit.skeleton.map_or(self.unit, |skeleton| self.dwarf.unit(skeleton));

@@ -25,6 +25,7 @@ pub struct DwarfFile {
     pub key: FileKey,
     pub path: PathBuf,
     pub machine: Machine,
+    pub has_linked_addresses: bool,
     /// The file that dwz moved shared entries to.
     pub supplement: Option<Arc<DwarfFile>>,
     /// Whether its units are the halves that `-gsplit-dwarf` keeps out of the binary.
@@ -88,6 +89,7 @@ impl DwarfFile {
             key: FileKey(NEXT_KEY.fetch_add(1, Ordering::Relaxed)),
             path: debug.path,
             machine: debug.machine,
+            has_linked_addresses: debug.has_linked_addresses,
             supplement,
             is_split,
             sections: wanted.map(|(name, data)| (name.trim_end_matches(".dwo").to_owned(), data)).collect(),

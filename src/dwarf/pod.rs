@@ -31,6 +31,24 @@ pub fn by_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
     Ok(pod)
 }
 
+/// In C++11's meaning, data may be private if all of it is, and a class may have further constructors.
+pub fn by_cxx11_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
+    let is_data = |child: &&Die| child.tag() == gimli::DW_TAG_member && !child.flag(gimli::DW_AT_declaration);
+    let mut accesses = children.iter().filter(is_data).map(|member| member.access_in(class));
+    let first = accesses.next();
+    let mut pod = if accesses.all(|access| Some(access) == first) { Pod::Likely } else { Pod::No };
+
+    for &function in children.iter().filter(|child| child.tag() == gimli::DW_TAG_subprogram) {
+        pod = pod.max(match deciding_function(function, class)? {
+            // It is none if that leaves it without a trivial default constructor.
+            Some(Deciding::OtherConstructor) => Pod::Unlikely,
+            Some(kind) => by_function(function, kind, class, Compiler::Clang),
+            None => Pod::Likely,
+        });
+    }
+    Ok(pod)
+}
+
 fn is_hidden_data(member: Die, class: Die) -> bool {
     !member.flag(gimli::DW_AT_declaration) && member.access_in(class) != gimli::DW_ACCESS_public
 }

@@ -63,6 +63,16 @@ impl SectionData {
         }
     }
 
+    /// Compressed in GNU's older way if its name and header say so, and else plain.
+    pub(super) fn of_section(name: &str, stored: &Bytes) -> Parsed<Self> {
+        match stored.first_chunk::<12>() {
+            Some([b'Z', b'L', b'I', b'B', size @ ..]) if name.trim_start_matches(['.', '_']).starts_with("zdebug") => {
+                Self::compressed(Codec::Zlib, stored.slice(12..), u64::from_be_bytes(*size))
+            }
+            _ => Ok(Self::plain(stored.clone())),
+        }
+    }
+
     /// The size once inflated.
     pub fn len(&self) -> usize {
         self.len

@@ -33,7 +33,41 @@ impl Image {
         };
         self.word(cell?).target().filter(|target| target.symbol.is_some())
     }
+
+    /// What a slot of a PE file stands for. It may point to a jump: one that incremental linking put
+    /// before a function, or the stub of an import. An address that has a name of its own is no such jump.
+    pub fn behind_jump(&self, address: Address) -> Pointee {
+        let is_unnamed = self.symbols_at(address).next().is_none();
+        let address = self.incremental_jump(address).filter(|_| is_unnamed).unwrap_or(address);
+        let import = self.import_cell(address).and_then(|cell| self.word(cell).target());
+        import.filter(|target| target.address.is_none()).unwrap_or(Pointee { address: Some(address), symbol: None })
+    }
+
+    /// Incremental linking makes a table of jumps. A function that only calls another is one jump among padding.
+    fn incremental_jump(&self, at: Address) -> Option<Address> {
+        let jump = |at: Address| match (self.machine.architecture, self.bytes_at(at)) {
+            (Architecture::X86_64 | Architecture::I386, [0xe9, distance @ ..]) => {
+                let target = at.plus(X86_JUMP_BYTES + i64::from(i32::from_le_bytes(*distance.first_chunk()?)));
+                Some(target).filter(|target| self.is_code(*target))
+            }
+            _ => None,
+        };
+        jump(at).filter(|_| jump(at.plus(X86_JUMP_BYTES)).or(jump(at.plus(-X86_JUMP_BYTES))).is_some())
+    }
+
+    /// The cell that a stub of a PE file jumps through.
+    pub(super) fn import_cell(&self, stub: Address) -> Option<Address> {
+        let code = self.bytes_at(stub);
+        match self.machine.architecture {
+            Architecture::X86_64 => x86_64_stub_cell(stub, code),
+            Architecture::I386 => code.starts_with(&[0xff, 0x25]).then(|| self.stored_address(stub.plus(2)))?,
+            Architecture::Aarch64 => aarch64_stub_cell(stub, code),
+            _ => None,
+        }
+    }
 }
+
+const X86_JUMP_BYTES: i64 = 5;
 
 /// `jmp *cell(%rip)`, perhaps after `endbr64`, mold's `mov $n, %r11d`, or `bnd`.
 fn x86_64_stub_cell(stub: Address, code: &[u8]) -> Option<Address> {
@@ -44,12 +78,12 @@ fn x86_64_stub_cell(stub: Address, code: &[u8]) -> Option<Address> {
     Some(stub.plus((code.len() - after.len()) as i64 + i64::from(i32::from_le_bytes(*distance))))
 }
 
-/// `adrp x16, page; ldr x17, [x16, #offset]`, perhaps after `bti c`.
+/// `adrp x16, page; ldr x17, [x16, #offset]`, perhaps after `bti c`. Windows loads into `x16`.
 fn aarch64_stub_cell(stub: Address, code: &[u8]) -> Option<Address> {
     let rest = code.strip_prefix(&0xd503_245f_u32.to_le_bytes()).unwrap_or(code);
     let [adrp, load] = [0, 4].map(|at| rest.get(at..)?.first_chunk().copied().map(u32::from_le_bytes));
     let (adrp, load) = (adrp?, load?);
-    if adrp & 0x9f00_001f != 0x9000_0010 || load & 0xffc0_03ff != 0xf940_0211 {
+    if adrp & 0x9f00_001f != 0x9000_0010 || load & 0xffc0_03fe != 0xf940_0210 {
         return None;
     }
     let pages = (((adrp >> 5 & 0x7ffff) << 2 | adrp >> 29 & 3) << 11) as i32 >> 11;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use rustc_hash::FxHashSet;
 
-use super::machine::Machine;
+use super::machine::{Machine, Platform};
 use super::symbols::{Symbol, SymbolId, SymbolKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +50,10 @@ pub enum Word {
 }
 
 impl Word {
+    pub(super) fn pointer(to: Address) -> Self {
+        Self::Pointer(Pointee { address: Some(to), symbol: None })
+    }
+
     pub fn target(self) -> Option<Pointee> {
         if let Self::Pointer(target) = self { Some(target) } else { None }
     }
@@ -91,6 +95,7 @@ pub struct Image {
     pub(super) read_only: Vec<Range<u64>>,
     /// Whether local symbols are there, and not only those for dynamic linking.
     pub has_symtab: bool,
+    pub(super) base: Address,
     pub(super) regions: Vec<Region>,
     pub(super) relocated: Vec<(Address, Word)>,
     pub(super) symbols: Vec<Symbol>,
@@ -108,6 +113,7 @@ impl Image {
             versions: Vec::new(),
             read_only: Vec::new(),
             has_symtab: false,
+            base: Address(0),
             regions: Vec::new(),
             relocated: Vec::new(),
             symbols: Vec::new(),
@@ -122,6 +128,37 @@ impl Image {
         Word::Pointer(Pointee { address, symbol: Some((id, addend)) })
     }
 
+    pub(super) fn add_symbol(&mut self, symbol: Symbol) -> SymbolId {
+        self.symbols.push(symbol);
+        SymbolId(self.symbols.len() - 1)
+    }
+
+    /// Of several words for one address, the last counts.
+    pub(super) fn set_relocated(&mut self, mut words: Vec<(Address, Word)>) {
+        words.reverse();
+        words.sort_by_key(|(address, _)| *address);
+        words.dedup_by_key(|(address, _)| *address);
+        self.relocated = words;
+    }
+
+    /// The stored word at an address, taken for an address.
+    pub(super) fn stored_address(&self, at: Address) -> Option<Address> {
+        Some(Address(self.machine.wrap(self.int(at, self.machine.word)?)))
+    }
+
+    /// Adds the symbols that a debug file has for it.
+    pub fn with_symbols(mut self, symbols: impl IntoIterator<Item = Symbol>) -> Self {
+        let known = self.symbols.len();
+        self.symbols.extend(symbols);
+        self.has_symtab |= self.symbols.len() > known;
+        self.indexed()
+    }
+
+    /// The address of its first header, from which PE and Mach-O count some distances.
+    pub fn base(&self) -> Address {
+        self.base
+    }
+
     pub(super) fn indexed(mut self) -> Self {
         self.relocated.sort_by_key(|(address, _)| *address);
         // Sections, labels and ARM's mapping symbols name nothing that a pointer is to.
@@ -131,7 +168,31 @@ impl Image {
         let entities = self.symbols().filter(|(_, symbol)| is_entity(symbol));
         self.by_address = entities.filter_map(|(id, symbol)| Some((symbol.address?, id))).collect();
         self.by_address.sort_unstable();
+        if !self.has_sizes() {
+            self.bound_sizes();
+        }
         self
+    }
+
+    /// Only ELF states the size of a symbol. Elsewhere `size` is the room up to the next one.
+    pub fn has_sizes(&self) -> bool {
+        self.machine.platform == Platform::SystemV
+    }
+
+    /// Among a few exported functions that room says nothing.
+    fn bound_sizes(&mut self) {
+        let mut next = Address(u64::MAX);
+        for same in self.by_address.clone().chunk_by(|a, b| a.0 == b.0).rev() {
+            let start = same[0].0;
+            let end = self.region(start).map_or(start, |region| region.address.plus(region.size as i64).min(next));
+            for (_, id) in same {
+                let symbol = &mut self.symbols[id.0];
+                if symbol.defined && (symbol.kind == SymbolKind::Data || self.has_symtab) {
+                    symbol.size = end.since(start).max(0) as u64;
+                }
+            }
+            next = start;
+        }
     }
 
     /// The name by which programs ask for this library.

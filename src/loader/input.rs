@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
+use super::container::{Container, FileRole, FoundDwarf};
 use super::debug::{DebugData, DebugSections};
 use super::elf::{self, ElfInput, LibrarySearch};
 use super::functions::FunctionRanges;
-use super::image::{Image, ImageKind};
-use super::machine::Machine;
+use super::image::Image;
+use super::machine::{Machine, Platform};
+use super::macho;
 use super::map::map_file;
+use super::pe::{self, PdbFile, Pe};
 use super::search::{NamedFiles, Needed, SearchPaths};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
@@ -24,7 +27,7 @@ pub fn is_binary(path: &Path) -> bool {
 pub fn open_if_binary(path: &Path, diagnostics: &Diagnostics) -> Result<Option<Input>> {
     let bytes = map_file(path)?;
     let is_static_library = path.extension().is_some_and(|extension| extension == "a") && elf::holds_objects(&bytes);
-    if !elf::is_code(&bytes) && !is_static_library {
+    if !elf::is_code(&bytes) && !is_static_library && !pe::has_magic(&bytes) && !macho::is_linked(&bytes) {
         return Ok(None);
     }
     let input = Input::parse(path, bytes, diagnostics)?;
@@ -33,18 +36,36 @@ pub fn open_if_binary(path: &Path, diagnostics: &Diagnostics) -> Result<Option<I
 
 /// Those of the debug files named for several binaries that may serve this one.
 pub fn debug_files_of(binary: &Path, named: &[PathBuf]) -> Vec<PathBuf> {
-    elf::debug_files_of(binary, named)
+    match Input::open_single(binary) {
+        Ok(input) if input.machine().platform != Platform::SystemV => {
+            let slices: Vec<_> =
+                [&input.container].into_iter().chain(input.further_slices.iter().map(|(_, slice)| slice)).collect();
+            // One that is missing stays, to be reported.
+            let may_serve = |path: &&PathBuf| slices.iter().any(|slice| slice.is_served_by(path)) || !path.exists();
+            named.iter().filter(may_serve).cloned().collect()
+        }
+        _ => elf::debug_files_of(binary, named),
+    }
+}
+
+/// The file that a path stands for: itself, or the one in a dSYM bundle.
+pub fn binary_at(path: &Path) -> PathBuf {
+    macho::file_in_bundle(path).unwrap_or_else(|| path.to_owned())
 }
 
 /// One linked file, or one or more objects that we link in memory.
 pub struct Input {
     pub path: PathBuf,
-    container: ElfInput,
+    container: Box<dyn Container>,
+    /// For Mach-O, the name of its architecture.
+    slice_name: Option<String>,
+    /// The others of a universal file, until [`Self::slice`] chooses.
+    further_slices: Vec<(String, Box<dyn Container>)>,
 }
 
 impl Input {
     pub fn open(path: &Path, diagnostics: &Diagnostics) -> Result<Self> {
-        Self::parse(path, map_file(path)?, diagnostics)
+        Self::parse(path, map_file(&binary_at(path))?, diagnostics)
     }
 
     /// As [`Self::open`], but an archive is refused.
@@ -54,47 +75,87 @@ impl Input {
 
     pub fn parse(path: &Path, bytes: Bytes, diagnostics: &Diagnostics) -> Result<Self> {
         if bytes.starts_with(b"!<arch>\n") || bytes.starts_with(b"!<thin>\n") {
-            return Ok(Self { path: path.to_owned(), container: ElfInput::archive(path, &bytes, diagnostics)? });
+            return Ok(Self::of(path, ElfInput::archive(path, &bytes, diagnostics)?));
         }
         Self::single(path, bytes)
     }
 
     /// Object files for one machine, linked in memory under the given name.
     pub fn objects(name: &Path, paths: &[PathBuf]) -> Result<Self> {
-        let container = ElfInput::objects(paths)?.ok_or_else(|| Error::file(name, "holds no object file"))?;
-        Ok(Self { path: name.to_owned(), container })
+        if let [only] = paths {
+            return Self::open_single(only);
+        }
+        Ok(Self::of(name, ElfInput::objects(paths)?.ok_or_else(|| Error::file(name, "holds no object file"))?))
+    }
+
+    fn single(path: &Path, bytes: Bytes) -> Result<Self> {
+        Ok(match () {
+            () if pe::has_magic(&bytes) => Self::of(path, Pe::parse(path, bytes)?),
+            () if pe::has_pdb_magic(&bytes) => Self::of(path, PdbFile::parse(path, bytes)?),
+            () if macho::has_magic(&bytes) => {
+                let (first, others) = macho::slices(path, &bytes)?;
+                let further_slices =
+                    others.into_iter().map(|slice| (slice.architecture_name(), Box::new(slice) as _)).collect();
+                Self { slice_name: Some(first.architecture_name()), further_slices, ..Self::of(path, first) }
+            }
+            () => Self::of(path, ElfInput::single(path, bytes)?),
+        })
+    }
+
+    fn of(path: &Path, container: impl Container + 'static) -> Self {
+        Self { path: path.to_owned(), container: Box::new(container), slice_name: None, further_slices: Vec::new() }
+    }
+
+    /// The part for one architecture. A universal file needs one named, since its classes may differ on each.
+    pub fn slice(mut self, wanted: Option<&str>) -> Result<Self> {
+        let Some(first) = self.slice_name.clone() else { return Ok(self) };
+        let names: Vec<_> =
+            [&first].into_iter().chain(self.further_slices.iter().map(|(name, _)| name)).cloned().collect();
+        let wanted = wanted.map(|name| name.to_lowercase().replace("aarch64", "arm64").replace('-', "_"));
+        match wanted
+            .as_ref()
+            .map_or((names.len() == 1).then_some(0), |wanted| names.iter().position(|name| name == wanted))
+        {
+            Some(0) => {}
+            Some(index) => self.container = self.further_slices.swap_remove(index - 1).1,
+            None => {
+                let cause =
+                    wanted.map_or("is a universal file".to_owned(), |wanted| format!("has no slice for {wanted}"));
+                return Err(Error::file(
+                    &self.path,
+                    format!("{cause}; choose with --arch {}", names.join(" or --arch ")),
+                ));
+            }
+        }
+        Ok(Self { slice_name: None, further_slices: Vec::new(), ..self })
     }
 
     /// Whether it is one object file, and no archive of them.
     pub fn is_loose_object(&self) -> bool {
-        self.is_object() && self.container.first.path == self.path
-    }
-
-    fn single(path: &Path, bytes: Bytes) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), container: ElfInput::single(path, bytes)? })
+        self.is_object() && !self.container.is_archive()
     }
 
     pub fn machine(&self) -> Machine {
-        self.container.first.machine
+        self.container.machine()
     }
 
     /// Whether this is the debug half of a binary.
     pub fn is_debug_only(&self) -> bool {
-        self.container.first.is_debug_only()
+        self.container.role() == FileRole::DebugFile
     }
 
     /// Whether it can be part of a process: it is linked, and has its code.
     pub fn is_loadable(&self) -> bool {
-        self.container.first.kind != ImageKind::Object && !self.is_debug_only()
+        matches!(self.container.role(), FileRole::Program | FileRole::Library)
     }
 
     pub fn is_object(&self) -> bool {
-        self.container.first.kind == ImageKind::Object
+        self.container.role() == FileRole::Object
     }
 
     /// Whether it is run and not loaded.
     pub fn is_program(&self) -> bool {
-        self.container.is_program()
+        self.container.role() == FileRole::Program
     }
 
     /// Whether the bytes of its data are there, and we can read its relocations.
@@ -117,7 +178,16 @@ impl Input {
         diagnostics: &Diagnostics,
         read_debug: impl FnOnce(DebugData) -> Option<D>,
     ) -> Result<(Image, Option<D>)> {
-        self.container.load(self.split_files(named, paths), named, paths, diagnostics, read_debug)
+        let (mut read_debug, mut debug) = (Some(read_debug), None);
+        let image = self.container.load(named, paths, diagnostics, &mut |dwarf| {
+            debug = read_debug.take().and_then(|read| read(self.with_split_files(dwarf, named, paths)));
+        })?;
+        Ok((image, debug))
+    }
+
+    /// The PDB of this very build, if the binary follows Microsoft's ABI. A PDB is its own.
+    pub fn pdb(&self, named: &NamedFiles, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<PdbFile> {
+        self.container.pdb(named, paths, diagnostics)
     }
 
     /// The image as the dynamic linker sees it, without local symbols. This opens no other file.
@@ -127,7 +197,7 @@ impl Input {
 
     /// The debug data of a linked file, without its image.
     pub fn debug_data(&self, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<DebugData> {
-        self.container.debug_data(self.split_files(&NamedFiles::default(), paths), paths, diagnostics)
+        Some(self.with_split_files(self.container.dwarf(paths, diagnostics)?, &NamedFiles::default(), paths))
     }
 
     /// What its separate debug file is known by, to tell a user who lacks it.
@@ -142,7 +212,7 @@ impl Input {
         search: &LibrarySearch,
         substitute: &mut dyn FnMut(&Needed) -> Option<PathBuf>,
     ) -> Result<Vec<Needed>> {
-        search.needed_by(&self.container.first, substitute)
+        self.container.needed_libraries(search, substitute)
     }
 
     pub fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
@@ -155,11 +225,12 @@ impl Input {
     }
 
     pub fn function_ranges(&self) -> FunctionRanges {
-        elf::function_ranges(&self.container.first)
+        self.container.function_ranges()
     }
 
-    fn split_files(&self, named: &NamedFiles, paths: &SearchPaths) -> SplitFiles {
-        SplitFiles { binary: self.path.clone(), paths: paths.clone(), named: named.companions.clone() }
+    fn with_split_files(&self, dwarf: FoundDwarf, named: &NamedFiles, paths: &SearchPaths) -> DebugData {
+        let split = SplitFiles { binary: self.path.clone(), paths: paths.clone(), named: named.companions.clone() };
+        DebugData { files: dwarf.files, supplement: dwarf.supplement, split }
     }
 }
 

@@ -28,12 +28,41 @@ impl Architecture {
     }
 }
 
+/// Whose rules a binary follows, beyond those of its processor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Platform {
+    /// Every system that uses ELF.
+    SystemV,
+    /// Windows, with Microsoft's C++ ABI.
+    Msvc,
+    /// Windows, with the Itanium C++ ABI.
+    MinGw,
+    /// macOS and its kin.
+    Apple,
+}
+
+impl Platform {
+    pub fn is_windows(self) -> bool {
+        matches!(self, Self::Msvc | Self::MinGw)
+    }
+
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::SystemV => "",
+            Self::Msvc => "-msvc",
+            Self::MinGw => "-mingw",
+            Self::Apple => "-apple",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Machine {
     pub architecture: Architecture,
     /// The size of a pointer.
     pub word: u64,
     pub big_endian: bool,
+    pub platform: Platform,
 }
 
 impl Machine {
@@ -57,7 +86,7 @@ impl Machine {
                 return format!("{container}{}{order}-machine-{number}", self.word * 8);
             }
         };
-        format!("{name}{order}")
+        format!("{name}{order}{}", self.platform.suffix())
     }
 
     /// Whether we can read its relocations, and so its vtables.
@@ -65,12 +94,13 @@ impl Machine {
         !matches!(self.architecture, Architecture::Unsupported { .. })
     }
 
-    /// The alignment of a scalar as a member: i386 puts a `double` at any multiple of 4.
+    /// The alignment of a scalar as a member: outside Windows, i386 puts a `double` at any multiple of 4.
     pub fn scalar_align(&self, size: u64) -> u64 {
         use Architecture::*;
         let greatest = match self.architecture {
             // Its one 16-byte scalar is `__float128`.
             I386 if size == 16 => 16,
+            I386 if self.platform.is_windows() => 8,
             I386 => 4,
             Arm | S390x => 8,
             X86_64 | Aarch64 | Riscv64 | PowerPc | PowerPc64 => 16,
@@ -129,14 +159,16 @@ fn natural_align(size: u64) -> u64 {
 mod tests {
     use super::*;
 
-    const I386: Machine = Machine { architecture: Architecture::I386, word: 4, big_endian: false };
+    const I386: Machine =
+        Machine { architecture: Architecture::I386, word: 4, big_endian: false, platform: Platform::SystemV };
     const ARM: Machine = Machine { architecture: Architecture::Arm, ..I386 };
-    const X86_64: Machine = Machine { architecture: Architecture::X86_64, word: 8, big_endian: false };
+    const X86_64: Machine = Machine { architecture: Architecture::X86_64, word: 8, ..I386 };
 
     #[test]
     fn scalars_align_as_each_psabi_says() {
         // `short`, `double`, i386's `long double`, `__float128`.
         assert_eq!([2, 8, 12, 16].map(|size| I386.scalar_align(size)), [2, 4, 4, 16]);
+        assert_eq!(Machine { platform: Platform::Msvc, ..I386 }.scalar_align(8), 8);
         assert_eq!(ARM.scalar_align(8), 8);
         assert_eq!(X86_64.scalar_align(16), 16);
     }

@@ -1,16 +1,20 @@
 //! Maps files, finds their companions, and resolves data words through relocations.
 //!
 //! What this folder gives out is the same for every container. All that one container knows lies
-//! in a folder of its own (`elf/`), and only `input.rs` calls into that.
+//! in a folder of its own (`elf/`, `pe/`, `macho/`), and only `input.rs` calls into that.
 
 mod compressed;
+mod container;
 mod debug;
+mod debug_link;
 mod elf;
 mod functions;
 mod image;
 mod input;
 mod machine;
+mod macho;
 mod map;
+mod pe;
 mod references;
 mod search;
 mod symbols;
@@ -20,8 +24,9 @@ pub use debug::{DebugData, DebugSections};
 pub use elf::LibrarySearch;
 pub use functions::FunctionRanges;
 pub use image::{Address, Image, ImageKind, Pointee, Word};
-pub use input::{Input, SplitFiles, debug_files_of, is_binary, open_if_binary};
-pub use machine::{Architecture, Machine};
+pub use input::{Input, SplitFiles, binary_at, debug_files_of, is_binary, open_if_binary};
+pub use machine::{Architecture, Machine, Platform};
 pub use map::map_file;
+pub use pe::PdbFile;
 pub use search::{LibraryPlace, NamedFiles, Needed, SearchPaths, real_path};
 pub use symbols::{Symbol, SymbolId, SymbolKind};

@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use super::image::Address;
+use crate::error::{Damage, Parsed};
+use crate::limits;
+use crate::names::printable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolId(pub(super) usize);
@@ -45,6 +48,29 @@ pub struct SymbolVersion {
 }
 
 impl Symbol {
+    /// A global symbol of unknown size that is not exported.
+    pub fn definition(name: Box<str>, kind: SymbolKind, address: Option<Address>) -> Self {
+        Self {
+            name,
+            address,
+            size: 0,
+            kind,
+            defined: true,
+            weak: false,
+            local: false,
+            dynamic: false,
+            protected: false,
+            indirect: false,
+            version: None,
+            file: None,
+        }
+    }
+
+    /// Something in another binary, of which only the name is known.
+    pub(super) fn import(name: Box<str>) -> Self {
+        Self { defined: false, dynamic: true, ..Self::definition(name, SymbolKind::Other, None) }
+    }
+
     /// Whether it is an older version, which new links do not get.
     pub fn is_superseded(&self) -> bool {
         self.version.as_ref().is_some_and(|version| !version.is_default)
@@ -58,5 +84,21 @@ impl Symbol {
             Some((plain, _)) if plain.starts_with("_Z") => plain,
             _ => &self.name,
         }
+    }
+}
+
+/// Bounds the bytes of the names read from one table, in which they can overlap.
+pub(super) struct NameBudget(usize);
+
+impl NameBudget {
+    pub fn new(table_bytes: usize) -> Self {
+        Self(table_bytes.saturating_mul(limits::NAME_OVERLAP).saturating_add(limits::NAME_BYTES))
+    }
+
+    pub fn take(&mut self, name: &[u8]) -> Parsed<Box<str>> {
+        self.0 = self.0.checked_sub(name.len()).ok_or_else(|| {
+            Damage(format!("symbol names are past the limit of {} times the size of their table", limits::NAME_OVERLAP))
+        })?;
+        Ok(printable(name).into())
     }
 }

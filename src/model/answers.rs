@@ -40,6 +40,8 @@ pub struct Occupancy {
 pub enum OccupancyKind {
     Member,
     Vptr,
+    Vbptr,
+    Vtordisp,
     Padding,
     /// The file does not tell.
     Opaque,

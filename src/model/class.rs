@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Knowledge, Vtable, VttEntry};
+use super::{Abi, Knowledge, Vbptr, Vtable, Vtordisp, VttEntry};
 
 /// A class as the compiler built it. Offsets count from the complete object.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -11,6 +11,7 @@ use super::{Knowledge, Vtable, VttEntry};
 pub struct Class {
     /// The qualified name, spelled the same whichever compiler built the file.
     pub name: String,
+    pub(crate) abi: Abi,
     pub(crate) kind: Option<ClassKind>,
     pub(crate) evidence: Knowledge,
     pub(crate) source: Option<Source>,
@@ -40,6 +41,12 @@ pub struct Class {
     pub(crate) static_members: Vec<StaticMember>,
     /// The pointers to its vtable, by offset.
     pub vptrs: Vec<Vptr>,
+    /// Under Microsoft's ABI: the pointers to its vbtables, by offset.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) vbptrs: Option<Vec<Vbptr>>,
+    /// Under Microsoft's ABI, by offset.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) vtordisps: Option<Vec<Vtordisp>>,
     /// The runs of bytes that nothing uses.
     pub padding: Vec<Span>,
     /// The runs of bytes whose use the file does not tell.
@@ -239,6 +246,14 @@ impl Class {
     /// The bytes that nothing uses, if the use of every byte is known.
     pub fn padding_bytes(&self) -> Option<u64> {
         (self.size.is_some() && self.opaque.is_empty()).then(|| self.padding.iter().map(|run| run.size).sum())
+    }
+
+    pub(crate) fn vbptrs(&self) -> &[Vbptr] {
+        self.vbptrs.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn vtordisps(&self) -> &[Vtordisp] {
+        self.vtordisps.as_deref().unwrap_or_default()
     }
 
     /// The vtable in the file, or else the computed one.

@@ -13,7 +13,7 @@ pub enum Knowledge {
     Symbols,
     /// Its bases and any vtable, but not its members or size.
     Rtti,
-    /// Its definition.
+    /// Its definition, from DWARF or a PDB.
     Dwarf,
 }
 
@@ -23,7 +23,7 @@ pub struct Evidence {
     pub file: String,
     pub machine: String,
     pub pointer_size: u64,
-    /// The files that its DWARF came from; empty if there is none.
+    /// The files that its DWARF came from, or its PDB; empty if there is none.
     pub dwarf: Vec<String>,
     /// Whether there is a full symbol table, and not only the dynamic one.
     pub symbols: bool,

@@ -1,6 +1,6 @@
 //! Walks over the subobjects of a class. A subobject is an index into `bases`, or `None` for the class itself.
 
-use super::Class;
+use super::{Class, Vbptr};
 
 impl Class {
     pub(crate) fn name_of(&self, subobject: Option<usize>) -> &str {
@@ -24,6 +24,12 @@ impl Class {
     pub(crate) fn virtual_root(&self, subobject: Option<usize>) -> Option<usize> {
         let outwards = std::iter::successors(subobject, |&index| self.bases.get(index)?.parent);
         outwards.take(self.bases.len()).find(|&index| self.bases.get(index).is_some_and(|base| base.is_virtual))
+    }
+
+    /// The vbptr whose table has all its virtual bases: its own, or that of its first non-virtual base that has one.
+    pub(crate) fn main_vbptr(&self) -> Option<&Vbptr> {
+        let fixed = self.vbptrs().iter().filter(|vbptr| self.virtual_root(vbptr.base).is_none());
+        fixed.min_by_key(|vbptr| vbptr.base)
     }
 
     /// The bases of a subobject, direct or not: left to right, each after its own bases.

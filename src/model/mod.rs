@@ -11,6 +11,7 @@ mod finding;
 mod finding_id;
 mod graph;
 pub mod linkage;
+mod microsoft;
 pub mod mirror;
 pub mod rules;
 pub mod surface;
@@ -26,6 +27,7 @@ pub use enumeration::Enumeration;
 pub use evidence::{Evidence, Knowledge};
 pub use finding::{Finding, Findings, Harm, Row, Severity, SharedCause, SideBySide, Verdict};
 pub use finding_id::FindingId;
+pub use microsoft::{Abi, Vbptr, VbtableEntry, Vtordisp};
 pub use views::{
     Call, Cast, ConstructionStep, Derived, Descendants, Expansion, Inheritance, Inspection, MemberPointer, Overrider,
     Overrides, Reorder, StepCall, TableKind, Target, VptrSetting, VtableRead,

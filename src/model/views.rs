@@ -66,7 +66,10 @@ pub struct Cast {
 pub struct VtableRead {
     /// The virtual base that is or holds the subobject, as an index into `bases`.
     pub virtual_base: usize,
-    /// Where its vbase offset lies in the vtable group.
+    /// Under Microsoft's ABI: where the vbptr lies whose vbtable is read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vbptr: Option<u64>,
+    /// Where its vbase offset lies in the vtable group, or in that vbtable.
     pub entry: Option<u64>,
     /// The same place, counted from where the first vptr points.
     pub from_address_point: Option<i64>,

@@ -26,7 +26,7 @@ pub struct Vtable {
 }
 
 /// The part of a group that serves one vptr.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct SubTable {
     /// Where its first entry lies in the group.
     pub offset: u64,
@@ -35,6 +35,15 @@ pub struct SubTable {
     pub vptr_offset: i64,
     /// The classes that share the vptr, most derived first.
     pub classes: Vec<String>,
+    /// Under Microsoft's ABI each table lies apart: its mangled name, where the file keeps that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    /// Likewise, the link-time address of its slot 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<u64>,
+    /// Likewise, the address of the RTTI that the word before that points to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locator: Option<u64>,
 }
 
 /// One word of a vtable group.
@@ -150,6 +159,21 @@ pub struct Adjustment {
     pub fixed: i64,
     /// Where a further amount is read, counted from the object's address point.
     pub vtable_offset: Option<i64>,
+    /// Under Microsoft's ABI: where the vtordisp lies that is subtracted first, counted from the pointer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vtordisp: Option<i64>,
+    /// Under Microsoft's ABI: where the vbptr lies that then leads to a virtual base, counted from the pointer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vbptr: Option<i64>,
+    /// Where the entry for that base lies in the vbtable. `fixed` is added last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vbtable_offset: Option<i64>,
+}
+
+impl Adjustment {
+    pub fn by(fixed: i64) -> Self {
+        Self { fixed, ..Self::default() }
+    }
 }
 
 /// One pointer of a VTT, which constructors copy into vptrs.
@@ -160,6 +184,36 @@ pub struct VttEntry {
     pub address_point: Option<u64>,
     /// That group as an index into `construction_vtables`, if it is one of them.
     pub construction_vtable: Option<usize>,
+}
+
+impl Slot {
+    pub fn unknown(number: usize) -> Self {
+        let (signature, returns, overrider, introduced_by, status, destructor, thunk, aliases) = Default::default();
+        Self {
+            number,
+            state: SlotState::Unknown,
+            signature,
+            returns,
+            overrider,
+            introduced_by,
+            status,
+            destructor,
+            thunk,
+            aliases,
+        }
+    }
+
+    /// What a class does to the slot. Only in its first table can it add one.
+    pub fn status_in(&self, class: &str, is_primary: bool) -> Option<SlotStatus> {
+        let is_own = |name: &Option<String>| name.as_ref().map(|name| name == class);
+        match (is_own(&self.overrider), is_own(&self.introduced_by)) {
+            (_, Some(true)) => Some(SlotStatus::New),
+            (Some(false), _) => Some(SlotStatus::Inherited),
+            (Some(true), Some(false)) => Some(SlotStatus::Overridden),
+            (Some(true), None) if !is_primary => Some(SlotStatus::Overridden),
+            _ => None,
+        }
+    }
 }
 
 impl Entry {

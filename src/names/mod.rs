@@ -85,6 +85,17 @@ pub fn without_arguments(scope: &str) -> &str {
     scope.split('<').next().unwrap_or(scope)
 }
 
+/// The template arguments of one scope: `int` and `a::B<c, d>` for `Map<int, a::B<c, d>>`.
+pub fn arguments(scope: &str) -> Vec<&str> {
+    let inside = scope.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>'));
+    let mut depth = 0;
+    let parts_arguments = move |c: char| {
+        depth += i32::from("<([{".contains(c)) - i32::from(">)]}".contains(c));
+        c == ',' && depth == 0
+    };
+    inside.map_or_else(Vec::new, |inside| inside.split(parts_arguments).map(str::trim).collect())
+}
+
 /// The bare identifier of a class: `vector` for `std::vector<int>`.
 pub fn stem(name: &str) -> &str {
     without_arguments(unqualified(name))
@@ -157,6 +168,11 @@ pub fn is_rust_library(name: &str) -> bool {
 /// Whether the class has no name of its own, like a lambda or the type in `struct {} x`.
 pub fn is_unnamed(name: &str) -> bool {
     name.ends_with([')', '}'])
+}
+
+/// Microsoft's compiler describes its RTTI and its tables of exceptions as structs, one for each length.
+pub fn is_made_for_rtti(name: &str) -> bool {
+    name.starts_with("$_") && name.contains("$_extraBytes_")
 }
 
 /// Whether no other translation unit can name the class.

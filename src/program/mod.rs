@@ -1,6 +1,7 @@
 //! A binary with its debug information and its libraries: what classes and surfaces are looked up in.
 
 mod linkage;
+mod microsoft;
 mod module;
 mod options;
 mod resolver;
@@ -18,7 +19,7 @@ use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::itanium::scanner::Directory;
 use crate::itanium::vtable::{Lengths, Stripped, Tables, recover};
-use crate::loader::{Input, NamedFiles};
+use crate::loader::{Input, NamedFiles, Platform};
 use crate::model::Evidence;
 use crate::names::printable;
 
@@ -37,10 +38,16 @@ impl Program {
     }
 
     pub fn of_input(input: Input, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
-        let paths = options.search_paths();
+        let (input, paths) = (input.slice(options.arch.as_deref())?, options.search_paths());
         let named = input.sort_named_files(&options.debug_files, &paths)?;
-        let open_for_types =
-            |path: &PathBuf| Module::open(Input::open(path, diagnostics)?, &NamedFiles::default(), &paths, diagnostics);
+        let open_for_types = |path: &PathBuf| {
+            Module::open(
+                Input::open(path, diagnostics)?.slice(options.arch.as_deref())?,
+                &NamedFiles::default(),
+                &paths,
+                diagnostics,
+            )
+        };
         let type_files = named.type_files.iter().map(open_for_types).collect::<Result<_>>()?;
         let own = Module::open(input, &named, &paths, diagnostics)?;
 
@@ -99,7 +106,8 @@ impl Program {
             pointer_size: own.image.machine.word,
             dwarf: own.debug_info().map(|dwarf| dwarf.paths().iter().map(text).collect()).unwrap_or_default(),
             symbols: own.image.has_symtab,
-            rtti: !self.directory().typeinfos.is_empty(),
+            rtti: !self.directory().typeinfos.is_empty()
+                || own.microsoft().is_some_and(|tables| tables.directory.has_rtti()),
             vtables: own.has_tables(),
             libraries: self.resolver.files_used().iter().map(text).collect(),
         }
@@ -123,17 +131,33 @@ impl Program {
         (!own.has_tables()).then(hint)
     }
 
-    fn hint_at_missing_debug_info(&self) -> Option<String> {
-        if self.debug_info().is_some() {
-            return None;
-        }
-        let is_stripped = !self.own().symbols.are_complete;
-        let advice = match self.own().input.wanted_debug_file() {
+    /// What to do about a file without debug information.
+    pub fn way_to_debug_info(&self) -> String {
+        let (is_stripped, platform) = (!self.own().symbols.are_complete, self.own().image.machine.platform);
+        match self.own().input.wanted_debug_file() {
+            wanted if platform == Platform::Msvc => match wanted {
+                Some(pdb) => format!(
+                    "put the whole {pdb} of this build beside it, or use --debug-file, or --debug-dir for a symbol store"
+                ),
+                None => "compile with /Zi and link with /DEBUG".to_owned(),
+            },
+            _ if platform == Platform::Apple => {
+                "build with -g, and keep the objects or put the dSYM beside it, or name that with --debug-file"
+                    .to_owned()
+            }
+            Some(wanted) if platform == Platform::MinGw => format!("put {wanted} beside it, or use --debug-file"),
             Some(wanted) if is_stripped => format!(
                 "install its debug package ({wanted}), use --debug-file or --debuginfod, or build with -g and do not strip"
             ),
             _ => "rebuild with -g".to_owned(),
-        };
+        }
+    }
+
+    fn hint_at_missing_debug_info(&self) -> Option<String> {
+        if self.debug_info().is_some() {
+            return None;
+        }
+        let advice = self.way_to_debug_info();
         Some(format!("{} has no debug information, which members and sizes need: {advice}", self.path().display()))
     }
 }

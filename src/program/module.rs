@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::microsoft::{MicrosoftCaches, read_pdb};
 use super::resolver::Caches;
 use crate::definitions::DebugInfo;
 use crate::diagnostics::{Diagnostics, lock};
@@ -12,7 +13,7 @@ use crate::dwarf::{Dwarf, SplitFinder};
 use crate::error::Result;
 use crate::itanium::mangling;
 use crate::itanium::scanner::{Scan, TypeSymbols, Typeinfo, TypeinfoRef};
-use crate::loader::{Address, DebugData, Image, Input, NamedFiles, SearchPaths};
+use crate::loader::{Address, DebugData, Image, Input, NamedFiles, Platform, SearchPaths};
 
 type OpenDwarf = Box<dyn FnOnce(&Input) -> Option<Arc<dyn DebugInfo>> + Send>;
 
@@ -21,6 +22,7 @@ pub struct Module {
     pub image: Image,
     pub symbols: TypeSymbols,
     pub caches: Caches,
+    pub(super) microsoft: MicrosoftCaches,
     dwarf: OnceLock<Option<Arc<dyn DebugInfo>>>,
     open_dwarf: Mutex<Option<OpenDwarf>>,
     /// `None` for a library, of which only the exported classes matter.
@@ -32,6 +34,13 @@ impl Module {
     /// Opens the binary to inspect.
     pub fn open(input: Input, named: &NamedFiles, paths: &SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
         let (image, dwarf) = input.load(named, paths, diagnostics, |data| read_dwarf(data, diagnostics))?;
+        if image.machine.platform == Platform::Msvc {
+            let (image, types) = match input.pdb(named, paths, diagnostics) {
+                Some(pdb) => read_pdb(pdb, image, diagnostics)?,
+                None => (image, None),
+            };
+            return Ok(Self::new(input, image, types));
+        }
         let module = Self::new(input, image, dwarf);
         let needs_scan = !module.input.is_object() && module.has_tables() && !module.symbols.are_complete;
         Ok(Self { scan: needs_scan.then(OnceLock::new), ..module })
@@ -52,6 +61,7 @@ impl Module {
             input,
             image,
             caches: Caches::default(),
+            microsoft: MicrosoftCaches::default(),
             dwarf: dwarf.into(),
             open_dwarf: Mutex::new(None),
             scan: None,

@@ -17,6 +17,8 @@ pub struct Options {
     pub debug_dirs: Vec<PathBuf>,
     /// Whether to ask the servers in `DEBUGINFOD_URLS`.
     pub debuginfod: bool,
+    /// The slice of a universal Mach-O file, such as `arm64`.
+    pub arch: Option<String>,
     /// Read all of a large file's DWARF, even where a name is found early.
     pub(crate) full_scan: bool,
     /// Leave a base opaque if only a needed library defines it.

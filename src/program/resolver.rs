@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::module::Module;
-use crate::definitions::{ClassId, DebugInfo, TypeId};
+use crate::definitions::{ClassId, DebugInfo, Dialect, TypeId};
 use crate::diagnostics::{Diagnostics, lock};
 use crate::error::{Damage, Parsed};
 use crate::itanium::layout::{BaseDef, ClassDef, ClassParts};
@@ -18,6 +18,8 @@ use crate::itanium::vtable::{ClassSource, Sources};
 use crate::limits;
 use crate::loader::{Address, LibrarySearch, SearchPaths};
 use crate::model::Knowledge;
+use crate::msvc::layout::class as microsoft_class;
+use crate::msvc::scanner::ClassHierarchy;
 use crate::names;
 
 type Built = Result<Arc<ClassDef>, Failure>;
@@ -48,6 +50,7 @@ impl From<Failure> for Damage {
 pub struct Caches {
     defined: Mutex<FxHashMap<ClassId, Built>>,
     described: Mutex<FxHashMap<(Address, Sources), Built>>,
+    decorated: Mutex<FxHashMap<String, Built>>,
 }
 
 struct Library {
@@ -100,11 +103,38 @@ impl Resolver {
         Ok(self.mentioned(&self.own, ty, 0)?)
     }
 
+    /// A class of Microsoft's ABI that the binary's PDB does not define.
+    pub fn decorated(&self, decorated: &str) -> Parsed<Arc<ClassDef>> {
+        Ok(self.by_microsoft_rtti(decorated, 0)?)
+    }
+
+    fn by_microsoft_rtti(&self, decorated: &str, depth: usize) -> Built {
+        let own = &self.own;
+        cached(&own.caches.decorated, decorated.to_owned(), depth, || {
+            let mut parts = own.undefined_class(decorated);
+            let hierarchy = own.microsoft().and_then(|tables| tables.directory.of(decorated)?.hierarchy);
+            for base in hierarchy
+                .map(|at| ClassHierarchy::read(&own.image, at))
+                .transpose()?
+                .into_iter()
+                .flat_map(|read| read.bases)
+            {
+                let class = match own.debug_info().and_then(|debug| debug.with_mangled_type(&base.decorated)) {
+                    Some(defined) => self.definition(own, defined, depth + 1)?,
+                    None => self.by_microsoft_rtti(&base.decorated, depth + 1)?,
+                };
+                parts.bases.push(BaseDef { class, placement: base.placement });
+            }
+            Ok(microsoft_class(parts)?)
+        })
+    }
+
     fn definition(&self, module: &Module, class: ClassId, depth: usize) -> Built {
         cached(&module.caches.defined, class, depth, || {
             let stated = debug_info(module)?.clone().read_class(class)?;
             let with_size = |class: Arc<ClassDef>| (class.clone(), class.size);
-            Ok(ClassDef::new(stated.resolve(|ty| self.mentioned(module, ty, depth + 1).map(with_size))?)?)
+            let parts = stated.resolve(|ty| self.mentioned(module, ty, depth + 1).map(with_size))?;
+            Ok(if parts.dialect == Dialect::Microsoft { microsoft_class(parts) } else { ClassDef::new(parts) }?)
         })
     }
 
@@ -120,6 +150,9 @@ impl Resolver {
         cached(&self.declared, name.clone(), depth, || {
             if let Some(defined) = self.defined_anywhere(&name, depth) {
                 return defined;
+            }
+            if let Some(decorated) = self.own.decorated_name(&name) {
+                return self.by_microsoft_rtti(decorated, depth);
             }
             let mut modules = std::iter::once(&self.own).chain(self.libraries_naming(&name));
             match modules.find_map(|module| Some((module, module.typeinfo_named(&name)?))) {

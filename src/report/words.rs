@@ -3,8 +3,8 @@
 use super::Radix;
 use super::phrase::{Description, Phrase, Tone};
 use crate::model::{
-    Adjustment, Class, Destructor, Entry, EntryKind, Expansion, Inspection, Knowledge, Provenance, Slot, SlotState,
-    SlotStatus, Source, StaticMember, SubTable, Target, Thunk, Vtable,
+    Abi, Adjustment, Class, Destructor, Entry, EntryKind, Expansion, Inspection, Knowledge, Provenance, Slot,
+    SlotState, SlotStatus, Source, StaticMember, SubTable, Target, Thunk, Vtable,
 };
 use crate::prose::counted;
 
@@ -32,6 +32,10 @@ pub fn figures(inspection: &Inspection, radix: Radix) -> Phrase<'_> {
     let class = &inspection.class;
     let Some(size) = class.size else {
         let reason = match class.evidence {
+            Knowledge::Rtti if class.abi == Abi::Msvc => "known from RTTI only: its size and members need its PDB",
+            Knowledge::Symbols if class.abi == Abi::Msvc => {
+                "known from its tables only: its size, bases and members need its PDB"
+            }
             Knowledge::Rtti => "known from RTTI only: its size and members need -g",
             Knowledge::Symbols => "known from its vtable only: its size, bases and members need -g",
             Knowledge::Declaration => "only declared: its size, bases and members are unknown",
@@ -73,14 +77,21 @@ fn inner_padding(inspection: &Inspection, radix: Radix) -> Phrase<'static> {
 }
 
 /// `inside` is the class of the member that holds the vptr, whose vtable is not the one on show.
-pub fn vptr(address_point: Option<u64>, inside: Option<&Class>, radix: Radix) -> Phrase<'_> {
+pub fn vptr(abi: Abi, address_point: Option<u64>, inside: Option<&Class>, radix: Radix) -> Phrase<'_> {
+    let (arrow, table) = (Phrase::of(Tone::Pointer, format!("{} ──▶ ", abi.vptr())), abi.vtable());
     match (address_point.map(|point| radix.of(point)), inside) {
-        (Some(point), None) => Phrase::of(Tone::Pointer, format!("vptr ──▶ vtable + {point}")),
-        (Some(point), Some(class)) => Phrase::of(Tone::Pointer, "vptr ──▶ vtable for ")
+        (Some(point), None) => Phrase::of(Tone::Pointer, format!("{} ──▶ {table} + {point}", abi.vptr())),
+        (Some(point), Some(class)) => Phrase::of(Tone::Pointer, format!("{} ──▶ {table} for ", abi.vptr()))
             .and(Tone::Mention, &class.name)
             .and(Tone::Pointer, format!(" + {point}")),
-        (None, _) => Phrase::of(Tone::Pointer, "vptr ──▶ ").and(Tone::Caution, "unknown"),
+        (None, _) => arrow.and(Tone::Caution, "unknown"),
     }
+}
+
+/// Where one of the tables of Microsoft's ABI is.
+pub fn table_origin(symbol: Option<&str>, address: Option<u64>) -> Phrase<'static> {
+    let name = symbol.map(|symbol| format!("{symbol} ")).unwrap_or_default();
+    address.map(|address| Phrase::of(Tone::Quiet, format!("{name}at {address:#x}"))).unwrap_or_default()
 }
 
 pub fn static_member<'a>(class: &Class, member: &'a StaticMember) -> Description<'a> {
@@ -96,6 +107,7 @@ pub fn vtable_origin<'a>(class: &Class, vtable: &'a Vtable) -> Phrase<'a> {
         _ if class.vtable.is_none() && vtable.base_offset.is_none() => {
             Phrase::of(Tone::Caution, "computed: not in the file")
         }
+        _ if class.abi == Abi::Msvc => Phrase::default(),
         (Some(symbol), Some(address)) => Phrase::of(Tone::Quiet, format!("{symbol} at {address:#x}")),
         (Some(symbol), None) => Phrase::of(Tone::Quiet, symbol),
         (None, Some(address)) => Phrase::of(Tone::Quiet, format!("at {address:#x}")),
@@ -125,9 +137,9 @@ pub fn vtable_rows(vtable: &Vtable) -> Vec<VtableRow<'_>> {
     rows
 }
 
-pub fn address_point<'a>(vtable: &Vtable, table: &'a SubTable, radix: Radix) -> Phrase<'a> {
+pub fn address_point<'a>(abi: Abi, vtable: &Vtable, table: &'a SubTable, radix: Radix) -> Phrase<'a> {
     let offset = i128::from(vtable.base_offset.unwrap_or(0)) + i128::from(table.vptr_offset);
-    let arrow = Phrase::of(Tone::Pointer, format!("──▶ the vptr at {}", radix.with_sign(offset)));
+    let arrow = Phrase::of(Tone::Pointer, format!("──▶ the {} at {}", abi.vptr(), radix.with_sign(offset)));
     let classes = Phrase::list(table.classes.iter().map(|name| Phrase::of(Tone::Mention, name)));
     if classes.is_empty() { arrow } else { arrow.and(Tone::Quiet, " (").then(classes).and(Tone::Quiet, ")") }
 }
@@ -273,14 +285,22 @@ pub fn thunk(thunk: &Thunk, radix: Radix) -> Phrase<'static> {
     let read = |adjustment: Adjustment, entry: &str| {
         adjustment.vtable_offset.map(|offset| format!("the {entry} offset at vptr {}", radix.term(offset)))
     };
-    let adds = |amounts: [Option<String>; 2], target: &str| {
+    let adds = |amounts: [Option<String>; 3], target: &str| {
         let amounts: Vec<_> = amounts.into_iter().flatten().collect();
         (!amounts.is_empty()).then(|| format!("{} to {target}", amounts.join(" and then ")))
     };
-    let this = adds([fixed(thunk.this), read(thunk.this, "vcall")], "this");
-    let result = thunk.result.and_then(|result| adds([read(result, "vbase"), fixed(result)], "the result"));
+    let vbase = |adjustment: Adjustment| {
+        let (vbptr, entry) = adjustment.vbptr.zip(adjustment.vbtable_offset)?;
+        Some(format!("vbtable + {} of the vbptr at {}", radix.of(entry), radix.with_sign(vbptr)))
+    };
+    let this = adds([vbase(thunk.this), fixed(thunk.this), read(thunk.this, "vcall")], "this");
+    let result =
+        thunk.result.and_then(|result| adds([vbase(result), read(result, "vbase"), fixed(result)], "the result"));
     let effects: Vec<_> = this.into_iter().chain(result).collect();
-    let effect = if effects.is_empty() { "nothing".to_owned() } else { effects.join(", and ") };
+    let adding = (!effects.is_empty()).then(|| format!("adds {}", effects.join(", and ")));
+    let subtracting = thunk.this.vtordisp.map(|at| format!("subtracts the vtordisp at this {}", radix.term(at)));
+    let steps: Vec<_> = subtracting.into_iter().chain(adding).collect();
+    let effect = if steps.is_empty() { "adds nothing".to_owned() } else { steps.join(", and ") };
     let kind = if thunk.result.is_some() { "covariant thunk" } else { "thunk" };
-    Phrase::of(Tone::Pointer, kind).and(Tone::Plain, format!(" adds {effect}"))
+    Phrase::of(Tone::Pointer, kind).and(Tone::Plain, format!(" {effect}"))
 }

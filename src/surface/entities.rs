@@ -4,10 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exports::Exports;
 use crate::definitions::{DebugInfo, Entity, EntityId, EntityKind, TypeForm};
+use crate::demangle::is_declared_in_source;
 use crate::error::Parsed;
-use crate::itanium::mangling::symbols::{are_variants, is_declared_in_source, is_structor};
+use crate::itanium::mangling::symbols::{are_variants, is_structor};
 use crate::limits;
-use crate::loader::{Image, Symbol};
+use crate::loader::{Image, Platform, Symbol};
 use crate::program::Program;
 
 /// The definition of each of the exports, in their order, where there is one.
@@ -25,8 +26,8 @@ fn names_of<'a>(image: &'a Image, symbol: &'a Symbol) -> Vec<&'a str> {
     if !is_declared_in_source(own) {
         return Vec::new();
     }
-    // The other names at its address are its resolver's.
-    if symbol.indirect {
+    // The other names at its address are its resolver's, or those of functions that Microsoft's linker folded with it.
+    if symbol.indirect || image.machine.platform == Platform::Msvc {
         return vec![own];
     }
     let may_be_renamed = symbol.version.is_some() || !is_structor(own);

@@ -9,7 +9,8 @@ use super::sight::{Sight, StandardLibrary};
 use super::walk::Walk;
 use crate::classes::{Catalog, Found, Origin, Shown};
 use crate::definitions::{ClassId, DebugInfo};
-use crate::itanium::mangling::symbols::{is_local_to_file, is_mangled};
+use crate::demangle::is_mangled;
+use crate::itanium::mangling::symbols::is_local_to_file;
 use crate::model::linkage::Variant;
 use crate::{limits, names};
 
@@ -57,9 +58,11 @@ fn repeated_names(catalog: &Catalog, debug: &dyn DebugInfo) -> Vec<Found> {
 /// Whether a symbol that units can share has the class in its name.
 pub fn links_by(catalog: &Catalog, class: &str) -> bool {
     let stem = names::stem(class);
-    let mention = format!("{}{stem}", stem.len());
+    let mentions = [format!("{}{stem}", stem.len()), format!("{stem}@")];
     let mut symbols = catalog.program.own().image.symbols();
-    symbols.any(|(_, symbol)| symbol.name.contains(&mention) && !is_local_to_file(&symbol.name))
+    symbols.any(|(_, symbol)| {
+        mentions.iter().any(|mention| symbol.name.contains(mention)) && !is_local_to_file(&symbol.name)
+    })
 }
 
 /// C lets each unit have its own `struct node`, and an ABI tag tells classes apart only in their symbols.

@@ -2,7 +2,7 @@
 
 use crate::itanium::layout::ClassDef;
 use crate::model::surface::{BaseShape, ClassShape, Makers, SlotShape, TableShape, VbaseOffset};
-use crate::model::{Class, Destructor, Entry, EntryKind, Provenance, Slot, SlotState, Vtable};
+use crate::model::{Abi, Class, Destructor, Entry, EntryKind, Provenance, Slot, SlotState, Vtable};
 
 pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
     let is_empty = |name: &str| definition.bases.iter().any(|base| *base.class.name == *name && base.class.is_empty);
@@ -21,6 +21,7 @@ pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
             empty: is_empty(&base.name),
         }
     };
+    let has_sure_vtordisps = class.main_vbptr().is_some() && class.data_size_source == Some(Provenance::Computed);
     ClassShape {
         evidence: class.evidence,
         kind: class.kind,
@@ -38,7 +39,16 @@ pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
         members: Vec::new(),
         tables: class.any_vtable().map(tables).unwrap_or_default(),
         arguments: Vec::new(),
-        dynamic: definition.is_dynamic || !class.vptrs.is_empty(),
+        dynamic: definition.is_dynamic && (class.abi == Abi::Itanium || !definition.is_defined)
+            || !class.vptrs.is_empty(),
+        vbptr: class.main_vbptr().map(|vbptr| vbptr.offset),
+        vbtable: class
+            .main_vbptr()
+            .into_iter()
+            .flat_map(|vbptr| &vbptr.entries[1..])
+            .map(|entry| entry.base.clone())
+            .collect(),
+        vtordisps: has_sure_vtordisps.then(|| class.vtordisps().iter().map(|vtordisp| vtordisp.base.clone()).collect()),
         source: class.source.clone(),
         part_sources: Default::default(),
     }

@@ -42,7 +42,13 @@ pub fn is_system_header(source: &Source) -> bool {
     let starts = ["/usr/lib/", "/usr/bin/../", "/bin/../", "<built-in>"];
     // A cross compiler has the same folders under its sysroot.
     let parts = ["/usr/include/", "/lib/gcc/", "/lib/clang/", "/include/c++/", "-linux-gnu/include/"];
-    starts.iter().any(|start| source.file.starts_with(start)) || parts.iter().any(|part| source.file.contains(part))
+    // Microsoft's tools often write paths in lower case.
+    let on_windows =
+        ["/windows kits/", "/vc/tools/", "/vc/include/", "/vctools/", "-mingw32/include/", "/mingw-w64/include/"];
+    let lower = source.file.to_lowercase();
+    on_windows.iter().any(|part| lower.contains(part))
+        || starts.iter().any(|start| source.file.starts_with(start))
+        || parts.iter().any(|part| source.file.contains(part))
 }
 
 /// Whether a class is named as one whose insides clients must leave alone, like `LZ4_stream_t_internal`.

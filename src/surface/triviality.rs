@@ -6,7 +6,7 @@ use super::special::{Nature, Natures};
 use crate::definitions::{Arrival, ClassId, DebugInfo};
 use crate::error::Parsed;
 use crate::limits;
-use crate::loader::SymbolKind;
+use crate::loader::{Platform, SymbolKind};
 use crate::program::{Program, offered};
 
 pub struct Triviality<'a> {
@@ -24,6 +24,10 @@ impl<'a> Triviality<'a> {
 
     /// `None` where neither its declarations nor a function that takes it tell.
     pub fn of(&mut self, class: ClassId) -> Parsed<Option<bool>> {
+        // Microsoft's rules turn on what a PDB does not tell, such as `= default`.
+        if self.program.own().image.machine.platform == Platform::Msvc {
+            return Ok(None);
+        }
         if let Some(declared) = self.natures(class, 0)?.are_trivial_for_calls() {
             return Ok(Some(declared));
         }

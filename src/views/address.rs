@@ -1,6 +1,6 @@
 //! What an address is to a class: the value of a vptr, a place in a vtable, or the function in a slot.
 
-use crate::model::{Class, Entry, EntryKind, Location, LocationKind, Vtable};
+use crate::model::{Class, Entry, EntryKind, Location, LocationKind, SubTable, Vtable};
 
 pub fn locate(class: &Class, address: u64) -> Vec<Location> {
     let own = class.vtable.iter().map(|vtable| (None, vtable));
@@ -8,8 +8,20 @@ pub fn locate(class: &Class, address: u64) -> Vec<Location> {
     own.chain(under_construction).flat_map(|(index, vtable)| in_group(vtable, index, address)).collect()
 }
 
+/// Under Microsoft's ABI each table has an address of its own.
+fn distance_into(vtable: &Vtable, address: u64) -> Option<u64> {
+    let within = |(index, table): (usize, &SubTable)| {
+        let distance = address.checked_sub(table.address?)?;
+        (distance < vtable.entries_of(index).len() as u64 * vtable.entry_size).then(|| table.offset + distance)
+    };
+    match vtable.tables.iter().any(|table| table.address.is_some()) {
+        true => vtable.tables.iter().enumerate().find_map(within),
+        false => address.checked_sub(vtable.address?),
+    }
+}
+
 fn in_group(vtable: &Vtable, construction_vtable: Option<usize>, address: u64) -> Vec<Location> {
-    let distance = vtable.address.and_then(|start| address.checked_sub(start));
+    let distance = distance_into(vtable, address);
     let is_address_point = vtable.tables.iter().any(|table| Some(table.address_point) == distance);
     let role = |entry: &Entry| match entry.kind {
         _ if distance.is_some_and(|at| (entry.offset..entry.offset + vtable.entry_size).contains(&at)) => {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::slots::{is_used, slots, table_of, target};
-use crate::model::{Call, Cast, Class, Entry, EntryKind, MemberPointer, Slot, SlotState, VtableRead};
+use crate::model::{Abi, Call, Cast, Class, Entry, EntryKind, MemberPointer, Slot, SlotState, VtableRead};
 
 /// Where a pointer to a member function keeps the bit that says "virtual".
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +50,18 @@ pub fn casts(class: &Class, virtual_bit: Option<VirtualBit>) -> Vec<Cast> {
 /// The first sub-table has an entry for every virtual base, direct or not.
 fn vtable_read(class: &Class, virtual_base: usize, offset: Option<u64>) -> VtableRead {
     let root = &class.bases[virtual_base];
+    let then = offset.zip(root.offset).and_then(|(offset, root)| offset.checked_sub(root));
+    if let Some(vbptr) = class.main_vbptr() {
+        let entry = vbptr.entries.iter().skip(1).find(|entry| entry.base == root.name).map(|entry| entry.offset);
+        return VtableRead {
+            virtual_base,
+            vbptr: Some(vbptr.offset),
+            entry,
+            from_address_point: None,
+            inferred: false,
+            then,
+        };
+    }
     let found = class.any_vtable().and_then(|vtable| {
         let mut entries = vtable.entries_of(0).iter();
         let entry = entries.find(|e| e.kind == EntryKind::VbaseOffset && e.base.as_ref() == Some(&root.name))?;
@@ -57,10 +69,11 @@ fn vtable_read(class: &Class, virtual_base: usize, offset: Option<u64>) -> Vtabl
     });
     VtableRead {
         virtual_base,
+        vbptr: None,
         entry: found.map(|(entry, _)| entry.offset),
         from_address_point: found.map(|(entry, address_point)| entry.offset.wrapping_sub(address_point) as i64),
         inferred: found.is_some_and(|(entry, _)| entry.inferred),
-        then: offset.zip(root.offset).and_then(|(offset, root)| offset.checked_sub(root)),
+        then,
     }
 }
 
@@ -72,7 +85,12 @@ fn calls(class: &Class, subobject: Option<usize>, virtual_bit: Option<VirtualBit
     };
     let Some(table) = table_of(class, subobject) else { return Some(Vec::new()) };
     let sharers = &vtable.tables[table].classes;
-    let visible = slots_seen_by(class.name_of(subobject), sharers, vtable.entries_of(table))?;
+    let mut visible = slots_seen_by(class.name_of(subobject), sharers, vtable.entries_of(table))?;
+    // There a class adds the slot for a covariant result to the table of any base, and not only to one that it shares.
+    if class.abi == Abi::Msvc && subobject.is_some() {
+        let within: Vec<_> = class.bases_within(subobject).into_iter().map(|base| class.name_of(Some(base))).collect();
+        visible.retain(|(_, slot)| slot.introduced_by.as_deref().is_none_or(|name| within.contains(&name)));
+    }
 
     let call = |(entry, slot): (_, &Slot)| {
         let has_address = slot.destructor.is_none() && slot.state != SlotState::Deleted;

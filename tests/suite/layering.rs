@@ -7,8 +7,12 @@ use std::path::Path;
 const ARCHITECTURE: &str = include_str!("../../docs/architecture.md");
 
 /// Crates that know a file format or the terminal, and the only folders that may name them.
-const CONFINED_CRATES: [(&str, &[&str]); 3] =
-    [("gimli", &["dwarf", "loader/elf"]), ("object", &["loader/elf", "packages"]), ("clap", &["cli"])];
+const CONFINED_CRATES: [(&str, &[&str]); 4] = [
+    ("gimli", &["dwarf", "loader/elf"]),
+    ("object", &["loader/elf", "loader/pe", "loader/macho", "packages"]),
+    ("pdb2", &["pdb", "loader/pe"]),
+    ("clap", &["cli"]),
+];
 
 /// One row of the table.
 struct Layer {

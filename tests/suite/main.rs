@@ -13,6 +13,7 @@ mod manual;
 mod object_model;
 mod oddities;
 mod oracle;
+mod platforms;
 mod promises;
 mod support;
 mod types;

@@ -52,11 +52,21 @@ pub fn audit(arguments: &[PathBuf], options: &Options, diagnostics: &Diagnostics
     }
     let Auditor { mut report, tally, .. } = auditor;
     tally.add_to(&mut report);
+    if !subjects.unfollowed.is_empty() {
+        let what = format!("the imports of {}", counted(subjects.unfollowed.len(), "file"));
+        let (cause, cure) = (
+            "audit does not follow imports on Windows and macOS",
+            "compare each library with the one that its clients were built against, by diff",
+        );
+        report.skip(Gap::new(what, cause, cure).about(&subjects.unfollowed));
+    }
 
     if report.checked.is_empty() && report.findings.is_empty() && diagnostics.warnings().is_empty() {
+        let imports =
+            if subjects.unfollowed.is_empty() { "needs no library" } else { "audit does not follow its imports" };
         return Err(Error::file(
             &arguments[0],
-            "has no debug information and needs no library, so there is nothing to audit; build it with -g",
+            format!("has no debug information and {imports}, so there is nothing to audit; build it with -g"),
         ));
     }
     Ok(report)

@@ -21,6 +21,8 @@ pub struct Subjects {
     pub files: Vec<Subject>,
     /// By the index of their argument.
     pub trees: BTreeMap<usize, Tree>,
+    /// The programs and libraries of Windows and macOS, which are audited alone.
+    pub unfollowed: Vec<String>,
 }
 
 impl Subjects {
@@ -39,7 +41,14 @@ impl Subjects {
         }
         let mut seen = BTreeSet::new();
         files.retain(|file| seen.insert(real_path(&file.binary.path)));
-        if files.is_empty() { Err(nothing_in(&arguments[0])) } else { Ok(Self { files, trees }) }
+        let mut unfollowed = Vec::new();
+        for Subject { binary, .. } in files.iter_mut().filter(|file| !file.binary.has_known_loader) {
+            if matches!(binary.kind, BinaryKind::Program | BinaryKind::Library) {
+                unfollowed.push(binary.path.display().to_string());
+            }
+            binary.kind = BinaryKind::Unloadable;
+        }
+        if files.is_empty() { Err(nothing_in(&arguments[0])) } else { Ok(Self { files, trees, unfollowed }) }
     }
 
     /// The options with the debug files of every tree.
@@ -68,5 +77,5 @@ fn target_folder<'a>(object: &'a Path, root: &'a Path) -> &'a Path {
 }
 
 fn nothing_in(path: &Path) -> Error {
-    Error::file(path, "holds no ELF file that can be audited; name the folder of the built binaries")
+    Error::file(path, "holds no binary that can be audited; name the folder of the built binaries")
 }

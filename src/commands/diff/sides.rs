@@ -29,9 +29,15 @@ pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<F
     };
 
     let old_name = old.path().display();
-    if before.machine != after.machine {
+    if before.machine != after.machine && !comparison.classes.is_empty() {
+        comparison.diagnostics.hint(format!(
+            "old is {} and new is {}, so only layouts and vtables are compared",
+            before.machine, after.machine
+        ));
+        [&mut before, &mut after].into_iter().for_each(keep_only_layouts);
+    } else if before.machine != after.machine {
         let cause = format!(
-            "is for {}, but {old_name} is for {}; compare builds for one machine",
+            "is for {}, but {old_name} is for {}; compare builds for one machine, or name the classes to set side by side",
             after.machine, before.machine
         );
         return Err(Error::file(new.path(), cause));
@@ -52,6 +58,16 @@ pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<F
     let names: Vec<_> = paths.into_iter().chain(before.soname).chain(after.soname).collect();
     report.findings.iter_mut().for_each(|finding| finding.context.file_names = names.clone());
     Ok(report)
+}
+
+/// No call goes from one machine to another.
+fn keep_only_layouts(surface: &mut Surface) {
+    surface.symbols.clear();
+    surface.soname = None;
+    for class in surface.classes.values_mut() {
+        class.trivial_for_calls = None;
+        class.tables.iter_mut().flat_map(|table| &mut table.slots).for_each(|slot| slot.convention = None);
+    }
 }
 
 /// A class that one binary lacks was added or removed. One that both lack is a mistake in the query.

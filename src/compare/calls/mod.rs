@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod i386;
+mod windows;
 mod x86_64;
 
 use std::fmt;
@@ -69,6 +70,7 @@ pub fn passing(surface: &Surface, name: &str, direction: Direction) -> Option<Pa
         Psabi::X86_64 => x86_64::passing(&value, direction),
         Psabi::I386 => i386::passing(&value, direction),
         Psabi::AArch64 => aarch64::passing(&value),
+        Psabi::Windows64 => windows::passing(&value, direction),
     })
 }
 

@@ -10,7 +10,7 @@ use super::extent::Extents;
 use super::prefix::Prefix;
 use super::slots::OwnSlots;
 use super::{BaseDef, ClassParts, FieldType};
-use crate::definitions::{Placement, Pod};
+use crate::definitions::{Dialect, Placement, Pod};
 use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::model::{ClassKind, Knowledge};
@@ -53,7 +53,18 @@ impl Deref for ClassDef {
 }
 
 impl ClassDef {
-    pub fn new(mut parts: ClassParts) -> Parsed<Arc<Self>> {
+    pub fn new(parts: ClassParts) -> Parsed<Arc<Self>> {
+        let mut class = Self::in_graph(parts)?;
+        class.apply_rules();
+        Ok(Arc::new(class))
+    }
+
+    /// A class with only its place among others, which is the same under every ABI. The caller has the rules for the rest.
+    pub fn of_other_abi(parts: ClassParts, primary: Option<BaseDef>) -> Parsed<Arc<Self>> {
+        Ok(Arc::new(Self { primary, ..Self::in_graph(parts)? }))
+    }
+
+    fn in_graph(parts: ClassParts) -> Parsed<Self> {
         let bases = || parts.bases.iter().map(|base| &base.class);
         let inner = || bases().chain(parts.fields.iter().filter_map(|field| field.class()));
         let height = inner().map(|class| class.height + 1).max().unwrap_or(0);
@@ -69,32 +80,41 @@ impl ClassDef {
         let is_empty = is_defined && !is_dynamic && is_empty(&parts);
         let holds_empty_class = is_empty || inner().any(|class| class.holds_empty_class);
 
-        let indirect_primaries: Vec<_> = bases().flat_map(|base| base.virtual_primaries.iter().cloned()).collect();
-        let primary = non_virtual_primary(&parts).or_else(|| virtual_primary(&virtual_bases, &indirect_primaries));
-        let virtual_primaries = with_own_primary(indirect_primaries, primary.as_ref());
-
-        parts.pod = if is_dynamic || !parts.bases.is_empty() { Pod::No } else { pod_with_members(&parts) };
-        let extents = Extents::of(&parts, is_dynamic, is_empty);
-        let (alignment, seams) = Alignment::of(&parts, is_dynamic, &virtual_bases, extents.as_ref()).unzip();
-        Ok(Arc::new(Self {
-            is_nearly_empty: is_defined && is_dynamic && is_nearly_empty(&parts, &virtual_bases, extents.as_ref()),
-            alignment,
-            undescribed: seams.map(|seams| seams.unexplained).unwrap_or_default(),
-            own_slots: OwnSlots::of(&parts, primary.as_ref()),
-            prefixes: OnceLock::new(),
+        Ok(Self {
             parts,
             is_dynamic,
             is_defined,
             has_known_bases,
             is_empty,
             holds_empty_class,
-            primary,
             virtual_bases,
             height,
-            extents,
-            virtual_primaries,
             non_virtual_subobjects,
-        }))
+            primary: None,
+            alignment: None,
+            undescribed: Vec::new(),
+            extents: None,
+            own_slots: OwnSlots::default(),
+            prefixes: OnceLock::new(),
+            is_nearly_empty: false,
+            virtual_primaries: Vec::new(),
+        })
+    }
+
+    fn apply_rules(&mut self) {
+        let (parts, virtual_bases, is_dynamic) = (&mut self.parts, &self.virtual_bases, self.is_dynamic);
+        let indirect_primaries: Vec<_> =
+            parts.bases.iter().flat_map(|base| base.class.virtual_primaries.iter().cloned()).collect();
+        self.primary = non_virtual_primary(parts).or_else(|| virtual_primary(virtual_bases, &indirect_primaries));
+        self.virtual_primaries = with_own_primary(indirect_primaries, self.primary.as_ref());
+        self.own_slots = OwnSlots::of(parts, self.primary.as_ref());
+
+        parts.pod = if is_dynamic || bases_end_pod(parts) { Pod::No } else { pod_with_members(parts) };
+        self.extents = Extents::of(parts, is_dynamic, self.is_empty);
+        let (alignment, seams) = Alignment::of(parts, is_dynamic, virtual_bases, self.extents.as_ref()).unzip();
+        (self.alignment, self.undescribed) = (alignment, seams.map(|seams| seams.unexplained).unwrap_or_default());
+        self.is_nearly_empty =
+            self.is_defined && is_dynamic && is_nearly_empty(parts, virtual_bases, self.extents.as_ref());
     }
 
     pub fn too_deep() -> Damage {
@@ -215,11 +235,19 @@ fn is_nearly_empty(parts: &ClassParts, virtual_bases: &[Arc<ClassDef>], extents:
     !has_unnamed_bitfields && if parts.compiler.is_clang() { fits } else { has_only_vptr }
 }
 
+/// In C++11's meaning a POD may have bases, if all its members are in one class of the hierarchy.
+fn bases_end_pod(parts: &ClassParts) -> bool {
+    let with_members =
+        parts.bases.iter().filter(|base| !base.class.is_empty).count() + usize::from(!parts.fields.is_empty());
+    if parts.dialect == Dialect::AppleArm64 { with_members > 1 } else { !parts.bases.is_empty() }
+}
+
 fn pod_with_members(parts: &ClassParts) -> Pod {
     let of_member = |ty: &FieldType| match ty {
         FieldType::Scalar { is_reference: true, .. } => Pod::No,
         FieldType::Scalar { .. } => Pod::Yes,
         FieldType::Class(class) => class.pod,
     };
-    parts.fields.iter().map(|field| of_member(&field.ty)).fold(parts.pod, Pod::max)
+    let bases = parts.bases.iter().map(|base| base.class.pod);
+    parts.fields.iter().map(|field| of_member(&field.ty)).chain(bases).fold(parts.pod, Pod::max)
 }

@@ -73,7 +73,7 @@ impl Extents {
             }
         }
         for field in &parts.fields {
-            match field.end() {
+            match parts.bit_after(field).map(|bit| bit.0.div_ceil(8)) {
                 Some(end) => data = data.reaching(Extent::exactly(end)),
                 None => unknown_from = unknown_from.max(Some(field.offset())),
             }

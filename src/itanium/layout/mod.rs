@@ -23,7 +23,8 @@ pub use class::ClassDef;
 pub use object::{Object, Subobject};
 pub use overriders::{Overriders, Resolved, result_adjustment};
 pub use prefix::{HEADER_ENTRIES, Position, Prefix, PrefixEntry, prefix_offset};
-pub use reorder::{LastMember, NoOrder, smaller_order};
+pub use reorder::{LastMember, NoOrder, SmallerOrder, promising_orders, smaller_order};
+pub use sharing::newly_shared;
 pub use slots::DESTRUCTOR;
 
 use crate::definitions::{StatedBase, StatedClass, StatedField, StatedType};

@@ -132,7 +132,7 @@ impl<'a> Overriders<'a> {
         let parts = &self.object.subobjects;
         let (from, to, root) = (parts[owner].offset?, parts[slot.overrider].offset?, parts[slot.replaced].root);
         if from == to || parts[slot.overrider].root == root {
-            return Some(Adjustment { fixed: to - from, vtable_offset: None });
+            return Some(Adjustment::by(to - from));
         }
 
         // The overrider lies beyond a virtual base: the thunk goes to that base, and adds a vcall offset.
@@ -141,7 +141,7 @@ impl<'a> Overriders<'a> {
             |entry: &PrefixEntry| matches!(entry, PrefixEntry::Vcall(Some((_, signature))) if **signature == *slot.key);
         let place = prefix.entries.iter().position(serves)?;
         let fixed = if parts[owner].root == root { parts[root].offset? - from } else { 0 };
-        Some(Adjustment { fixed, vtable_offset: Some(prefix_offset(place, entry_size)) })
+        Some(Adjustment { vtable_offset: Some(prefix_offset(place, entry_size)), ..Adjustment::by(fixed) })
     }
 
     /// The subobject of the final overrider that a vcall offset leads to.
@@ -162,11 +162,11 @@ pub fn result_adjustment(class: &Arc<ClassDef>, base: &str, entry_size: u64) -> 
     let fixed =
         inwards.filter(|inner| parts[*inner].parent.is_some()).filter_map(|inner| Some(parts[inner].host?.1)).sum();
     if parts[index].root == 0 {
-        return Some(Adjustment { fixed, vtable_offset: None });
+        return Some(Adjustment::by(fixed));
     }
 
     let prefix = class.is_defined.then(|| class.prefix(Position::NonVirtual).ok())??;
     let wanted = PrefixEntry::Vbase(parts[parts[index].root].class.name.clone());
     let place = prefix.entries.iter().position(|entry| *entry == wanted)?;
-    Some(Adjustment { fixed, vtable_offset: Some(prefix_offset(place, entry_size)) })
+    Some(Adjustment { vtable_offset: Some(prefix_offset(place, entry_size)), ..Adjustment::by(fixed) })
 }

@@ -73,6 +73,8 @@ pub enum NoOrder {
     MarkedPlace,
     /// The rules do not give the present layout, so they cannot promise another.
     Irregular,
+    /// The same under Microsoft's rules.
+    Unrecorded,
     /// A smaller one would give the member with this index new neighbours on its cache line.
     FalseSharing(usize),
     /// Every order was weighed, or the members leave no room to save.
@@ -82,7 +84,7 @@ pub enum NoOrder {
 
 pub fn smaller_order(class: &Arc<ClassDef>, last: LastMember) -> Result<SmallerOrder, NoOrder> {
     let (size, footprints) = measure(class)?;
-    let pins_last = last == LastMember::Pinned || ends_in_flexible_array(class);
+    let pins_last = last == LastMember::Pinned || class.ends_in_flexible_array();
     let movable = &footprints[..footprints.len() - usize::from(pins_last)];
     if movable.iter().any(|footprint| footprint.width == 0) {
         return Err(NoOrder::MarkedPlace);
@@ -122,6 +124,9 @@ fn measure(class: &ClassDef) -> Result<(u64, Vec<Footprint>), NoOrder> {
         _ if class.kind == Some(ClassKind::Union) => return Err(NoOrder::Union),
         _ if alignment.is_packed => return Err(NoOrder::Packed),
         _ if class.compiler == Compiler::Rustc || size > u64::from(u32::MAX) => return Err(NoOrder::Irregular),
+        _ if class.dialect.has_whole_bitfield_units() && class.fields.iter().any(|field| field.width.is_some()) => {
+            return Err(NoOrder::Irregular);
+        }
         0 | 1 => return Err(NoOrder::TooFewMembers),
         count if count > limits::REORDER_MEMBERS => return Err(NoOrder::TooManyMembers),
         _ => {}
@@ -131,9 +136,18 @@ fn measure(class: &ClassDef) -> Result<(u64, Vec<Footprint>), NoOrder> {
     Ok((size, footprints.ok_or(NoOrder::Irregular)?))
 }
 
-fn ends_in_flexible_array(class: &ClassDef) -> bool {
-    let mut last_members = std::iter::successors(class.fields.last(), |field| field.class()?.fields.last());
-    last_members.any(|field| field.is_array() && field.size == Some(0))
+impl ClassDef {
+    pub fn ends_in_flexible_array(&self) -> bool {
+        let mut last_members = std::iter::successors(self.fields.last(), |field| field.class()?.fields.last());
+        last_members.any(|field| field.is_array() && field.size == Some(0))
+    }
+}
+
+/// The orders worth trying for members of these sizes and alignments, if the bytes before `free` are taken.
+pub fn promising_orders(members: &[(u64, u64)], free: u64) -> Vec<Vec<usize>> {
+    let footprints: Vec<_> =
+        members.iter().map(|(size, align)| Footprint { width: *size, align: *align.max(&1), unit: None }).collect();
+    [greedy(&footprints, free)].into_iter().chain(best(&footprints, free)).collect()
 }
 
 /// Takes the member that leaves the least gap, and of those the one that is hardest to place.

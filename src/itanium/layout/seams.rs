@@ -30,13 +30,13 @@ struct Component {
 }
 
 impl Component {
-    fn of_field(field: &Field) -> Option<Self> {
+    fn of_field(parts: &ClassParts, field: &Field) -> Option<Self> {
         let size = 8 * field.size?;
         let utmost = field.class().and_then(|class| class.alignment).map_or(1, |alignment| alignment.utmost);
         Some(Self {
-            bits: field.start.0..field.start.0 + field.width.map_or(size, |width| width.0),
+            bits: field.start.0..parts.bit_after(field)?.0,
             align: 8 * field.align()?.max(utmost),
-            unit: field.width.map(|_| size),
+            unit: field.width.map(|_| size).filter(|_| !parts.dialect.has_whole_bitfield_units()),
             may_have_moved: field.class().is_some_and(|class| class.holds_empty_class),
         })
     }
@@ -49,7 +49,7 @@ impl Component {
 }
 
 fn components(parts: &ClassParts) -> Option<Vec<Component>> {
-    let mut all: Vec<_> = parts.fields.iter().map(Component::of_field).collect::<Option<_>>()?;
+    let mut all: Vec<_> = parts.fields.iter().map(|field| Component::of_field(parts, field)).collect::<Option<_>>()?;
     for (offset, base) in parts.non_virtual_bases() {
         let room = base.extents.as_ref().map(|extents| extents.as_base.loose).or(base.size)?;
         all.push(Component {

@@ -64,7 +64,10 @@ fn an_overrider_beyond_a_virtual_base_is_reached_by_a_vcall_offset() {
     let (overriders, base) = (Overriders::new(&object).unwrap(), object.virtual_base("V").unwrap());
     let slot = &overriders.slots(base).unwrap()[&0];
     assert_eq!(slot.overrider, 0);
-    assert_eq!(overriders.this_adjustment(base, slot, 8), Some(Adjustment { fixed: 0, vtable_offset: Some(-24) }));
+    assert_eq!(
+        overriders.this_adjustment(base, slot, 8),
+        Some(Adjustment { vtable_offset: Some(-24), ..Adjustment::by(0) })
+    );
 }
 
 /// `struct S { char c; long l; };` as it is, under `#pragma pack(2)` and under `#pragma pack(1)`.

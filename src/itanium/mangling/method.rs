@@ -58,11 +58,11 @@ fn call_offset(text: &str) -> Option<(Adjustment, &str)> {
     }
     if let Some(rest) = text.strip_prefix('h') {
         let (fixed, rest) = number(rest)?;
-        return Some((Adjustment { fixed, vtable_offset: None }, rest));
+        return Some((Adjustment::by(fixed), rest));
     }
     let (fixed, rest) = number(text.strip_prefix('v')?)?;
     let (offset, rest) = number(rest)?;
-    Some((Adjustment { fixed, vtable_offset: Some(offset) }, rest))
+    Some((Adjustment { vtable_offset: Some(offset), ..Adjustment::by(fixed) }, rest))
 }
 
 #[cfg(test)]

@@ -26,7 +26,8 @@ pub struct Words {
 impl Group {
     pub fn of_symbol(image: &Image, id: SymbolId) -> Option<Self> {
         let symbol = image.symbol(id);
-        Some(Self { start: symbol.address?, size: symbol.size, symbol: Some(id) })
+        let group = Self { start: symbol.address?, size: symbol.size, symbol: Some(id) };
+        Some(if image.has_sizes() { group } else { group.trimmed(image, &symbol.name) })
     }
 
     pub fn end(&self) -> Address {

@@ -1,5 +1,6 @@
 //! Step 3: finds and decodes vtables, VTTs and typeinfo objects, by their symbols or by scanning.
 
+mod bounds;
 mod directory;
 mod group;
 mod relative;

@@ -57,7 +57,7 @@ impl TypeSymbols {
             .filter(|(symbol, _)| symbol.name.starts_with("_ZTV") || symbol.name.starts_with("_ZTC"))?;
         let id =
             self.starting_with(image, symbol.plain_name()).find(|id| image.symbol(*id).address == symbol.address)?;
-        Group::of_symbol(image, id)
+        Group::of_symbol(image, id).filter(|group| address < group.end())
     }
 
     /// The symbols whose names start so.

@@ -1,7 +1,7 @@
 //! The vtable that the ABI prescribes for a class whose own is not in the file.
 
 use super::ClassSource;
-use super::functions::{declared_slot, declared_thunk, status};
+use super::functions::{declared_slot, declared_thunk};
 use super::labels::offset_entry;
 use crate::definitions::Placement;
 use crate::error::{Damage, Parsed};
@@ -68,7 +68,7 @@ impl GroupBuilder<'_> {
         let vptr_offset = self.offsets[owner];
         let sharers = self.object.primary_chain(owner).take_while(|link| self.offsets[*link] == vptr_offset);
         let classes = sharers.map(|link| self.object.subobjects[link].class.name.to_string()).collect();
-        Ok(SubTable { offset, address_point, vptr_offset, classes })
+        Ok(SubTable { offset, address_point, vptr_offset, classes, ..SubTable::default() })
     }
 
     fn prefix(&mut self, owner: usize) -> Parsed<()> {
@@ -111,7 +111,7 @@ impl GroupBuilder<'_> {
             };
             let (thunk, is_sure) = resolved.filter(is_called).and_then(thunk).unwrap_or((None, true));
             slot.thunk = thunk;
-            slot.status = status(&slot, &self.object.class().name, owner == 0);
+            slot.status = slot.status_in(&self.object.class().name, owner == 0);
             self.entries.push(Entry {
                 slot: Some(slot),
                 inferred: !is_sure,

@@ -9,7 +9,7 @@ use crate::error::Parsed;
 use crate::itanium::layout::{ClassDef, Object, Resolved, result_adjustment};
 use crate::itanium::mangling;
 use crate::loader::Word;
-use crate::model::{Adjustment, Entry, EntryKind, Slot, SlotState, SlotStatus, Thunk};
+use crate::model::{Adjustment, Entry, EntryKind, Slot, SlotState, Thunk};
 use crate::names;
 
 /// A slot as the definitions have it, before its contents are read.
@@ -52,17 +52,6 @@ pub(super) fn declared_thunk(
     ((this != Adjustment::default() || thunk.result.is_some()).then_some(thunk), result.is_some())
 }
 
-pub(super) fn status(slot: &Slot, class: &str, is_primary: bool) -> Option<SlotStatus> {
-    let is_own = |name: &Option<String>| name.as_ref().map(|name| name == class);
-    match (is_own(&slot.overrider), is_own(&slot.introduced_by)) {
-        (_, Some(true)) => Some(SlotStatus::New),
-        (Some(false), _) => Some(SlotStatus::Inherited),
-        (Some(true), Some(false)) => Some(SlotStatus::Overridden),
-        (Some(true), None) if !is_primary => Some(SlotStatus::Overridden),
-        _ => None,
-    }
-}
-
 impl Labeller<'_> {
     pub fn functions(&mut self, frame: &Frame, count: &SlotCount) -> Parsed<()> {
         let (split, class) = (self.split, self.split.object.class());
@@ -95,7 +84,7 @@ impl Labeller<'_> {
             if slot.introduced_by.is_none() {
                 slot.introduced_by = self.introducer(frame, number).map(|class| class.name.to_string());
             }
-            slot.status = status(&slot, &class.name, frame.offset == 0);
+            slot.status = slot.status_in(&class.name, frame.offset == 0);
             let inferred =
                 split.is_guessed && !split.frames[0].starts_group() || !count.is_sure && number >= frame.fewest_slots;
             self.entries.push(Entry {

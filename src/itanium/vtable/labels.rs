@@ -24,7 +24,7 @@ impl Tables<'_> {
             let split = |group: &Group| {
                 let read = group.read(self.image).ok()?;
                 let class = self.classes.described(read.typeinfo.as_ref()?, Sources::Rtti).ok()?;
-                Split::new(read, &class, &[], Ends::Exact).ok()
+                Split::new(read, &class, &[], Ends::of(group, self.image)).ok()
             };
             Lengths::learn(&groups.filter_map(split).collect::<Vec<_>>())
         })
@@ -57,6 +57,7 @@ impl Tables<'_> {
                 address_point: frame.address_point as u64 * split.entry_size,
                 vptr_offset: frame.offset,
                 classes: frame.owner.map(|owner| sharers(&split.object, owner, frame)).unwrap_or_default(),
+                ..SubTable::default()
             });
             let before = index.checked_sub(1);
             let doubtful = before.filter(|before| !self.slot_count(split, *before, purpose).is_sure);
@@ -66,7 +67,9 @@ impl Tables<'_> {
             labeller.header(frame);
             labeller.functions(frame, &self.slot_count(split, index, purpose))?;
         }
-        labeller.unexplained_rest();
+        if !group.may_end_in_padding(image) {
+            labeller.unexplained_rest();
+        }
         labeller.name_vcalls_by_thunks();
 
         Ok(Vtable {
@@ -74,7 +77,7 @@ impl Tables<'_> {
             address: image.shown_address(group.start),
             class: class.name.to_string(),
             base_offset: None,
-            inferred: group.symbol.is_none(),
+            inferred: group.symbol.is_none() || !image.has_sizes() && !image.has_symtab,
             entry_size: split.entry_size,
             tables,
             entries: labeller.entries,
@@ -208,7 +211,7 @@ impl Labeller<'_> {
         let split = self.split;
         let points: FxHashMap<_, _> = split.frames.iter().map(|frame| (frame.offset, frame.address_point)).collect();
         for frame in &split.frames {
-            for index in frame.address_point..frame.furthest_end() {
+            for index in frame.address_point..frame.furthest_end().min(self.entries.len()) {
                 let Some(Slot { thunk: Some(Thunk { this, .. }), signature, .. }) = &self.entries[index].slot else {
                     continue;
                 };

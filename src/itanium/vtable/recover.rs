@@ -194,7 +194,7 @@ fn open_split(image: &Image, scan: &Scan, recovered: &mut Recovered, next: Optio
         group.size =
             scan.reach(image, group.end(), next.map_or(limit, |next| next.min(limit))).since(group.start) as u64;
     }
-    let ends = if group.symbol.is_some() { Ends::Exact } else { Ends::Open };
+    let ends = if group.symbol.is_some() { Ends::of(group, image) } else { Ends::Open };
     Split::new(group.read_from(image, scan, recovered.anchored)?, &recovered.class, &[], ends)
 }
 

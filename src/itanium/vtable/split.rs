@@ -5,14 +5,16 @@ use std::sync::Arc;
 use super::frame::{Frame, PrefixReading};
 use crate::error::Parsed;
 use crate::itanium::layout::{ClassDef, HEADER_ENTRIES, Object, Position, Prefix, PrefixEntry, Subobject};
-use crate::itanium::scanner::Words;
+use crate::itanium::scanner::{Group, Words};
 use crate::limits;
-use crate::loader::Word;
+use crate::loader::{Image, Word};
 
 /// What is known of a group's two ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ends {
     Exact,
+    /// The words may end in zeros that are not the group's.
+    Padded,
     /// The words may start too early, and may end in zeros that are not the group's.
     Open,
 }
@@ -26,13 +28,20 @@ pub struct Split {
     pub is_guessed: bool,
 }
 
+impl Ends {
+    /// For a group that is named or has been closed.
+    pub fn of(group: &Group, image: &Image) -> Self {
+        if group.may_end_in_padding(image) { Self::Padded } else { Self::Exact }
+    }
+}
+
 impl Split {
     /// `vtt_points` are the address points that a VTT holds.
     pub fn new(mut read: Words, class: &Arc<ClassDef>, vtt_points: &[usize], ends: Ends) -> Parsed<Self> {
         let object = Object::new(class)?;
         let mut points = std::mem::take(&mut read.address_points);
         if points.is_empty() {
-            points = predicted_address_points(&object, &read)?;
+            points = predicted_address_points(&object, &read, ends)?;
         }
         let is_guessed = points.is_empty();
         if is_guessed {
@@ -75,7 +84,7 @@ impl Split {
 
     fn read_prefix(&self, index: usize, ends: Ends) -> Parsed<Option<PrefixReading>> {
         // The first table has an offset for each virtual base. If there is none, no table has a prefix.
-        if ends == Ends::Exact && self.frames[0].starts_group() {
+        if ends != Ends::Open && self.frames[0].starts_group() {
             return Ok(Some(PrefixReading::certain(Prefix::default())));
         }
 
@@ -164,7 +173,7 @@ impl PrefixRoom<'_> {
 
     /// Only before the first table is every word known to be part of the prefix.
     fn is_filled_by(&self, prefix: &Prefix) -> bool {
-        self.is_first && self.ends == Ends::Exact && prefix.entries.len() == self.words.len()
+        self.is_first && self.ends != Ends::Open && prefix.entries.len() == self.words.len()
     }
 
     fn has_primary_of(&self, prefix: &Prefix) -> bool {
@@ -185,7 +194,7 @@ fn frame_at(words: &[Word], address_point: usize) -> Parsed<Frame> {
 }
 
 /// Where the ABI puts the tables of a complete object; empty unless the words agree.
-fn predicted_address_points(object: &Object, read: &Words) -> Parsed<Vec<usize>> {
+fn predicted_address_points(object: &Object, read: &Words, ends: Ends) -> Parsed<Vec<usize>> {
     let (mut points, mut end) = (Vec::new(), 0);
     for owner in object.table_owners().into_iter().map(|owner| &object.subobjects[owner]) {
         let Some(slots) = owner.class.slot_count().filter(|_| end <= read.words.len()) else { return Ok(Vec::new()) };
@@ -202,7 +211,8 @@ fn predicted_address_points(object: &Object, read: &Words) -> Parsed<Vec<usize>>
         points.push(address_point);
         end = address_point + slots;
     }
-    Ok(if end == read.words.len() { points } else { Vec::new() })
+    let is_padding = |rest: &[Word]| ends == Ends::Padded && rest.iter().all(|word| *word == Word::Int(0));
+    Ok(if end == read.words.len() || read.words.get(end..).is_some_and(is_padding) { points } else { Vec::new() })
 }
 
 #[cfg(test)]

@@ -39,7 +39,7 @@ impl Tables<'_> {
         let inside = vtt.iter().flatten().filter(|target| group.has_address_point(**target));
         let points: Vec<_> =
             inside.map(|target| (target.since(group.start) as u64 / read.entry_size) as usize).collect();
-        Split::new(read, class, &points, Ends::Exact)
+        Split::new(read, class, &points, Ends::of(group, self.image))
     }
 
     /// The construction vtables in the order of their use, and the VTT.

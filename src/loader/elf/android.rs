@@ -62,7 +62,12 @@ mod tests {
     use super::*;
     use crate::loader::machine::Architecture;
 
-    const X86_64: Machine = Machine { architecture: Architecture::X86_64, word: 8, big_endian: false };
+    const X86_64: Machine = Machine {
+        architecture: Architecture::X86_64,
+        word: 8,
+        big_endian: false,
+        platform: crate::loader::Platform::SystemV,
+    };
 
     /// Two relocations after 0x20, in one group that shares a step of 8 and type 8. The addends go +5, -1.
     const TWO: &[u8] = b"APS2\x02\x20\x02\x0b\x08\x08\x05\x7f";

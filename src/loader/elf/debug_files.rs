@@ -10,6 +10,7 @@ use super::file::Elf;
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::loader::debug_link::GnuDebugLink;
 use crate::loader::search::{SearchPaths, real_dir};
 use crate::names::printable;
 
@@ -25,12 +26,7 @@ pub fn separate_debug_file(binary: &Elf, paths: &SearchPaths, diagnostics: &Diag
     }
 
     let mut candidates = binary.build_id.as_deref().map(|id| by_build_id(id, paths)).unwrap_or_default();
-    if let Some(DebugLink { name, .. }) = debug_link(binary) {
-        let dir = real_dir(&binary.path);
-        candidates.extend([dir.join(&name), dir.join(".debug").join(&name)]);
-        candidates.extend(paths.in_debug_dirs(&paths.unrooted(&dir).join(&name)));
-        candidates.extend(paths.in_debug_dirs(&name));
-    }
+    candidates.extend(debug_link(binary).iter().flat_map(|link| link.candidates(&binary.path, paths)));
     let itself = binary.path.canonicalize().ok();
     candidates.retain(|path| path.canonicalize().ok() != itself);
 
@@ -102,7 +98,7 @@ pub fn verify_pair(binary: &Elf, debug: &Elf) -> Result<()> {
         _ if binary.machine != debug.machine => format!("it is for {}", debug.machine.name()),
         (Some(ours), Some(theirs), _) if ours == theirs => return Ok(()),
         (Some(ours), Some(theirs), _) => format!("its build ID is {}, not {}", hex(theirs), hex(ours)),
-        (_, _, Some(link)) if crc32fast::hash(&debug.bytes) == link.checksum => return Ok(()),
+        (_, _, Some(link)) if link.is_to(&debug.bytes) => return Ok(()),
         (_, _, Some(_)) => "its checksum is not the one in .gnu_debuglink".to_owned(),
         (None, None, None) if loaded_sections(binary).eq(loaded_sections(debug)) => return Ok(()),
         _ => "their build IDs or sections differ".to_owned(),
@@ -138,17 +134,8 @@ pub fn mini_debug_info(binary: &Elf, diagnostics: &Diagnostics) -> Option<Elf> {
     file.map_err(|error| diagnostics.warn(&binary.path, format!("MiniDebugInfo skipped: {error}"))).ok()
 }
 
-/// What `.gnu_debuglink` says of the separate debug file.
-pub struct DebugLink {
-    pub name: PathBuf,
-    checksum: u32,
-}
-
-pub fn debug_link(binary: &Elf) -> Option<DebugLink> {
-    let section = &binary.section(".gnu_debuglink")?.stored;
-    let (name, _) = split_path(section)?;
-    let checksum = binary.machine.read(section.last_chunk::<4>()?) as u32;
-    Some(DebugLink { name: name.file_name()?.into(), checksum })
+pub fn debug_link(binary: &Elf) -> Option<GnuDebugLink> {
+    GnuDebugLink::parse(&binary.section(".gnu_debuglink")?.stored, binary.machine)
 }
 
 /// The name and identifier of the supplement. In the supplement itself the name is empty.

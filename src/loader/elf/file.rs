@@ -135,12 +135,7 @@ impl Elf {
         if section.has(elf::SHF_COMPRESSED) {
             return by_class!(self.machine, compressed(self.machine, stored));
         }
-        match stored.first_chunk::<12>() {
-            Some([b'Z', b'L', b'I', b'B', size @ ..]) if section.name.starts_with(".zdebug") => {
-                SectionData::compressed(Codec::Zlib, stored.slice(12..), u64::from_be_bytes(*size))
-            }
-            _ => Ok(SectionData::plain(stored.clone())),
-        }
+        SectionData::of_section(&section.name, stored)
     }
 }
 

@@ -3,7 +3,7 @@
 use object::Endianness;
 use object::elf::{self, RelocationType};
 
-use crate::loader::machine::{Architecture, Machine};
+use crate::loader::machine::{Architecture, Machine, Platform};
 
 pub fn machine(e_machine: elf::Machine, word: u64, endian: Endianness) -> Machine {
     let architecture = match (e_machine, word) {
@@ -21,7 +21,7 @@ pub fn machine(e_machine: elf::Machine, word: u64, endian: Endianness) -> Machin
             is_usually_big_endian: matches!(e_machine, elf::EM_PPC | elf::EM_PPC64 | elf::EM_S390),
         },
     };
-    Machine { architecture, word, big_endian: endian == Endianness::Big }
+    Machine { architecture, word, big_endian: endian == Endianness::Big, platform: Platform::SystemV }
 }
 
 impl Machine {

@@ -27,9 +27,9 @@ use dynamic::{Dynamic, soname};
 use file::Elf;
 pub use libraries::LibrarySearch;
 pub use named_files::debug_files_of;
-pub use unwind::function_ranges;
 
-use super::{DebugData, Image, ImageKind, NamedFiles, SearchPaths, SplitFiles};
+use super::container::{Container, FileRole, FoundDwarf, ReadDebug, Substitute};
+use super::{FunctionRanges, Image, ImageKind, Machine, NamedFiles, Needed, SearchPaths};
 use crate::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
 use crate::model::linkage::NeededVersion;
@@ -45,102 +45,131 @@ pub fn is_code(bytes: &[u8]) -> bool {
 /// One ELF file, or the objects of an archive.
 pub struct ElfInput {
     /// The linked file, or the first object.
-    pub first: Elf,
+    first: Elf,
     further_members: Vec<Elf>,
+    is_archive: bool,
 }
 
 impl ElfInput {
     pub fn single(path: &Path, bytes: Bytes) -> Result<Self> {
-        Ok(Self { first: Elf::parse(path, bytes)?, further_members: Vec::new() })
+        Ok(Self { first: Elf::parse(path, bytes)?, further_members: Vec::new(), is_archive: false })
     }
 
     pub fn archive(path: &Path, bytes: &Bytes, diagnostics: &Diagnostics) -> Result<Self> {
         let mut members = archive::archive_members(path, bytes, diagnostics)?.into_iter();
         let first = members.next().ok_or_else(|| Error::file(path, "the archive holds no object files"))?;
-        Ok(Self { first, further_members: members.collect() })
+        Ok(Self { first, further_members: members.collect(), is_archive: true })
     }
 
     /// Loose objects, as if an archive held them.
     pub fn objects(paths: &[PathBuf]) -> Result<Option<Self>> {
         let mut objects = paths.iter().map(|path| Elf::open(path)).collect::<Result<Vec<_>>>()?.into_iter();
-        Ok(objects.next().map(|first| Self { first, further_members: objects.collect() }))
-    }
-
-    pub fn soname(&self) -> Option<String> {
-        soname(&self.first)
-    }
-
-    pub fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
-        let versions = Dynamic::parse(&self.first).and_then(|dynamic| dynamic.needed_versions(&self.first));
-        versions.map_err(|damage| self.first.damaged(&damage))
+        Ok(objects.next().map(|first| Self { first, further_members: objects.collect(), is_archive: true }))
     }
 
     /// A few libraries, like the C library, can be run too, and so name an interpreter.
-    pub fn is_program(&self) -> bool {
+    fn is_program(&self) -> bool {
         let has_interpreter = self.first.segment(object::elf::PT_INTERP).is_some();
         self.first.kind == ImageKind::Fixed || has_interpreter && soname(&self.first).is_none()
     }
 
-    pub fn is_companion(&self) -> bool {
+    /// The DWARF of the separate debug file or else of the binary, with its dwz file.
+    fn dwarf_in(
+        &self,
+        separate: Option<&Elf>,
+        companions: &[PathBuf],
+        paths: &SearchPaths,
+        diagnostics: &Diagnostics,
+    ) -> Option<FoundDwarf> {
+        let holder = separate.into_iter().chain([&self.first]).find(|file| file.has_dwarf())?;
+        let supplement = debug_files::supplement(holder, companions, paths, diagnostics);
+        let supplement = supplement.map(|file| debug_sections(&file, diagnostics));
+        Some(FoundDwarf { files: vec![debug_sections(holder, diagnostics)], supplement })
+    }
+}
+
+impl Container for ElfInput {
+    fn machine(&self) -> Machine {
+        self.first.machine
+    }
+
+    fn role(&self) -> FileRole {
+        match () {
+            () if self.first.kind == ImageKind::Object => FileRole::Object,
+            () if self.first.is_debug_only() => FileRole::DebugFile,
+            () if self.is_program() => FileRole::Program,
+            () => FileRole::Library,
+        }
+    }
+
+    fn is_archive(&self) -> bool {
+        self.is_archive
+    }
+
+    fn is_companion(&self) -> bool {
         debug_files::is_companion(&self.first)
     }
 
-    pub fn sort_named_files(&self, named: &[PathBuf], paths: &SearchPaths) -> Result<NamedFiles> {
+    fn soname(&self) -> Option<String> {
+        soname(&self.first)
+    }
+
+    fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
+        let versions = Dynamic::parse(&self.first).and_then(|dynamic| dynamic.needed_versions(&self.first));
+        versions.map_err(|damage| self.first.damaged(&damage))
+    }
+
+    fn needed_libraries(&self, search: &LibrarySearch, substitute: Substitute) -> Result<Vec<Needed>> {
+        search.needed_by(&self.first, substitute)
+    }
+
+    fn sort_named_files(&self, named: &[PathBuf], paths: &SearchPaths) -> Result<NamedFiles> {
         named_files::sort(&self.first, named, paths)
     }
 
-    pub fn load<D>(
+    fn load(
         &self,
-        split: SplitFiles,
         named: &NamedFiles,
         paths: &SearchPaths,
         diagnostics: &Diagnostics,
-        read_debug: impl FnOnce(DebugData) -> Option<D>,
-    ) -> Result<(Image, Option<D>)> {
+        read_debug: ReadDebug,
+    ) -> Result<Image> {
         let binary = &self.first;
         if binary.kind == ImageKind::Object {
             let objects: Vec<_> = std::iter::once(binary).chain(&self.further_members).collect();
             let (image, files) = link::link(binary.machine, &objects, diagnostics)?;
-            return Ok((image, read_debug(DebugData { files, supplement: None, split })));
+            read_debug(FoundDwarf::of(files));
+            return Ok(image);
         }
 
         let separate = match &named.debug_file {
             Some(path) => Some(Elf::open(path)?),
             None => debug_files::separate_debug_file(binary, paths, diagnostics),
         };
-        let debug = self.dwarf(separate.as_ref(), &named.companions, split, paths, diagnostics).and_then(read_debug);
+        if let Some(dwarf) = self.dwarf_in(separate.as_ref(), &named.companions, paths, diagnostics) {
+            read_debug(dwarf);
+        }
 
         let mini = if separate.is_none() { debug_files::mini_debug_info(binary, diagnostics) } else { None };
         let symbol_files: Vec<_> = separate.iter().chain([binary]).chain(&mini).collect();
-        Ok((image::linked_image(binary, &symbol_files)?, debug))
+        image::linked_image(binary, &symbol_files)
     }
 
-    pub fn dynamic_image(&self) -> Result<Image> {
+    fn dynamic_image(&self) -> Result<Image> {
         image::linked_image(&self.first, &[])
     }
 
-    pub fn debug_data(&self, split: SplitFiles, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<DebugData> {
+    fn dwarf(&self, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<FoundDwarf> {
         let separate = debug_files::separate_debug_file(&self.first, paths, diagnostics);
-        self.dwarf(separate.as_ref(), &[], split, paths, diagnostics)
+        self.dwarf_in(separate.as_ref(), &[], paths, diagnostics)
     }
 
-    /// The DWARF of the separate debug file or else of the binary, with its dwz file.
-    fn dwarf(
-        &self,
-        separate: Option<&Elf>,
-        companions: &[PathBuf],
-        split: SplitFiles,
-        paths: &SearchPaths,
-        diagnostics: &Diagnostics,
-    ) -> Option<DebugData> {
-        let holder = separate.into_iter().chain([&self.first]).find(|file| file.has_dwarf())?;
-        let supplement = debug_files::supplement(holder, companions, paths, diagnostics);
-        let supplement = supplement.map(|file| debug_sections(&file, diagnostics));
-        Some(DebugData { files: vec![debug_sections(holder, diagnostics)], supplement, split })
-    }
-
-    pub fn wanted_debug_file(&self) -> Option<String> {
+    fn wanted_debug_file(&self) -> Option<String> {
         let by_name = debug_files::debug_link(&self.first).map(|link| link.name.display().to_string());
         by_name.or_else(|| Some(format!("build ID {}", debug_files::hex(self.first.build_id.as_deref()?))))
+    }
+
+    fn function_ranges(&self) -> FunctionRanges {
+        unwind::function_ranges(&self.first)
     }
 }

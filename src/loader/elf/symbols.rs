@@ -6,32 +6,27 @@ use object::read::elf::{FileHeader, Sym};
 use object::{Endianness, SymbolIndex, elf};
 
 use super::file::{Elf, by_class};
-use crate::error::{Damage, Parsed};
-use crate::limits;
+use crate::error::Parsed;
+use crate::loader::symbols::NameBudget;
 use crate::loader::{Address, Machine, Symbol, SymbolKind};
-use crate::names::printable;
 
 /// Reads symbols one by one, within a budget: names can overlap in their string table.
 pub struct SymbolReader<'a> {
     machine: Machine,
     strings: &'a [u8],
-    budget: usize,
+    budget: NameBudget,
     file: Option<Arc<str>>,
 }
 
 impl<'a> SymbolReader<'a> {
     pub fn new(machine: Machine, strings: &'a [u8]) -> Self {
-        Self { machine, strings, budget: limits::NAME_OVERLAP * strings.len() + limits::NAME_BYTES, file: None }
+        Self { machine, strings, budget: NameBudget::new(strings.len()), file: None }
     }
 
     pub fn string(&mut self, offset: u64) -> Parsed<Box<str>> {
         let rest = self.strings.get(offset as usize..).ok_or("a symbol's name is outside its table")?;
         let name = &rest[..memchr::memchr(0, rest).ok_or("a symbol's name has no end")?];
-        self.budget = self.budget.checked_sub(name.len()).ok_or_else(|| {
-            let (times, size) = (limits::NAME_OVERLAP, self.strings.len());
-            Damage(format!("symbol names are past the limit of {times} times the {size} bytes of their table"))
-        })?;
-        Ok(printable(name).into())
+        self.budget.take(name)
     }
 
     pub fn read<S: Sym<Endian = Endianness>>(&mut self, raw: &S) -> Parsed<Symbol> {

@@ -109,7 +109,13 @@ impl Export {
 
 /// Splits a key of [`Surface::symbols`] into the name and the version.
 pub fn split_version(key: &str) -> (&str, Option<&str>) {
-    key.split_once('@').map_or((key, None), |(name, version)| (name, Some(version)))
+    // Windows has no versions, and an `@` in each C++ name and in `_f@8`.
+    let is_decorated = |version: &str| {
+        key.starts_with(['?', '@']) || version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'@')
+    };
+    key.split_once('@')
+        .filter(|(_, version)| !is_decorated(version))
+        .map_or((key, None), |(name, version)| (name, Some(version)))
 }
 
 /// The key of a symbol in [`Surface::symbols`].

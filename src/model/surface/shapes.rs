@@ -57,6 +57,15 @@ pub struct ClassShape {
     /// Whether it has a vptr.
     #[serde(default, skip_serializing_if = "is_default")]
     pub dynamic: bool,
+    /// Under Microsoft's ABI: where the vbptr lies that leads to its virtual bases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vbptr: Option<u64>,
+    /// Those bases, in the order of that vbtable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vbtable: Vec<String>,
+    /// Those of them that have a vtordisp, unless that is only inferred.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vtordisps: Option<Vec<String>>,
     #[serde(skip)]
     pub source: Option<Source>,
     /// Where its members and virtual functions are declared, by name and by signature.

@@ -20,6 +20,8 @@ pub struct CHeader<'a> {
     pub machine: &'a str,
     /// The size of a pointer.
     pub word: u64,
+    /// A bitfield takes up its whole type there, as on Windows.
+    pub has_whole_units: bool,
     pub mirrors: &'a [Mirror],
     pub enums: &'a [Enumeration],
 }
@@ -40,6 +42,7 @@ typedef void (*vt_function)(void);
 /// The text of a header, in the order that C needs, with the tags given out so far.
 #[derive(Default)]
 struct Draft {
+    has_whole_units: bool,
     tags: Identifiers,
     /// The tag of each mirror.
     defined: Vec<String>,
@@ -48,7 +51,7 @@ struct Draft {
 }
 
 pub fn header(out: &mut dyn Write, header: &CHeader) -> io::Result<()> {
-    let mut draft = Draft::default();
+    let mut draft = Draft { has_whole_units: header.has_whole_units, ..Draft::default() };
     draft.defined = header.mirrors.iter().map(|mirror| draft.tags.define(&mirror.class.name)).collect();
     draft.checks.push(format!("sizeof(void *) == {}", header.word));
     header.enums.iter().for_each(|enumeration| draft.add_enum(enumeration));

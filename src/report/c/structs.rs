@@ -6,12 +6,20 @@ use std::ops::Range;
 use super::identifiers::Identifiers;
 use super::{Draft, comment, integer};
 use crate::model::mirror::{Material, Mirror, Primitive, Storage};
-use crate::model::{Class, Member};
+use crate::model::{Class, Member, Span};
 
 /// One declaration in a struct.
 struct Declaration {
     bits: Range<u64>,
     text: String,
+    /// For a bitfield: its type, and the bits that has.
+    unit: Option<(&'static str, u64)>,
+}
+
+impl Declaration {
+    fn of_bytes(Span { offset, size }: Span, text: String) -> Self {
+        Self { bits: 8 * offset..8 * (offset + size), text, unit: None }
+    }
 }
 
 impl Draft {
@@ -29,12 +37,25 @@ impl Draft {
             let name = names.fresh(&if vptr.offset == 0 { "vptr".to_owned() } else { format!("vptr_{}", vptr.offset) });
             let table = tables.get(&(vptr.offset as i64)).map_or("void".to_owned(), |table| format!("struct {table}"));
             self.checks.push(format!("__builtin_offsetof(struct {tag}, {name}) == {}", vptr.offset));
-            fields.push(Declaration {
-                bits: 8 * vptr.offset..8 * (vptr.offset + vptr.size),
-                text: format!("{table} *{name};"),
-            });
+            fields.push(Declaration::of_bytes(
+                Span { offset: vptr.offset, size: vptr.size },
+                format!("{table} *{name};"),
+            ));
+        }
+        let vbptrs = class
+            .vbptrs()
+            .iter()
+            .map(|vbptr| ("const int *", "vbptr", Span { offset: vbptr.offset, size: vbptr.size }));
+        let vtordisps = class.vtordisps().iter().map(|vtordisp| ("int ", "vtordisp", vtordisp.span()));
+        for (ty, word, span @ Span { offset, .. }) in vbptrs.chain(vtordisps) {
+            let name = names.fresh(&format!("{word}_{offset}"));
+            self.checks.push(format!("__builtin_offsetof(struct {tag}, {name}) == {offset}"));
+            fields.push(Declaration::of_bytes(span, format!("{ty}{name};")));
         }
         fields.sort_by_key(|field| (field.bits.start, field.bits.end));
+        if self.has_whole_units {
+            fields = with_whole_units(fields);
+        }
         if fields.is_empty() && class.size.is_none() {
             return;
         }
@@ -43,7 +64,11 @@ impl Draft {
         body.whole(&fields);
         let extent =
             if class.size.is_some() { "" } else { ". Its size and members are unknown: this is only its start" };
-        let aligned = class.align.filter(|_| class.size.is_some()).map(|align| format!(" VT_ALIGNED({align})"));
+        // On x86 Microsoft's ABI does not round up the size of a class with virtual bases.
+        let aligned = class
+            .align
+            .filter(|align| class.size.is_some_and(|size| size.is_multiple_of(*align)))
+            .map(|align| format!(" VT_ALIGNED({align})"));
         self.definitions += &format!(
             "\n{}\nstruct {tag} {{\n{}}}{};\n",
             comment(&(class.name.clone() + extent)),
@@ -64,8 +89,9 @@ impl Draft {
         let (offset, size) = member.offset.zip(member.size)?;
         let (name, remark) = (names.fresh(&member.name), comment(&format!("+{offset:#x} {}", member.declaration)));
         if let Some((first, width)) = member.bit_offset.zip(member.bit_size) {
-            return bitfield(&name, storage, width)
-                .map(|text| Declaration { bits: first..first + width, text: format!("{text}; {remark}") });
+            let unit = bitfield_type(storage, width)?;
+            let text = format!("{} {name} : {width}; {remark}", unit.0);
+            return Some(Declaration { bits: first..first + width, text, unit: Some(unit) });
         }
 
         let declarator: String =
@@ -76,17 +102,44 @@ impl Draft {
             Material::Bytes => format!("unsigned char {name}[{size}]"),
         };
         self.checks.push(format!("__builtin_offsetof(struct {tag}, {name}) == {offset}"));
-        Some(Declaration { bits: 8 * offset..8 * (offset + size), text: format!("{text}; {remark}") })
+        Some(Declaration::of_bytes(Span { offset, size }, format!("{text}; {remark}")))
     }
 }
 
-fn bitfield(name: &str, storage: &Storage, width: u64) -> Option<String> {
-    let ty = match storage.material {
-        Material::Primitive(Primitive::Integer { size, signed }) => integer(size, signed),
-        Material::Primitive(Primitive::Char) => "char",
-        _ => integer(width.div_ceil(8).next_power_of_two(), false),
+fn bitfield_type(storage: &Storage, width: u64) -> Option<(&'static str, u64)> {
+    let least = width.div_ceil(8).next_power_of_two();
+    let (ty, size) = match storage.material {
+        Material::Primitive(Primitive::Integer { size, signed }) => (integer(size, signed), size.min(8)),
+        Material::Primitive(Primitive::Char) => ("char", 1),
+        _ => (integer(least, false), least),
     };
-    (1..=64).contains(&width).then(|| format!("{ty} {name} : {width}"))
+    (1..=64).contains(&width).then_some((ty, 8 * size.max(1)))
+}
+
+/// Makes one declaration of the bitfields in each unit, and fills the unit with nameless ones of its type.
+fn with_whole_units(fields: Vec<Declaration>) -> Vec<Declaration> {
+    let (mut all, mut fields) = (Vec::<Declaration>::new(), fields.into_iter().peekable());
+    while let Some(first) = fields.next() {
+        let Some((ty, size)) = first.unit else {
+            all.push(first);
+            continue;
+        };
+        // In a packed class a unit may start at any byte.
+        let (aligned, byte) = (first.bits.start - first.bits.start % size, first.bits.start - first.bits.start % 8);
+        let start =
+            if all.last().is_some_and(|last| (aligned + 1..=byte).contains(&last.bits.end)) { byte } else { aligned };
+        let filler = |bits: u64| (bits > 0).then(|| format!("{ty} : {bits};"));
+
+        let (mut lines, mut reached, mut next) = (Vec::new(), start, Some(first));
+        while let Some(field) = next {
+            lines.extend(filler(field.bits.start - reached).into_iter().chain([field.text]));
+            reached = field.bits.end;
+            next = fields.next_if(|it| it.unit.is_some() && reached <= it.bits.start && it.bits.end <= start + size);
+        }
+        lines.extend(filler((start + size).saturating_sub(reached)));
+        all.push(Declaration { bits: start..reached.max(start + size), text: lines.join("\n"), unit: None });
+    }
+    all
 }
 
 struct Body<'a> {
@@ -97,7 +150,7 @@ struct Body<'a> {
 
 impl Body<'_> {
     fn line(&mut self, depth: usize, text: &str) {
-        self.text += &format!("{}{text}\n", "    ".repeat(depth));
+        text.lines().for_each(|line| self.text += &format!("{}{line}\n", "    ".repeat(depth)));
     }
 
     /// Fields that overlap, as in a union or with `[[no_unique_address]]`, go into an anonymous union.

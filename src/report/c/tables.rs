@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::identifiers::Identifiers;
 use super::{Draft, comment};
 use crate::model::mirror::Mirror;
-use crate::model::{Destructor, Slot};
+use crate::model::{Abi, Destructor, Slot};
 use crate::names;
 
 impl Draft {
@@ -43,8 +43,11 @@ impl Draft {
     }
 
     fn pointer(&mut self, mirror: &Mirror, slot: &Slot, name: &str, this: &str) -> String {
-        if slot.destructor.is_some() {
-            return format!("void (*{name})({this})");
+        match (slot.destructor, mirror.class.abi) {
+            (None, _) => {}
+            (Some(_), Abi::Itanium) => return format!("void (*{name})({this})"),
+            // It takes flags, and on x86 a convention that C lacks.
+            (Some(_), Abi::Msvc) => return format!("vt_function {name}"),
         }
         // Behind a covariant thunk the result points to another class than the overrider's does.
         let key = slot

@@ -19,7 +19,9 @@ pub fn article(catalogue: &Catalogue, id: ArticleId, cache_line: u64, radix: Rad
     let class = &inspection.class;
     let pen = Pen { catalogue, id, names: ShortNames::of(class) };
     let rows = layout::rows(inspection, cache_line);
-    let others = sections::static_members(class, usize::MAX).into_iter().chain(sections::views(inspection, radix));
+    let others = sections::vbtables(class, radix)
+        .chain(sections::static_members(class, usize::MAX))
+        .chain(sections::views(inspection, radix));
     html! {
         article id=(catalogue.anchor(id)) data-row=(id.0) tabindex="-1" {
             header {
@@ -60,7 +62,8 @@ fn layout_table(pen: &Pen, rows: &[LayoutRow], radix: Radix) -> Markup {
     pen.section(&section, |index| {
         let row = &rows[index];
         let link = row.member().and_then(|member| pen.catalogue.find_in_type(&member.type_name));
-        let is_coloured = matches!(row.item, Occupant::Base(..) | Occupant::Vptr(_) | Occupant::Member(..));
+        let is_coloured =
+            matches!(row.item, Occupant::Base(..) | Occupant::Vptr(..) | Occupant::Vbptr | Occupant::Member(..));
         Dress { style: is_coloured.then(|| hue(row.subobject)), link: link.filter(|&id| id != pen.id), point: None }
     })
 }

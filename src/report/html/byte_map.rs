@@ -26,7 +26,14 @@ struct LinePart<'b, 'r, 'a> {
 
 /// `None` if the place of nothing in the object is known.
 pub fn byte_map(class: &Class, rows: &[LayoutRow], cache_line: u64, radix: Radix) -> Option<Markup> {
-    let line_bytes = class.vptrs.first().map_or(8, |vptr| vptr.size.max(1));
+    let line_bytes = class
+        .vptrs
+        .iter()
+        .map(|vptr| vptr.size)
+        .chain(class.vbptrs().iter().map(|vbptr| vbptr.size))
+        .next()
+        .unwrap_or(8)
+        .max(1);
     let line_bits = 8 * line_bytes;
     let blocks = blocks(rows);
     let pieces: Vec<_> = blocks.iter().flat_map(|block| pieces(block, line_bits)).collect();
@@ -87,7 +94,8 @@ fn cell(piece: &LinePart, line_bits: u64, radix: Radix) -> Markup {
     let width = piece.bits.end - piece.bits.start;
     let first = rows.first();
     let (kind, point) = match first.map(|row| (row.item, row.inside)) {
-        Some((Occupant::Vptr(vptr), inside)) => ("vptr", vptr.address_point.filter(|_| inside.is_none())),
+        Some((Occupant::Vptr(_, vptr), inside)) => ("vptr", vptr.address_point.filter(|_| inside.is_none())),
+        Some((Occupant::Vbptr | Occupant::Vtordisp(_), _)) => ("vptr", None),
         Some((Occupant::Member(..) | Occupant::MoreElements(_), _)) => ("data", None),
         Some((Occupant::Hole | Occupant::TailPadding | Occupant::BitHole { .. }, _)) => ("padding", None),
         _ => ("opaque", None),
@@ -97,8 +105,14 @@ fn cell(piece: &LinePart, line_bits: u64, radix: Radix) -> Markup {
         bits => counted(bits, "bit"),
     };
     let members: Vec<_> = rows.iter().filter_map(|row| row.member()).collect();
-    let joined =
-        |texts: Vec<&str>| if texts.is_empty() { kind.replace("data", "more elements") } else { texts.join(" | ") };
+    let word = match first.map(|row| row.item) {
+        Some(Occupant::Vptr(abi, _)) => abi.vptr(),
+        Some(Occupant::Vbptr) => "vbptr",
+        Some(Occupant::Vtordisp(_)) => "vtordisp",
+        Some(Occupant::MoreElements(_)) => "more elements",
+        _ => kind,
+    };
+    let joined = |texts: Vec<&str>| if texts.is_empty() { word.to_owned() } else { texts.join(" | ") };
     let name = joined(members.iter().map(|member| member.name.as_str()).collect());
     let title = joined(members.iter().map(|member| member.declaration.as_str()).collect());
     let colour = hue(first.and_then(|row| row.subobject));

@@ -60,7 +60,7 @@ pub fn interleave<'a>(contents: Vec<LayoutRow<'a>>, gaps: Vec<LayoutRow<'a>>) ->
             let depth = match (gap.item, rows.last()) {
                 (Occupant::BitHole { .. }, Some(last)) => last.depth,
                 (Occupant::Opaque, Some(last @ LayoutRow { item: Occupant::Base(..), .. })) => last.depth + 1,
-                (Occupant::Opaque, Some(last @ LayoutRow { item: Occupant::Vptr(_), .. })) => last.depth,
+                (Occupant::Opaque, Some(last @ LayoutRow { item: Occupant::Vptr(..), .. })) => last.depth,
                 _ => next.map_or(0, |row| row.depth),
             };
             rows.push(LayoutRow { depth, ..gap });

@@ -65,7 +65,16 @@ fn contents(class: &Class) -> Vec<LayoutRow<'_>> {
     let mut add =
         |holder: Holder, row| children.entry(holder).or_default().push(LayoutRow { subobject: holder.0, ..row });
     for vptr in &class.vptrs {
-        add((vptr.base, None), LayoutRow::new(Occupant::Vptr(vptr), Some(vptr.offset), Some(vptr.size)));
+        add((vptr.base, None), LayoutRow::new(Occupant::Vptr(class.abi, vptr), Some(vptr.offset), Some(vptr.size)));
+    }
+    for vbptr in class.vbptrs() {
+        add((vbptr.base, None), LayoutRow::new(Occupant::Vbptr, Some(vbptr.offset), Some(vbptr.size)));
+    }
+    for vtordisp in class.vtordisps() {
+        add(
+            (None, None),
+            LayoutRow::new(Occupant::Vtordisp(vtordisp), Some(vtordisp.offset), Some(vtordisp.span().size)),
+        );
     }
     for ((index, base), holder) in class.bases.iter().enumerate().zip(holders(class)) {
         add((holder, None), LayoutRow::new(Occupant::Base(index, base), base.offset, base.size));

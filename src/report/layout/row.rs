@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::{Anonymous, Base, Class, Knowledge, Member, Provenance, Vptr};
+use crate::model::{Abi, Anonymous, Base, Class, Knowledge, Member, Provenance, Vptr, Vtordisp};
 use crate::prose::counted;
 use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
@@ -11,7 +11,9 @@ use crate::report::words;
 #[derive(Debug, Clone, Copy)]
 pub enum Occupant<'a> {
     Base(usize, &'a Base),
-    Vptr(&'a Vptr),
+    Vptr(Abi, &'a Vptr),
+    Vbptr,
+    Vtordisp(&'a Vtordisp),
     Member(usize, &'a Member),
     Anonymous(usize, &'a Anonymous),
     /// The elements of an array behind the first, which is opened.
@@ -116,7 +118,11 @@ impl<'a> LayoutRow<'a> {
         let size = self.size.unwrap_or_default();
         let text = match self.item {
             Occupant::Base(_, base) => describe_base(base),
-            Occupant::Vptr(vptr) => words::vptr(vptr.address_point, self.inside, radix),
+            Occupant::Vptr(abi, vptr) => words::vptr(abi, vptr.address_point, self.inside, radix),
+            Occupant::Vbptr => Phrase::of(Tone::Pointer, "vbptr ──▶ vbtable"),
+            Occupant::Vtordisp(vtordisp) => Phrase::of(Tone::Pointer, "vtordisp for ")
+                .and(Tone::Mention, &vtordisp.base)
+                .and(Tone::Caution, if vtordisp.source == Provenance::Inferred { " (inferred)" } else { "" }),
             Occupant::Member(_, member) => Phrase::of(Tone::Plain, &member.declaration),
             Occupant::Anonymous(_, group) => {
                 Phrase::of(Tone::Plain, group.kind.keyword()).and(Tone::Quiet, " (anonymous)")

@@ -25,7 +25,7 @@ fn occupancy<'a>(class: &Class, found: &'a Occupancy, asked: u64, radix: Radix) 
     };
     let tone = match found.kind {
         OccupancyKind::Member => Tone::Plain,
-        OccupancyKind::Vptr => Tone::Pointer,
+        OccupancyKind::Vptr | OccupancyKind::Vbptr | OccupancyKind::Vtordisp => Tone::Pointer,
         OccupancyKind::Padding => Tone::Waste,
         OccupancyKind::Opaque => Tone::Caution,
     };

@@ -1,6 +1,6 @@
 //! Words the casts of a class and the virtual calls through each base.
 
-use crate::model::{Call, Cast, Class, VtableRead};
+use crate::model::{Abi, Call, Cast, Class, VtableRead};
 use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::table::{Column, Line, Panel};
@@ -57,9 +57,15 @@ fn conversions<'a>(class: &'a Class, casts: &'a [Cast], radix: Radix) -> Panel<'
 }
 
 fn reading<'a>(class: &'a Class, read: &VtableRead, radix: Radix) -> Phrase<'a> {
-    let place = match read.entry.zip(read.from_address_point) {
-        Some((entry, distance)) => format!("read at vptr {} (vtable + {})", radix.term(distance), radix.of(entry)),
-        None => "read from the vtable".to_owned(),
+    let place = match (read.entry, read.from_address_point, read.vbptr) {
+        (Some(entry), _, Some(vbptr)) => {
+            format!("read at vbtable + {}, from the vbptr at +{}", radix.of(entry), radix.of(vbptr))
+        }
+        _ if class.abi == Abi::Msvc => "read from a vbtable".to_owned(),
+        (Some(entry), Some(distance), _) => {
+            format!("read at vptr {} (vtable + {})", radix.term(distance), radix.of(entry))
+        }
+        _ => "read from the vtable".to_owned(),
     };
     let inferred = if read.inferred { Phrase::of(Tone::Caution, "inferred") } else { Phrase::default() };
     let then = (read.then != Some(0)).then(|| {
@@ -89,12 +95,16 @@ fn calls<'a>(class: &'a Class, cast: &'a Cast, sharer: Option<&'a Cast>, radix: 
         let more = if lines.is_empty() { "" } else { ", and" };
         heading = heading.and(Tone::Quiet, ": as through ").then(pointer_to(&sharer.to)).and(Tone::Quiet, more);
     }
-    let remark = Phrase::of(Tone::Pointer, format!("by the vptr at +{}", radix.maybe(cast.adjustment)));
+    let remark = Phrase::of(Tone::Pointer, format!("by the {} at +{}", class.abi.vptr(), radix.maybe(cast.adjustment)));
     let growth = cast.member_pointer_adjustment.filter(|&growth| growth != 0 && !lines.is_empty()).map(|growth| {
         Phrase::of(Tone::Quiet, "as a pointer to a member of ")
             .and(Tone::Mention, &class.name)
             .and(Tone::Quiet, format!(", adj is {} more", radix.of(growth)))
     });
-    let columns = &[Column::Right("slot", 6), Column::Left("{ptr, adj}")];
+    let columns: &[_] = match class.abi {
+        Abi::Itanium => &[Column::Right("slot", 6), Column::Left("{ptr, adj}")],
+        // A pointer to a virtual function holds the address of a thunk there.
+        Abi::Msvc => &[Column::Right("slot", 6)],
+    };
     Panel::new(heading, remark).table(columns, lines).footnotes(growth)
 }

@@ -7,7 +7,7 @@ mod descendants;
 
 use super::Radix;
 use super::layout::LayoutRow;
-use super::phrase::{Phrase, Tone};
+use super::phrase::{Description, Phrase, Tone};
 use super::table::{Column, Line, Panel};
 use super::words::{self, VtableRow};
 use crate::model::{Class, Inspection, Reorder, Vtable};
@@ -33,19 +33,39 @@ pub fn static_members(class: &Class, most: usize) -> Option<Panel<'_>> {
 /// One line for each of [`words::vtable_rows`].
 pub fn vtable<'a>(class: &'a Class, vtable: &'a Vtable, radix: Radix) -> Panel<'a> {
     let heading = match vtable.base_offset {
-        None => Phrase::of(Tone::Heading, "vtable for ").and(Tone::Mention, &vtable.class),
+        None => Phrase::of(Tone::Heading, format!("{} for ", class.abi.vtable())).and(Tone::Mention, &vtable.class),
         Some(offset) => Phrase::of(Tone::Heading, "construction vtable for ")
             .and(Tone::Mention, &vtable.class)
             .and(Tone::Plain, format!(" at +{}", radix.of(offset))),
     };
     let lines = words::vtable_rows(vtable).into_iter().map(|row| match row {
-        VtableRow::AddressPoint(table) => Line::new([], 2, words::address_point(vtable, table, radix)),
+        VtableRow::AddressPoint(table) => {
+            let origin = words::table_origin(table.symbol.as_deref(), table.address);
+            Line::new([], 2, Description::new(words::address_point(class.abi, vtable, table, radix), origin))
+        }
         VtableRow::Entry(entry) => {
             let cells = [radix.of(entry.offset), words::entry_label(vtable, entry)];
             Line::new(cells, 0, words::entry(class, vtable, entry, radix))
         }
     });
     Panel::new(heading, words::vtable_origin(class, vtable)).table(&[Column::Right("", 6), Column::Left("")], lines)
+}
+
+/// One for each vbptr.
+pub fn vbtables(class: &Class, radix: Radix) -> impl Iterator<Item = Panel<'_>> {
+    class.vbptrs().iter().map(move |vbptr| {
+        let heading = Phrase::of(Tone::Heading, "vbtable")
+            .and(Tone::Pointer, format!(" for the vbptr at {}", radix.with_sign(vbptr.offset as i64)));
+        let origin = match vbptr.address {
+            Some(_) => words::table_origin(vbptr.symbol.as_deref(), vbptr.address),
+            None => Phrase::of(Tone::Caution, "computed: not in the file"),
+        };
+        let lines = vbptr.entries.iter().map(|entry| {
+            let way = Phrase::of(Tone::Quiet, if entry.offset == 0 { "back to " } else { "to " });
+            Line::new([radix.of(entry.offset), radix.maybe(entry.value)], 0, way.and(Tone::Mention, &entry.base))
+        });
+        Panel::new(heading, origin).table(&[Column::Right("", 6), Column::Right("", 4)], lines)
+    })
 }
 
 /// The sections of the views that were asked for.

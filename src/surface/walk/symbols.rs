@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 use super::Walk;
 use crate::classes::{Candidate, Found, Origin};
 use crate::definitions::{Entity, EntityId, EntityKind, TypeId};
+use crate::demangle::{class_of_table, table_type};
 use crate::error::Parsed;
 use crate::itanium::mangling::symbols::{
     is_guard, is_local_to_function, is_made_by_compiler, is_mangled, is_standard, is_template_instance,
 };
-use crate::itanium::mangling::{Method, is_thunk, table_type, type_name};
-use crate::loader::{Image, Symbol, SymbolKind};
+use crate::itanium::mangling::{Method, is_thunk, type_name};
+use crate::loader::{Image, Platform, Symbol, SymbolKind};
 use crate::model::surface::{Export, ExportKind, Role, Type, join_version};
 use crate::surface::entities;
 use crate::surface::exports::Exports;
@@ -39,6 +40,9 @@ impl Walk<'_> {
             }
         }
         let find = |(mangled, is_incidental): (&'e str, bool)| {
+            if self.catalog.program.own().microsoft().is_some() {
+                return Some((mangled, self.or_warn(mangled, self.catalog.found_by_decorated(mangled))?));
+            }
             let name = type_name(mangled);
             // Which templates and lambdas have their tables here is chance.
             let is_chance = is_incidental && name.contains(['<', '{']);
@@ -138,7 +142,7 @@ impl Walk<'_> {
     fn is_made_for_private_class(&self, symbol: &str) -> bool {
         let class = match is_thunk(symbol) {
             true => Method::parse(symbol).map(|method| method.class),
-            false => table_type(symbol).map(type_name),
+            false => class_of_table(symbol),
         };
         class.is_some_and(|class| self.surface.types.get(&class) == Some(&Type::Private))
     }
@@ -215,6 +219,15 @@ impl Walk<'_> {
         if symbol.weak && !is_mangled(&symbol.name) && source.as_ref().is_some_and(|source| !is_source_file(source)) {
             export.role = Role::Incidental;
         }
+        // A PE file does not mark a copy of inline code as weak.
+        let is_mingw = self.catalog.program.own().image.machine.platform == Platform::MinGw;
+        if is_mingw
+            && export.role == Role::Required
+            && matches!(kind, EntityKind::Function { .. })
+            && source.as_ref().is_some_and(|source| !is_source_file(source))
+        {
+            export.role = Role::Likely;
+        }
         if is_clients_own(export, symbol) {
             return Ok(());
         }
@@ -270,7 +283,7 @@ fn bare_export(image: &Image, symbol: &Symbol, role: Role) -> Export {
         indirect: symbol.indirect,
         read_only: is_variable && symbol.address.is_some_and(|address| image.is_read_only(address)),
         protected: is_variable && symbol.protected,
-        size: has_size.then_some(symbol.size),
+        size: (has_size && image.has_sizes()).then_some(symbol.size),
         ..Export::default()
     }
 }

@@ -167,7 +167,7 @@ fn a_directory_is_audited_as_a_whole() {
     let work = Workdir::new();
     fs::create_dir_all(work.path("dist/plugins")).unwrap();
     work.write("dist/README", "not a binary");
-    assert_refused(&["audit", arg(&work.path("dist"))], &["no ELF file"]);
+    assert_refused(&["audit", arg(&work.path("dist"))], &["holds no binary"]);
     library(&work, Gcc, ["", "int helper() { return 0; }"], &[], "libapi.so");
     work.build_source(
         Gcc,

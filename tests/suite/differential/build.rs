@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::contents::Contents;
-use super::form::{Form, Package};
+use super::form::{Form, Linker, Package};
 use crate::generator::{model::Hierarchy, source};
 use crate::oracle::{DIALECT, Oracle};
 use crate::support::Workdir;
@@ -48,10 +48,25 @@ pub fn file(work: &Workdir, seed: u64, hierarchy: &Hierarchy, form: &Form) -> (P
             &[OBJECT]
         };
         let args = [DIALECT, inputs, &form.code, &form.debug, &link].concat();
-        work.compile(form.compiler, &args, LINKED);
+        match form.linker {
+            Linker::OfCompiler => _ = work.compile(form.compiler, &args, LINKED),
+            Linker::MinGw => {
+                // MinGW's g++ does not find lld, and its own linker drops no vtable.
+                match link.contains(&"-fuse-ld=lld") {
+                    true => work.run("clang++", [&["--target=x86_64-w64-mingw32"], inputs, &link].concat()),
+                    false => work.run("x86_64-w64-mingw32-g++", [inputs, &link].concat()),
+                };
+                work.rename("a.exe", LINKED);
+            }
+            Linker::MachO(architecture) => work.link_macho(architecture, &[inputs, &link].concat(), LINKED),
+        }
     }
     let code = if is_linked { LINKED } else { OBJECT };
-    let dwarf = if is_split(form) { compile_unsplit(work, form) } else { code };
+    let dwarf = match form.linker {
+        _ if is_split(form) => compile_unsplit(work, form),
+        Linker::MachO(_) => OBJECT,
+        _ => code,
+    };
     let contents = Contents::read(work, code, form.goal.has_dwarf().then_some(dwarf));
     (work.path(package(work, form)), contents)
 }
@@ -109,8 +124,15 @@ fn package(work: &Workdir, form: &Form) -> &'static str {
             work.run("objcopy", ["--only-keep-debug", LINKED, "program.debug"]);
             work.run("objcopy", ["--strip-all", "--add-gnu-debuglink=program.debug", LINKED]);
         }
+        Package::Dsym => {
+            work.run("dsymutil", [LINKED]);
+            remove(OBJECT);
+        }
         Package::Stripped | Package::NoSectionHeaders => {
-            work.run("strip", [LINKED, "-o", "stripped"]);
+            work.run(
+                if form.linker == Linker::OfCompiler { "strip" } else { "llvm-strip" },
+                [LINKED, "-o", "stripped"],
+            );
             if form.package == Package::NoSectionHeaders {
                 work.write("stripped", without_section_headers(fs::read(work.path("stripped")).unwrap()));
             }

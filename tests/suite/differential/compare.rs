@@ -1,5 +1,6 @@
 //! Judges one class of vtinspect's JSON against the oracle.
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use serde_json::{Value, json};
@@ -21,14 +22,14 @@ pub struct Comparison<'a> {
 }
 
 #[derive(Default)]
-struct Differences(Vec<String>);
+pub struct Differences(pub Vec<String>);
 
 impl Differences {
     fn note(&mut self, what: &str, expected: impl Debug, got: &Value) {
         self.0.push(format!("{what}: expected {expected:?}, got {got}"));
     }
 
-    fn value(&mut self, what: &str, expected: impl Into<Value>, got: &Value) {
+    pub fn value(&mut self, what: &str, expected: impl Into<Value>, got: &Value) {
         let expected = expected.into();
         if expected != *got {
             self.note(what, format_args!("{expected}"), got);
@@ -36,7 +37,7 @@ impl Differences {
     }
 
     /// Compares two lists in any order.
-    fn items(&mut self, what: &str, mut expected: Vec<String>, got: impl Iterator<Item = String>) {
+    pub fn items(&mut self, what: &str, mut expected: Vec<String>, got: impl Iterator<Item = String>) {
         let mut extra = Vec::new();
         for item in got {
             match expected.iter().position(|wanted| *wanted == item) {
@@ -106,28 +107,7 @@ impl Comparison<'_> {
         if got["data_size_source"] == "computed" && got["base_size"] != 0 {
             differences.value("size as a base", layout.base_size, &got["base_size"]);
         }
-        let mut expected = Vec::new();
-        let bases = layout.bases.iter().map(|base| (base.name.as_str(), base.offset));
-        for (owner, start) in bases.chain([(name, 0)]) {
-            for (member, place) in &self.oracle.dump.layouts[owner].members {
-                expected.push(match place {
-                    Place::Bytes { offset, size } => {
-                        format!("{owner}::{member}: {size} bytes at {}", start + offset)
-                    }
-                    Place::Bits { offset, size } => {
-                        format!("{owner}::{member}: {size} bits at {}", 8 * start + offset)
-                    }
-                });
-            }
-        }
-        let members = list(&got["members"]).iter().map(|member| {
-            let name = format!("{}::{}", text(&member["owner"]), text(&member["name"]));
-            match &member["bit_size"] {
-                Value::Null => format!("{name}: {} bytes at {}", member["size"], member["offset"]),
-                bits => format!("{name}: {bits} bits at {}", member["bit_offset"]),
-            }
-        });
-        differences.items("members", expected, members);
+        compare_members(&self.oracle.dump.layouts, name, got, differences);
     }
 
     fn compare_construction(&self, name: &str, got: &Value, differences: &mut Differences) {
@@ -237,7 +217,7 @@ impl Comparison<'_> {
     }
 }
 
-fn has_unsure_base(class: &Value) -> bool {
+pub fn has_unsure_base(class: &Value) -> bool {
     list(&class["bases"]).iter().any(|base| base["offset"].is_null() || base["offset_source"] == "inferred")
 }
 
@@ -271,7 +251,7 @@ fn class_in(symbol: &str) -> &str {
     &symbol[start..start + length]
 }
 
-fn compare_bases(layout: &Layout, got: &Value, differences: &mut Differences) {
+pub fn compare_bases(layout: &Layout, got: &Value, differences: &mut Differences) {
     let expected =
         layout.bases.iter().map(|base| format!("{} at {}, virtual: {}", base.name, base.offset, base.is_virtual));
     let bases = list(&got["bases"]).iter();
@@ -288,4 +268,30 @@ fn compare_vptrs(layout: &Layout, has_vtable: bool, got: &Value, differences: &m
     let expected = layout.vptrs.iter().map(|(offset, address_point)| describe(&json!(offset), &json!(address_point)));
     let vptrs = list(&got["vptrs"]).iter().map(|vptr| describe(&vptr["offset"], &vptr["address_point"]));
     differences.items("vptrs", expected.collect(), vptrs);
+}
+
+pub fn compare_members(layouts: &BTreeMap<String, Layout>, name: &str, got: &Value, differences: &mut Differences) {
+    let layout = &layouts[name];
+    let mut expected = Vec::new();
+    let bases = layout.bases.iter().map(|base| (base.name.as_str(), base.offset));
+    for (owner, start) in bases.chain([(name, 0)]) {
+        for (member, place) in &layouts[owner].members {
+            expected.push(match place {
+                Place::Bytes { offset, size } => {
+                    format!("{owner}::{member}: {size} bytes at {}", start + offset)
+                }
+                Place::Bits { offset, size } => {
+                    format!("{owner}::{member}: {size} bits at {}", 8 * start + offset)
+                }
+            });
+        }
+    }
+    let members = list(&got["members"]).iter().map(|member| {
+        let name = format!("{}::{}", text(&member["owner"]), text(&member["name"]));
+        match &member["bit_size"] {
+            Value::Null => format!("{name}: {} bytes at {}", member["size"], member["offset"]),
+            bits => format!("{name}: {bits} bits at {}", member["bit_offset"]),
+        }
+    });
+    differences.items("members", expected, members);
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use object::{Architecture, Object, ObjectKind, ObjectSymbol};
+use object::{Architecture, BinaryFormat, Object, ObjectKind, ObjectSymbol};
 
 use crate::support::Workdir;
 
@@ -24,14 +24,20 @@ impl Contents {
         let file = object::File::parse(&*bytes).unwrap();
         let is_linked = file.kind() != ObjectKind::Relocatable;
         let defined = file.symbols().filter(|symbol| !symbol.is_undefined());
-        let named = defined.map(|symbol| (symbol.name().unwrap(), symbol.address()));
+        // Mach-O's names have one more underscore, and its debug map repeats them.
+        let underscores = usize::from(file.format() == BinaryFormat::MachO);
+        let defined = defined.filter(|symbol| underscores == 0 || symbol.is_definition());
+        let named = defined.map(|symbol| (&symbol.name().unwrap()[underscores..], symbol.address()));
         // Other suffixes, such as `.cold` and `.rtti_proxy`, name something else.
         let whole = named.filter(|(name, _)| !name.contains('.') || name.contains(".lto_priv."));
+        let all: BTreeMap<_, _> = whole.map(|(name, address)| (plain_name(name).to_owned(), address)).collect();
+        // In a PE file an imported function is also defined, as a jump.
+        let is_own = |(name, _): &(String, u64)| !all.contains_key(&format!("__imp_{name}"));
         Self {
-            symbols: whole.map(|(name, address)| (plain_name(name).to_owned(), address)).collect(),
-            defined_classes: dwarf_file.map(|name| defined_classes(work, name)).unwrap_or_default(),
+            symbols: all.clone().into_iter().filter(is_own).collect(),
+            defined_classes: dwarf_file.map(|name| defined_classes(work, name, file.format())).unwrap_or_default(),
             is_linked,
-            is_static: is_linked && file.dynamic_symbols().next().is_none(),
+            is_static: is_linked && file.format() == BinaryFormat::Elf && file.dynamic_symbols().next().is_none(),
             address_mask: if file.architecture() == Architecture::Arm { !1 } else { !0 },
         }
     }
@@ -42,7 +48,16 @@ pub fn plain_name(symbol: &str) -> &str {
     symbol.split(['.', '@']).next().unwrap()
 }
 
-fn defined_classes(work: &Workdir, file: &str) -> BTreeSet<String> {
+fn defined_classes(work: &Workdir, file: &str, format: BinaryFormat) -> BTreeSet<String> {
+    if format != BinaryFormat::Elf {
+        let dump = work.run("llvm-dwarfdump", ["--recurse-depth=1", "--debug-info", file]);
+        let definitions = dump
+            .split("DW_TAG_")
+            .filter(|entry| entry.starts_with("structure_type") && entry.contains("DW_AT_byte_size"));
+        return definitions
+            .filter_map(|entry| Some(entry.split_once("DW_AT_name")?.1.split('"').nth(1)?.to_owned()))
+            .collect();
+    }
     let dump = work.run("readelf", ["--debug-dump=info,no-follow-links", "--dwarf-depth=2", file]);
     dump.split("Abbrev Number:")
         .filter(|entry| entry.contains("(DW_TAG_structure_type)") && entry.contains("DW_AT_byte_size"))

@@ -37,6 +37,16 @@ pub enum Package {
     DebugLink,
     Stripped,
     NoSectionHeaders,
+    /// With the DWARF in a bundle, and the object removed. A Mach-O file that is only linked has a debug map.
+    Dsym,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Linker {
+    OfCompiler,
+    MinGw,
+    /// For this architecture.
+    MachO(&'static str),
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +56,7 @@ pub struct Form {
     pub code: Vec<&'static str>,
     /// Flags that change only how the object file describes or holds that code.
     pub debug: Vec<&'static str>,
+    pub linker: Linker,
     pub link: Vec<String>,
     pub package: Package,
     pub goal: Goal,
@@ -61,6 +72,7 @@ pub fn gcc(optimisation: &'static str) -> Form {
         compiler: Compiler::Gcc,
         code: vec![optimisation, "-fPIE"],
         debug: vec!["-g"],
+        linker: Linker::OfCompiler,
         link: vec!["-pie".to_owned()],
         package: Package::Linked,
         goal: Goal::Exact,
@@ -78,6 +90,17 @@ pub fn clang(optimisation: &'static str) -> Form {
 /// A shared library for another machine, which needs no libraries of that machine.
 pub fn cross(target_flag: &'static str) -> Form {
     clang("-O0").shared().code(target_flag).lld().link("-nostdlib")
+}
+
+/// A program for Windows, which GNU ld links with MinGW's runtime.
+pub fn mingw() -> Form {
+    Form { linker: Linker::MinGw, code: vec!["-O0", "--target=x86_64-w64-mingw32"], link: Vec::new(), ..clang("-O0") }
+}
+
+/// A program for macOS, unless it is linked with `-dylib`.
+pub fn apple(architecture: &'static str) -> Form {
+    let target = if architecture == "arm64" { "--target=arm64-apple-macos12" } else { "--target=x86_64-apple-macos12" };
+    Form { linker: Linker::MachO(architecture), code: vec!["-O0", target], link: Vec::new(), ..clang("-O0") }
 }
 
 impl Form {
@@ -130,6 +153,11 @@ impl Form {
 
     pub fn gc_sections(self) -> Self {
         Self { goal: Goal::Layouts, ..self }.own_sections().link("-Wl,--gc-sections")
+    }
+
+    /// ld64 keeps whatever is marked as used.
+    pub fn without_most_vtables(self) -> Self {
+        Self { goal: Goal::Layouts, ..self }.debug("-Dused=unused")
     }
 
     pub fn package(self, package: Package) -> Self {

@@ -1,6 +1,6 @@
 //! The forms of file, one test each.
 
-use super::form::{Package, clang, cross, gcc};
+use super::form::{Package, apple, clang, cross, gcc, mingw};
 
 /// Each line reads `name [cfgs of the tools that it needs]: form;`.
 macro_rules! forms {
@@ -98,6 +98,20 @@ forms! {
     machine_riscv64 [has_clang]: cross("--target=riscv64-linux-gnu");
     machine_powerpc [has_clang]: cross("--target=powerpc-linux-gnu");
     machine_s390x [has_clang]: cross("--target=s390x-linux-gnu").link("-Wl,-Bsymbolic");
+}
+
+// The other containers. Microsoft's ABI has its forms in `platforms/msvc/`.
+forms! {
+    mingw_exact [has_clang, has_mingw]: mingw().thorough();
+    mingw_without_vtables [has_clang, has_mingw]: mingw().link("-fuse-ld=lld").gc_sections().without_most_vtables();
+    mingw_stripped [has_clang, has_mingw]: mingw().stripped();
+    apple_exact_arm64 [has_ld64]: apple("arm64").link("-dylib").link("-fixup_chains").package(Package::Dsym).thorough();
+    apple_exact_x86_64 [has_ld64]: apple("x86_64").link("-no_fixup_chains").package(Package::Dsym).thorough();
+    apple_debug_map [has_ld64]: apple("arm64").link("-dylib").link("-no_fixup_chains");
+    apple_object_arm64 [has_ld64]: apple("arm64").package(Package::Object);
+    apple_object_x86_64 [has_ld64]: apple("x86_64").package(Package::Object);
+    apple_without_vtables [has_ld64]: apple("arm64").link("-dead_strip").without_most_vtables();
+    apple_stripped [has_ld64]: apple("x86_64").link("-fixup_chains").link("-no_exported_symbols").stripped();
 }
 
 // Less evidence. Two forms have misses: at -O2 a slot with folded functions shows only aliases, and in a stripped

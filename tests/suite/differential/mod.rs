@@ -4,17 +4,17 @@
 //! which ones. `--nocapture` shows the tallies.
 
 mod build;
-mod compare;
+pub mod compare;
 mod contents;
 mod form;
 mod matrix;
-mod tally;
+pub mod tally;
 
 use crate::generator::batches_with;
 use crate::support::{Workdir, json::Classes};
 use compare::Comparison;
-use form::Form;
-use tally::Tally;
+use form::{Form, Goal};
+use tally::{Expectation, Tally};
 
 /// A run with many batches keeps only the first few that differ.
 const MAX_KEPT_DIRECTORIES: usize = 3;
@@ -43,5 +43,9 @@ fn check(name: &str, form: &Form) {
             kept.push(work);
         }
     }
-    tally.conclude(name, form);
+    let has_vtables = form.goal != Goal::Layouts;
+    tally.conclude(
+        name,
+        Expectation { required_percent: form.required_percent, has_vtables, least_compared_percent: 75 },
+    );
 }

@@ -2,12 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::form::{Form, Goal};
-
-/// The rest are set apart: without DWARF, for one, a class that has no vtable leaves no trace.
-const LEAST_COMPARED_PERCENT: usize = 75;
 const CLASSES_SHOWN: usize = 8;
 const DIFFERENCES_SHOWN: usize = 4;
+
+pub struct Expectation {
+    /// The share of the compared classes that must be exact.
+    pub required_percent: usize,
+    /// The rest are set apart: without DWARF, for one, a class that has no vtable leaves no trace.
+    pub least_compared_percent: usize,
+    /// Whether most vtables are in the file.
+    pub has_vtables: bool,
+}
 
 pub enum Verdict {
     Compared {
@@ -45,7 +50,7 @@ impl Tally {
         self.failures.len()
     }
 
-    pub fn conclude(&self, name: &str, form: &Form) {
+    pub fn conclude(&self, name: &str, expected: Expectation) {
         let Self { compared, without_vtable, .. } = *self;
         let exact = compared - self.wrong();
         let total = compared + self.apart.values().sum::<usize>();
@@ -55,14 +60,14 @@ impl Tally {
             println!("  {failure}");
         }
         assert!(
-            compared > 0 && compared * 100 >= total * LEAST_COMPARED_PERCENT,
+            compared > 0 && compared * 100 >= total * expected.least_compared_percent,
             "{name}: compared only {compared} of {total} classes"
         );
-        match form.goal {
-            Goal::Layouts => assert!(without_vtable * 5 >= compared, "{name}: too few vtables were dropped"),
-            _ => assert!(without_vtable * 3 <= compared, "{name}: too many vtables are missing"),
+        match expected.has_vtables {
+            false => assert!(without_vtable * 5 >= compared, "{name}: too few vtables were dropped"),
+            true => assert!(without_vtable * 3 <= compared, "{name}: too many vtables are missing"),
         }
-        let required = form.required_percent;
+        let required = expected.required_percent;
         assert!(
             exact * 100 >= compared * required,
             "{name}: {exact} of {compared} classes are exact, {required}% must be"

@@ -6,7 +6,7 @@ mod random;
 mod rules;
 pub mod source;
 
-pub use random::{Oddities, generate};
+pub use random::{FAMILY_SIZE, Oddities, generate};
 
 use crate::support::effort::{quick_or_long, setting};
 

@@ -9,7 +9,7 @@ use super::model::{
 };
 
 /// Classes derive only within a family, which makes diamonds and repeats common.
-const FAMILY_SIZE: usize = 10;
+pub const FAMILY_SIZE: usize = 10;
 /// Construction vtables grow with the square of this.
 const MAX_SUBOBJECTS: usize = 12;
 

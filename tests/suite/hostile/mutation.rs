@@ -7,6 +7,7 @@ use object::{Object, ObjectSection};
 
 use super::{PATIENCE, confined};
 use crate::support::effort::{quick_or_long, setting};
+use crate::support::platforms::{WINDOWS_X64, WINDOWS_X86};
 use crate::support::{Compiler, Workdir};
 
 const FORMS: [(&str, &[&str]); 8] = [
@@ -57,30 +58,84 @@ fn damage(file: &mut [u8], target: Range<usize>, rng: &mut Rng) {
     }
 }
 
+/// One that is not all zeros, or the first, which has the headers.
+fn blocks(file: &[u8]) -> Vec<Range<usize>> {
+    let used = file.chunks_exact(256).enumerate().filter(|(_, block)| block.iter().any(|byte| *byte != 0));
+    used.map(|(index, _)| 256 * index..256 * (index + 1)).chain([0..512, 0..1024]).collect()
+}
+
+/// A sound file, and where to damage it.
+struct Victim {
+    bytes: Vec<u8>,
+    targets: Vec<Range<usize>>,
+    /// If it is a PDB that is read through its binary: that binary.
+    binary: Option<Vec<u8>>,
+}
+
+fn elf_files(dir: &Workdir) -> Vec<Victim> {
+    dir.add_fixture("measure.h");
+    let build =
+        |(fixture, flags): (&str, &[&str])| std::fs::read(dir.build_fixture(Compiler::Gcc, fixture, flags)).unwrap();
+    FORMS.map(build).map(|bytes| Victim { targets: targets(&bytes), bytes, binary: None }).into()
+}
+
+const WITHOUT_HEADERS: &str = "
+struct A { virtual A* f() { return this; } virtual ~A() {} int a : 3; };
+struct B : virtual A { B() {} B* f() override { return this; } virtual void g(int) {} char b[3]; };
+struct C : virtual A { enum E { e } c; union { double d; int B::*m; }; };
+struct D : B, C { static int s; };
+EXPORT D make(C) { return D(); }
+int main() {}
+";
+
+fn files_of_other_platforms(dir: &Workdir) -> Vec<Victim> {
+    dir.write("d.cpp", WITHOUT_HEADERS);
+    let victim = |name: &str, binary| Victim { bytes: dir.bytes(name), targets: blocks(&dir.bytes(name)), binary };
+    let (mut all, export) = (Vec::new(), "-DEXPORT=__declspec(dllexport)");
+    for target in [WINDOWS_X86, WINDOWS_X64] {
+        dir.build_pe(&["d.cpp"], &[target, export], &["/pdbaltpath:d.pdb"], "d.dll");
+        all.extend([victim("d.pdb", None), victim("d.pdb", Some(dir.bytes("d.dll"))), victim("d.dll", None)]);
+    }
+    dir.run("x86_64-w64-mingw32-g++", [export, "-g", "-shared", "-w", "d.cpp", "-o", "mingw.dll"]);
+    dir.build_dylib("arm64", "d.cpp", &["-DEXPORT="], "d.dylib");
+    dir.link_macho("arm64", &["-dylib", "-fixup_chains", "-S", "d.dylib.o"], "chained.dylib");
+    let dwarf = "d.dylib.dSYM/Contents/Resources/DWARF/d.dylib";
+    all.extend(["mingw.dll", "d.dylib", "d.dylib.o", "chained.dylib", dwarf].map(|name| victim(name, None)));
+    all
+}
+
 #[test]
 fn damaged_files_get_an_answer_or_a_message() {
-    run_on_mutants(&INSPECTIONS);
+    run_on_mutants(elf_files, &INSPECTIONS);
 }
 
 #[test]
 fn damaged_files_pass_no_gate_with_a_warning() {
-    run_on_mutants(&GATES);
+    run_on_mutants(elf_files, &GATES);
 }
 
-fn run_on_mutants(commands: &[&[&str]]) {
+#[test]
+#[cfg_attr(not(all(has_lld_link, has_ld64, has_mingw)), ignore = "needs the linkers for Windows and macOS")]
+fn so_it_is_with_those_of_windows_and_macos() {
+    run_on_mutants(files_of_other_platforms, &[&INSPECTIONS[..], &GATES].concat());
+}
+
+fn run_on_mutants(build: fn(&Workdir) -> Vec<Victim>, commands: &[&[&str]]) {
     let dir = Workdir::new();
-    dir.add_fixture("measure.h");
-    let build =
-        |(fixture, flags): (&str, &[&str])| std::fs::read(dir.build_fixture(Compiler::Gcc, fixture, flags)).unwrap();
-    let files = FORMS.map(build).map(|file| (targets(&file), file));
+    let files = build(&dir);
+    let sound_pdb = std::fs::read(dir.path("d.pdb")).unwrap_or_default();
     let (seed, seconds) = (setting("VTINSPECT_SEED").unwrap_or(1), setting("VTINSPECT_SECONDS").unwrap_or(PATIENCE));
     let (mut rng, mut by_code) = (Rng::with_seed(seed), [0; 3]);
     for number in 0..setting("VTINSPECT_MUTANTS").unwrap_or(quick_or_long(24, 160)) {
-        let (targets, file) = &files[number % files.len()];
+        let Victim { bytes: file, targets, binary } = &files[number % files.len()];
         let mut mutant = file.clone();
         damage(&mut mutant, targets[rng.usize(..targets.len())].clone(), &mut rng);
-        dir.write("original", file);
-        dir.write("mutant", mutant);
+        dir.write("original", binary.as_ref().unwrap_or(file));
+        dir.write("mutant", binary.as_ref().unwrap_or(&mutant));
+        match binary {
+            Some(_) => dir.write("d.pdb", mutant),
+            None => dir.write("d.pdb", &sound_pdb),
+        };
         for command in commands {
             let outcome = confined(&dir, seconds, command);
             let context =

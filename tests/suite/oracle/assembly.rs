@@ -19,7 +19,13 @@ pub fn parse(text: &str) -> BTreeMap<String, Table> {
     let mut tables = BTreeMap::new();
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
-        let label = line.strip_suffix(':').filter(|label| !label.contains(char::is_whitespace));
+        let label = line
+            .split(['#', ';'])
+            .next()
+            .unwrap()
+            .trim_end()
+            .strip_suffix(':')
+            .filter(|label| !label.contains(char::is_whitespace));
         let Some(symbol) = label.and_then(symbol_in) else {
             continue;
         };
@@ -76,5 +82,7 @@ fn statement(line: &str) -> Option<(&str, &str)> {
 fn symbol_in(text: &str) -> Option<&str> {
     text.trim_start_matches(".L")
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        // Mach-O's names have one more underscore.
+        .map(|token| if token.starts_with("__Z") || token.starts_with("___cxa_") { &token[1..] } else { token })
         .find(|token| token.starts_with("_Z") || token.starts_with("__cxa_"))
 }

@@ -7,13 +7,25 @@ use super::{BaseAt, DIALECT, Dump, Entry, Layout, Place, between, mangle, number
 use crate::generator::model::{Hierarchy, Member, MemberKind};
 use crate::support::Workdir;
 
+pub const RECORD_START: &str = "*** Dumping AST Record Layout\n";
+
 pub fn ask(work: &Workdir, hierarchy: &Hierarchy, flags: &[&str], vtable_dump: &str, entry_size: i64) -> Dump {
+    let mut dump = Dump { layouts: layouts(hierarchy, &dump_records(work, hierarchy, flags)), ..Dump::default() };
+    for paragraph in vtable_dump.split("\n\n") {
+        read_table(paragraph.trim_start(), entry_size, &mut dump);
+    }
+    dump
+}
+
+pub fn dump_records(work: &Workdir, hierarchy: &Hierarchy, flags: &[&str]) -> String {
     work.write("probe.cpp", probe::source(hierarchy));
     let dumping = ["-fsyntax-only", "-fno-access-control", "-Xclang", "-fdump-record-layouts", "probe.cpp"];
-    let records = work.run("clang++", [DIALECT, flags, &dumping].concat());
-    let records: BTreeMap<_, _> = records.split("*** Dumping AST Record Layout\n").skip(1).map(read_record).collect();
+    work.run("clang++", [DIALECT, flags, &dumping].concat())
+}
 
-    let mut dump = Dump::default();
+pub fn layouts(hierarchy: &Hierarchy, records: &str) -> BTreeMap<String, Layout> {
+    let records: BTreeMap<_, _> = records.split(RECORD_START).skip(1).map(read_record).collect();
+    let mut layouts = BTreeMap::new();
     for (id, class) in hierarchy.classes.iter().enumerate() {
         let mut layout = records[class.name.as_str()].clone();
         for (name, place) in &mut layout.members {
@@ -30,12 +42,9 @@ pub fn ask(work: &Workdir, hierarchy: &Hierarchy, flags: &[&str], vtable_dump: &
         let parts = layout.bases.iter().map(|base| (hierarchy.id_of(&base.name).unwrap(), base.offset));
         let dynamic = parts.chain([(id, 0)]).filter(|&(part, _)| hierarchy.is_dynamic(part));
         layout.vptrs = dynamic.map(|(_, offset)| (offset, None)).collect();
-        dump.layouts.insert(class.name.clone(), layout);
+        layouts.insert(class.name.clone(), layout);
     }
-    for paragraph in vtable_dump.split("\n\n") {
-        read_table(paragraph.trim_start(), entry_size, &mut dump);
-    }
-    dump
+    layouts
 }
 
 fn read_record(text: &str) -> (&str, Layout) {
@@ -62,7 +71,7 @@ fn read_record(text: &str) -> (&str, Layout) {
                 offset: number(position),
                 is_virtual: row.ends_with("virtual base)"),
             });
-        } else if !row.ends_with("vtable pointer)") {
+        } else if !row.starts_with('(') {
             member_depth = depth;
             // An unnamed bitfield has only its type.
             if depth == 1 && row.contains('_') {

@@ -3,7 +3,7 @@
 
 mod agreement;
 pub mod assembly;
-mod clang;
+pub mod clang;
 mod gcc;
 mod probe;
 
@@ -138,11 +138,11 @@ pub fn vtable_symbol(class: &str) -> String {
 }
 
 /// The text between the first `before` and the next `after`, or the end.
-fn between<'a>(text: &'a str, before: &str, after: char) -> Option<&'a str> {
+pub fn between<'a>(text: &'a str, before: &str, after: char) -> Option<&'a str> {
     text.split_once(before)?.1.split(after).next()
 }
 
 #[track_caller]
-fn number(text: &str) -> i64 {
+pub fn number(text: &str) -> i64 {
     text.trim().parse().unwrap_or_else(|_| panic!("{text:?} is not a number"))
 }

@@ -10,7 +10,7 @@ use crate::support::{Compiler, Workdir};
 /// No object is constructed: a class's own bitfield can be set without its vptr.
 const PRELUDE: &str = r#"
 extern "C" int printf(const char*, ...);
-void print_bits(const char* name, unsigned char* bytes, unsigned long size) {
+void print_bits(const char* name, unsigned char* bytes, __SIZE_TYPE__ size) {
   long first = -1, count = 0;
   for (unsigned long bit = 0; bit < 8 * size; ++bit)
     if (bytes[bit / 8] >> bit % 8 & 1) { if (!count++) first = bit; }

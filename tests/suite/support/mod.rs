@@ -2,6 +2,7 @@
 
 pub mod effort;
 pub mod json;
+pub mod platforms;
 mod run;
 mod toolchain;
 mod workdir;
