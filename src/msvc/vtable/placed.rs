@@ -12,6 +12,9 @@ use crate::msvc::layout::{PointerPath, RecordLayout, virtual_bases_in_order};
 use crate::msvc::mangling::PointerKind;
 use crate::msvc::scanner::Vftable;
 
+/// By the name of the base.
+type VirtualOffsets = Vec<(Arc<str>, (u64, Provenance))>;
+
 pub struct Vfptr {
     pub offset: u64,
     /// The innermost subobject that is known to hold it.
@@ -73,7 +76,7 @@ impl MicrosoftTables<'_> {
         })
     }
 
-    fn offsets_without_layout(&self, object: &Object) -> Vec<(Arc<str>, (u64, Provenance))> {
+    fn offsets_without_layout(&self, object: &Object) -> VirtualOffsets {
         match self.read_virtual_offsets(object.class()) {
             Some(read) => read.into_iter().map(|(name, offset)| (name, (offset, Provenance::Read))).collect(),
             None => self.offsets_by_locators(object).unwrap_or_default(),
@@ -99,7 +102,7 @@ impl MicrosoftTables<'_> {
 
     /// RTTI alone does not place a virtual base. But one that has vfptrs starts with the first, and they lie in order.
     /// So the offsets follow if the tables of the virtual bases themselves account for all the vfptrs.
-    fn offsets_by_locators(&self, object: &Object) -> Option<Vec<(Arc<str>, (u64, Provenance))>> {
+    fn offsets_by_locators(&self, object: &Object) -> Option<VirtualOffsets> {
         let bases = virtual_bases_in_order(object.class());
         let (beyond, _) = (!bases.is_empty()).then(|| self.vfptrs_beyond(object))?;
         let own_count = |base: &&Arc<ClassDef>| Some(self.vfptrs_beyond(&Object::new(base).ok()?).1.len());
