@@ -1,7 +1,5 @@
 //! Bounds on what a file can make us do. `docs/limits.md` explains them to users.
 
-use std::time::Duration;
-
 /// A compressed section may claim this many times its stored size, plus [`INFLATE_SLACK`].
 pub const INFLATE_RATIO: u64 = 64;
 pub const INFLATE_SLACK: u64 = 64 << 20;
@@ -9,8 +7,8 @@ pub const INFLATE_SLACK: u64 = 64 << 20;
 /// Bytes in one name, mangled, demangled or from DWARF.
 pub const NAME_BYTES: usize = 1 << 20;
 
-/// Time to parse one mangled name. A real one takes under a thousandth of this.
-pub const DEMANGLING: Duration = Duration::from_secs(2);
+/// How many times its own length a name may have once demangled. Real ones reach some 60.
+pub const DEMANGLED_GROWTH: usize = 1024;
 
 /// Levels of pointers, arrays, typedefs, scopes and template arguments in one type.
 pub const TYPE_DEPTH: usize = 256;
@@ -85,11 +83,8 @@ pub const REORDER_DOUBTS: usize = 6;
 /// Frames of recursion in the demangler.
 pub const DEMANGLER_FRAMES: u32 = 2 * TYPE_DEPTH as u32;
 
-/// Most codes take three or more frames for each doubling, so this many frames are quick. Some 97% of real names fit.
-pub const QUICK_DEMANGLER_FRAMES: u32 = 40;
-
-/// Codes of `new` and `delete`, which double the work with every frame, in a name that is quick to parse.
-pub const QUICK_COSTLY_CODES: usize = 4;
+/// Lists of template arguments in one name that the demangler reads twice.
+pub const DEMANGLER_LOOKAHEADS: usize = 4;
 
 /// No object's vptr lies further than this from its start.
 pub const TOP_OFFSET: u64 = 1 << 30;

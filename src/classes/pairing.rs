@@ -8,7 +8,7 @@ use super::Catalog;
 use crate::definitions::{ClassId, DebugInfo};
 use crate::diagnostics::lock;
 use crate::error::Parsed;
-use crate::itanium::mangling;
+use crate::itanium::mangling::{self, NameList};
 use crate::itanium::scanner::{Table, TableId};
 use crate::loader::{Address, Image};
 use crate::names;
@@ -18,8 +18,8 @@ type NamedTables = Arc<[(String, TableId)]>;
 #[derive(Default)]
 pub struct Pairing {
     by_stem: Mutex<FxHashMap<String, NamedTables>>,
-    /// The mangled types of all tables, each on a line, and where each starts.
-    all_types: OnceLock<(String, Vec<(usize, TableId)>)>,
+    /// All tables, and their mangled types in the same order.
+    all_types: OnceLock<(Vec<TableId>, NameList)>,
 }
 
 impl Catalog {
@@ -28,24 +28,11 @@ impl Catalog {
         if let Some(known) = lock(&self.pairing.by_stem).get(stem) {
             return known.clone();
         }
-        let (text, starts) = self.pairing.all_types.get_or_init(|| {
-            let (mut text, mut starts) = (String::new(), Vec::new());
-            for (id, table) in self.program.directory().tables() {
-                starts.push((text.len(), id));
-                text.extend([&*table.mangled, "\n"]);
-            }
-            (text, starts)
+        let (ids, types) = self.pairing.all_types.get_or_init(|| {
+            let tables = || self.program.directory().tables();
+            (tables().map(|(id, _)| id).collect(), tables().map(|(_, table)| &*table.mangled).collect())
         });
-
-        let mentions = mangling::mentions(stem);
-        let places = mentions.iter().flat_map(|mention| memchr::memmem::find_iter(text.as_bytes(), mention));
-        let mut ids: Vec<_> = places
-            .filter_map(|at| Some(starts[..starts.partition_point(|(start, _)| *start <= at)].last()?.1))
-            .collect();
-        ids.sort_unstable();
-        ids.dedup();
-
-        let named = ids.into_iter().map(|id| (mangling::type_name(&self.program.directory().table(id).mangled), id));
+        let named = types.mentioning([stem]).into_iter().map(|at| (mangling::type_name(types.get(at)), ids[at]));
         let found: Arc<[_]> = named.filter(|(name, _)| names::stem(name) == stem).collect();
         lock(&self.pairing.by_stem).insert(stem.to_owned(), found.clone());
         found

@@ -18,7 +18,7 @@ use crate::definitions::DebugInfo;
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::itanium::scanner::Directory;
-use crate::itanium::vtable::{Lengths, Stripped, Tables, recover};
+use crate::itanium::vtable::{FoldedNames, Lengths, Stripped, Tables, recover};
 use crate::loader::{Input, NamedFiles, Platform};
 use crate::model::Evidence;
 use crate::names::printable;
@@ -29,6 +29,7 @@ pub struct Program {
     pub full_scan: bool,
     directory: OnceLock<Directory>,
     lengths: OnceLock<Lengths>,
+    folded: FoldedNames,
 }
 
 impl Program {
@@ -54,6 +55,7 @@ impl Program {
         Ok(Self {
             resolver: Resolver::new(own, type_files, (!options.ignore_libraries).then_some(paths), diagnostics.clone()),
             lengths: OnceLock::new(),
+            folded: FoldedNames::default(),
             full_scan: options.full_scan,
             directory: OnceLock::new(),
         })
@@ -94,6 +96,7 @@ impl Program {
             directory: self.directory(),
             classes: &self.resolver,
             lengths: &self.lengths,
+            folded: &self.folded,
         }
     }
 

@@ -21,6 +21,51 @@ pub fn mentions(stem: &str) -> Vec<String> {
     abbreviations.iter().map(|short| (*short).to_owned()).chain([source_name(stem)]).collect()
 }
 
+/// Mangled names as one text, which is quick to search for a class.
+#[derive(Default)]
+pub struct NameList {
+    /// Each name on a line.
+    text: String,
+    starts: Vec<usize>,
+}
+
+impl<'a> FromIterator<&'a str> for NameList {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+        let mut list = Self::default();
+        for name in names {
+            list.starts.push(list.text.len());
+            list.text.extend([name, "\n"]);
+        }
+        list
+    }
+}
+
+impl NameList {
+    pub fn len(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub fn get(&self, position: usize) -> &str {
+        &self.text[self.starts[position]..self.starts.get(position + 1).unwrap_or(&self.text.len()) - 1]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|position| self.get(position))
+    }
+
+    /// The positions of the names that may mention a class with one of these bare identifiers, in order.
+    pub fn mentioning<'s>(&self, stems: impl IntoIterator<Item = &'s str>) -> Vec<usize> {
+        let mut positions = Vec::new();
+        for mention in stems.into_iter().flat_map(mentions) {
+            let places = memchr::memmem::find_iter(self.text.as_bytes(), &mention);
+            positions.extend(places.map(|at| self.starts.partition_point(|start| *start <= at) - 1));
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        positions
+    }
+}
+
 /// The mangled types that may be the class of a member with this name and linkage name.
 ///
 /// `_ZN2v12In1fEv` gives `N2v12InE`, but `_ZN1WImiE1fEv` gives `1WImiE`. Both forms are offered

@@ -1,13 +1,13 @@
 //! Itanium mangled names: demangling, and the facts that the demangler drops.
 
+mod grammar;
 mod mentions;
 mod method;
 mod modules;
-mod parser;
 mod readable;
 pub mod symbols;
 
-pub use mentions::{enclosing_types, mentions};
+pub use mentions::{NameList, enclosing_types, mentions};
 pub use method::Method;
 pub use readable::{demangle, readable, spelled_out, type_name};
 

@@ -2,20 +2,23 @@
 
 use std::fmt;
 
-use cpp_demangle::{DemangleOptions, DemangleWrite};
+use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions, Symbol};
 
+use super::grammar::parses_at_once;
 use super::modules::without_module;
-use super::parser::parse;
 use crate::limits;
 use crate::names::{canonical, is_word_byte, printable};
 
 /// Substitutions can double a name at each step, so the output is capped.
-struct Bounded(String);
+struct Bounded {
+    text: String,
+    limit: usize,
+}
 
 impl DemangleWrite for Bounded {
     fn write_string(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > limits::NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+        self.text.push_str(text);
+        if self.text.len() > self.limit { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
@@ -23,10 +26,15 @@ impl DemangleWrite for Bounded {
 pub fn demangle(symbol: &str) -> Option<String> {
     // The demangler also takes bare types, and would turn the C function `f` into `float`.
     symbol.strip_prefix("_Z")?;
-    let mut text = Bounded(String::new());
+    let detached = without_module(symbol);
+    let symbol = Some(detached.as_deref().unwrap_or(symbol)).filter(|symbol| parses_at_once(symbol))?;
+    let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(limits::DEMANGLER_FRAMES));
+
+    let limit = symbol.len().saturating_mul(limits::DEMANGLED_GROWTH).min(limits::NAME_BYTES);
+    let mut output = Bounded { text: String::new(), limit };
     let options = DemangleOptions::new().recursion_limit(limits::DEMANGLER_FRAMES);
-    parse(without_module(symbol).as_deref().unwrap_or(symbol))?.structured_demangle(&mut text, &options).ok()?;
-    Some(printable(with_qualifiers_in_place(text.0).as_bytes()).into_owned())
+    parsed.ok()?.structured_demangle(&mut output, &options).ok()?;
+    Some(printable(with_qualifiers_in_place(output.text).as_bytes()).into_owned())
 }
 
 /// Where a scope is a substitution, the demangler writes `A::B&::C` for `A::B::C&`.

@@ -47,7 +47,7 @@ impl Tables<'_> {
             tables: self,
             split,
             overriders: Overriders::new(&split.object)?,
-            namer: Namer::new(image, &class.name, hierarchy),
+            namer: Namer::new(self, &class.name, hierarchy),
             entries: Vec::with_capacity(split.words.len()),
         };
         let mut tables = Vec::new();

@@ -3,6 +3,7 @@
 mod computed;
 mod frame;
 mod functions;
+mod folded;
 mod labels;
 mod lengths;
 mod recover;
@@ -13,6 +14,7 @@ mod vtt_search;
 
 use std::sync::{Arc, OnceLock};
 
+pub use folded::FoldedNames;
 pub use computed::computed_vtable;
 pub use lengths::Lengths;
 pub use recover::{Stripped, recover};
@@ -60,4 +62,5 @@ pub struct Tables<'a> {
     pub classes: &'a dyn ClassSource,
     /// Learnt from all groups, when the first one needs it.
     pub lengths: &'a OnceLock<Lengths>,
+    pub folded: &'a FoldedNames,
 }

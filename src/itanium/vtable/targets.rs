@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::itanium::mangling::{self, Method};
+use super::Tables;
+use super::folded::{FoldedNames, TargetNames};
+use crate::itanium::mangling::Method;
 use crate::limits;
-use crate::loader::{Address, Image, Pointee, SymbolKind, Word};
+use crate::loader::{Image, Pointee, Word};
 use crate::model::{Adjustment, Destructor};
 use crate::names;
 
@@ -30,8 +32,12 @@ pub struct Choice<'a> {
     pub aliases: Vec<String>,
 }
 
+/// A symbol, with what it says.
+type Named<'a> = (&'a str, &'a Method);
+
 pub struct Namer<'a> {
     image: &'a Image,
+    folded: &'a FoldedNames,
     /// The class of the group, whose destructors all its tables hold.
     class: &'a str,
     /// The bare identifiers of its bases and itself; `None` if some bases are unknown.
@@ -39,37 +45,22 @@ pub struct Namer<'a> {
 }
 
 impl<'a> Namer<'a> {
-    pub fn new(image: &'a Image, class: &'a str, hierarchy: Option<impl Iterator<Item = &'a str>>) -> Self {
-        Self { image, class, hierarchy: hierarchy.map(|classes| classes.map(names::stem).collect()) }
-    }
-
-    fn names(&self, target: Pointee) -> Vec<&'a str> {
-        let image = self.image;
-        if let Some((id, 0)) = target.symbol.filter(|(id, _)| !image.symbol(*id).name.is_empty()) {
-            return vec![image.symbol(id).plain_name()];
-        }
-        let at = target.address.map(|address| Address(image.machine.code_address(address.0)));
-        let symbols =
-            at.into_iter().flat_map(|at| image.symbols_at(at)).filter(|symbol| symbol.kind != SymbolKind::ThreadLocal);
-        let mut names: Vec<_> = symbols.map(|symbol| symbol.plain_name()).collect();
-        names.sort_unstable();
-        names.dedup();
-        names
+    pub fn new(tables: &Tables<'a>, class: &'a str, hierarchy: Option<impl Iterator<Item = &'a str>>) -> Self {
+        let hierarchy = hierarchy.map(|classes| classes.map(names::stem).collect());
+        Self { image: tables.image, folded: tables.folded, class, hierarchy }
     }
 
     /// The symbols that can be the function in a slot, unless there is only one anyway.
-    fn methods(&self, names: &[&'a str], class: Option<&str>) -> Vec<(&'a str, Method)> {
-        // Thousands of empty functions can share an address, so few are demangled.
-        let stems = class
-            .map(names::stem)
-            .into_iter()
-            .chain(self.hierarchy.iter().flatten().copied().filter(|_| class.is_none()));
-        let mentions: Vec<_> = if names.len() > 2 { stems.flat_map(mangling::mentions).collect() } else { Vec::new() };
-        let likely =
-            names.iter().filter(|name| mentions.is_empty() || mentions.iter().any(|mention| name.contains(mention)));
-        let is_related =
-            |method: &Method| self.hierarchy.as_ref().is_none_or(|stems| stems.contains(names::stem(&method.class)));
-        likely.filter_map(|name| Some((*name, Method::parse(name).filter(is_related)?))).collect()
+    fn methods(&self, target: &'a TargetNames, class: Option<&str>) -> Vec<Named<'a>> {
+        let likely = match (class, &self.hierarchy) {
+            (Some(class), _) if target.names.len() > 2 => target.names.mentioning([names::stem(class)]),
+            (None, Some(stems)) if target.names.len() > 2 => target.names.mentioning(stems.iter().copied()),
+            _ => (0..target.names.len()).collect(),
+        };
+        let is_related = |(_, method): &Named| {
+            self.hierarchy.as_ref().is_none_or(|stems| stems.contains(names::stem(&method.class)))
+        };
+        likely.into_iter().filter_map(|position| target.method(position)).filter(is_related).collect()
     }
 
     /// The names for all slots of a table. `could_hold` rules functions out of a slot that has no `expected`.
@@ -104,15 +95,16 @@ impl<'a> Namer<'a> {
         next: Option<Pointee>,
         fits: impl Fn(&str, &Method) -> bool,
     ) -> Choice<'a> {
-        let names = self.names(target);
-        let stand_in = [PURE, DELETED].into_iter().find(|stand_in| names.contains(stand_in));
+        let target = self.folded.of(self.image, target);
+        let names = &target.names;
+        let stand_in = [PURE, DELETED].into_iter().find(|stand_in| names.iter().any(|name| name == *stand_in));
         if stand_in.is_some() && (names.len() == 1 || expected.is_none_or(|expected| expected.is_pure)) {
             return Choice { symbol: stand_in, ..Choice::default() };
         }
 
-        let mut methods = self.methods(&names, expected.map(|expected| expected.class));
+        let mut methods = self.methods(target, expected.map(|expected| expected.class));
         if methods.is_empty() {
-            methods = self.methods(&names, None);
+            methods = self.methods(target, None);
         }
         if methods.len() > 1 {
             match expected {
@@ -126,22 +118,22 @@ impl<'a> Namer<'a> {
             }
         }
 
-        match (&methods[..], &names[..]) {
+        match (&methods[..], names.len()) {
             // Of the twins `D1` and `D2`, the complete destructor sorts first.
             ([(name, first), rest @ ..], _) if rest.iter().all(|(_, other)| is_same_function(first, other)) => {
-                Choice { symbol: Some(name), method: Some(first.clone()), aliases: Vec::new() }
+                Choice { symbol: Some(name), method: Some((*first).clone()), aliases: Vec::new() }
             }
-            ([], [only]) => Choice { symbol: Some(only), ..Choice::default() },
+            ([], 1) => Choice { symbol: Some(names.get(0)), ..Choice::default() },
             ([], _) if stand_in.is_some() => Choice { symbol: stand_in, ..Choice::default() },
-            ([], _) => Choice::undecided(names.iter().copied()),
+            ([], _) => Choice::undecided(names.iter()),
             _ => Choice::undecided(methods.iter().map(|(name, _)| *name)),
         }
     }
 
     /// Without a definition: a complete destructor comes right before a deleting one, and both are the class's own.
-    fn narrow_by_position(&self, methods: &mut Vec<(&'a str, Method)>, next: Option<Pointee>) {
+    fn narrow_by_position(&self, methods: &mut Vec<Named<'a>>, next: Option<Pointee>) {
         let is_deleting = |method: &Method| method.destructor == Some(Destructor::Deleting);
-        let following = next.map(|next| self.methods(&self.names(next), Some(self.class))).unwrap_or_default();
+        let following = next.map(|next| self.methods(self.folded.of(self.image, next), Some(self.class))).unwrap_or_default();
         let partner = following.iter().map(|(_, method)| method).find(|method| is_deleting(method));
 
         let role = if methods.iter().any(|(_, method)| is_deleting(method)) {
@@ -167,7 +159,7 @@ fn is_same_function(a: &Method, b: &Method) -> bool {
     a.class == b.class && a.signature == b.signature && a.thunk == b.thunk && a.destructor == b.destructor
 }
 
-fn keep_best<K: Ord>(methods: &mut Vec<(&str, Method)>, score: impl Fn(&Method) -> K) {
+fn keep_best<K: Ord>(methods: &mut Vec<Named>, score: impl Fn(&Method) -> K) {
     let best = methods.iter().map(|(_, method)| score(method)).max();
     methods.retain(|(_, method)| Some(score(method)) == best);
 }

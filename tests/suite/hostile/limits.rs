@@ -49,7 +49,10 @@ fn a_ladder_of_diamonds_is_refused_from_the_step_that_is_too_large() {
 fn names_that_make_the_demangler_backtrack_stay_mangled() {
     let dir = Workdir::new();
     let nests = [("1a", "S_I"), ("1aIX", "LA"), ("DT", "nw"), ("1a", "Zcv")];
-    let names = nests.map(|(start, level)| format!("_Z1f{start}{}", level.repeat(60)));
+    let at_each_depth = |(start, level): (&str, &str)| {
+        (10..60).map(|depth| format!("_Z1f{start}{}", level.repeat(depth))).collect::<Vec<_>>()
+    };
+    let names = nests.map(at_each_depth).concat();
     let library = |names: &[String], output| {
         let functions = names.iter().map(|name| format!(".globl {name}\n.type {name}, @function\n{name}: .byte 0\n"));
         dir.write("names.s", functions.collect::<String>());
