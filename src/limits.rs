@@ -113,8 +113,11 @@ pub const NAME_OVERLAP: usize = 16;
 /// Elements in a SIMD vector.
 pub const VECTOR_LANES: u64 = 1 << 16;
 
-/// Above this much debug information, an exact name is answered by its first definition.
-pub const FULL_SCAN_BYTES: usize = 32 << 20;
+/// Above this much debug information, an exact name is answered by its first definition, and an index is kept.
+pub const LARGE_DEBUG_BYTES: usize = 32 << 20;
+
+/// All the indexes that are kept.
+pub const INDEX_FOLDER_BYTES: u64 = 1 << 30;
 
 /// Names listed in a message.
 pub const NAMES_LISTED: usize = 12;
@@ -148,8 +151,12 @@ pub const EXPOSURE_STEPS: usize = 8;
 
 /// Names that are not found in one binary, for which a similar name is looked for.
 pub const MISSES_ADVISED: usize = 20;
-/// Searches through all typedefs, after which they are indexed.
-pub const TYPEDEF_SEARCHES: usize = 2;
+
+/// Times that lookups pass over the definitions of one template, after which all are read and named.
+pub const PASSES_OVER_NAMES: usize = 256;
+
+/// Searches for a typedef, after which all are indexed.
+pub const TYPEDEF_SEARCHES: usize = 16;
 
 /// A package may unpack to this many times its size plus [`UNPACK_SLACK`], and to [`UNPACKED_BYTES`] at most.
 pub const UNPACK_RATIO: u64 = 100;

@@ -57,6 +57,16 @@ impl Query {
         self.glob.is_some()
     }
 
+    /// Whether it is no glob, or each `*` in it can be a pointer's, as in `Box<char*>`.
+    pub fn may_be_name(&self) -> bool {
+        let is_pointer = |(at, _): (usize, &str)| {
+            let before = &self.text[..at];
+            let is_in_brackets = before.matches(['<', '(']).count() > before.matches(['>', ')']).count();
+            is_in_brackets && !before.trim_end().ends_with(['<', ','])
+        };
+        !self.text.contains('?') && self.text.match_indices('*').all(is_pointer)
+    }
+
     pub fn fit(&self, name: &str) -> Option<Fit> {
         if name == self.text {
             return Some(Fit::Exact);
@@ -141,6 +151,20 @@ mod tests {
         ] {
             assert_eq!(Query::parse(typed).fit(name), fit, "{typed}");
         }
+    }
+
+    #[test]
+    fn a_star_may_be_a_pointers_only_behind_a_type_in_brackets() {
+        assert!(
+            ["Shape", "Box<char**>", "Box<void (*)(int*)>", "f(int*)::Local"]
+                .iter()
+                .all(|typed| Query::parse(typed).may_be_name())
+        );
+        assert!(
+            !["*", "geo::*", "Box<*>", "Map<int, *>", "Box<char*>::*", "Bo?"]
+                .iter()
+                .any(|typed| Query::parse(typed).may_be_name())
+        );
     }
 
     #[test]

@@ -26,6 +26,16 @@ pub fn remove_on_interrupt() {
     lock(&LIVE).wants_handler = true;
 }
 
+/// Whether a path, with its links resolved, will go with a temporary folder.
+pub fn holds(path: &Path) -> bool {
+    lock(&LIVE).paths.iter().any(|scratch| scratch.canonicalize().is_ok_and(|folder| path.starts_with(folder)))
+}
+
+/// Whether a path is named like our temporary files, of this process or another.
+pub fn has_our_name(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+}
+
 /// A temporary file, or a folder with all that it holds.
 pub struct Scratch {
     path: PathBuf,

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use super::Catalog;
 use super::catalog::{Candidate, Decoded, Found, Origin, Shown};
-use crate::definitions::{ClassId, TypeId};
+use crate::definitions::{ClassId, TypeId, TypedefScope};
 use crate::error::{Error, ErrorKind, Parsed, Result};
 use crate::limits;
 use crate::loader::Platform;
@@ -23,12 +23,7 @@ impl Catalog {
             return Ok(vec![self.found(class).map_err(damaged)?]);
         }
 
-        let pool = if query.is_glob() {
-            self.candidates(None, shown)
-        } else {
-            self.candidates(Some(query.stem()), Shown::All)
-        };
-        let (fit, mut candidates) = best_by(pool, |candidate| self.fit(&query, candidate));
+        let (fit, mut candidates) = self.best_candidates(&query, shown);
         let is_exact = self.weigh_rust(&query, shown, fit, &mut candidates) == Some(Fit::Exact);
         if !is_exact && !query.is_glob() {
             if let Some(typedefs) = self.typedefs_that_beat(fit, &query) {
@@ -52,6 +47,13 @@ impl Catalog {
             Decoded { has_skipped: true, .. } => Err(damaged("see the warning".into())),
             _ => Err(self.no_such_class(&query)),
         }
+    }
+
+    /// A glob that is also the name of a class means that class, so the others need not be read.
+    fn best_candidates(&self, query: &Query, shown: Shown) -> (Option<Fit>, Vec<Candidate>) {
+        let best_of = |stem, shown| best_by(self.candidates(stem, shown), |candidate| self.fit(query, candidate));
+        let by_stem = query.may_be_name().then(|| best_of(Some(query.stem()), Shown::All));
+        by_stem.filter(|(fit, _)| !query.is_glob() || *fit == Some(Fit::Exact)).unwrap_or_else(|| best_of(None, shown))
     }
 
     /// An inline namespace hides no class, though an exact name still wins.
@@ -121,14 +123,16 @@ impl Catalog {
     /// In a large file the first definition answers a name that, by the one-definition rule, only one class has.
     fn quick_answer(&self, query: &Query) -> Option<ClassId> {
         let debug = self.program.debug_info()?;
-        let is_worthwhile = !self.program.full_scan && debug.size() > limits::FULL_SCAN_BYTES;
-        let names_one_class = !query.is_glob() && !names::is_internal(query.text());
+        let is_worthwhile = !self.program.full_scan && debug.size() > limits::LARGE_DEBUG_BYTES;
+        let names_one_class = query.may_be_name() && !names::is_internal(query.text());
         if is_worthwhile && names_one_class { debug.first_named(query.text()) } else { None }
     }
 
     /// A typedef wins over classes that fit loosely only if it fits exactly.
     fn typedefs_that_beat(&self, class_fit: Option<Fit>, query: &Query) -> Option<Vec<(Arc<str>, TypeId)>> {
-        let typedefs = self.program.debug_info()?.typedefs_named(query.stem());
+        let must_be_global = class_fit.is_some() && names::scopes(query.text()).len() == 1;
+        let scope = if must_be_global { TypedefScope::Global } else { TypedefScope::Any };
+        let typedefs = self.program.debug_info()?.typedefs_named(query.stem(), scope);
         let (fit, typedefs) = best(query, typedefs, |(name, _)| name);
         (fit? == Fit::Exact || class_fit.is_none()).then_some(typedefs)
     }

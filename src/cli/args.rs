@@ -91,6 +91,9 @@ pub struct Common {
     /// The slice of a universal Mach-O file, such as arm64 or x86_64
     #[arg(long, global = true, value_name = "NAME", help_heading = READING)]
     pub arch: Option<String>,
+    /// Neither read nor write the index of a large file in $XDG_CACHE_HOME/vtinspect
+    #[arg(long, global = true, help_heading = READING)]
+    pub no_cache: bool,
     /// Use N threads [default: one for each core, up to 8]
     #[arg(short, long, global = true, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), help_heading = READING)]
     pub jobs: Option<u8>,
@@ -155,6 +158,7 @@ impl Common {
             debug_dirs: self.debug_dir.clone(),
             debuginfod: self.debuginfod,
             arch: self.arch.clone(),
+            index_folder: dirs::cache_dir().filter(|_| !self.no_cache).map(|cache| cache.join("vtinspect")),
             ..Options::default()
         }
     }

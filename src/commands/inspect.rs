@@ -28,6 +28,22 @@ pub struct InspectRequest<'a> {
     pub options: &'a Options,
 }
 
+impl InspectRequest<'_> {
+    /// `None` where the answer takes a search through the whole file.
+    fn few_classes(&self) -> Option<Vec<String>> {
+        let queries: Vec<_> =
+            self.classes.iter().filter(|typed| !is_address(typed)).map(|typed| Query::parse(typed)).collect();
+        let is_search = self.wanted == Wanted::Enums || self.views.derived || self.views.call.is_some();
+        let is_few = !is_search && !self.classes.is_empty() && queries.iter().all(Query::may_be_name);
+        is_few.then(|| queries.iter().map(|query| query.text().to_owned()).collect())
+    }
+}
+
+/// No name starts with a digit.
+fn is_address(typed: &str) -> bool {
+    typed.trim_start().starts_with(|c: char| c.is_ascii_digit())
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
     /// An enum stands in where no class has a name.
@@ -78,7 +94,8 @@ pub struct ClassesWithRelatives {
 }
 
 pub fn choose<'a>(request: &'a InspectRequest, diagnostics: &Diagnostics) -> Result<ChosenClasses<'a>> {
-    let binary: &Catalog = Box::leak(Box::new(Catalog::load(request.file, request.options, diagnostics)?));
+    let options = Options { few_classes: request.few_classes(), ..request.options.clone() };
+    let binary: &Catalog = Box::leak(Box::new(Catalog::load(request.file, &options, diagnostics)?));
     let mut chosen = ChosenClasses {
         request,
         binary,
@@ -98,6 +115,12 @@ pub fn choose<'a>(request: &'a InspectRequest, diagnostics: &Diagnostics) -> Res
     chosen.narrow()?;
     chosen.rank();
     Ok(chosen)
+}
+
+impl Drop for ChosenClasses<'_> {
+    fn drop(&mut self) {
+        self.binary.program.keep_indexes();
+    }
 }
 
 impl ChosenClasses<'_> {
@@ -122,8 +145,7 @@ impl ChosenClasses<'_> {
         if self.request.wanted == Wanted::Enums {
             return self.add_enums(typed, shown);
         }
-        // No name starts with a digit.
-        if typed.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
+        if is_address(typed) {
             let address =
                 query::number(typed).map_err(|advice| Error::usage(format!("{typed} is no address; {advice}")))?;
             let address = self.binary.start_of_function_around(address);

@@ -37,6 +37,14 @@ impl Side {
         Ok(Self { path: path.to_owned(), contents })
     }
 
+    /// Leaves its memory to the end of the process, since freeing it would take as long as comparing.
+    pub fn abandon(self) {
+        if let Contents::Binary(binary) = &self.contents {
+            binary.program.keep_indexes();
+        }
+        std::mem::forget(self);
+    }
+
     /// The `CLASS` arguments that a snapshot was written with.
     pub fn queries(&self) -> Vec<String> {
         match &self.contents {

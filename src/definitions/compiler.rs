@@ -1,6 +1,6 @@
 //! The compiler of a unit, as far as its layout rules differ.
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Compiler {
     #[default]
     Gcc,

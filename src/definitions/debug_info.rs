@@ -31,6 +31,13 @@ pub struct ClassOutline {
     pub is_internal: bool,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TypedefScope {
+    /// In no namespace, class or function.
+    Global,
+    Any,
+}
+
 /// All the debug information of one binary. It is read only as far as the questions demand.
 pub trait DebugInfo: Send + Sync {
     /// The files that it was opened from.
@@ -44,6 +51,9 @@ pub trait DebugInfo: Send + Sync {
     /// Whether any of it is from a compiler that does not state calling conventions.
     fn hides_conventions(&self) -> bool;
 
+    /// Keeps what would speed up a later run, if the format has anything to keep.
+    fn keep_index(&self) {}
+
     /// Every distinct definition.
     fn classes(&self) -> Vec<ClassId>;
     /// Every definition with this bare identifier, and perhaps a few others.
@@ -54,8 +64,8 @@ pub trait DebugInfo: Send + Sync {
     fn with_mangled_type(&self, _mangled: &str) -> Option<ClassId> {
         None
     }
-    /// The typedefs with this identifier that lead to a class: their names, and those classes.
-    fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)>;
+    /// The typedefs with this identifier that lead to a class: their names, and those classes. Some may be outside `scope`.
+    fn typedefs_named(&self, stem: &str, scope: TypedefScope) -> Vec<(Arc<str>, TypeId)>;
     /// The typedefs outside classes and functions that lead to a class, each name once: their names, and those classes.
     fn namespace_typedefs(&self) -> Vec<(Arc<str>, TypeId)>;
     /// The classes with this identifier that are declared, each with the compiler of its unit.

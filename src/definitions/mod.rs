@@ -11,7 +11,7 @@ mod spelling;
 mod types;
 
 pub use compiler::Compiler;
-pub use debug_info::{ClassId, ClassOutline, DebugInfo, EntityId, TypeId};
+pub use debug_info::{ClassId, ClassOutline, DebugInfo, EntityId, TypeId, TypedefScope};
 pub use declarations::{
     Arrival, DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, VirtualFunction,
 };

@@ -19,7 +19,7 @@ impl<'d> Die<'d> {
     }
 
     fn arrival(self) -> Option<Arrival> {
-        let mut reader = self.first_location()?.operations(self.unit.encoding);
+        let mut reader = self.first_location()?.operations(self.unit.header.encoding);
         let operations: Vec<_> = std::iter::from_fn(|| reader.next().ok()?).take(3).collect();
         match operations[..] {
             [Operation::FrameOffset { .. } | Operation::RegisterOffset { .. }, Operation::Deref { .. }] => {
@@ -54,7 +54,7 @@ impl<'d> Die<'d> {
         let file = self.unit.file();
         let section = |name| file.bytes(name).ok().map(|bytes| file.slice(bytes));
         let lists = gimli::LocationLists::new(section("loc")?.into(), section("loclists")?.into());
-        let mut entries = lists.raw_locations(gimli::LocationListsOffset(offset), self.unit.encoding).ok()?;
+        let mut entries = lists.raw_locations(gimli::LocationListsOffset(offset), self.unit.header.encoding).ok()?;
         loop {
             match entries.next().ok()?? {
                 RawLocListEntry::AddressOrOffsetPair { data, .. }

@@ -148,7 +148,7 @@ fn constant(die: Die, name: gimli::DwAt) -> Parsed<Option<u64>> {
     let mut operations = match die.attribute(name) {
         None => return Ok(None),
         Some(AttributeValue::Block(bytes) | AttributeValue::Exprloc(gimli::Expression(bytes))) => {
-            gimli::Expression(bytes).operations(die.unit.encoding)
+            gimli::Expression(bytes).operations(die.unit.header.encoding)
         }
         Some(value) => return Ok(Some(bounded_size(value.udata_value().ok_or("a position is no constant")?)?)),
     };

@@ -8,7 +8,7 @@ impl Dwarf {
     pub(super) fn source_units(&self) -> impl Iterator<Item = UnitId> {
         self.scan_all();
         let is_source = |id: &UnitId| !self.unit(*id).facts.is_shared && !self.unit(*id).facts.is_foreign;
-        (0..self.units.count() as u32).map(UnitId).filter(is_source)
+        self.unit_ids().filter(is_source)
     }
 
     /// Whether a unit was compiled with `-g1` or `-gline-tables-only`, where each function looks like `void f()`.
@@ -18,7 +18,7 @@ impl Dwarf {
             // A skeleton has the flags of its split half, and none of its entries.
             _ if unit.facts.dwo_name.is_some() && !unit.file().is_split => true,
             Some(level) => level < 2,
-            None => !unit.facts.is_shared && unit.classes.is_empty() && !self.shows_full_detail(id),
+            None => !unit.facts.is_shared && !unit.notes.has_classes && !self.shows_full_detail(id),
         })
     }
 
@@ -49,8 +49,8 @@ pub fn debug_level(producer: &str) -> Option<u8> {
 }
 
 /// A language other than C and C++, as people call it.
-pub fn language_name(language: Option<gimli::DwLang>) -> &'static str {
-    let name = language.and_then(|language| language.static_string()).unwrap_or_default();
+pub fn language_name(language: Option<u16>) -> &'static str {
+    let name = language.and_then(|code| gimli::DwLang(code).static_string()).unwrap_or_default();
     let known = [
         ("Rust", "Rust"),
         ("Fortran", "Fortran"),

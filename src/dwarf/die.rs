@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use gimli::{Abbreviation, AttributeValue, DwAt, DwTag};
 
 use super::file::DwarfFile;
-use super::unit::{MISSING_SUPPLEMENT, Offset, Unit};
+use super::unit::{MISSING_SUPPLEMENT, Offset, Unit, UnitBody};
 use super::{ClassId, DieId, Dwarf, Value};
 use crate::definitions::{Compiler, DebugInfo};
 use crate::error::Parsed;
@@ -17,6 +17,7 @@ pub struct Die<'d> {
     pub id: DieId,
     pub(super) dwarf: &'d Dwarf,
     pub(super) unit: &'d Unit,
+    pub(super) body: &'d UnitBody,
     abbreviation: &'d Abbreviation,
     attributes: Offset,
 }
@@ -33,10 +34,11 @@ impl Dwarf {
     /// `None` at the end of a list of children.
     fn entry(&self, id: DieId) -> Parsed<Option<Die<'_>>> {
         let unit = self.unit(id.unit);
-        let mut entries = unit.entries_at(id.offset)?;
+        let body = self.body(unit)?;
+        let mut entries = unit.entries_at(body, id.offset)?;
         let abbreviation = entries.read_abbreviation()?;
         let attributes = entries.next_offset().0 as Offset;
-        Ok(abbreviation.map(|abbreviation| Die { id, dwarf: self, unit, abbreviation, attributes }))
+        Ok(abbreviation.map(|abbreviation| Die { id, dwarf: self, unit, body, abbreviation, attributes }))
     }
 
     fn die_in_section(&self, file: &DwarfFile, offset: usize) -> Parsed<Die<'_>> {
@@ -60,7 +62,7 @@ impl<'d> Die<'d> {
     pub fn access_in(self, class: Self) -> gimli::DwAccess {
         match self.number(gimli::DW_AT_accessibility) {
             Some(access) => gimli::DwAccess(access as u8),
-            None if class.tag() == gimli::DW_TAG_class_type && class.unit.encoding.version > 2 => {
+            None if class.tag() == gimli::DW_TAG_class_type && class.unit.header.encoding.version > 2 => {
                 gimli::DW_ACCESS_private
             }
             None => gimli::DW_ACCESS_public,
@@ -74,7 +76,7 @@ impl<'d> Die<'d> {
     pub fn attribute(self, name: DwAt) -> Option<Value<'d>> {
         let specs = self.abbreviation.attributes();
         let index = specs.iter().position(|spec| spec.name() == name)?;
-        let mut entries = self.unit.entries_at(self.attributes).ok()?;
+        let mut entries = self.unit.entries_at(self.body, self.attributes).ok()?;
         entries.skip_attributes(&specs[..index]).ok()?;
         let attribute = entries.read_attribute(specs[index]).ok()?;
         // Before DWARF 4, gimli takes a four-byte member location for a list's offset.
@@ -157,12 +159,12 @@ impl<'d> Die<'d> {
 
     /// The namespace, class or function around it. The scan notes a function only if it holds types.
     pub fn parent(self) -> Parsed<Option<Self>> {
-        self.unit.scope_of(self.id.offset).map(|offset| self.sibling_at(offset)?.past_stub()).transpose()
+        self.body.scope_of(self.id.offset).map(|offset| self.sibling_at(offset)?.past_stub()).transpose()
     }
 
     /// Which class it defines, if it is a definition.
     pub fn class_id(self) -> Option<ClassId> {
-        let classes = &self.unit.classes;
+        let classes = &self.body.classes;
         classes.binary_search_by_key(&self.id.offset, |(offset, _)| *offset).ok().map(|at| classes[at].1)
     }
 
@@ -192,7 +194,7 @@ impl<'d> Die<'d> {
 
     pub fn children(self) -> Parsed<Vec<Self>> {
         let mut children = Vec::new();
-        let mut entries = self.unit.entries_at(self.attributes)?;
+        let mut entries = self.unit.entries_at(self.body, self.attributes)?;
         entries.skip_attributes(self.abbreviation.attributes())?;
         while self.abbreviation.has_children() && entries.next_depth() >= 0 {
             let (offset, depth) = (entries.next_offset().0 as Offset, entries.next_depth());
@@ -204,7 +206,7 @@ impl<'d> Die<'d> {
                 ..self
             };
             match child.next_sibling().filter(|_| depth == 0) {
-                Some(next) => entries = self.unit.entries_at(next)?,
+                Some(next) => entries = self.unit.entries_at(self.body, next)?,
                 None => entries.skip_attributes(abbreviation.attributes())?,
             }
             if depth == 0 {
@@ -217,7 +219,7 @@ impl<'d> Die<'d> {
     /// Where the entry after its children is, if the scan or the compiler noted that.
     fn next_sibling(self) -> Option<Offset> {
         if self.is_class() && self.abbreviation.has_children() {
-            let scopes = &self.unit.scopes;
+            let scopes = &self.body.scopes;
             return scopes.binary_search_by_key(&self.id.offset, |scope| scope.start).ok().map(|at| scopes[at].end);
         }
         match self.attribute(gimli::DW_AT_sibling)? {
@@ -233,7 +235,9 @@ impl<'d> Die<'d> {
             AttributeValue::DebugAddrIndex(index) => {
                 let owner = self.unit.skeleton.map_or(self.unit, |skeleton| self.dwarf.unit(skeleton));
                 let table = gimli::DebugAddr::from(owner.file().slice(owner.file().bytes("addr").ok()?));
-                table.get_address(owner.encoding.address_size, gimli::DebugAddrBase(owner.facts.addr_base), index).ok()
+                table
+                    .get_address(owner.header.encoding.address_size, gimli::DebugAddrBase(owner.facts.addr_base), index)
+                    .ok()
             }
             _ => None,
         }

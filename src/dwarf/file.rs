@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use gimli::{
     Abbreviations, DebugAbbrev, DebugAbbrevOffset, DebugCuIndex, DebugTuIndex, IndexSectionId, RunTimeEndian, UnitIndex,
 };
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Slice;
 use super::line_headers::LineHeaders;
@@ -17,8 +17,8 @@ use crate::error::{Damage, Parsed};
 use crate::limits;
 use crate::loader::{DebugSections, Machine, SectionData};
 
-/// Tells files apart. It is never shown, and decides no order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+/// The files of one binary are numbered as they are opened.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileKey(pub u64);
 
 pub struct DwarfFile {
@@ -34,7 +34,7 @@ pub struct DwarfFile {
     /// In a `.dwp` package.
     shares: FxHashMap<PackagedUnit, Share>,
     abbreviations: Mutex<FxHashMap<usize, Arc<Abbreviations>>>,
-    line_headers: Mutex<LineHeaders>,
+    pub line_headers: Mutex<LineHeaders>,
 }
 
 /// A unit of a package, by its section and its offset there.
@@ -45,7 +45,7 @@ enum PackagedUnit {
 }
 
 /// Where one unit's part of each section starts in a package.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Share {
     pub abbrev: usize,
     pub str_offsets: usize,
@@ -60,6 +60,10 @@ pub struct Part {
 }
 
 impl Part {
+    pub fn key(&self) -> (FileKey, usize) {
+        (self.file.key, self.section)
+    }
+
     pub fn data(&self) -> &SectionData {
         &self.file.sections[self.section].1
     }
@@ -67,6 +71,10 @@ impl Part {
     pub fn is_types(&self) -> bool {
         self.file.sections[self.section].0 == "types"
     }
+}
+
+pub fn holds_units(section: &str) -> bool {
+    matches!(section, "info" | "types")
 }
 
 /// Which sections to take of an object that has both.
@@ -78,15 +86,14 @@ pub enum UnitHalf {
 }
 
 impl DwarfFile {
-    pub fn new(debug: DebugSections, half: UnitHalf, supplement: Option<Arc<Self>>) -> Arc<Self> {
+    pub fn new(key: FileKey, debug: DebugSections, half: UnitHalf, supplement: Option<Arc<Self>>) -> Arc<Self> {
         let is_split = half == UnitHalf::Split;
-        static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
         let wanted = debug
             .sections
             .into_iter()
             .filter(|(name, _)| name.ends_with(".dwo") == is_split || name.ends_with("_index"));
         let mut file = Self {
-            key: FileKey(NEXT_KEY.fetch_add(1, Ordering::Relaxed)),
+            key,
             path: debug.path,
             machine: debug.machine,
             has_linked_addresses: debug.has_linked_addresses,
@@ -101,14 +108,11 @@ impl DwarfFile {
         Arc::new(file)
     }
 
-    /// A `.dwo` file, or a package of them.
-    pub fn of_split_units(debug: DebugSections) -> Arc<Self> {
-        Self::new(debug, UnitHalf::Split, None)
-    }
-
     pub fn parts(self: &Arc<Self>) -> Vec<Part> {
-        let holds_units = |section: &usize| matches!(self.sections[*section].0.as_str(), "info" | "types");
-        (0..self.sections.len()).filter(holds_units).map(|section| Part { file: self.clone(), section }).collect()
+        (0..self.sections.len())
+            .filter(|section| holds_units(&self.sections[*section].0))
+            .map(|section| Part { file: self.clone(), section })
+            .collect()
     }
 
     pub fn section(&self, name: &str) -> Option<&SectionData> {
@@ -168,6 +172,12 @@ impl DwarfFile {
             && let Ok(mut headers) = self.line_headers.try_lock()
         {
             headers.read_through(self, section, offset);
+        }
+    }
+
+    pub fn read_line_headers_through(&self, offset: usize) {
+        if let Some(section) = self.section("line").filter(|section| section.is_compressed()) {
+            lock(&self.line_headers).read_through(self, section, offset);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use bytes::Bytes;
 use gimli::Reader;
 use rustc_hash::FxHashMap;
 
@@ -17,20 +18,20 @@ pub struct LineHeaders {
     stream: Option<Box<dyn Read + Send>>,
     /// Where the next table starts.
     next: usize,
-    by_offset: FxHashMap<usize, Vec<u8>>,
+    pub by_offset: FxHashMap<usize, Bytes>,
 }
 
 impl LineHeaders {
     /// The header at an offset, followed by zeros in place of its program.
     pub fn table(&mut self, file: &DwarfFile, section: &SectionData, offset: usize) -> Option<Vec<u8>> {
         self.read_through(file, section, offset);
-        let mut table = self.by_offset.get(&offset)?.clone();
+        let mut table = self.by_offset.get(&offset)?.to_vec();
         table.resize(lengths(file, &table)?.table, 0);
         Some(table)
     }
 
     pub fn read_through(&mut self, file: &DwarfFile, section: &SectionData, offset: usize) {
-        while self.next <= offset.min(section.len()) {
+        while self.next <= offset.min(section.len()) && !self.by_offset.contains_key(&offset) {
             self.next = self.read_table(file, section).map_or(usize::MAX, |len| self.next + len);
         }
     }
@@ -46,7 +47,7 @@ impl LineHeaders {
             lengths(file, &header).filter(|lengths| lengths.table <= section.len() - self.next)?;
         stream.take(header_len.checked_sub(PREAMBLE_BYTES)? as u64).read_to_end(&mut header).ok()?;
         io::copy(&mut stream.take(len.checked_sub(header_len)? as u64), &mut io::sink()).ok()?;
-        self.by_offset.insert(self.next, header);
+        self.by_offset.insert(self.next, header.into());
         Some(len)
     }
 }

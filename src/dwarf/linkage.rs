@@ -55,7 +55,7 @@ impl Dwarf {
             let facts = &self.unit(*id).facts;
             !facts.is_foreign && (*id == home || facts.name == "<artificial>" || is_shared && !facts.is_shared)
         };
-        (0..self.units.count() as u32).map(UnitId).filter(has_code).collect()
+        self.unit_ids().filter(has_code).collect()
     }
 
     fn methods_in(&self, unit: UnitId) -> MethodAddresses {

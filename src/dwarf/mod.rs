@@ -3,6 +3,8 @@
 #![allow(non_upper_case_globals, reason = "patterns name DWARF's constants as the standard does")]
 
 mod arrival;
+mod bodies;
+mod by_name;
 mod class;
 mod declarations;
 mod detail;
@@ -11,12 +13,14 @@ mod entities;
 mod file;
 mod forms;
 mod index;
+mod kept;
 mod lambda;
 mod line_headers;
 mod linkage;
 mod lookup;
 mod makeup;
 mod measure;
+mod name_ref;
 mod naming;
 mod pipeline;
 mod plan;
@@ -26,6 +30,8 @@ mod rust;
 mod scan;
 mod source;
 mod split;
+mod stride;
+mod typedefs;
 mod types;
 mod unit;
 
@@ -34,16 +40,18 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+pub use bodies::Retention;
 use die::Die;
-use file::{DwarfFile, UnitHalf};
+use file::{DwarfFile, FileKey, UnitHalf};
 use index::Index;
-pub use split::SplitFinder;
+use split::SplitFinder;
 use unit::{Offset, Unit};
 
 use crate::definitions::{ClassId, ClassOutline, DebugInfo, TypeId};
 use crate::diagnostics::{Diagnostics, lock};
 use crate::error::{Damage, Parsed};
-use crate::loader::DebugSections;
+use crate::limits;
+use crate::loader::{DebugData, DebugSections, IndexFile};
 
 type Slice<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;
 type Value<'a> = gimli::AttributeValue<Slice<'a>>;
@@ -76,46 +84,56 @@ impl From<DieId> for TypeId {
 
 /// All the DWARF of one binary.
 pub struct Dwarf {
-    /// The files that it was opened from.
+    /// By their keys. Split units are in further ones.
+    files: Vec<Arc<DwarfFile>>,
+    /// Of those that have units.
     paths: Vec<PathBuf>,
     /// The size of its units, inflated.
     size: usize,
     diagnostics: Diagnostics,
+    jobs: usize,
     index: Mutex<Index>,
+    index_file: Option<IndexFile>,
+    /// Held while many units are read, so that no other thread reads the same.
+    bulk_load: Mutex<()>,
     units: boxcar::Vec<Unit>,
     definitions: boxcar::Vec<ClassOutline>,
-    by_name: Mutex<lookup::ByName>,
-    typedefs: lookup::TypedefIndex,
+    by_name: Mutex<by_name::ByName>,
+    typedefs: typedefs::TypedefIndex,
     far_aliases: OnceLock<FxHashMap<DieId, DieId>>,
     methods: Mutex<FxHashMap<UnitId, Arc<linkage::MethodAddresses>>>,
 }
 
 impl Dwarf {
-    pub fn new(
-        files: Vec<DebugSections>,
-        supplement: Option<DebugSections>,
-        split: SplitFinder,
-        diagnostics: &Diagnostics,
-    ) -> Self {
-        let supplement = supplement.map(|debug| DwarfFile::new(debug, UnitHalf::Plain, None));
-        let open = |debug: DebugSections| {
-            let has_plain_units = debug.sections.iter().any(|(name, _)| name == "info");
-            DwarfFile::new(debug, if has_plain_units { UnitHalf::Plain } else { UnitHalf::Split }, supplement.clone())
-        };
-        let files: Vec<_> = supplement.iter().cloned().chain(files.into_iter().map(open)).collect();
+    pub fn new(data: DebugData, index_folder: Option<&Path>, retention: Retention, diagnostics: &Diagnostics) -> Self {
+        let all: Vec<_> = data.supplement.iter().chain(&data.files).collect();
+        let index_file = index_folder.filter(|_| deserves_index(&all)).and_then(|at| IndexFile::for_files(at, &all));
+        let files = open_files(data.supplement, data.files);
+        let kept = index_file.as_ref().and_then(|file| kept::restore(&file.read()?, &files)).unwrap_or_default();
+
         let parts: Vec<_> = files.iter().flat_map(DwarfFile::parts).collect();
-        Self {
+        let (size, jobs) = (pipeline::size_of_parts(&parts), rayon::current_num_threads());
+        let retention = if size > limits::LARGE_DEBUG_BYTES { retention } else { Retention::Keep };
+        let kept_bytes = kept.iter().map(|unit| unit.header.extent().len()).sum();
+        let split = SplitFinder::new(data.split, FileKey(files.len() as u64));
+        let dwarf = Self {
             paths: files.iter().filter(|file| !file.parts().is_empty()).map(|file| file.path.clone()).collect(),
-            size: parts.iter().map(|part| part.data().len()).sum(),
+            files,
+            size,
             diagnostics: diagnostics.clone(),
-            index: Mutex::new(Index::new(parts, split, rayon::current_num_threads())),
+            jobs,
+            index: Mutex::new(Index::new(parts, kept_bytes, split, retention, jobs)),
+            index_file,
+            bulk_load: Mutex::default(),
             units: boxcar::Vec::new(),
             definitions: boxcar::Vec::new(),
             by_name: Mutex::default(),
-            typedefs: lookup::TypedefIndex::default(),
+            typedefs: typedefs::TypedefIndex::default(),
             far_aliases: OnceLock::new(),
             methods: Mutex::default(),
-        }
+        };
+        lock(&dwarf.index).restore(&dwarf, kept);
+        dwarf
     }
 
     /// Scans on until the index has an answer, or to the end.
@@ -131,6 +149,19 @@ impl Dwarf {
 
     fn scan_all(&self) {
         self.scan_until(|_| None::<()>);
+    }
+
+    /// Of the units that are scanned so far.
+    fn unit_ids(&self) -> impl DoubleEndedIterator<Item = UnitId> + use<> {
+        (0..self.next_unit().0).map(UnitId)
+    }
+
+    fn next_unit(&self) -> UnitId {
+        UnitId(self.units.count() as u32)
+    }
+
+    fn next_class(&self) -> ClassId {
+        ClassId(self.definitions.count() as u32)
     }
 
     fn unit(&self, id: UnitId) -> &Unit {
@@ -150,6 +181,25 @@ impl Dwarf {
     fn unit_path(&self, id: UnitId) -> &Path {
         &self.unit(id).file().path
     }
+}
+
+fn open_files(supplement: Option<DebugSections>, others: Vec<DebugSections>) -> Vec<Arc<DwarfFile>> {
+    let supplement = supplement.map(|debug| DwarfFile::new(FileKey(0), debug, UnitHalf::Plain, None));
+    let mut files = Vec::from_iter(supplement.clone());
+    for debug in others {
+        let has_plain_units = debug.sections.iter().any(|(name, _)| name == "info");
+        let half = if has_plain_units { UnitHalf::Plain } else { UnitHalf::Split };
+        files.push(DwarfFile::new(FileKey(files.len() as u64), debug, half, supplement.clone()));
+    }
+    files
+}
+
+/// An index pays only where a scan takes long, and a unit can be read alone.
+fn deserves_index(files: &[&DebugSections]) -> bool {
+    let sections = files.iter().flat_map(|file| &file.sections);
+    let units: Vec<_> = sections.filter(|(name, _)| file::holds_units(name)).map(|(_, data)| data).collect();
+    units.iter().all(|data| data.is_seekable())
+        && units.iter().map(|data| data.len()).sum::<usize>() > limits::LARGE_DEBUG_BYTES
 }
 
 impl From<gimli::Error> for Damage {

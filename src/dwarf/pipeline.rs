@@ -31,7 +31,7 @@ struct Chunk {
 pub struct Batch {
     pub part: Part,
     pub bytes: usize,
-    pub units: Vec<Parsed<Scanned>>,
+    pub units: Vec<Parsed<(Unit, Scanned)>>,
 }
 
 pub struct Pipeline {
@@ -44,10 +44,15 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn start(parts: Vec<Part>, jobs: usize) -> Self {
-        let bytes: usize = parts.iter().map(|part| part.data().len()).sum();
-        let queue = Arc::new(Mutex::new(ChunkQueue { parts: parts.into(), ..ChunkQueue::default() }));
-        let count = jobs.min(bytes.div_ceil(CHUNK_BYTES));
+    /// Leaves out the first `skipped` bytes of the parts, which end with a unit.
+    pub fn start(parts: Vec<Part>, skipped: usize, jobs: usize) -> Self {
+        let count = jobs.min(size_of_parts(&parts).saturating_sub(skipped).div_ceil(CHUNK_BYTES));
+        let mut queue = ChunkQueue { parts: parts.into(), done: skipped, ..ChunkQueue::default() };
+        while let Some(len) = queue.parts.front().map(|part| part.data().len()).filter(|len| *len <= queue.done) {
+            queue.parts.pop_front();
+            queue.done -= len;
+        }
+        let queue = Arc::new(Mutex::new(queue));
         // The bound stops the workers soon after the last lookup has its answer.
         let (sender, receiver) = sync_channel(1);
         let spawn = |_: &usize| {
@@ -72,12 +77,16 @@ impl Pipeline {
     }
 }
 
+pub fn size_of_parts(parts: &[Part]) -> usize {
+    parts.iter().map(|part| part.data().len()).sum()
+}
+
 /// Scans chunks until there are no more, or nobody waits for them.
 fn work(queue: &Mutex<ChunkQueue>, sender: &SyncSender<(usize, Batch)>) {
     let (mut scanner, mut spare) = (Scanner::default(), None);
     while let Some((number, batch)) = next_batch(queue, &mut scanner, &mut spare) {
         let part = batch.part.clone();
-        let last_line_table = batch.units.iter().flatten().filter_map(|scanned| scanned.unit.facts.line_table).max();
+        let last_line_table = batch.units.iter().flatten().filter_map(|(unit, _)| unit.facts.line_table).max();
         if sender.send((number, batch)).is_err() {
             break;
         }
@@ -98,12 +107,18 @@ fn next_batch(queue: &Mutex<ChunkQueue>, scanner: &mut Scanner, spare: &mut Opti
         Ok(bytes) => bytes,
         Err(damage) => return Some((number, Batch { part, bytes: 0, units: vec![Err(damage)] })),
     };
-    let mut scan = |(at, unit): (usize, Bytes)| {
-        let scanned = Unit::parse(&part, start + at, unit).and_then(|unit| scanner.scan(unit));
-        scanned.map_err(|damage| Damage(format!("the unit at {:#x} is skipped: {damage}", start + at)))
+    let scan = |(at, unit): (usize, Bytes)| {
+        let skipped = |damage| Damage(format!("the unit at {:#x} is skipped: {damage}", start + at));
+        scan_unit(scanner, &part, start + at, unit).map_err(skipped)
     };
-    let units = split_units(&part, &bytes).map(&mut scan).collect();
+    let units = split_units(&part, &bytes).map(scan).collect();
     Some((number, Batch { bytes: bytes.len(), part, units }))
+}
+
+fn scan_unit(scanner: &mut Scanner, part: &Part, start: usize, bytes: Bytes) -> Parsed<(Unit, Scanned)> {
+    let mut unit = Unit::parse(part, start, &bytes)?;
+    scanner.read_root(&mut unit, &bytes)?;
+    scanner.scan(&unit, bytes).map(|scanned| (unit, scanned))
 }
 
 /// Each whole unit at the start of some bytes, with its offset.
@@ -171,7 +186,7 @@ impl ChunkQueue {
         }
         let stream = match &mut self.stream {
             Some(stream) => stream,
-            None => self.stream.insert(part.data().stream()?),
+            None => self.stream.insert(part.data().first_pass(self.done)?),
         };
         let len = len.max(self.ahead.len());
         let mut buffer = spare.take_if(|_| len == CHUNK_BYTES).map_or_else(|| Buffer::new(len), Ok)?;

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use gimli::{Abbreviation, Abbreviations, DwAt, DwForm, Encoding, RunTimeEndian};
 use rustc_hash::FxBuildHasher;
 
+use super::stride::{Stride, Strides};
 use crate::error::Parsed;
 use crate::limits;
 
@@ -92,6 +93,7 @@ pub struct Plans {
     endian: RunTimeEndian,
     by_code: Vec<Option<Plan>>,
     steps: Vec<ReadStep>,
+    pub strides: Strides,
 }
 
 pub fn mix(a: u64, b: u64) -> u64 {
@@ -101,7 +103,7 @@ pub fn mix(a: u64, b: u64) -> u64 {
 
 impl Plans {
     pub fn new(abbreviations: Abbreviations, encoding: Encoding, endian: RunTimeEndian) -> Self {
-        Self { abbreviations, encoding, endian, by_code: Vec::new(), steps: Vec::new() }
+        Self { abbreviations, encoding, endian, by_code: Vec::new(), steps: Vec::new(), strides: Strides::default() }
     }
 
     /// Reads an entry's code. `None` ends a list of children.
@@ -121,7 +123,19 @@ impl Plans {
         let plan = plan(abbreviation.ok_or("an entry has an unknown abbreviation")?, self.encoding, &mut self.steps)?;
         self.by_code.resize(self.by_code.len().max(code + 1), None);
         self.by_code[code] = Some(plan);
+        self.strides.set(code, self.stride(&plan).unwrap_or_default());
         Ok(plan)
+    }
+
+    fn stride(&self, plan: &Plan) -> Option<Stride> {
+        matches!(plan.role, DieRole::Other | DieRole::OtherType | DieRole::Function).then_some(())?;
+        let mut len = 1 + u64::from(plan.tail);
+        for step in &self.steps[plan.first_step as usize..plan.end_step as usize] {
+            let Width::Fixed(width) = step.width else { return None };
+            len += u64::from(step.skip) + u64::from(width);
+        }
+        let is_function = plan.role == DieRole::Function;
+        Some(Stride { len: len.try_into().ok()?, depth_change: plan.has_children.into(), is_function })
     }
 
     /// Moves past an entry's attributes, reading those that the plan wants.

@@ -9,7 +9,7 @@ use super::index::StemKey;
 use super::{Die, DieId, Dwarf};
 use crate::definitions::{
     Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass,
-    TypeForm, TypeId,
+    TypeForm, TypeId, TypedefScope,
 };
 use crate::diagnostics::lock;
 use crate::error::Parsed;
@@ -41,8 +41,13 @@ impl DebugInfo for Dwarf {
         self.source_units().any(|unit| self.unit(unit).facts.compiler.is_some_and(|compiler| !compiler.is_clang()))
     }
 
+    fn keep_index(&self) {
+        self.write_index();
+    }
+
     fn classes(&self) -> Vec<ClassId> {
         self.scan_all();
+        self.load_bodies(self.unit_ids().filter(|id| !self.unit(*id).notes.definitions.is_empty()));
         (0..self.definitions.count() as u32)
             .map(ClassId)
             .filter(|class| !self.unit(self.home(*class)).is_rust())
@@ -58,8 +63,8 @@ impl DebugInfo for Dwarf {
         self.scan_for_name(name)
     }
 
-    fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)> {
-        self.class_typedefs(stem)
+    fn typedefs_named(&self, stem: &str, scope: TypedefScope) -> Vec<(Arc<str>, TypeId)> {
+        self.class_typedefs(stem, scope)
     }
 
     fn namespace_typedefs(&self) -> Vec<(Arc<str>, TypeId)> {
@@ -152,7 +157,7 @@ impl DebugInfo for Dwarf {
     }
 
     fn unit_label(&self, class: ClassId) -> String {
-        let shared = || format!("the shared unit at {:#x}", self.unit(self.home(class)).start);
+        let shared = || format!("the shared unit at {:#x}", self.unit(self.home(class)).header.start);
         self.unit_name(class).map_or_else(shared, str::to_owned)
     }
 

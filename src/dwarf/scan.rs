@@ -1,42 +1,23 @@
 //! One pass over a unit: notes its scopes, and fingerprints its class definitions so that a
 //! repeated one is recognised without being decoded.
 
-use std::hash::BuildHasher;
-
-use gimli::{AttributeValue, DebugLineStrOffset, DebugStrOffset, DwTag, Encoding};
-use rustc_hash::FxBuildHasher;
+use bytes::Bytes;
+use gimli::{DwTag, Encoding};
 
 use super::file::FileKey;
+use super::name_ref::NameRef;
 use super::plan::{CUT_SHORT, DieRole, Plan, Plans, Values, mix};
-use super::unit::{Offset, TypeScope, Unit};
+use super::stride::WalkPosition;
+use super::unit::{Offset, TypeScope, Unit, UnitBody, UnitHeader, UnitNotes};
+use crate::definitions::TypedefScope;
 use crate::error::Parsed;
-
-/// Where a name is. Linkers merge equal strings, so within a file the place stands for the name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum NameRef {
-    None,
-    Inline(Offset),
-    Strings(usize),
-    LineStrings(usize),
-    Supplement(usize),
-}
-
-impl NameRef {
-    pub fn read(self, unit: &Unit) -> Parsed<&[u8]> {
-        match self {
-            Self::None => Ok(&[]),
-            Self::Inline(at) => Ok(unit.bytes[at as usize..].split(|byte| *byte == 0).next().unwrap_or_default()),
-            Self::Strings(at) => unit.string(AttributeValue::DebugStrRef(DebugStrOffset(at))),
-            Self::LineStrings(at) => unit.string(AttributeValue::DebugLineStrRef(DebugLineStrOffset(at))),
-            Self::Supplement(at) => unit.string(AttributeValue::DebugStrRefSup(DebugStrOffset(at))),
-        }
-    }
-}
 
 /// A class definition as the scan sees it.
 pub struct ScannedClass {
     pub offset: Offset,
     pub name: NameRef,
+    /// That of the class or namespace around it, where that is sure to be a part of its full name.
+    pub scope_name: NameRef,
     /// `None` where it cannot tell this class from another.
     pub fingerprint: Option<u64>,
     /// It has a base or a virtual function.
@@ -45,11 +26,12 @@ pub struct ScannedClass {
     pub is_internal: bool,
 }
 
+/// Which definitions are repeats, only the index can tell. So `body.classes` and `notes.definitions` are still empty.
+#[derive(Default)]
 pub struct Scanned {
-    pub unit: Unit,
+    pub body: UnitBody,
+    pub notes: UnitNotes,
     pub found: Vec<ScannedClass>,
-    /// Typedefs of a type in another unit, which may be an unnamed class.
-    pub far_typedefs: Vec<Offset>,
 }
 
 /// A namespace, class or function that the pass has met.
@@ -98,48 +80,49 @@ pub struct Scanner {
 
 impl Scanner {
     fn plans<'a>(last: &'a mut Option<(PlansKey, Plans)>, unit: &Unit) -> Parsed<&'a mut Plans> {
-        let (file, key) = (
-            unit.file(),
-            PlansKey { file: unit.file().key, abbrev_offset: unit.abbrev_offset, encoding: unit.encoding },
-        );
+        let (file, UnitHeader { abbrev_offset, encoding, .. }) = (unit.file(), unit.header);
+        let key = PlansKey { file: file.key, abbrev_offset, encoding };
         let plans = match last.take() {
             Some((known, plans)) if known == key => plans,
-            _ => Plans::new(file.parse_abbreviations(unit.abbrev_offset)?, unit.encoding, file.endian()),
+            _ => Plans::new(file.parse_abbreviations(abbrev_offset)?, encoding, file.endian()),
         };
         Ok(&mut last.insert((key, plans)).1)
     }
 
-    pub fn scan(&mut self, mut unit: Unit) -> Parsed<Scanned> {
-        let plans = Self::plans(&mut self.last, &unit)?;
-        unit.read_root(&plans.abbreviations)?;
+    pub fn read_root(&mut self, unit: &mut Unit, bytes: &[u8]) -> Parsed<()> {
+        let plans = Self::plans(&mut self.last, unit)?;
+        unit.read_root(bytes, &plans.abbreviations)
+    }
+
+    pub fn scan(&mut self, unit: &Unit, bytes: Bytes) -> Parsed<Scanned> {
         if unit.facts.is_foreign && !unit.is_rust() {
-            return Ok(Scanned { unit, found: Vec::new(), far_typedefs: Vec::new() });
+            return Ok(Scanned { body: UnitBody { bytes, ..UnitBody::default() }, ..Scanned::default() });
         }
         self.records.clear();
         let mut pass = Pass {
-            unit: &unit,
-            bytes: &unit.bytes,
+            unit,
+            bytes: &bytes,
             string_offsets: unit.file().bytes("str_offsets")?,
-            plans,
+            plans: Self::plans(&mut self.last, unit)?,
             records: &mut self.records,
             open: None,
             aliases: Vec::new(),
-            far_typedefs: Vec::new(),
+            notes: UnitNotes::default(),
         };
         pass.walk()?;
         pass.aliases.sort_by_key(|alias| alias.ty);
         pass.aliases.dedup_by_key(|alias| alias.ty);
         let found = pass.definitions();
-        let Pass { aliases, far_typedefs, .. } = pass;
-        unit.aliases = aliases.into_iter().map(|alias| (alias.ty, alias.typedef)).collect();
-        unit.scopes = self.records.iter().map(|record| record.scope).collect();
-        Ok(Scanned { unit, found, far_typedefs })
+        let notes = UnitNotes { has_classes: !found.is_empty(), ..pass.notes };
+        let aliases = pass.aliases.into_iter().map(|alias| (alias.ty, alias.typedef)).collect();
+        let scopes = self.records.iter().map(|record| record.scope).collect();
+        Ok(Scanned { body: UnitBody { bytes, scopes, aliases, classes: Vec::new() }, notes, found })
     }
 
     /// The entries of a scanned unit whose tag is wanted.
-    pub fn search(&mut self, unit: &Unit, tags: &[DwTag]) -> Parsed<Vec<Offset>> {
+    pub fn search(&mut self, unit: &Unit, bytes: &[u8], tags: &[DwTag]) -> Parsed<Vec<Offset>> {
         let plans = Self::plans(&mut self.last, unit)?;
-        let (bytes, mut at, mut found) = (&unit.bytes[..], unit.root as usize, Vec::new());
+        let (mut at, mut found) = (unit.header.root as usize, Vec::new());
         while at < bytes.len() {
             let offset = at as Offset;
             if let Some(plan) = plans.next(bytes, &mut at)? {
@@ -162,36 +145,59 @@ struct Pass<'a> {
     /// The innermost record that has not ended.
     open: Option<u32>,
     aliases: Vec<NamingTypedef>,
-    far_typedefs: Vec<Offset>,
+    notes: UnitNotes,
 }
 
 impl Pass<'_> {
     fn walk(&mut self) -> Parsed<()> {
-        let (bytes, mut at, mut depth) = (self.bytes, self.unit.root as usize, 0usize);
-        // The depth of the open record's children, and of those of an open function in it.
-        let mut open_depth = usize::MAX;
-        while at < bytes.len() {
-            let offset = at as Offset;
-            let Some(plan) = self.plans.next(bytes, &mut at)? else {
-                if depth == open_depth {
-                    open_depth = self.close(at as Offset);
+        let (bytes, mut place) = (self.bytes, WalkPosition::at_root(self.unit.header.root));
+        // The depth of the open record's children, or of the root's.
+        let mut open_depth = 1;
+        loop {
+            place.run(&self.plans.strides, bytes, open_depth);
+            for (start, depth) in place.entered_functions() {
+                self.open_function(start, depth);
+                open_depth = depth;
+            }
+            if place.at >= bytes.len() {
+                return if place.at > bytes.len() || self.open.is_some() { Err(CUT_SHORT.into()) } else { Ok(()) };
+            }
+
+            let offset = place.at as Offset;
+            let Some(plan) = self.plans.next(bytes, &mut place.at)? else {
+                if place.depth == open_depth {
+                    open_depth = self.close(place.at as Offset);
                 }
-                // Zeros may pad a unit, but entries after its root has ended are damage.
-                depth = depth.saturating_sub(1);
-                if depth == 0 && bytes[at..].iter().any(|byte| *byte != 0) {
-                    return Err("entries follow the end of their unit".into());
-                } else if depth == 0 {
-                    return Ok(());
+                place.depth = place.depth.saturating_sub(1);
+                if place.depth == 0 {
+                    // Zeros may pad a unit, but entries after its root has ended are damage.
+                    let is_padding = bytes[place.at..].iter().all(|byte| *byte == 0);
+                    return if is_padding { Ok(()) } else { Err("entries follow the end of their unit".into()) };
                 }
                 continue;
             };
-            let values = self.plans.run(&plan, bytes, &mut at).ok_or(CUT_SHORT)?;
-            depth += usize::from(plan.has_children);
-            if !matches!(plan.role, DieRole::Other | DieRole::OtherType) && self.note(offset, &plan, values, depth) {
-                open_depth = depth;
+            let values = self.plans.run(&plan, bytes, &mut place.at).ok_or(CUT_SHORT)?;
+            place.depth += usize::from(plan.has_children);
+            if !matches!(plan.role, DieRole::Other | DieRole::OtherType)
+                && self.note(offset, &plan, values, place.depth)
+            {
+                open_depth = place.depth;
             }
         }
-        if at > bytes.len() || self.open.is_some() { Err(CUT_SHORT.into()) } else { Ok(()) }
+    }
+
+    fn open_function(&mut self, start: Offset, depth: usize) {
+        self.records.push(Record {
+            scope: TypeScope { start, end: start, parent: self.open },
+            role: DieRole::Function,
+            name: NameRef::None,
+            depth,
+            body: 0,
+            holds_types: false,
+            may_be_dynamic: false,
+            is_obscure: false,
+        });
+        self.open = Some(self.records.len() as u32 - 1);
     }
 
     /// Ends the open record, and gives the depth of the one around it.
@@ -205,7 +211,7 @@ impl Pass<'_> {
                 self.records.pop();
             }
         }
-        self.open.map_or(usize::MAX, |index| self.records[index as usize].depth)
+        self.open.map_or(1, |index| self.records[index as usize].depth)
     }
 
     /// Notes an entry, and says whether it opens a record.
@@ -213,12 +219,18 @@ impl Pass<'_> {
     fn note(&mut self, offset: Offset, plan: &Plan, values: Values, depth: usize) -> bool {
         let name = self.name(plan, values);
         match plan.role {
-            DieRole::Function => {}
-            DieRole::Member | DieRole::Inheritance | DieRole::VirtualFunction => {
-                self.note_part(name, plan, values);
-                if plan.role != DieRole::VirtualFunction {
-                    return false;
+            DieRole::Function | DieRole::VirtualFunction => {
+                if plan.role == DieRole::VirtualFunction {
+                    self.note_part(name, plan, values);
                 }
+                if plan.has_children {
+                    self.open_function(offset, depth);
+                }
+                return plan.has_children;
+            }
+            DieRole::Member | DieRole::Inheritance => {
+                self.note_part(name, plan, values);
+                return false;
             }
             DieRole::TemplateParameter => {
                 self.note_template();
@@ -245,7 +257,7 @@ impl Pass<'_> {
     /// Counts a member, base or virtual function toward the fingerprint of its class.
     #[inline(always)]
     fn note_part(&mut self, name: NameRef, plan: &Plan, values: Values) {
-        let part = mix(mix(self.name_key(name), values.shape), self.type_key(plan, values));
+        let part = mix(mix(name.key(self.bytes), values.shape), self.type_key(plan, values));
         if let Some(record) = self.open_record() {
             record.body = mix(record.body, part);
             record.may_be_dynamic |= plan.role != DieRole::Member;
@@ -254,15 +266,14 @@ impl Pass<'_> {
 
     #[inline(always)]
     fn add_record(&mut self, offset: Offset, name: NameRef, plan: &Plan, values: Values, depth: usize) {
-        let is_function = matches!(plan.role, DieRole::Function | DieRole::VirtualFunction);
-        let declaration = if name == NameRef::None && !is_function { self.target(plan, values) } else { None };
+        let declaration = if name == NameRef::None { self.target(plan, values) } else { None };
         self.records.push(Record {
             scope: TypeScope { start: offset, end: offset, parent: self.open },
-            role: if is_function { DieRole::Function } else { plan.role },
+            role: plan.role,
             name: declaration.map_or(name, |(plan, values)| self.name(&plan, values)),
             depth,
             body: values.shape,
-            holds_types: !is_function,
+            holds_types: true,
             may_be_dynamic: false,
             is_obscure: plan.target_form.is_some(),
         });
@@ -278,28 +289,31 @@ impl Pass<'_> {
     /// clang's `-gsimple-template-names` leaves the arguments out of a template's name. And clang names a lambda by
     /// its place in the source, which all instances of the template around it share.
     fn note_template(&mut self) {
-        let unit = self.unit;
+        let (unit, bytes) = (self.unit, self.bytes);
         let tells_instance = |name: &[u8]| name.contains(&b'<') && memchr::memmem::find(name, b"(lambda at ").is_none();
         let is_gcc = unit.facts.compiler.is_some_and(|compiler| !compiler.is_clang());
         if let Some(record) = self.open_record().filter(|record| !is_gcc && record.role != DieRole::Function) {
-            record.is_obscure |= !record.name.read(unit).is_ok_and(tells_instance);
+            record.is_obscure |= !record.name.read(unit, bytes).is_ok_and(tells_instance);
         }
     }
 
     fn note_typedef(&mut self, offset: Offset, name: NameRef, plan: &Plan, values: Values) {
-        if !plan.has_local_target() {
-            return self.far_typedefs.extend(plan.target_form.map(|_| offset));
-        }
         let mut at = values.target as usize;
-        match self.plans.next(self.bytes, &mut at) {
-            Ok(Some(ty)) if ty.name_form.is_none() => match ty.role {
-                DieRole::ClassDeclaration if ty.target_form.is_some() => self.far_typedefs.push(offset),
+        let target = plan.has_local_target().then(|| self.plans.next(self.bytes, &mut at).ok().flatten());
+        if !target.flatten().is_some_and(|ty| is_no_class(ty.tag)) {
+            let scope = if self.open.is_none() { TypedefScope::Global } else { TypedefScope::Any };
+            self.notes.typedefs.add(name.key(self.bytes), scope);
+        }
+        match target {
+            None => self.notes.far_typedefs.extend(plan.target_form.map(|_| offset)),
+            Some(Some(ty)) if ty.name_form.is_none() => match ty.role {
+                DieRole::ClassDeclaration if ty.target_form.is_some() => self.notes.far_typedefs.push(offset),
                 DieRole::Class | DieRole::ClassDeclaration | DieRole::Enum => {
                     self.aliases.push(NamingTypedef { ty: values.target as Offset, typedef: offset, name })
                 }
                 _ => {}
             },
-            _ => {}
+            Some(_) => {}
         }
     }
 
@@ -321,7 +335,7 @@ impl Pass<'_> {
             let name = self.name(&plan, values);
             // One unit may define a class that another only declares.
             let size = if matches!(plan.role, DieRole::Class | DieRole::ClassDeclaration) { 0 } else { values.shape };
-            key = mix(key, mix(self.name_key(name), size));
+            key = mix(key, mix(name.key(self.bytes), size));
         }
         key
     }
@@ -341,16 +355,6 @@ impl Pass<'_> {
         }
     }
 
-    fn name_key(&self, name: NameRef) -> u64 {
-        match name {
-            NameRef::None => 0,
-            NameRef::Inline(_) => FxBuildHasher.hash_one(name.read(self.unit).unwrap_or_default()),
-            NameRef::Strings(at) => mix(1, at as u64),
-            NameRef::LineStrings(at) => mix(2, at as u64),
-            NameRef::Supplement(at) => mix(3, at as u64),
-        }
-    }
-
     fn definitions(&self) -> Vec<ScannedClass> {
         let top_level =
             Nesting { name_key: Some(mix(self.unit.file().key.0, self.unit.is_rust().into())), is_internal: false };
@@ -363,13 +367,22 @@ impl Pass<'_> {
             nestings.push(nesting);
 
             if record.role == DieRole::Class {
-                let by_signature = self.unit.signature.map(|(signature, _)| mix(signature, offset.into()));
+                let by_signature = self.unit.header.signature.map(|(signature, _)| mix(signature, offset.into()));
                 let fingerprint = by_signature.or(nesting.name_key.map(|key| mix(key, record.body)));
                 let (may_be_dynamic, is_internal) = (record.may_be_dynamic, nesting.is_internal);
-                found.push(ScannedClass { offset, name, fingerprint, may_be_dynamic, is_internal });
+                let scope_name = self.scope_name(record);
+                found.push(ScannedClass { offset, name, scope_name, fingerprint, may_be_dynamic, is_internal });
             }
         }
         found
+    }
+
+    fn scope_name(&self, class: &Record) -> NameRef {
+        let is_plain = |record: &Record| !record.is_obscure && record.role != DieRole::Function;
+        match class.scope.parent.map(|parent| &self.records[parent as usize]) {
+            Some(scope) if is_plain(scope) && is_plain(class) && class.name != NameRef::None => scope.name,
+            _ => NameRef::None,
+        }
     }
 
     fn typedef_name(&self, ty: Offset) -> NameRef {
@@ -381,8 +394,14 @@ impl Pass<'_> {
         let is_anonymous_namespace = record.role == DieRole::Namespace && name == NameRef::None;
         let outer_key = outer.name_key.filter(|_| !record.is_obscure && !is_function);
         Nesting {
-            name_key: outer_key.map(|outer| mix(outer, self.name_key(name))),
+            name_key: outer_key.map(|outer| mix(outer, name.key(self.bytes))),
             is_internal: outer.is_internal || is_function || is_anonymous_namespace,
         }
     }
+}
+
+/// The commonest targets of a typedef that neither are a class nor lead to one.
+fn is_no_class(tag: DwTag) -> bool {
+    use gimli::*;
+    matches!(tag, DW_TAG_base_type | DW_TAG_pointer_type | DW_TAG_reference_type | DW_TAG_enumeration_type)
 }

@@ -27,8 +27,9 @@ impl Die<'_> {
 fn file_table(unit: &Unit) -> Option<Vec<Option<Arc<str>>>> {
     let (file, start) = (unit.file(), unit.facts.line_table?);
     let bytes = file.line_table(start)?;
-    let program =
-        DebugLine::from(file.slice(&bytes)).program(DebugLineOffset(0), unit.encoding.address_size, None, None).ok()?;
+    let program = DebugLine::from(file.slice(&bytes))
+        .program(DebugLineOffset(0), unit.header.encoding.address_size, None, None)
+        .ok()?;
     let header = program.header();
     let text = |value| unit.string(value).ok().filter(|text| text.len() < limits::PATH_BYTES).map(printable);
     let path = |index| {

@@ -1,16 +1,18 @@
 //! Finds the other half of a unit that `-gsplit-dwarf` left in a `.dwo` or `.dwp` file.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::{DwarfFile, Part};
+use super::file::{DwarfFile, FileKey, Part, UnitHalf};
 use super::pipeline::split_units;
 use super::unit::Unit;
 use crate::diagnostics::Diagnostics;
-use crate::loader::SplitFiles;
+use crate::loader::{DebugSections, SplitFiles};
 
 pub struct SplitFinder {
     files: SplitFiles,
+    next_key: Cell<u64>,
     /// Opened at the first skeleton.
     packages: Option<Vec<DwarfPackage>>,
 }
@@ -21,8 +23,12 @@ struct DwarfPackage {
 }
 
 impl SplitFinder {
-    pub fn new(files: SplitFiles) -> Self {
-        Self { files, packages: None }
+    pub fn new(files: SplitFiles, first_key: FileKey) -> Self {
+        Self { files, next_key: first_key.0.into(), packages: None }
+    }
+
+    fn open(&self, debug: DebugSections) -> Arc<DwarfFile> {
+        DwarfFile::new(FileKey(self.next_key.replace(self.next_key.get() + 1)), debug, UnitHalf::Split, None)
     }
 
     /// The sections still to be scanned for a skeleton's sake.
@@ -32,11 +38,11 @@ impl SplitFinder {
 
     /// A package is scanned whole, for the first of its units that is asked for.
     fn in_package(&mut self, id: u64, diagnostics: &Diagnostics) -> Option<Vec<Part>> {
-        let packages = self.packages.get_or_insert_with(|| {
-            let files = self.files.packages(diagnostics).map(DwarfFile::of_split_units);
-            files.map(|file| DwarfPackage { file, is_queued: false }).collect()
-        });
-        let package = packages.iter_mut().find(|package| package.file.packages(id))?;
+        if self.packages.is_none() {
+            let package = |debug| DwarfPackage { file: self.open(debug), is_queued: false };
+            self.packages = Some(self.files.packages(diagnostics).map(package).collect());
+        }
+        let package = self.packages.iter_mut().flatten().find(|package| package.file.packages(id))?;
         let was_queued = std::mem::replace(&mut package.is_queued, true);
         Some(if was_queued { Vec::new() } else { package.file.parts() })
     }
@@ -44,7 +50,7 @@ impl SplitFinder {
     fn in_own_file(&self, skeleton: &Unit, id: u64, name: &str, diagnostics: &Diagnostics) -> Vec<Part> {
         let mut problem = "is missing";
         for sections in self.files.for_unit(Path::new(&skeleton.facts.directory), Path::new(name), diagnostics) {
-            let parts = DwarfFile::of_split_units(sections).parts();
+            let parts = self.open(sections).parts();
             if parts.iter().any(|part| holds(part, id)) {
                 return parts;
             }
@@ -57,9 +63,9 @@ impl SplitFinder {
 }
 
 fn holds(part: &Part, id: u64) -> bool {
-    let id_of = |(at, bytes)| {
-        let mut unit = Unit::parse(part, at, bytes).ok().filter(|unit| unit.signature.is_none())?;
-        unit.read_root(&*part.file.abbreviations(unit.abbrev_offset).ok()?).ok()?;
+    let id_of = |(at, bytes): (usize, bytes::Bytes)| {
+        let mut unit = Unit::parse(part, at, &bytes).ok().filter(|unit| unit.header.signature.is_none())?;
+        unit.read_root(&bytes, &*part.file.abbreviations(unit.header.abbrev_offset).ok()?).ok()?;
         unit.facts.dwo_id
     };
     part.data().bytes().is_ok_and(|bytes| split_units(part, bytes).filter_map(id_of).any(|found| found == id))

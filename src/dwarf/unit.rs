@@ -1,13 +1,17 @@
 //! One unit: its header, what its root entry says, and what the scan noted in it.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
-use gimli::{Abbreviations, AttributeValue, DebugInfo, DebugTypes, Encoding, EntriesRaw, UnitOffset, UnitType};
+use gimli::{Abbreviations, AttributeValue, DebugInfo, DebugTypes, Encoding, EntriesRaw, Format, UnitOffset, UnitType};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::detail::debug_level;
 use super::file::{DwarfFile, Part, Share};
+use super::index::FirstDefinition;
+use super::typedefs::TypedefMarks;
 use super::{ClassId, Slice, UnitId, Value};
 use crate::definitions::Compiler;
 use crate::error::{Damage, Parsed};
@@ -26,38 +30,90 @@ pub struct TypeScope {
 
 pub struct Unit {
     pub part: Part,
+    pub header: UnitHeader,
+    pub facts: RootFacts,
+    pub notes: UnitNotes,
+    /// That of the first of `notes.definitions`. The others follow it.
+    pub first_class: ClassId,
+    /// For a split unit, its other half in the binary.
+    pub skeleton: Option<UnitId>,
+    /// See [`super::Dwarf::body`].
+    pub body: OnceLock<Parsed<UnitBody>>,
+    pub names: Mutex<FxHashMap<Offset, Arc<str>>>,
+    pub source_files: OnceLock<Vec<Option<Arc<str>>>>,
+    pub is_terse: OnceLock<bool>,
+    abbreviations: OnceLock<Parsed<Arc<Abbreviations>>>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct UnitHeader {
     /// Its offset in its section.
     pub start: usize,
-    pub bytes: Bytes,
+    len: Offset,
+    #[serde(with = "KeptEncoding")]
     pub encoding: Encoding,
     pub root: Offset,
     pub abbrev_offset: usize,
     /// For a type unit, its signature and its type.
     pub signature: Option<(u64, Offset)>,
-    pub facts: RootFacts,
-    /// For a split unit, its other half in the binary.
-    pub skeleton: Option<UnitId>,
+    share: Share,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Encoding")]
+struct KeptEncoding {
+    address_size: u8,
+    #[serde(with = "KeptFormat")]
+    format: Format,
+    version: u16,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Format")]
+enum KeptFormat {
+    Dwarf64,
+    Dwarf32,
+}
+
+impl UnitHeader {
+    pub fn extent(&self) -> Range<usize> {
+        self.start..self.start.saturating_add(self.len as usize)
+    }
+}
+
+/// What lookups need to know of a unit without its entries.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct UnitNotes {
+    /// Those that repeat no earlier one, by offset.
+    pub definitions: Vec<FirstDefinition>,
+    /// Repeats count too.
+    pub has_classes: bool,
+    pub typedefs: TypedefMarks,
+    /// Typedefs of a type in another unit, which may be an unnamed class.
+    pub far_typedefs: Vec<Offset>,
+}
+
+/// The entries of a unit, and how they nest.
+#[derive(Default)]
+pub struct UnitBody {
+    pub bytes: Bytes,
     /// By start.
     pub scopes: Vec<TypeScope>,
     /// Each unnamed type that a typedef names, with that typedef; by type.
     pub aliases: Vec<(Offset, Offset)>,
     /// Each class definition, with the first one that is like it; by offset.
     pub classes: Vec<(Offset, ClassId)>,
-    pub names: Mutex<FxHashMap<Offset, Arc<str>>>,
-    pub source_files: OnceLock<Vec<Option<Arc<str>>>>,
-    pub is_terse: OnceLock<bool>,
-    share: Share,
-    abbreviations: OnceLock<Parsed<Arc<Abbreviations>>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RootFacts {
     pub name: String,
     pub directory: String,
     pub compiler: Option<Compiler>,
     /// A language other than C or C++, whose types follow other rules.
     pub is_foreign: bool,
-    pub language: Option<gimli::DwLang>,
+    /// A `DW_LANG` code.
+    pub language: Option<u16>,
     /// The level of `-g`, where gcc records its flags.
     pub debug_level: Option<u8>,
     /// A type unit or a partial one, which serves many source files.
@@ -72,21 +128,37 @@ pub struct RootFacts {
 impl RootFacts {
     pub fn is_c(&self) -> bool {
         // C89, C, C99, C11, C17 and C23.
-        matches!(self.language, Some(gimli::DwLang(0x01 | 0x02 | 0x0c | 0x1d | 0x2c | 0x3e)))
+        matches!(self.language, Some(0x01 | 0x02 | 0x0c | 0x1d | 0x2c | 0x3e))
     }
 }
 
 impl Unit {
+    pub fn new(part: Part, header: UnitHeader, facts: RootFacts, notes: UnitNotes) -> Self {
+        Self {
+            part,
+            header,
+            facts,
+            notes,
+            first_class: ClassId(0),
+            skeleton: None,
+            body: OnceLock::new(),
+            names: Mutex::default(),
+            source_files: OnceLock::new(),
+            is_terse: OnceLock::new(),
+            abbreviations: OnceLock::new(),
+        }
+    }
+
     /// Reads the header. [`Self::read_root`] comes next.
-    pub fn parse(part: &Part, start: usize, bytes: Bytes) -> Parsed<Self> {
-        let slice = part.file.slice(&bytes);
+    pub fn parse(part: &Part, start: usize, bytes: &[u8]) -> Parsed<Self> {
+        let slice = part.file.slice(bytes);
         let header = if part.is_types() {
             DebugTypes::from(slice).units().next()?
         } else {
             DebugInfo::from(slice).units().next()?
         };
         let header = header.ok_or("a unit is empty")?;
-        Offset::try_from(bytes.len()).map_err(|_| "a unit is larger than 4 GiB")?;
+        let len = Offset::try_from(bytes.len()).map_err(|_| "a unit is larger than 4 GiB")?;
         let share = part.file.share(part, start)?;
         let (mut facts, mut signature) = (RootFacts::default(), None);
         match header.type_() {
@@ -102,32 +174,22 @@ impl Unit {
             facts.str_offsets_base = share.str_offsets + header_size;
             facts.line_table = Some(share.line);
         }
-        Ok(Self {
-            part: part.clone(),
+        let header = UnitHeader {
             start,
+            len,
             encoding: header.encoding(),
             root: header.header_size() as Offset,
             abbrev_offset: share.abbrev.saturating_add(header.debug_abbrev_offset().0),
-            bytes,
             signature,
-            facts,
-            skeleton: None,
-            scopes: Vec::new(),
-            aliases: Vec::new(),
-            classes: Vec::new(),
-            names: Mutex::default(),
-            source_files: OnceLock::new(),
-            is_terse: OnceLock::new(),
             share,
-            abbreviations: OnceLock::new(),
-        })
+        };
+        Ok(Self::new(part.clone(), header, facts, UnitNotes::default()))
     }
 
-    pub fn read_root(&mut self, abbreviations: &Abbreviations) -> Parsed<()> {
-        let bytes = self.bytes.clone();
-        let input = self.file().slice(&bytes[self.root as usize..]);
+    pub fn read_root(&mut self, bytes: &[u8], abbreviations: &Abbreviations) -> Parsed<()> {
+        let input = self.file().slice(&bytes[self.header.root as usize..]);
         let mut root = gimli::DebuggingInformationEntry::null();
-        EntriesRaw::new(input, self.encoding, abbreviations, UnitOffset(0)).read_entry(&mut root)?;
+        EntriesRaw::new(input, self.header.encoding, abbreviations, UnitOffset(0)).read_entry(&mut root)?;
         let number = |name| {
             let value = root.attr_value_raw(name)?;
             value.udata_value().or(value.offset_value().map(|offset| offset as u64))
@@ -137,10 +199,11 @@ impl Unit {
             number(gimli::DW_AT_str_offsets_base).map_or(facts.str_offsets_base, |base| base as usize);
         facts.addr_base = number(gimli::DW_AT_addr_base).or(number(gimli::DW_AT_GNU_addr_base)).unwrap_or(0) as usize;
         facts.dwo_id = facts.dwo_id.or(number(gimli::DW_AT_GNU_dwo_id));
-        facts.line_table =
-            number(gimli::DW_AT_stmt_list).map(|at| self.share.line.saturating_add(at as usize)).or(facts.line_table);
+        facts.line_table = number(gimli::DW_AT_stmt_list)
+            .map(|at| self.header.share.line.saturating_add(at as usize))
+            .or(facts.line_table);
         facts.is_foreign = number(gimli::DW_AT_language).is_some_and(|code| !is_c_family(code));
-        facts.language = number(gimli::DW_AT_language).map(|code| gimli::DwLang(code as u16));
+        facts.language = number(gimli::DW_AT_language).map(|code| code as u16);
         facts.is_shared = matches!(root.tag(), gimli::DW_TAG_partial_unit | gimli::DW_TAG_type_unit);
         let text = |name| {
             root.attr_value(name).map(|value| Ok::<_, Damage>(printable(self.string(value)?).into_owned())).transpose()
@@ -164,14 +227,14 @@ impl Unit {
     }
 
     pub fn abbreviations(&self) -> Parsed<&Abbreviations> {
-        let parsed = self.abbreviations.get_or_init(|| self.file().abbreviations(self.abbrev_offset));
+        let parsed = self.abbreviations.get_or_init(|| self.file().abbreviations(self.header.abbrev_offset));
         parsed.as_deref().map_err(Damage::clone)
     }
 
-    pub fn entries_at(&self, offset: Offset) -> Parsed<EntriesRaw<'_, Slice<'_>>> {
-        let bytes = self.bytes.get(offset as usize..).filter(|_| offset >= self.root);
+    pub fn entries_at<'a>(&'a self, body: &'a UnitBody, offset: Offset) -> Parsed<EntriesRaw<'a, Slice<'a>>> {
+        let bytes = body.bytes.get(offset as usize..).filter(|_| offset >= self.header.root);
         let input = self.file().slice(bytes.ok_or("a reference is outside its unit")?);
-        Ok(EntriesRaw::new(input, self.encoding, self.abbreviations()?, UnitOffset(offset as usize)))
+        Ok(EntriesRaw::new(input, self.header.encoding, self.abbreviations()?, UnitOffset(offset as usize)))
     }
 
     pub fn string<'a>(&'a self, value: Value<'a>) -> Parsed<&'a [u8]> {
@@ -192,12 +255,14 @@ impl Unit {
     }
 
     pub fn string_offset(&self, table: &[u8], index: u64) -> Option<u64> {
-        let size = usize::from(self.encoding.format.word_size());
+        let size = usize::from(self.header.encoding.format.word_size());
         let at = (index as usize).checked_mul(size)?.checked_add(self.facts.str_offsets_base)?;
         let offset = self.file().machine.read(table.get(at..)?.get(..size)?);
         Some(if size == 4 { u64::from(offset as u32) } else { offset as u64 })
     }
+}
 
+impl UnitBody {
     /// The innermost namespace, class or function around an entry.
     pub fn scope_of(&self, offset: Offset) -> Option<Offset> {
         let mut scope = self.scopes[..self.scopes.partition_point(|scope| scope.start < offset)].last()?;

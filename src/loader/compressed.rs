@@ -1,11 +1,14 @@
 //! The bytes of a section, inflated only as far as they are read.
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use memmap2::MmapMut;
 
+use super::zlib::{Checkpoints, ZlibStream};
 use crate::error::{Damage, Parsed};
 use crate::limits;
 
@@ -48,6 +51,11 @@ pub struct SectionData {
     codec: Option<Codec>,
     len: usize,
     whole: OnceLock<Parsed<Bytes>>,
+    pub checkpoints: Checkpoints,
+    /// The bytes that were inflated only to get from a checkpoint to a range.
+    detours: AtomicUsize,
+    /// All that is sound, for ranges that checkpoints do not serve well.
+    sound_part: OnceLock<Parsed<Bytes>>,
 }
 
 impl SectionData {
@@ -82,11 +90,72 @@ impl SectionData {
         self.codec.is_some()
     }
 
+    /// Whether a part can be had without all that is before it. A frame of zstd needs megabytes of what it wrote.
+    pub fn is_seekable(&self) -> bool {
+        self.codec != Some(Codec::Zstd)
+    }
+
+    /// A checksum of a few stretches that are spread over the stored bytes, the last ones among them.
+    pub(super) fn sample(&self) -> u32 {
+        const STRETCHES: usize = 16;
+        const STRETCH_BYTES: usize = 256;
+        let mut crc = crc32fast::Hasher::new();
+        for piece in self.stored.chunks(self.stored.len().div_ceil(STRETCHES).max(1)) {
+            crc.update(&piece[piece.len().saturating_sub(STRETCH_BYTES)..]);
+        }
+        crc.finalize()
+    }
+
+    /// Reads on from a position, and notes checkpoints on the way for [`Self::range`].
+    pub fn first_pass(&self, from: usize) -> Parsed<Box<dyn Read + Send>> {
+        if self.codec == Some(Codec::Zlib) {
+            let stream = ZlibStream::at(&self.stored, &self.checkpoints, from)?;
+            return Ok(Box::new(stream.noting(&self.checkpoints, self.len)));
+        }
+        let mut stream = self.stream()?;
+        io::copy(&mut (&mut stream).take(from as u64), &mut io::sink())?;
+        Ok(stream)
+    }
+
+    /// A part that a first pass has inflated without an error.
+    pub fn range(&self, range: Range<usize>) -> Parsed<Bytes> {
+        if range.start > range.end || range.end > self.len {
+            return Err("a part is outside its section".into());
+        }
+        if self.codec != Some(Codec::Zlib) {
+            return Ok(self.bytes()?.slice(range));
+        }
+        // Once the detours have cost as much as the whole section, that is the better deal.
+        let is_cheap = self.detours.fetch_add(self.checkpoints.way_to(range.start), Ordering::Relaxed) <= self.len;
+        match is_cheap.then(|| self.inflate_from_checkpoint(range.clone())) {
+            Some(Ok(bytes)) => Ok(bytes),
+            _ => Ok(self.sound_part.get_or_init(|| self.inflate_up_to_damage()).clone()?.slice(range)),
+        }
+    }
+
+    fn inflate_from_checkpoint(&self, range: Range<usize>) -> Parsed<Bytes> {
+        let mut buffer = Buffer::new(range.len())?;
+        ZlibStream::at(&self.stored, &self.checkpoints, range.start)?.read_exact(buffer.bytes_mut())?;
+        Ok(buffer.freeze())
+    }
+
+    /// Damage is for the first pass to report, if it gets that far.
+    fn inflate_up_to_damage(&self) -> Parsed<Bytes> {
+        let mut buffer = Buffer::new(self.len)?;
+        let _ = self.stream()?.read_exact(buffer.bytes_mut());
+        Ok(buffer.freeze())
+    }
+
+    /// Takes what [`Self::bytes`] gave in an earlier run.
+    pub fn restore_inflated(&self, whole: Bytes) {
+        self.whole.get_or_init(|| Ok(whole));
+    }
+
     pub fn stream(&self) -> Parsed<Box<dyn Read + Send>> {
         let stored = io::Cursor::new(self.stored.clone());
         Ok(match self.codec {
             None => Box::new(stored),
-            Some(Codec::Zlib) => Box::new(flate2::bufread::ZlibDecoder::new(stored)),
+            Some(Codec::Zlib) => Box::new(ZlibStream::new(stored.into_inner())?),
             Some(Codec::Zstd) => Box::new(zstd::Decoder::with_buffer(stored)?),
         })
     }
@@ -109,5 +178,23 @@ impl SectionData {
 impl From<io::Error> for Damage {
     fn from(error: io::Error) -> Self {
         Self(format!("a compressed section is damaged: {error}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_stay_right_and_cheap_without_checkpoints_and_before_damage() {
+        let plain: Vec<u8> = (0..100_000u32).flat_map(u32::to_le_bytes).collect();
+        let mut stored = Vec::new();
+        flate2::bufread::ZlibEncoder::new(&plain[..], flate2::Compression::fast()).read_to_end(&mut stored).unwrap();
+        stored.truncate(stored.len() - 100);
+        let section = SectionData::compressed(Codec::Zlib, stored.into(), plain.len() as u64).unwrap();
+        for start in (0..300_000).step_by(1000) {
+            assert_eq!(section.range(start..start + 50).unwrap(), plain[start..start + 50]);
+        }
+        assert!(section.sound_part.get().is_some() && section.bytes().is_err());
     }
 }

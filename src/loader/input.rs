@@ -171,18 +171,19 @@ impl Input {
     /// Finds all its companions, and gives the image with every symbol that they have.
     ///
     /// `read_debug` gets the debug data as early as can be, so that its work overlaps that on the symbols.
-    pub fn load<D>(
+    pub fn load(
         &self,
         named: &NamedFiles,
         paths: &SearchPaths,
         diagnostics: &Diagnostics,
-        read_debug: impl FnOnce(DebugData) -> Option<D>,
-    ) -> Result<(Image, Option<D>)> {
-        let (mut read_debug, mut debug) = (Some(read_debug), None);
-        let image = self.container.load(named, paths, diagnostics, &mut |dwarf| {
-            debug = read_debug.take().and_then(|read| read(self.with_split_files(dwarf, named, paths)));
-        })?;
-        Ok((image, debug))
+        read_debug: impl FnOnce(DebugData),
+    ) -> Result<Image> {
+        let mut read_debug = Some(read_debug);
+        self.container.load(named, paths, diagnostics, &mut |dwarf| {
+            if let Some(read) = read_debug.take() {
+                read(self.with_split_files(dwarf, named, paths));
+            }
+        })
     }
 
     /// The PDB of this very build, if the binary follows Microsoft's ABI. A PDB is its own.

@@ -52,6 +52,8 @@ pub struct SearchPaths {
     pub overlays: Vec<PathBuf>,
     pub debug_dirs: Vec<PathBuf>,
     pub debuginfod: bool,
+    /// Where the indexes of large files are kept, if they are.
+    pub index_folder: Option<PathBuf>,
 }
 
 impl SearchPaths {

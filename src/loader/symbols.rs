@@ -78,7 +78,7 @@ impl Symbol {
 
     /// The name without a suffix that the optimiser added, such as `.lto_priv.0`.
     pub fn plain_name(&self) -> &str {
-        match self.name.split_once('.') {
+        match memchr::memchr(b'.', self.name.as_bytes()).map(|dot| (&self.name[..dot], &self.name[dot + 1..])) {
             // These are other things, and not the function or typeinfo that they are named after.
             Some((_, suffix)) if suffix.starts_with("rtti_proxy") || suffix.starts_with("cold") => &self.name,
             Some((plain, _)) if plain.starts_with("_Z") => plain,

@@ -10,11 +10,11 @@ pub const ANONYMOUS_NAMESPACE: &str = "(anonymous namespace)";
 
 /// Turns bytes from a file into text that cannot steer a terminal. Every name enters this way.
 pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
-    let text = String::from_utf8_lossy(bytes);
     let plain = bytes.iter().fold(true, |plain, byte| plain & (b' '..=b'~').contains(byte));
-    if plain {
-        return text;
+    if let (true, Ok(text)) = (plain, str::from_utf8(bytes)) {
+        return Cow::Borrowed(text);
     }
+    let text = String::from_utf8_lossy(bytes);
     let reorders_text = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {

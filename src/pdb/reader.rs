@@ -11,7 +11,7 @@ use super::records::{Tagged, TypeIndex};
 use super::{Pdb, stem_of};
 use crate::definitions::{
     Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass,
-    TypeForm, TypeId,
+    TypeForm, TypeId, TypedefScope,
 };
 use crate::error::Parsed;
 use crate::model::Source;
@@ -28,7 +28,7 @@ impl DebugInfo for Pdb {
 
     /// All its names are indexed at once, so there is nothing to gain by stopping early.
     fn size(&self) -> usize {
-        self.types.bytes.len().min(crate::limits::FULL_SCAN_BYTES)
+        self.types.bytes.len().min(crate::limits::LARGE_DEBUG_BYTES)
     }
 
     fn describes_types(&self) -> bool {
@@ -67,7 +67,7 @@ impl DebugInfo for Pdb {
         exact.or_else(|| mangled.contains("@?").then(similar)?).map(|index| ClassId(index.0))
     }
 
-    fn typedefs_named(&self, stem: &str) -> Vec<(Arc<str>, TypeId)> {
+    fn typedefs_named(&self, stem: &str, _: TypedefScope) -> Vec<(Arc<str>, TypeId)> {
         let is_it = |name: &str| name.contains(stem) && names::stem(name) == stem;
         self.class_typedefs().iter().filter(|(name, _)| is_it(name)).cloned().collect()
     }

@@ -4,6 +4,7 @@ mod linkage;
 mod microsoft;
 mod module;
 mod options;
+mod read_ahead;
 mod resolver;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,12 @@ pub struct Program {
     folded: FoldedNames,
 }
 
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.keep_indexes();
+    }
+}
+
 impl Program {
     pub fn load(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
         options.check_folders()?;
@@ -46,11 +53,12 @@ impl Program {
                 Input::open(path, diagnostics)?.slice(options.arch.as_deref())?,
                 &NamedFiles::default(),
                 &paths,
+                Some(&[]),
                 diagnostics,
             )
         };
         let type_files = named.type_files.iter().map(open_for_types).collect::<Result<_>>()?;
-        let own = Module::open(input, &named, &paths, diagnostics)?;
+        let own = Module::open(input, &named, &paths, options.few_classes.as_deref(), diagnostics)?;
 
         Ok(Self {
             resolver: Resolver::new(own, type_files, (!options.ignore_libraries).then_some(paths), diagnostics.clone()),
@@ -59,6 +67,11 @@ impl Program {
             full_scan: options.full_scan,
             directory: OnceLock::new(),
         })
+    }
+
+    /// Keeps the indexes of large files for later runs. Dropping the program does that too.
+    pub fn keep_indexes(&self) {
+        self.resolver.modules().for_each(Module::keep_index);
     }
 
     pub fn path(&self) -> &Path {

@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::microsoft::{MicrosoftCaches, read_pdb};
+use super::read_ahead::ReadAhead;
 use super::resolver::Caches;
 use crate::definitions::DebugInfo;
 use crate::diagnostics::{Diagnostics, lock};
-use crate::dwarf::{Dwarf, SplitFinder};
+use crate::dwarf::{Dwarf, Retention};
 use crate::error::Result;
 use crate::itanium::mangling;
 use crate::itanium::scanner::{Scan, TypeSymbols, Typeinfo, TypeinfoRef};
@@ -31,17 +32,34 @@ pub struct Module {
 }
 
 impl Module {
-    /// Opens the binary to inspect.
-    pub fn open(input: Input, named: &NamedFiles, paths: &SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
-        let (image, dwarf) = input.load(named, paths, diagnostics, |data| read_dwarf(data, diagnostics))?;
+    /// Opens the binary to inspect. `wanted` names classes, if only those few will be asked for.
+    pub fn open(
+        input: Input,
+        named: &NamedFiles,
+        paths: &SearchPaths,
+        wanted: Option<&[String]>,
+        diagnostics: &Diagnostics,
+    ) -> Result<Self> {
+        let retention = if wanted.is_some() { Retention::Drop } else { Retention::Keep };
+        let (mut dwarf, read) = (None, |data| read_dwarf(data, paths, retention, diagnostics));
+        let indexed = |image| (type_symbols(&input, &image), image);
+        let (symbols, image) = match wanted {
+            None | Some([]) => input.load(named, paths, diagnostics, |data| dwarf = read(data)).map(indexed),
+            Some(names) => rayon::in_place_scope(|scope| {
+                let image = input.load(named, paths, diagnostics, |data| {
+                    scope.spawn(|scope| dwarf = read(data).inspect(|debug| ReadAhead::start(debug, names, scope)));
+                });
+                image.map(indexed)
+            }),
+        }?;
         if image.machine.platform == Platform::Msvc {
             let (image, types) = match input.pdb(named, paths, diagnostics) {
                 Some(pdb) => read_pdb(pdb, image, diagnostics)?,
                 None => (image, None),
             };
-            return Ok(Self::new(input, image, types));
+            return Ok(Self::new(input, image, symbols, types));
         }
-        let module = Self::new(input, image, dwarf);
+        let module = Self::new(input, image, symbols, dwarf);
         let needs_scan = !module.input.is_object() && module.has_tables() && !module.symbols.are_complete;
         Ok(Self { scan: needs_scan.then(OnceLock::new), ..module })
     }
@@ -50,14 +68,21 @@ impl Module {
     pub fn library(path: &Path, paths: &SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
         let input = Input::open(path, diagnostics)?;
         let image = input.dynamic_image()?;
+        let symbols = type_symbols(&input, &image);
         let (paths, diagnostics) = (paths.clone(), diagnostics.clone());
-        let open: OpenDwarf = Box::new(move |input| read_dwarf(input.debug_data(&paths, &diagnostics)?, &diagnostics));
-        Ok(Self { dwarf: OnceLock::new(), open_dwarf: Mutex::new(Some(open)), ..Self::new(input, image, None) })
+        let open: OpenDwarf = Box::new(move |input| {
+            read_dwarf(input.debug_data(&paths, &diagnostics)?, &paths, Retention::Drop, &diagnostics)
+        });
+        Ok(Self {
+            dwarf: OnceLock::new(),
+            open_dwarf: Mutex::new(Some(open)),
+            ..Self::new(input, image, symbols, None)
+        })
     }
 
-    fn new(input: Input, image: Image, dwarf: Option<Arc<dyn DebugInfo>>) -> Self {
+    fn new(input: Input, image: Image, symbols: TypeSymbols, dwarf: Option<Arc<dyn DebugInfo>>) -> Self {
         Self {
-            symbols: if input.has_readable_data() { TypeSymbols::new(&image) } else { TypeSymbols::default() },
+            symbols,
             input,
             image,
             caches: Caches::default(),
@@ -75,6 +100,10 @@ impl Module {
 
     pub fn debug_info(&self) -> Option<&Arc<dyn DebugInfo>> {
         self.dwarf.get_or_init(|| lock(&self.open_dwarf).take()?(&self.input)).as_ref()
+    }
+
+    pub fn keep_index(&self) {
+        self.dwarf.get().into_iter().flatten().for_each(|debug| debug.keep_index());
     }
 
     /// Whether the bytes of its vtables are there, and we can read its relocations.
@@ -103,7 +132,16 @@ impl Module {
     }
 }
 
-fn read_dwarf(data: DebugData, diagnostics: &Diagnostics) -> Option<Arc<dyn DebugInfo>> {
-    let dwarf = Dwarf::new(data.files, data.supplement, SplitFinder::new(data.split), diagnostics);
+fn type_symbols(input: &Input, image: &Image) -> TypeSymbols {
+    if input.has_readable_data() { TypeSymbols::new(image) } else { TypeSymbols::default() }
+}
+
+fn read_dwarf(
+    data: DebugData,
+    paths: &SearchPaths,
+    retention: Retention,
+    diagnostics: &Diagnostics,
+) -> Option<Arc<dyn DebugInfo>> {
+    let dwarf = Dwarf::new(data, paths.index_folder.as_deref(), retention, diagnostics);
     (dwarf.size() > 0).then(|| Arc::new(dwarf) as _)
 }

@@ -23,6 +23,10 @@ pub struct Options {
     pub(crate) full_scan: bool,
     /// Leave a base opaque if only a needed library defines it.
     pub(crate) ignore_libraries: bool,
+    /// The names of the only classes that will be asked for. Then most of a large file need not stay in memory.
+    pub(crate) few_classes: Option<Vec<String>>,
+    /// Where to keep the indexes of large files.
+    pub(crate) index_folder: Option<PathBuf>,
 }
 
 impl Options {
@@ -46,6 +50,7 @@ impl Options {
             debug_dirs: self.debug_dirs.clone(),
             debuginfod: self.debuginfod,
             overlays: Vec::new(),
+            index_folder: self.index_folder.clone(),
         }
     }
 }

@@ -88,6 +88,12 @@ impl Resolver {
         self.paths.is_some()
     }
 
+    /// The modules that have been opened so far.
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        let libraries = self.libraries.get().into_iter().flatten().filter_map(|library| library.opened.get()?.as_ref());
+        std::iter::once(&self.own).chain(&self.type_files).chain(libraries.map(|(module, _)| module))
+    }
+
     /// The other files that have completed a class so far.
     pub fn files_used(&self) -> Vec<PathBuf> {
         lock(&self.used).iter().cloned().collect()

@@ -63,8 +63,7 @@ pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings
 
     let sides = open_both([(old.path, &for_old), (new.path, &for_new)], diagnostics)?;
     let report = compare_sides(&sides, comparison);
-    // Freeing them would take as long as comparing.
-    std::mem::forget(sides);
+    sides.into_iter().for_each(Side::abandon);
     report
 }
 

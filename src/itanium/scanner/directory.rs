@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Group, TypeSymbols, Typeinfo};
 use crate::itanium::mangling;
-use crate::loader::{Address, Image};
+use crate::loader::{Address, Image, Symbol};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TableId(usize);
@@ -34,6 +34,8 @@ impl Directory {
                 .filter_map(|id| Some((image.symbol(id), Group::of_symbol(image, id)?)))
                 .collect::<Vec<_>>()
         };
+        // Few classes have these, so they are quicker to search on their own.
+        let (vtts, constructions) = (groups("_ZTT"), groups("_ZTC"));
         let mut directory = Self::default();
         for (symbol, group) in groups("_ZTV") {
             let mangled = &symbol.plain_name()[4..];
@@ -41,11 +43,10 @@ impl Directory {
             // Classes in the anonymous namespaces of two units have the same symbols.
             let is_ours =
                 |vtt: &Group| image.word(vtt.start).address().is_none_or(|first| group.has_address_point(first));
-            let vtt = groups(&name)
-                .into_iter()
+            let vtt = starting_with(&vtts, &name)
                 .find(|(own, vtt)| own.plain_name() == name && is_ours(vtt))
                 .map(|(_, vtt)| vtt);
-            let mut construction = groups(&format!("_ZTC{mangled}"));
+            let mut construction: Vec<_> = starting_with(&constructions, &format!("_ZTC{mangled}")).collect();
             construction.retain(|(own, _)| {
                 let is_same_file = !mangled.contains("_GLOBAL__N") || own.file == symbol.file;
                 is_same_file && mangling::construction_offset(own.plain_name(), mangled).is_some()
@@ -91,4 +92,10 @@ impl Directory {
     pub fn of_type(&self, mangled: &str) -> &[TableId] {
         self.by_type.get(mangled).map_or(&[], Vec::as_slice)
     }
+}
+
+/// Of groups that are sorted by name.
+fn starting_with<'a>(groups: &[(&'a Symbol, Group)], prefix: &str) -> impl Iterator<Item = (&'a Symbol, Group)> {
+    let first = groups.partition_point(|(symbol, _)| symbol.plain_name() < prefix);
+    groups[first..].iter().copied().take_while(move |(symbol, _)| symbol.name.starts_with(prefix))
 }

@@ -32,7 +32,7 @@ impl TypeSymbols {
             }
         }
         symbols.are_complete |= image.kind == ImageKind::Object;
-        symbols.defined.sort_unstable_by_key(|id| (image.symbol(*id).plain_name(), image.symbol(*id).address));
+        symbols.defined.sort_by_cached_key(|id| (image.symbol(*id).plain_name(), image.symbol(*id).address));
         for &id in &symbols.defined {
             let (prefix, mangled) = image.symbol(id).plain_name().split_at(4);
             if let Some(kind) = ["_ZTI", "_ZTV"].iter().position(|known| *known == prefix) {

@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::targets::{DELETED, PURE};
 use crate::diagnostics::lock;
 use crate::itanium::mangling::{Method, NameList};
 use crate::loader::{Address, Image, Pointee, SymbolId, SymbolKind};
@@ -27,6 +28,8 @@ enum SlotTarget {
 pub struct TargetNames {
     /// Sorted.
     pub names: NameList,
+    /// The one among them that the runtime has for a pure or deleted function.
+    pub stand_in: Option<&'static str>,
     methods: Vec<OnceLock<Option<Method>>>,
 }
 
@@ -37,7 +40,8 @@ impl FoldedNames {
             (_, Some(address)) => SlotTarget::Code(Address(image.machine.code_address(address.0))),
             (_, None) => SlotTarget::Nothing,
         };
-        &self.all[*lock(&self.positions).entry(target).or_insert_with(|| self.all.push(TargetNames::new(image, target)))]
+        &self.all
+            [*lock(&self.positions).entry(target).or_insert_with(|| self.all.push(TargetNames::new(image, target)))]
     }
 }
 
@@ -53,7 +57,8 @@ impl TargetNames {
         };
         names.sort_unstable();
         names.dedup();
-        Self { methods: names.iter().map(|_| OnceLock::new()).collect(), names: names.into_iter().collect() }
+        let stand_in = [PURE, DELETED].into_iter().find(|stand_in| names.contains(stand_in));
+        Self { stand_in, methods: names.iter().map(|_| OnceLock::new()).collect(), names: names.into_iter().collect() }
     }
 
     /// The name at a position, if it is a member function's, and what it says.

@@ -1,9 +1,9 @@
 //! Splits the groups that the scanner found into tables, and labels each entry.
 
 mod computed;
+mod folded;
 mod frame;
 mod functions;
-mod folded;
 mod labels;
 mod lengths;
 mod recover;
@@ -14,8 +14,8 @@ mod vtt_search;
 
 use std::sync::{Arc, OnceLock};
 
-pub use folded::FoldedNames;
 pub use computed::computed_vtable;
+pub use folded::FoldedNames;
 pub use lengths::Lengths;
 pub use recover::{Stripped, recover};
 pub use split::Split;

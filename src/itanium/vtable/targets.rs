@@ -96,8 +96,7 @@ impl<'a> Namer<'a> {
         fits: impl Fn(&str, &Method) -> bool,
     ) -> Choice<'a> {
         let target = self.folded.of(self.image, target);
-        let names = &target.names;
-        let stand_in = [PURE, DELETED].into_iter().find(|stand_in| names.iter().any(|name| name == *stand_in));
+        let (names, stand_in) = (&target.names, target.stand_in);
         if stand_in.is_some() && (names.len() == 1 || expected.is_none_or(|expected| expected.is_pure)) {
             return Choice { symbol: stand_in, ..Choice::default() };
         }
@@ -133,7 +132,8 @@ impl<'a> Namer<'a> {
     /// Without a definition: a complete destructor comes right before a deleting one, and both are the class's own.
     fn narrow_by_position(&self, methods: &mut Vec<Named<'a>>, next: Option<Pointee>) {
         let is_deleting = |method: &Method| method.destructor == Some(Destructor::Deleting);
-        let following = next.map(|next| self.methods(self.folded.of(self.image, next), Some(self.class))).unwrap_or_default();
+        let following =
+            next.map(|next| self.methods(self.folded.of(self.image, next), Some(self.class))).unwrap_or_default();
         let partner = following.iter().map(|(_, method)| method).find(|method| is_deleting(method));
 
         let role = if methods.iter().any(|(_, method)| is_deleting(method)) {

@@ -35,6 +35,7 @@ fn read(elf: &Elf, symbol_files: &[&Elf]) -> Parsed<Image> {
 }
 
 fn relocate(image: &mut Image, relocations: Vec<Relocation>, types: &DataRelocations) {
+    image.relocated.reserve(relocations.len());
     // Type 0 is `R_*_NONE` on every machine.
     for relocation in relocations.into_iter().filter(|relocation| relocation.kind.0 != 0) {
         let at = Address(relocation.address);

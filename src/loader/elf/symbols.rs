@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use object::read::elf::{FileHeader, Sym};
-use object::{Endianness, SymbolIndex, elf};
+use object::{Endianness, elf};
 
 use super::file::{Elf, by_class};
 use crate::error::Parsed;
@@ -32,8 +32,8 @@ impl<'a> SymbolReader<'a> {
     pub fn read<S: Sym<Endian = Endianness>>(&mut self, raw: &S) -> Parsed<Symbol> {
         let endian = self.machine.endian();
         let mut name = self.string(raw.st_name(endian).into())?;
-        if let Some((unversioned, _)) = name.split_once('@') {
-            name = unversioned.into();
+        if let Some(version) = memchr::memchr(b'@', name.as_bytes()) {
+            name = name[..version].into();
         }
         let kind = match raw.st_type() {
             elf::STT_FUNC | elf::STT_GNU_IFUNC => SymbolKind::Function,
@@ -80,9 +80,10 @@ fn read_symtab<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Parsed<Vec<Symt
     let table = H::parse(data)?.sections(endian, data)?.symbols(endian, data, elf::SHT_SYMTAB)?;
     let strings = elf.sections.get(table.string_section().0).map_or(&[][..], |section| &section.stored);
     let mut reader = SymbolReader::new(elf.machine, strings);
-    let read = |(index, raw): (SymbolIndex, &H::Sym)| {
+    let mut entries = Vec::with_capacity(table.len());
+    for (index, raw) in table.enumerate() {
         let section = table.symbol_section(endian, raw, index)?;
-        Ok(SymtabEntry { symbol: reader.read(raw)?, section: section.map(|section| section.0) })
-    };
-    table.enumerate().map(read).collect()
+        entries.push(SymtabEntry { symbol: reader.read(raw)?, section: section.map(|section| section.0) });
+    }
+    Ok(entries)
 }

@@ -50,7 +50,7 @@ pub fn program() -> PathBuf {
 /// The program, cut off from the developer's own settings.
 pub fn vtinspect_command(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     let mut command = Command::new(program());
-    command.args(args);
+    command.args(args).env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     for setting in ["DEBUGINFOD_URLS", "COLUMNS", "NO_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(setting);
     }
