@@ -1,144 +1,155 @@
 #!/usr/bin/env python3
-"""Times vtinspect beside the peers that are installed. Usage: bench/speed.py [peers] [scaling]"""
+"""Times vtinspect beside the peers that are installed. Usage: bench/speed.py [cold] [warm] [forms] [others] [scaling]"""
 
+import json
 import math
-import shutil
+import random
+import statistics
+import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import PROJECT, SAMPLES, output_of, print_table
-from timing import PROGRAM, Command, installed, measure, run
+from scaling import scaling
+from timing import PROGRAM, RUNS, Command, Cost, installed, measure, paired, run
+
+JVM = SAMPLES["jvm"]
+# Early, midway and late in its `.debug_info`.
+CLASSES = ["ArchiveBuilder", "G1CollectedHeap", "ZWorkers"]
+HEADER = ["Task", "vtinspect", "Peers", "Speed over the fastest", "Memory over the leanest"]
 
 
-def race(task: str, ours: Command, peers: list[Command], codes: range = range(1)) -> tuple[list[str], float]:
-    """A row of the table, and how many times faster vtinspect is than the fastest peer."""
-    print(task, file=sys.stderr)
-    run([PROGRAM, *ours], codes)  # Brings the file into the page cache.
-    own = measure([PROGRAM, *ours], codes)
-    costs = {name: measure([path, *args], codes) for name, *args in peers if (path := installed(str(name)))}
-    if not costs:
-        return [task, str(own), "none installed", "", ""], math.nan
-    speed = min(cost.seconds for cost in costs.values()) / own.seconds
-    memory = own.megabytes / min(cost.megabytes for cost in costs.values())
-    others = "; ".join(f"{name} {cost}" for name, cost in sorted(costs.items(), key=lambda item: item[1].seconds))
-    return [task, str(own), others, f"{speed:.1f}×", f"{memory:.0%}"], speed
+@dataclass(frozen=True)
+class Race:
+    own: Cost
+    peers: dict[str, Cost]
+
+    @property
+    def speed(self) -> float:
+        return min((cost.seconds for cost in self.peers.values()), default=math.nan) / self.own.seconds
+
+    def row(self, task: str) -> list[str]:
+        if not self.peers:
+            return [task, str(self.own), "none installed", "", ""]
+        memory = self.own.megabytes / min(cost.megabytes for cost in self.peers.values())
+        others = "; ".join(f"{name} {cost}" for name, cost in sorted(self.peers.items(), key=lambda item: item[1].seconds))
+        return [task, str(self.own), others, f"{self.speed:.1f}×", f"{memory:.0%}"]
 
 
-def against_peers(work: Path) -> None:
-    rows, speeds, jvm = [], [], SAMPLES["jvm"]
-    for name in ["ArchiveBuilder", "G1CollectedHeap", "ZWorkers"]:
-        peers: list[Command] = [
-            ["layout-audit", "inspect", jvm.debug_file, "--filter", name],
-            ["pahole", "-C", name, jvm.debug_file],
-            ["lldb", "--batch", "--no-lldbinit", "-o", f"type lookup {name}", jvm.debug_file],
-            ["gdb", "-batch", "-nx", "-ex", "set language c++", "-ex", f"ptype /o {name}", jvm.debug_file],
-        ]
-        row, speed = race(f"`{name}` in jvm", [jvm.binary, name, "--sysroot", jvm.root], peers)
-        rows.append(row)
-        speeds.append(speed)
-    rows.append(["Geometric mean of those", "", "", f"{math.prod(speeds) ** (1 / len(speeds)):.1f}×", ""])
+def present(peers: list[Command]) -> dict[str, Command]:
+    return {str(name): [path, *args] for name, *args in peers if (path := installed(str(name)))}
+
+
+def race(ours: Command, peers: list[Command], codes: range = range(1), warm: bool = False) -> Race:
+    print(*ours, file=sys.stderr)
+    run(ours, codes)  # Brings the file into the page cache.
+    others = present(peers)
+    own, *costs = paired(ours, *others.values(), codes=codes, warm=warm)
+    return Race(own, dict(zip(others, costs, strict=True)))
+
+
+def on_jvm(*args: str | Path) -> Command:
+    return [PROGRAM, JVM.binary, "--sysroot", JVM.root, *args]
+
+
+def lookups(name: str, caches: Path | None = None) -> list[Command]:
+    """The peers' ways to show a class. With `caches`, the debuggers keep their own indexes."""
+    lldb: Command = ["lldb", "--batch", "--no-lldbinit"]
+    gdb: Command = ["gdb", "-batch", "-nx"]
+    if caches:
+        lldb += ["-O", "settings set symbols.enable-lldb-index-cache true", "-O", f"settings set symbols.lldb-index-cache-path {caches}"]
+        gdb += ["-iex", "set index-cache enabled on"]
+    return [
+        ["layout-audit", "inspect", JVM.debug_file, "--filter", name],
+        ["pahole", "-C", name, JVM.debug_file],
+        [*lldb, "-o", f"type lookup {name}", JVM.debug_file],
+        [*gdb, "-ex", "set language c++", "-ex", f"ptype /o {name}", JVM.debug_file],
+    ]
+
+
+def bare_inflate() -> Cost:
+    subprocess.run(["cargo", "build", "--release", "--quiet", "--example", "inflate"], cwd=PROJECT, check=True)
+    seconds = [float(output_of(PROJECT / "target/release/examples/inflate", JVM.debug_file)) for _ in range(RUNS)]
+    return Cost(statistics.median(seconds), 0)
+
+
+def cold(_: Path) -> None:
+    races = {name: race(on_jvm(name), lookups(name)) for name in CLASSES}
+    rows = [result.row(f"`{name}`") for name, result in races.items()]
+    rows.append(["Geometric mean of those", "", "", f"{statistics.geometric_mean(result.speed for result in races.values()):.1f}×", ""])
+    rows.append(["One bare inflate of the section", bare_inflate().duration, "", "", ""])
     for label in ["jvm", "osd"]:
         sample = SAMPLES[label]
-        peers = [["layout-audit", "inspect", sample.debug_file], ["pahole", "-j2", "--sizes", sample.debug_file]]
-        rows.append(race(f"All classes in {label}", [sample.binary, "--sysroot", sample.root], peers)[0])
+        peers: list[Command] = [["layout-audit", "inspect", sample.debug_file], ["pahole", "-j2", "--sizes", sample.debug_file]]
+        rows.append(race([PROGRAM, sample.binary, "--sysroot", sample.root], peers).row(f"All classes in {label}"))
+    print_table(HEADER, rows)
+
+
+def sampled_queries() -> list[str]:
+    """The largest classes and some at random, each by its full name and by its plain one if no other class has that."""
+    classes = json.loads(output_of(*on_jvm("--format", "json")))["classes"]
+    plain = {found["name"]: found["name"].split("::")[-1] for found in classes}
+    endings = list(plain.values())
+    chosen = sorted(classes, key=lambda found: -(found["size"] or 0))[:100] + random.Random(1).sample(classes, 400)
+    names = {found["name"] for found in chosen if "{" not in found["name"]}
+    return sorted(names | {plain[name] for name in names if plain[name].isidentifier() and endings.count(plain[name]) == 1})
+
+
+def warm(work: Path) -> None:
+    queries = sampled_queries()  # Lists the file, which writes its index.
+    seconds = {query: min(run(on_jvm(query), range(1)).seconds for _ in range(2)) for query in queries}
+    slowest = max(queries, key=lambda query: seconds[query])
+    for command in present(lookups(CLASSES[0], work)).values():
+        run(command, range(1))
+    rows = [race(on_jvm(name), lookups(name, work), warm=True).row(f"`{name}`") for name in CLASSES]
+    rows.append([f"The median of {len(queries)} names", Cost(statistics.median(seconds.values()), 0).duration, "", "", ""])
+    rows.append(race(on_jvm(slowest), lookups(slowest, work), warm=True).row(f"The slowest of them, `{slowest}`"))
+    print_table(HEADER, rows)
+
+
+def forms(work: Path) -> None:
+    ways: dict[str, Command] = {"zlib": [], "zlib, `--jobs 1`": ["--jobs", "1"]}
+    for label, compression in [("zstd", "zstd"), ("Uncompressed", "none")]:
+        output_of("objcopy", f"--compress-debug-sections={compression}", JVM.debug_file, work / compression)
+        ways[label] = ["--debug-file", work / compression]
+    rows = []
+    for label, flags in ways.items():
+        commands = [on_jvm(CLASSES[-1], *flags), on_jvm(*flags)]
+        rows.append([label, *map(str, paired(*commands) + paired(*commands, warm=True))])
+    print_table(["jvm's DWARF", f"`{CLASSES[-1]}`, cold", "All classes, cold", f"`{CLASSES[-1]}`, warm", "All classes, warm"], rows)
+
+
+def large_pdb(count: int, work: Path) -> Path | None:
+    clang, linker = installed("clang++"), installed("lld-link")
+    if not clang or not linker:
+        return None
+    members = "".join(f"int member{n};" for n in range(20))
+    classes = (f"struct C{n} : Root {{ void f(); {members} }}; void C{n}::f() {{}} C{n} c{n};" for n in range(count))
+    (work / "large.cpp").write_text("struct Root { virtual void f() {} };" + "\n".join(classes))
+    output_of(clang, "--target=x86_64-pc-windows-msvc", "-g", "-gcodeview", "-fno-rtti", "-c", work / "large.cpp", "-o", work / "large.obj")
+    output_of(linker, "/dll", "/noentry", "/nodefaultlib", "/debug", work / "large.obj", f"/out:{work / 'large.dll'}")
+    return work / "large.pdb"
+
+
+def others(work: Path) -> None:
     sides = [SAMPLES["libstdc++ 11"].binary, SAMPLES["libstdc++ 12"].binary]
     # abidiff's exit code is a set of bits, of which 4 and 8 say what it found.
-    rows.append(race("`diff` of libstdc++ 11 and 12", ["diff", *sides], [["abidiff", *sides]], range(0, 16, 4))[0])
+    rows = [race([PROGRAM, "diff", *sides], [["abidiff", *sides]], range(0, 16, 4)).row("`diff` of libstdc++ 11 and 12")]
+    if pdb := large_pdb(100_000, work):
+        dump: list[Command] = [["llvm-pdbutil", "dump", "--types", pdb]]
+        rows.append(race([PROGRAM, pdb], dump).row(f"All 100,000 classes in a PDB of {pdb.stat().st_size >> 20} MB"))
+        rows.append(race([PROGRAM, pdb.with_suffix(".dll"), "C99999"], dump).row("The last of them, with its vftable"))
+    for llvm in Path(output_of("rustc", "--print", "sysroot").strip()).glob("lib/libLLVM.so.*"):
+        rows.append(["`'*' --format json` on Rust's libLLVM", str(measure([PROGRAM, llvm, "*", "--format", "json"])), "", "", ""])
     output_of("g++", "-g", PROJECT / "fixtures/diamond.cpp", "-o", work / "diamond")
     rows.append(["The diamond", str(measure([PROGRAM, work / "diamond", "Vertex3d"])), "", "", ""])
-    print_table(["Task", "vtinspect", "Peers", "Speed over the fastest", "Memory over the leanest"], rows)
-
-
-def many_units(count: int, work: Path) -> Command:
-    """Copies of one unit, as where every source file includes the same headers."""
-    (work / "unit.cpp").write_text("#include <map>\n#include <string>\nstatic std::map<int, std::string> names;")
-    output_of("g++", "-g", "-fPIC", "-c", work / "unit.cpp", "-o", work / "unit.o")
-    output_of("g++", "-shared", *[work / "unit.o"] * count, "-o", work / "scaled.so")
-    return [work / "scaled.so", "--all"]
-
-
-def library(source: str, work: Path) -> Path:
-    (work / "scaled.cpp").write_text(source)
-    output_of("g++", "-g", "-fPIC", "-shared", work / "scaled.cpp", "-o", work / "scaled.so")
-    return work / "scaled.so"
-
-
-def many_classes(count: int, work: Path) -> Command:
-    classes = (f"struct C{n} : Root {{ void f(); int m; }}; void C{n}::f() {{}}" for n in range(count))
-    return [library("struct Root { virtual void f() {} };" + "\n".join(classes), work), "*"]
-
-
-def many_slots(count: int, work: Path) -> Command:
-    functions = "".join(f"virtual void f{n}() {{}}" for n in range(count))
-    return [library(f"struct Wide {{ {functions} }}; struct Leaf : virtual Wide {{ {functions} int m; }} leaf;", work), "Leaf"]
-
-
-def deep_inheritance(count: int, work: Path) -> Command:
-    classes = "".join(f"struct C{n + 1} : C{n} {{ void f() {{}} int m{n}; }};" for n in range(count))
-    return [library(f"struct C0 {{ virtual void f() {{}} }}; {classes} C{count} leaf;", work), f"C{count}"]
-
-
-def many_files(count: int, work: Path) -> Command:
-    """Folders that each hold a program and its library."""
-    (work / "client.cpp").write_text("struct S { int n; }; int get(S*); int main() { S s{}; return get(&s); }")
-    built = library("struct S { int n; }; int get(S* s) { return s->n; }", work)
-    output_of("g++", "-g", work / "client.cpp", "-L", work, f"-l:{built.name}", "-Wl,-rpath,$ORIGIN", "-o", work / "client")
-    for number in range(count // 2):
-        folder = work / f"tree{count}" / str(number)
-        folder.mkdir(parents=True)
-        for file in [built, work / "client"]:
-            shutil.copy(file, folder)
-    return ["audit", work / f"tree{count}"]
-
-
-def two_releases(header: str, source: str, work: Path) -> list[Path]:
-    """`WORD` is `int` in the old one, and `long` in the new."""
-    for word in ["int", "long"]:
-        (work / "scaled.h").write_text(f"#define WORD {word}\n{header}")
-        library(f'#include "scaled.h"\n{source}', work).rename(work / f"{word}.so")
-    return [work / "int.so", work / "long.so"]
-
-
-def many_allowances(count: int, work: Path) -> Command:
-    header = "".join(f"struct C{n} {{ WORD m; }};" for n in range(count))
-    sides = two_releases(header, "".join(f"void f{n}(C{n}*) {{}}" for n in range(count)), work)
-    (work / "allow.toml").write_text("".join(f"[[allow]]\nsubject = 'C{n}'\nreason = 'x'\n" for n in range(count)))
-    return ["diff", *sides, "--config", work / "allow.toml"]
-
-
-def unmatched_rules(count: int, work: Path) -> Command:
-    (work / "rules.toml").write_text("".join(f"[[class]]\nname = 'Gone{n}'\nsize = 1\n" for n in range(count)))
-    return ["check", many_classes(count, work)[0], "--config", work / "rules.toml"]
-
-
-def long_chain(count: int, work: Path) -> Command:
-    header = "".join(f"struct C{n} {{ struct C{n + 1}* next; WORD m[2]; }};" for n in range(count))
-    return ["diff", *two_releases(header, "void walk(C0*) {}", work)]
-
-
-def scaling(work: Path) -> None:
-    cases: list[tuple[str, int, Callable[[int, Path], Command]]] = [
-        ("Units", 200, many_units),
-        ("Classes", 2000, many_classes),
-        ("Slots", 1000, many_slots),
-        ("Depth of inheritance", 100, deep_inheritance),
-        ("Files in `audit`", 300, many_files),
-        ("Allowances, each with its findings", 500, many_allowances),
-        ("Unmatched rules and classes", 500, unmatched_rules),
-        ("A chain of changed types", 200, long_chain),
-    ]
-    rows = []
-    for label, count, build in cases:
-        small, large = (measure([PROGRAM, *build(size, work)], range(2)) for size in (count, 10 * count))
-        growth = f"{large.seconds / small.seconds:.1f}×, {large.megabytes / small.megabytes:.1f}×"
-        rows.append([f"{label}: {count:,}", str(small), str(large), growth])
-    print_table(["Input", "At that size", "At ten times", "Growth of time, memory"], rows)
+    print_table(HEADER, rows)
 
 
 if __name__ == "__main__":
-    parts = {"peers": against_peers, "scaling": scaling}
+    parts = {"cold": cold, "warm": warm, "forms": forms, "others": others, "scaling": scaling}
     with tempfile.TemporaryDirectory() as folder:
         for part in sys.argv[1:] or parts:
             parts[part](Path(folder))

@@ -1,5 +1,6 @@
 """Measures the time and the memory of commands."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -16,6 +17,10 @@ PROGRAM = vtinspect()
 RUNS = 7
 # A command stops repeating once it has taken this long in all.
 PATIENCE_SECONDS = 20
+# No benchmark touches the user's own cache. gdb keeps its index here too.
+SCRATCH = tempfile.TemporaryDirectory()
+INDEXES = Path(SCRATCH.name) / "vtinspect"
+os.environ["XDG_CACHE_HOME"] = SCRATCH.name
 
 
 @dataclass(frozen=True)
@@ -42,18 +47,23 @@ def run(command: Command, codes: range) -> Cost:
         return Cost(seconds, int(report.read().split()[-1]) / 1024)
 
 
-def paired(*commands: Command, codes: range = range(1)) -> list[Cost]:
-    """The median time and the highest peak of memory of each. They take turns, so that a busy spell slows all alike."""
+def paired(*commands: Command, codes: range = range(1), warm: bool = False) -> list[Cost]:
+    """The median time and the highest peak of memory of each. They take turns, so that a busy spell slows all alike.
+
+    Unless they are `warm`, each run of vtinspect finds no index, and pays for writing one.
+    """
     runs: list[list[Cost]] = [[] for _ in commands]
     for _ in range(RUNS):
         for command, costs in zip(commands, runs, strict=True):
             if sum(cost.seconds for cost in costs) < PATIENCE_SECONDS:
+                if not warm:
+                    shutil.rmtree(INDEXES, ignore_errors=True)
                 costs.append(run(command, codes))
     return [Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs)) for costs in runs]
 
 
-def measure(command: Command, codes: range = range(1)) -> Cost:
-    return paired(command, codes=codes)[0]
+def measure(command: Command, codes: range = range(1), warm: bool = False) -> Cost:
+    return paired(command, codes=codes, warm=warm)[0]
 
 
 def installed(name: str) -> str | None:
