@@ -68,9 +68,12 @@ fn relocated_word(image: &Image, relocation: &Relocation, types: &DataRelocation
 fn add_symtab(image: &mut Image, symbol_files: &[&Elf]) -> Parsed<()> {
     for file in symbol_files {
         let entries = symtab(file)?;
-        if !entries.is_empty() {
+        if entries.len() > 0 {
             image.has_symtab = true;
-            image.symbols.extend(entries.into_iter().map(|entry| Symbol { dynamic: false, ..entry.symbol }));
+            image.symbols.reserve(entries.len());
+            for entry in entries {
+                image.symbols.push(Symbol { dynamic: false, ..entry?.symbol });
+            }
             break;
         }
     }

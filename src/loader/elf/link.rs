@@ -101,7 +101,8 @@ impl Linker {
             |section: &ElfSection| if section.is_loaded() { self.reserve(section.size) } else { Ok(Address(0)) };
         let sections: Vec<_> = elf.sections.iter().map(place).collect::<Parsed<_>>()?;
         let mut symbols = Vec::new();
-        for SymtabEntry { mut symbol, section } in symtab(elf)? {
+        for entry in symtab(elf)? {
+            let SymtabEntry { mut symbol, section } = entry?;
             symbol.address = match section.and_then(|index| sections.get(index)) {
                 Some(start) => symbol.address.map(|offset| start.plus(offset.0 as i64)),
                 // An import stands at an address of its own, as at a PLT stub.

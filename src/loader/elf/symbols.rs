@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use object::read::elf::{FileHeader, Sym};
-use object::{Endianness, elf};
+use object::{Endianness, SymbolIndex, elf};
 
 use super::file::{Elf, by_class};
 use crate::error::Parsed;
@@ -71,19 +71,19 @@ pub struct SymtabEntry {
     pub section: Option<usize>,
 }
 
-pub fn symtab(elf: &Elf) -> Parsed<Vec<SymtabEntry>> {
+type SymtabEntries<'a> = Box<dyn ExactSizeIterator<Item = Parsed<SymtabEntry>> + 'a>;
+
+pub fn symtab(elf: &Elf) -> Parsed<SymtabEntries<'_>> {
     by_class!(elf.machine, read_symtab(elf))
 }
 
-fn read_symtab<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Parsed<Vec<SymtabEntry>> {
+fn read_symtab<H: FileHeader<Endian = Endianness>>(elf: &Elf) -> Parsed<SymtabEntries<'_>> {
     let (data, endian) = (&elf.bytes[..], elf.machine.endian());
     let table = H::parse(data)?.sections(endian, data)?.symbols(endian, data, elf::SHT_SYMTAB)?;
     let strings = elf.sections.get(table.string_section().0).map_or(&[][..], |section| &section.stored);
     let mut reader = SymbolReader::new(elf.machine, strings);
-    let mut entries = Vec::with_capacity(table.len());
-    for (index, raw) in table.enumerate() {
-        let section = table.symbol_section(endian, raw, index)?;
-        entries.push(SymtabEntry { symbol: reader.read(raw)?, section: section.map(|section| section.0) });
-    }
-    Ok(entries)
+    Ok(Box::new(table.symbols().iter().enumerate().map(move |(index, raw)| {
+        let section = table.symbol_section(endian, raw, SymbolIndex(index))?;
+        Ok(SymtabEntry { symbol: reader.read(raw)?, section: section.map(|section| section.0) })
+    })))
 }
