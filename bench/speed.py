@@ -4,6 +4,7 @@
 import json
 import math
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from corpus import PROJECT, SAMPLES, output_of, print_table
 from scaling import scaling
-from timing import PROGRAM, RUNS, Command, Cost, installed, measure, paired, run
+from timing import INDEXES, PROGRAM, RUNS, Command, Cost, installed, measure, paired, run
 
 JVM = SAMPLES["jvm"]
 # Early, midway and late in its `.debug_info`.
@@ -69,17 +70,22 @@ def lookups(name: str, caches: Path | None = None) -> list[Command]:
     ]
 
 
-def bare_inflate() -> Cost:
+def bare_inflate() -> str:
+    """The floor under a first query, in turns with the query for the late class."""
     subprocess.run(["cargo", "build", "--release", "--quiet", "--example", "inflate"], cwd=PROJECT, check=True)
-    seconds = [float(output_of(PROJECT / "target/release/examples/inflate", JVM.debug_file)) for _ in range(RUNS)]
-    return Cost(statistics.median(seconds), 0)
+    floors, ratios = [], []
+    for _ in range(RUNS):
+        floors.append(float(output_of(PROJECT / "target/release/examples/inflate", JVM.debug_file)))
+        shutil.rmtree(INDEXES, ignore_errors=True)
+        ratios.append(run(on_jvm(CLASSES[-1]), range(1)).seconds / floors[-1])
+    return f"{Cost(statistics.median(floors), 0).duration}; `{CLASSES[-1]}` takes {statistics.median(ratios):.2f}× that"
 
 
 def cold(_: Path) -> None:
     races = {name: race(on_jvm(name), lookups(name)) for name in CLASSES}
     rows = [result.row(f"`{name}`") for name, result in races.items()]
     rows.append(["Geometric mean of those", "", "", f"{statistics.geometric_mean(result.speed for result in races.values()):.1f}×", ""])
-    rows.append(["One bare inflate of the section", bare_inflate().duration, "", "", ""])
+    rows.append(["One bare inflate of the section", bare_inflate(), "", "", ""])
     for label in ["jvm", "osd"]:
         sample = SAMPLES[label]
         peers: list[Command] = [["layout-audit", "inspect", sample.debug_file], ["pahole", "-j2", "--sizes", sample.debug_file]]
