@@ -40,7 +40,7 @@ def run(command: Command, codes: range) -> Cost:
     """GNU time gives the memory, since a child of this script would start with the script's own."""
     with tempfile.NamedTemporaryFile("r") as report, tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        code = subprocess.run(["time", "-f", "%M", "-o", report.name, *command], stdout=output, stderr=subprocess.DEVNULL).returncode
+        code = subprocess.call(["time", "-f", "%M", "-o", report.name, *command], stdout=output, stderr=subprocess.DEVNULL)
         seconds = time.perf_counter() - start
         if code not in codes or output.tell() == 0:
             sys.exit(f"no answer (exit {code}) from {' '.join(map(str, command))}")
