@@ -4,7 +4,7 @@ mod method;
 mod readable;
 
 pub use method::DecoratedMethod;
-pub use readable::{class_name, demangle, in_full, respelled, table_target};
+pub use readable::{class_name, demangle, in_full, respelled, result_class, table_target};
 
 pub const PURE_CALL: &str = "_purecall";
 

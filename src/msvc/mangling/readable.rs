@@ -52,6 +52,14 @@ pub fn in_full(symbol: &str) -> Option<String> {
     undecorated(symbol, Flags::default())
 }
 
+/// What a function returns a pointer or a reference to. A thunk has the result of its slot, not that of its target.
+pub fn result_class(symbol: &str) -> Option<String> {
+    let (whole, name) = (undecorated(symbol, BARE.difference(Flags::NO_RETURN_TYPE))?, bare(symbol)?);
+    let result = whole.trim_start_matches("[thunk]:").strip_suffix(name.trim_start_matches("[thunk]:").trim_start())?;
+    let pointee = result[..result.rfind(['*', '&'])?].trim_end_matches('&').trim();
+    Some(respelled(pointee.trim_end_matches(" volatile").trim_end_matches(" const")))
+}
+
 /// The name of a class from its decorated one, such as `Shape@geo@@`.
 pub fn class_name(decorated: &str) -> String {
     let table = bare(&format!("??_7{decorated}6B@"));
@@ -111,6 +119,14 @@ mod tests {
         assert_eq!(demangle("?count@Box@@2HA").unwrap(), "Box::count");
         assert_eq!(class_name("?$Box@H@geo@@"), "geo::Box<int>");
         assert_eq!(table_target("??_8D@@7BA@@B@@@").unwrap(), "A");
+    }
+
+    #[test]
+    fn a_symbol_tells_the_class_of_its_result() {
+        assert_eq!(result_class("?self@D@@$4PPPPPPPM@A@EAAPEBUB@@XZ").unwrap(), "B");
+        assert_eq!(result_class("?self@D@@$4PPPPPPPM@A@EAAPEBU1@XZ").unwrap(), "D");
+        assert_eq!(result_class("?get@D@@UEAAAEAV?$Box@PEAH@geo@@XZ").unwrap(), "geo::Box<int*>");
+        assert_eq!(result_class("?area@Box@geo@@UEBANPEBD@Z"), None);
     }
 
     #[test]

@@ -90,7 +90,7 @@ impl MicrosoftTables<'_> {
             let stored =
                 vfptr.table.and_then(|table| self.image.word(table.address.plus(entry.offset as i64)).target());
             if let Some(target) = stored.map(|target| self.behind_jump(target)) {
-                self.fill_declared(&mut entry, &mut slot, target);
+                self.fill_declared(&mut entry, &mut slot, target, function.and_then(|function| function.result_class));
             }
             slot.status = slot.status_in(&class.name, vfptr.offset == 0);
             entries.push(Entry { slot: Some(slot), ..entry });
@@ -102,12 +102,13 @@ impl MicrosoftTables<'_> {
         target.address.map_or(target, |address| self.image.behind_jump(address))
     }
 
-    fn fill_declared(&self, entry: &mut Entry, slot: &mut Slot, target: Pointee) {
+    fn fill_declared(&self, entry: &mut Entry, slot: &mut Slot, target: Pointee, result_class: Option<&str>) {
         let wanted = slot.overrider.as_deref().zip(slot.signature.as_deref()).map(|(class, signature)| SlotFunction {
             class,
             signature,
             is_destructor: slot.destructor.is_some(),
             this: Some(slot.thunk.map(|thunk| thunk.this).unwrap_or_default()),
+            result_class,
         });
         let own = target.address.zip(wanted).and_then(|(address, wanted)| self.symbol_for(address, &wanted));
         let pure = || target.address.filter(|address| self.is_named(*address, PURE_CALL)).map(|_| PURE_CALL.to_owned());

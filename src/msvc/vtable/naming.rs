@@ -43,6 +43,8 @@ pub struct SlotFunction<'a> {
     pub signature: &'a str,
     pub is_destructor: bool,
     pub this: Option<Adjustment>,
+    /// That of the function that the slot was made for. Folded thunks of a covariant overrider differ in nothing else.
+    pub result_class: Option<&'a str>,
 }
 
 impl<'a> MicrosoftTables<'a> {
@@ -61,7 +63,12 @@ impl<'a> MicrosoftTables<'a> {
         let resemblance = |name: &&&str| {
             let method = DecoratedMethod::parse(name)?;
             let this = method.this.unwrap_or_default();
-            Some((method.class == wanted.class, method.signature == wanted.signature, Some(this) == wanted.this))
+            let is_function = (method.class == wanted.class, method.signature == wanted.signature);
+            Some((
+                is_function,
+                Some(this) == wanted.this,
+                mangling::result_class(name).as_deref() == wanted.result_class,
+            ))
         };
         let best = if let [only] = &likely[..] { Some(only) } else { likely.iter().rev().max_by_key(resemblance) };
         best.map(|name| name.to_string())
