@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::process::{Command, Stdio};
 
 use super::{Report, two_releases};
-use crate::support::{Outcome, Workdir, vtinspect_command};
+use crate::support::{Outcome, Workdir, program, vtinspect_command};
 
 const LIBRARY: &str = "usr/lib/libl.so.1.1";
 
@@ -142,8 +142,14 @@ fn an_interrupt_leaves_no_temporary_file() {
     let work = trees();
     work.run("tar", ["-cf", "alone.tar", "-C", "0", "."]);
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut command = command(&work, &["audit", "alone.tar", "--debuginfod"]);
+    // The tests may run in the background or under nohup, and a child would ignore the signals that they ignore.
+    let mut command = Command::new("env");
     command
+        .arg("--default-signal")
+        .arg(program())
+        .args(["audit", "alone.tar", "--debuginfod"])
+        .current_dir(work.root())
+        .env("TMPDIR", work.path("tmp"))
         .env("DEBUGINFOD_URLS", silent.local_addr().unwrap().to_string())
         .env("DEBUGINFOD_CACHE_PATH", "cache")
         .env("NO_PROXY", "127.0.0.1");
