@@ -56,7 +56,12 @@ fn virtual_bit(architecture: Architecture) -> Option<VirtualBit> {
     match architecture {
         Architecture::Unsupported { .. } => None,
         Architecture::Arm | Architecture::Aarch64 => Some(VirtualBit::InAdj),
-        _ => Some(VirtualBit::InPtr),
+        Architecture::X86_64
+        | Architecture::I386
+        | Architecture::Riscv64
+        | Architecture::PowerPc
+        | Architecture::PowerPc64
+        | Architecture::S390x => Some(VirtualBit::InPtr),
     }
 }
 
