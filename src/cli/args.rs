@@ -152,14 +152,14 @@ impl Cli {
 
 impl Common {
     pub fn options(&self) -> Options {
-        Options {
+        let options = Options {
             sysroot: self.sysroot.clone(),
             debug_files: self.debug_file.clone(),
             debug_dirs: self.debug_dir.clone(),
             debuginfod: self.debuginfod,
             arch: self.arch.clone(),
-            index_folder: dirs::cache_dir().filter(|_| !self.no_cache).map(|cache| cache.join("vtinspect")),
             ..Options::default()
-        }
+        };
+        options.keeping_indexes_in(dirs::cache_dir().filter(|_| !self.no_cache).map(|cache| cache.join("vtinspect")))
     }
 }

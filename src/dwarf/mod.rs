@@ -51,7 +51,7 @@ use crate::definitions::{ClassId, ClassOutline, DebugInfo, TypeId};
 use crate::diagnostics::{Diagnostics, lock};
 use crate::error::{Damage, Parsed};
 use crate::limits;
-use crate::loader::{DebugData, DebugSections, IndexFile};
+use crate::loader::{DebugData, DebugSections, IndexFile, IndexFolder};
 
 type Slice<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;
 type Value<'a> = gimli::AttributeValue<Slice<'a>>;
@@ -105,7 +105,12 @@ pub struct Dwarf {
 }
 
 impl Dwarf {
-    pub fn new(data: DebugData, index_folder: Option<&Path>, retention: Retention, diagnostics: &Diagnostics) -> Self {
+    pub fn new(
+        data: DebugData,
+        index_folder: Option<&IndexFolder>,
+        retention: Retention,
+        diagnostics: &Diagnostics,
+    ) -> Self {
         let all: Vec<_> = data.supplement.iter().chain(&data.files).collect();
         let index_file = index_folder.filter(|_| deserves_index(&all)).and_then(|at| IndexFile::for_files(at, &all));
         let files = open_files(data.supplement, data.files);

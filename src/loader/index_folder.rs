@@ -22,6 +22,20 @@ use crate::scratch::{self, Scratch};
 
 const EXTENSION: &str = "index";
 
+#[derive(Debug, Clone)]
+pub struct IndexFolder {
+    path: PathBuf,
+    /// A file that changed later may no longer be the one that was mapped.
+    opened: SystemTime,
+}
+
+impl IndexFolder {
+    /// To be called before any binary is mapped.
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, opened: SystemTime::now() }
+    }
+}
+
 /// The place of one index. The file holds its identity, its payload, and a CRC of both.
 pub struct IndexFile {
     path: PathBuf,
@@ -30,21 +44,21 @@ pub struct IndexFile {
 }
 
 impl IndexFile {
-    /// `None` for files that will not be there again, or that have no path of their own.
-    pub fn for_files(folder: &Path, files: &[&DebugSections]) -> Option<Self> {
+    /// `None` for files that will not be there again, that have no path of their own, or that changed during the run.
+    pub fn for_files(folder: &IndexFolder, files: &[&DebugSections]) -> Option<Self> {
         // Between releases a build keeps the version, and may still scan otherwise.
-        let program = stamp(&std::env::current_exe().ok()?)?;
+        let program = stamp(&std::env::current_exe().ok()?, folder.opened)?;
         let mut identity = format!("vtinspect {} {program}\n", env!("CARGO_PKG_VERSION"));
         let mut subject = Vec::new();
         for file in files {
             let path = file.path.canonicalize().ok().filter(|path| !scratch::holds(path))?;
             let samples: Vec<_> = file.sections.iter().map(|(name, data)| (name, data.len(), data.sample())).collect();
-            identity += &format!("{path:?} {} {samples:?}\n", stamp(&path)?);
+            identity += &format!("{path:?} {} {samples:?}\n", stamp(&path, folder.opened)?);
             subject.push((path, file.machine.name()));
         }
         // A new build of a file takes the place of the old one's index.
         let name = format!("{:016x}.{EXTENSION}", FxBuildHasher.hash_one(subject));
-        Some(Self { path: folder.join(name), identity })
+        Some(Self { path: folder.path.join(name), identity })
     }
 
     /// The payload, as postcard wrote it.
@@ -60,11 +74,15 @@ impl IndexFile {
     /// The file appears whole or not at all, so of two processes at once the later one wins.
     pub fn write(&self, payload: &impl Serialize) -> io::Result<()> {
         let len = postcard::serialize_with_flavor(payload, Size::default()).map_err(io::Error::other)?;
-        if (self.identity.len() + len + size_of::<u32>()) as u64 > largest_file() {
+        let len = (self.identity.len() + len + size_of::<u32>()) as u64;
+        if len > largest_file() {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
         create_private_folder(folder)?;
+        // Room is made first, so that the bound holds even if no write ever ends.
+        let _ = fs::remove_file(&self.path);
+        drop_oldest(folder, limits::INDEX_FOLDER_BYTES - len)?;
         let (file, scratch) = Scratch::file_in(folder)?;
         let mut output = BufWriter::with_capacity(1 << 18, CrcWriter::new(file));
         output.write_all(self.identity.as_bytes())?;
@@ -72,8 +90,7 @@ impl IndexFile {
         let mut output = output.into_inner()?;
         output.write_all(&output.crc().sum().to_le_bytes())?;
         drop(output);
-        scratch.keep_as(&self.path)?;
-        drop_oldest(folder, limits::INDEX_FOLDER_BYTES)
+        scratch.keep_as(&self.path)
     }
 }
 
@@ -95,16 +112,19 @@ fn create_private_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Changes with every write to a file. A program can set the time of modification back, but not that of the change.
-fn stamp(path: &Path) -> Option<String> {
+fn stamp(path: &Path, run_start: SystemTime) -> Option<String> {
     let file = fs::metadata(path).ok()?;
     #[cfg(unix)]
-    let change = {
+    let (instance, changed) = {
         use std::os::unix::fs::MetadataExt;
-        (file.ino(), file.ctime(), file.ctime_nsec())
+        let since_epoch = std::time::Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        (file.ino(), SystemTime::UNIX_EPOCH.checked_add(since_epoch)?)
     };
     #[cfg(not(unix))]
-    let change = file.created().ok();
-    Some(format!("{} {:?} {change:?}", file.len(), file.modified().ok()?))
+    let (instance, changed) = (file.created().ok(), file.modified().ok()?);
+    let stamp = format!("{} {:?} {instance:?} {changed:?}", file.len(), file.modified().ok()?);
+    // A time yet to come is another machine's, and tells nothing.
+    (changed < run_start || changed > SystemTime::now()).then_some(stamp)
 }
 
 /// What a killed process left half written counts too.
@@ -133,6 +153,28 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+
+    #[test]
+    fn a_file_that_changed_during_the_run_has_no_stamp() {
+        let (file, second) = (tempfile::NamedTempFile::new().unwrap(), Duration::from_secs(1));
+        let written = file.as_file().metadata().unwrap().modified().unwrap();
+        assert!(stamp(file.path(), written + second).is_some());
+        assert_eq!(stamp(file.path(), written - second), None);
+    }
+
+    #[test]
+    fn a_write_makes_room_for_itself() {
+        let folder = tempfile::tempdir().unwrap();
+        let left = folder.path().join(".vtinspect-left");
+        File::create(&left).unwrap().set_len(limits::INDEX_FOLDER_BYTES - 100).unwrap();
+        let index = IndexFile { path: folder.path().join("a.index"), identity: String::new() };
+        for _ in 0..2 {
+            index.write(&vec![0u8; 80]).unwrap();
+            assert!(left.exists());
+        }
+        index.write(&vec![0u8; 100]).unwrap();
+        assert!(!left.exists() && index.read().is_some());
+    }
 
     #[test]
     fn the_oldest_go_first_and_other_files_stay() {

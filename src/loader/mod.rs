@@ -26,7 +26,7 @@ pub use debug::{DebugData, DebugSections};
 pub use elf::LibrarySearch;
 pub use functions::FunctionRanges;
 pub use image::{Address, Image, ImageKind, Pointee, Word};
-pub use index_folder::IndexFile;
+pub use index_folder::{IndexFile, IndexFolder};
 pub use input::{Input, SplitFiles, binary_at, debug_files_of, is_binary, open_if_binary};
 pub use machine::{Architecture, Machine, Platform};
 pub use map::map_file;

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::IndexFolder;
 use crate::error::Error;
 use crate::limits;
 
@@ -53,7 +54,7 @@ pub struct SearchPaths {
     pub debug_dirs: Vec<PathBuf>,
     pub debuginfod: bool,
     /// Where the indexes of large files are kept, if they are.
-    pub index_folder: Option<PathBuf>,
+    pub index_folder: Option<IndexFolder>,
 }
 
 impl SearchPaths {

@@ -142,6 +142,6 @@ fn read_dwarf(
     retention: Retention,
     diagnostics: &Diagnostics,
 ) -> Option<Arc<dyn DebugInfo>> {
-    let dwarf = Dwarf::new(data, paths.index_folder.as_deref(), retention, diagnostics);
+    let dwarf = Dwarf::new(data, paths.index_folder.as_ref(), retention, diagnostics);
     (dwarf.size() > 0).then(|| Arc::new(dwarf) as _)
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::loader::{SearchPaths, debug_files_of};
+use crate::loader::{IndexFolder, SearchPaths, debug_files_of};
 
 /// Where to look for the files that belong to a binary.
 #[derive(Debug, Clone, Default)]
@@ -26,10 +26,14 @@ pub struct Options {
     /// The names of the only classes that will be asked for. Then most of a large file need not stay in memory.
     pub(crate) few_classes: Option<Vec<String>>,
     /// Where to keep the indexes of large files.
-    pub(crate) index_folder: Option<PathBuf>,
+    pub(crate) index_folder: Option<IndexFolder>,
 }
 
 impl Options {
+    pub(crate) fn keeping_indexes_in(self, folder: Option<PathBuf>) -> Self {
+        Self { index_folder: folder.map(IndexFolder::new), ..self }
+    }
+
     /// The options for one of several binaries: without the debug files of the others.
     pub(crate) fn only_for(&self, path: &Path) -> Self {
         Self { debug_files: debug_files_of(path, &self.debug_files), ..self.clone() }
