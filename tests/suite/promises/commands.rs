@@ -26,13 +26,13 @@ impl<'a> Use<'a> {
         Self { code: code.parse().unwrap(), args: args.split(' ').collect(), document }
     }
 
-    fn faults(&self, work: &Workdir) -> Vec<String> {
+    fn faults(&self, work: &Workdir, release: &Path) -> Vec<String> {
         let outcome = work.vtinspect(&self.args);
         if outcome.code != Some(self.code) {
             return vec![format!("ended with {:?}\n{}{}", outcome.code, outcome.stdout, outcome.stderr)];
         }
         let Some(document) = self.document else { return Vec::new() };
-        let stored: Value = fs::read_to_string(released().join("documents").join(document)).unwrap().parse().unwrap();
+        let stored: Value = fs::read_to_string(release.join("documents").join(document)).unwrap().parse().unwrap();
         match outcome.stdout.parse() {
             Ok(current) => losses(&stored, &current),
             Err(error) => vec![format!("printed no JSON: {error}")],
@@ -40,22 +40,36 @@ impl<'a> Use<'a> {
     }
 }
 
-#[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "the stored files are of x86-64")]
-fn released_commands_keep_their_exit_codes_and_json() {
+/// Runs the commands of the release in this folder. Its files are laid over those that all releases share.
+fn assert_commands_hold(release: &Path, build_scripts: &[&str]) {
     let work = Workdir::new();
-    for file in fs::read_dir(released()).unwrap().map(Result::unwrap).filter(|file| file.path().is_file()) {
+    let files = [&released(), release].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
+    for file in files.map(Result::unwrap).filter(|file| file.path().is_file()) {
         work.write(file.file_name().to_str().unwrap(), fs::read(file.path()).unwrap());
     }
-    work.run("sh", ["build.sh"]);
+    for script in build_scripts {
+        work.run("sh", [script]);
+    }
 
     // In order, since some read what an earlier one wrote.
     let (mut faults, mut documents) = (Vec::new(), 0);
     for line in work.read("commands.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let released_use = Use::parse(line);
-        faults.extend(released_use.faults(&work).iter().map(|fault| format!("{line}: {fault}")));
+        faults.extend(released_use.faults(&work, release).iter().map(|fault| format!("{line}: {fault}")));
         documents += usize::from(released_use.document.is_some());
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert_eq!(documents, fs::read_dir(released().join("documents")).unwrap().count());
+    assert_eq!(documents, fs::read_dir(release.join("documents")).unwrap().count());
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "the stored files are of x86-64")]
+fn commands_of_3ea7887_keep_their_exit_codes_and_json() {
+    assert_commands_hold(&released(), &["build.sh"]);
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "the stored files are of x86-64")]
+fn commands_of_04b74f3_keep_their_exit_codes_and_json() {
+    assert_commands_hold(&released().join("04b74f3"), &["build.sh", "more.sh"]);
 }

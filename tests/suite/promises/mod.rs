@@ -1,4 +1,4 @@
-//! What release 0.1.0 offered keeps working. A failure here is a broken promise: change the program, not the test.
+//! What earlier releases offered keeps working. A failure here is a broken promise: change the program, not the test.
 
 mod commands;
 mod later_release;
