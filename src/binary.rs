@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 
 use rayon::ThreadPool;
 
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::workers::workers;
 use crate::classes::{Catalog, Shown};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, ErrorKind, Result};
 use crate::model::Class;
 use crate::program::Options;
-use crate::workers::workers;
 
 /// An executable, shared library, object file or archive. It is read, and never run.
 pub struct Binary(Catalog);

@@ -7,25 +7,25 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use rayon::ThreadPool;
 
+use crate::base::diagnostics::Diagnostics;
+use crate::base::limits;
 use crate::classes::{Catalog, Expand, Inspector, Shown, Views};
-use crate::diagnostics::Diagnostics;
-use crate::formats::{config, snapshot};
-use crate::itanium::mangling;
+use crate::gate::compare;
+use crate::gate::stored::{config, snapshot};
 use crate::loader::Input;
 use crate::model::surface::Surface;
-use crate::msvc::mangling as msvc_mangling;
 use crate::names;
 use crate::program::{Options, Program};
-use crate::query::Query;
 use crate::report::{Detail, Radix, TextOptions, c, dot, findings, html, json, text};
-use crate::{compare, limits};
+use crate::symbols::query::Query;
+use crate::symbols::{itanium as mangling, msvc as msvc_mangling};
 
 const PATH: &str = "/nonexistent/input";
 const SCREEN: TextOptions = TextOptions { width: 80, cache_line: 64, radix: Radix::Hex, detail: Detail::Whole };
 const BASELINE: &[u8] = include_bytes!("../fixtures/abi/format-1/libgeo.json");
 
 fn on_worker(work: impl FnOnce() + Send) {
-    static WORKER: LazyLock<ThreadPool> = LazyLock::new(|| crate::workers::workers(Some(1)).unwrap());
+    static WORKER: LazyLock<ThreadPool> = LazyLock::new(|| crate::base::workers::workers(Some(1)).unwrap());
     WORKER.install(work);
 }
 
@@ -81,8 +81,8 @@ pub fn inspection(bytes: &[u8]) {
         )
         .unwrap();
         text::classes(&mut sink(), classes.into_iter(), &enums, &SCREEN).unwrap();
-        _ = (binary.select("Typedef", Shown::All), crate::surface::variants(binary));
-        let surface = crate::surface::whole(binary);
+        _ = (binary.select("Typedef", Shown::All), crate::gate::surface::variants(binary));
+        let surface = crate::gate::surface::whole(binary);
         let stored = snapshot::parse(Path::new(PATH), snapshot::to_text(surface.clone()).as_bytes());
         compare(&stored.expect("our own snapshot opens"), &surface);
     });
@@ -101,11 +101,7 @@ pub fn names(bytes: &[u8]) {
         _ = (mangling::base_under_construction(&name), mangling::construction_offset(&name, "1D"));
         let canonical = mangling::spelled_out(&name);
         _ = (mangling::enclosing_types(&name, "A", "f"), names::stem(&canonical), names::is_standard_library(&name));
-        _ = (
-            crate::demangle::readable(&name),
-            crate::demangle::owner(&name),
-            crate::demangle::is_made_by_compiler(&name),
-        );
+        _ = (crate::symbols::readable(&name), crate::symbols::owner(&name), crate::symbols::is_made_by_compiler(&name));
         _ = (msvc_mangling::DecoratedMethod::parse(&name), msvc_mangling::class_name(&name));
         _ = Query::parse(&name).fit(&canonical);
     });

@@ -21,39 +21,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod abi;
+mod base;
 mod binary;
 mod classes;
 #[doc(hidden)]
 pub mod cli;
 mod commands;
-mod compare;
-mod definitions;
-mod demangle;
-mod diagnostics;
-mod dwarf;
-mod error;
-mod formats;
+mod debug;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod gate;
 mod headers;
-mod itanium;
-mod limits;
 mod loader;
 mod model;
-mod msvc;
 mod names;
-mod packages;
-mod pdb;
 mod program;
-mod prose;
-mod query;
 mod report;
-mod scratch;
-mod surface;
-mod views;
-mod workers;
+mod symbols;
 
+pub use base::error::{Error, ErrorKind, Result};
 pub use binary::Binary;
-pub use error::{Error, ErrorKind, Result};
 pub use model::{Base, Class, Entry, EntryKind, Member, Span, Vptr, Vtable};
 pub use program::Options;

@@ -4,12 +4,11 @@ use rayon::prelude::*;
 
 use super::Catalog;
 use super::catalog::{Candidate, Found, Origin};
-use crate::demangle::readable;
-use crate::error::{Error, ErrorKind, Result};
-use crate::itanium::mangling;
-use crate::itanium::scanner::{Group, Table};
+use crate::abi::itanium::scanner::{Group, Table};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::classes::views::address::locate;
 use crate::loader::{Address, ImageKind, SymbolKind};
-use crate::views::address::locate;
+use crate::symbols::{itanium as mangling, readable};
 
 impl Catalog {
     /// An address within a function, as from a backtrace, stands for that function.

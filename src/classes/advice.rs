@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Catalog, Found};
-use crate::error::{Damage, Parsed};
-use crate::itanium::layout::{ClassDef, Field, FieldType, LastMember, NoOrder, SmallerOrder, smaller_order};
-use crate::limits;
+use crate::abi::itanium::layout::{ClassDef, Field, FieldType, LastMember, NoOrder, SmallerOrder, smaller_order};
+use crate::abi::msvc::layout::smaller_order as smaller_microsoft_order;
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
 use crate::model::{ClassKind, Reorder};
-use crate::msvc::layout::smaller_order as smaller_microsoft_order;
 use crate::names;
 
 impl Catalog {

@@ -8,15 +8,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Catalog;
-use crate::definitions::ClassId;
-use crate::error::{Damage, Parsed};
-use crate::itanium::layout::ClassDef;
-use crate::itanium::mangling;
-use crate::itanium::scanner::{TableId, TypeinfoRef};
-use crate::itanium::vtable::{ClassSource, Sources};
+use crate::abi::itanium::layout::ClassDef;
+use crate::abi::itanium::scanner::{TableId, TypeinfoRef};
+use crate::abi::itanium::vtable::{ClassSource, Sources};
+use crate::base::error::{Damage, Parsed};
+use crate::debug::definitions::ClassId;
 use crate::loader::Address;
 use crate::model::Knowledge;
-use crate::{names, query};
+use crate::names;
+use crate::symbols::{itanium as mangling, query};
 
 /// A class of the binary, ready to be described.
 #[derive(Clone)]

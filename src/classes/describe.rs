@@ -6,9 +6,9 @@ use super::Catalog;
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
 use super::placed::{PlacedObject, VptrPlace};
-use crate::error::{Error, Parsed, Result};
-use crate::itanium::layout::Object;
-use crate::itanium::vtable::{ClassSource, computed_vtable};
+use crate::abi::itanium::layout::Object;
+use crate::abi::itanium::vtable::{ClassSource, computed_vtable};
+use crate::base::error::{Error, Parsed, Result};
 use crate::model::{Abi, Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable, VttEntry};
 
 /// The tables of a class: those in the file, or else the vtable that the ABI prescribes.

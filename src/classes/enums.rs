@@ -3,11 +3,11 @@
 use super::Catalog;
 use super::catalog::Shown;
 use super::select::best;
-use crate::definitions::{DebugInfo, TypeId};
-use crate::error::Parsed;
+use crate::base::error::Parsed;
+use crate::debug::definitions::{DebugInfo, TypeId};
 use crate::model::Enumeration;
 use crate::names::{self, printable};
-use crate::query::Query;
+use crate::symbols::query::Query;
 
 impl Catalog {
     /// Those that fit best, by name. `shown` limits only what a glob matches.

@@ -8,8 +8,8 @@ use wildmatch::WildMatch;
 
 use super::Catalog;
 use super::catalog::{Found, Shown};
-use crate::itanium::layout::ClassDef;
-use crate::query::Query;
+use crate::abi::itanium::layout::ClassDef;
+use crate::symbols::query::Query;
 
 /// A class passes if it meets every condition that is set.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::definitions::{Bits, FieldMakeup};
-use crate::error::{Damage, Parsed};
-use crate::itanium::layout::{ClassDef, Field, Object};
-use crate::limits;
+use crate::abi::itanium::layout::{ClassDef, Field, Object};
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
+use crate::debug::definitions::{Bits, FieldMakeup};
 use crate::model::{Anonymous, ClassKind, Knowledge, Span};
 
 /// A named member, or one of an anonymous union or struct, which counts as the class's own.
@@ -155,7 +155,7 @@ fn start_of_unplaced_bases(object: &Object, leaves: &[Leaf]) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::itanium::layout::examples::with_virtual_base;
+    use crate::abi::itanium::layout::examples::with_virtual_base;
 
     fn offsets(runs: &[Span]) -> Vec<(u64, u64)> {
         runs.iter().map(|run| (run.offset, run.offset + run.size)).collect()

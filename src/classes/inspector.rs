@@ -9,18 +9,21 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::{Found, Shown};
 use super::{Catalog, gaps};
-use crate::definitions::ClassId;
-use crate::diagnostics::lock;
-use crate::error::Parsed;
-use crate::itanium::layout::{ClassDef, Object};
-use crate::itanium::scanner::TableId;
+use crate::abi::itanium::layout::{ClassDef, Object};
+use crate::abi::itanium::scanner::TableId;
+use crate::base::diagnostics::lock;
+use crate::base::error::Parsed;
+use crate::base::limits;
+use crate::classes::views::address::locate;
+use crate::classes::views::calls::call;
+use crate::classes::views::casts::{VirtualBit, casts};
+use crate::classes::views::construction::construction;
+use crate::classes::views::descendants::descendants;
+use crate::classes::views::inherited::name_slots;
+use crate::debug::definitions::ClassId;
 use crate::loader::Architecture;
 use crate::model::{Abi, Class, ConstructionStep, Descendants, Expansion, Inspection, Knowledge};
-use crate::views::casts::{VirtualBit, casts};
-use crate::views::{
-    address::locate, calls::call, construction::construction, descendants::descendants, inherited::name_slots,
-};
-use crate::{limits, names};
+use crate::names;
 
 /// The views that were asked for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::Catalog;
 use super::catalog::{Candidate, Found, Origin};
-use crate::error::Parsed;
+use crate::abi::msvc::scanner::ClassTableSet;
+use crate::base::error::Parsed;
 use crate::loader::Address;
-use crate::msvc::mangling::class_name;
-use crate::msvc::scanner::ClassTableSet;
 use crate::names;
+use crate::symbols::msvc::class_name;
 
 impl Catalog {
     /// All that the PDB does not define, or those with one bare identifier.

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
 use super::inspector::Inspector;
-use crate::error::Parsed;
-use crate::itanium::layout::Object;
+use crate::abi::itanium::layout::Object;
+use crate::base::error::Parsed;
 use crate::model::mirror::{Material, Mirror, PrimitivePrototype, Storage};
 
 struct Gathering<'a> {

@@ -15,6 +15,7 @@ mod pairing;
 mod placed;
 mod select;
 mod statics;
+pub mod views;
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -26,8 +27,8 @@ pub use inspector::{Expand, Inspector, Views};
 use pairing::Pairing;
 use statics::Statics;
 
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 use crate::loader::{Address, Input};
 use crate::program::{Options, Program};
 

@@ -3,8 +3,8 @@
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
 use super::inspector::Inspector;
-use crate::error::{Damage, Parsed};
-use crate::limits;
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
 use crate::model::{AtOffset, Class, Knowledge, Member, Occupancy, OccupancyKind, Span};
 
 /// An object within the outermost one.

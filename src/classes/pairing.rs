@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::Catalog;
-use crate::definitions::{ClassId, DebugInfo};
-use crate::diagnostics::lock;
-use crate::error::Parsed;
-use crate::itanium::mangling::{self, NameList};
-use crate::itanium::scanner::{Table, TableId};
+use crate::abi::itanium::scanner::{Table, TableId};
+use crate::base::diagnostics::lock;
+use crate::base::error::Parsed;
+use crate::debug::definitions::{ClassId, DebugInfo};
 use crate::loader::{Address, Image};
 use crate::names;
+use crate::symbols::itanium::{self as mangling, NameList};
 
 type NamedTables = Arc<[(String, TableId)]>;
 

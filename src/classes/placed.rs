@@ -2,11 +2,11 @@
 
 use super::Catalog;
 use super::catalog::Found;
-use crate::error::Parsed;
-use crate::itanium::layout::Object;
-use crate::itanium::vtable::Split;
+use crate::abi::itanium::layout::Object;
+use crate::abi::itanium::vtable::Split;
+use crate::abi::msvc::vtable::MicrosoftObject;
+use crate::base::error::Parsed;
 use crate::model::{Provenance, Span, Vtordisp};
-use crate::msvc::vtable::MicrosoftObject;
 
 /// A class with its virtual bases placed: as its tables say, or else by the ABI's rules.
 pub enum PlacedObject {

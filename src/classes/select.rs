@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering;
 
 use super::Catalog;
 use super::catalog::{Candidate, Decoded, Found, Origin, Shown};
-use crate::definitions::{ClassId, TypeId, TypedefScope};
-use crate::error::{Error, ErrorKind, Parsed, Result};
-use crate::limits;
+use crate::base::error::{Error, ErrorKind, Parsed, Result};
+use crate::base::limits;
+use crate::debug::definitions::{ClassId, TypeId, TypedefScope};
 use crate::loader::Platform;
 use crate::names::{self, printable};
-use crate::query::{self, Fit, Query};
+use crate::symbols::query::{self, Fit, Query};
 
 impl Catalog {
     /// `shown` limits only what a glob matches.

@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Catalog;
-use crate::error::Parsed;
-use crate::itanium::layout::{ClassDef, Object};
-use crate::itanium::mangling;
+use crate::abi::itanium::layout::{ClassDef, Object};
+use crate::base::error::Parsed;
 use crate::loader::{SymbolId, SymbolKind};
 use crate::model::StaticMember;
-use crate::{demangle, names};
+use crate::symbols::itanium as mangling;
+use crate::{names, symbols};
 
 /// The symbols of nested variables, by their last identifier and the one before.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Catalog {
     }
 
     fn own_static_members(&self, class: &ClassDef) -> Parsed<Vec<StaticMember>> {
-        let member = |field: &crate::definitions::StaticField| StaticMember {
+        let member = |field: &crate::debug::definitions::StaticField| StaticMember {
             name: field.name.clone(),
             owner: class.name.to_string(),
             type_name: field.ty.type_name(),
@@ -56,13 +56,13 @@ impl Catalog {
             }
             by_ending
         });
-        let (wanted, mentions) = (format!("{class}::{member}"), demangle::mentions(names::stem(class)));
+        let (wanted, mentions) = (format!("{class}::{member}"), symbols::mentions(names::stem(class)));
         let symbols = by_ending.get(ending(member))?.iter().map(|id| image.symbol(*id));
         let likely = symbols.filter(|symbol| {
             symbol.name.contains(member) && mentions.iter().any(|mention| symbol.name.contains(mention))
         });
         let mut named = likely.filter(|symbol| {
-            demangle::demangle(symbol.plain_name()).is_some_and(|name| mangling::spelled_out(&name) == wanted)
+            symbols::demangle(symbol.plain_name()).is_some_and(|name| mangling::spelled_out(&name) == wanted)
         });
         let address = named.next()?.address?;
         // Classes in two anonymous namespaces have the same symbols.

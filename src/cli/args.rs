@@ -6,7 +6,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, 
 
 use super::inspect::InspectArgs;
 use super::{audit, check, diff, schema, snapshot};
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::program::Options;
 
 const EXAMPLES: &str = "\

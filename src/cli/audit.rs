@@ -7,8 +7,8 @@ use clap::{Args, ValueHint};
 use super::Answer;
 use super::args::Common;
 use super::gate::{ConfigArgs, GateArgs, announce, refuse_other_formats};
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 use crate::model::FindingId;
 
 pub const EXAMPLES: &str = "\

@@ -7,12 +7,12 @@ use clap::{Args, ValueHint};
 use super::Answer;
 use super::args::Common;
 use super::gate::{GateArgs, ReleaseArgs, announce, refuse_other_formats};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 use crate::commands::check::init::{InitRequest, add_to_config, rules_for};
 use crate::commands::check::{BaselineUse, CheckRequest, check, read_config};
 use crate::commands::gate::Gate;
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
-use crate::formats::config::rules_to_text;
+use crate::gate::stored::config::rules_to_text;
 
 pub const EXAMPLES: &str = "\
 Examples:

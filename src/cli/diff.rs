@@ -7,10 +7,10 @@ use clap::{Args, ValueHint};
 use super::Answer;
 use super::args::Common;
 use super::gate::{ConfigArgs, GateArgs, ReleaseArgs, announce, refuse_other_formats};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 use crate::commands::diff::{DiffRequest, DiffSide, diff};
 use crate::commands::gate::Gate;
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
 use crate::model::FindingId;
 
 pub const EXAMPLES: &str = "\

@@ -6,15 +6,15 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::Answer;
 use super::args::{Common, Format};
+use crate::base::error::Result;
 use crate::commands::gate::{Conclusion, Gate, read_config};
 use crate::commands::repository::locate_sources;
-use crate::error::Result;
 use crate::model::rules::{Allowance, Config, IdPattern};
 use crate::model::{FindingId, Severity};
 use crate::names::printable;
-use crate::query::closest;
 use crate::report::findings::{html, markdown, sarif, text};
 use crate::report::json;
+use crate::symbols::query::closest;
 
 #[derive(Args)]
 pub struct GateArgs {

@@ -9,17 +9,17 @@ use serde::Serialize;
 
 use super::Answer;
 use super::args::{Common, Format};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::classes::{Expand, Filter, Views};
 use crate::commands::inspect::{
     Breadth, ChosenClasses, ClassesWithRelatives, InspectRequest, ListOrder, Wanted, choose,
 };
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
 use crate::model::Inspection;
 use crate::names::printable;
 use crate::program::Options;
-use crate::query::{Query, number};
 use crate::report::{Detail, Radix, TextOptions, c, dot, html, json, text};
+use crate::symbols::query::{Query, number};
 
 #[derive(Args)]
 pub struct InspectArgs {

@@ -9,8 +9,8 @@ use clap_mangen::roff::{Roff, bold, roman};
 
 use super::Answer;
 use super::args::{Cli, Common};
+use crate::base::error::Result;
 use crate::commands::store::write_file;
-use crate::error::Result;
 
 /// The date on the pages. It is fixed so that they can be tested as current.
 const REVISED: &str = "2026-12-26";

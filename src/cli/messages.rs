@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::diagnostics::{Diagnostics, Progress};
-use crate::error::Error;
-use crate::limits;
+use crate::base::diagnostics::{Diagnostics, Progress};
+use crate::base::error::Error;
+use crate::base::limits;
 
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -20,7 +20,7 @@ pub struct Messages {
 
 impl Messages {
     pub fn new() -> Self {
-        crate::scratch::remove_on_interrupt();
+        crate::base::scratch::remove_on_interrupt();
         Self { bar: Arc::default() }
     }
 

@@ -17,8 +17,8 @@ use std::process::ExitCode;
 use args::{Cli, Command};
 use messages::Messages;
 
-use crate::diagnostics::Diagnostics;
-use crate::error::{ErrorKind, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{ErrorKind, Result};
 
 /// How a command ended, if it had an answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub fn run() -> ExitCode {
     cli.common.color.write_global();
     let messages = Messages::new();
     let diagnostics = Diagnostics::new(messages.progress());
-    let answer = crate::workers::workers(cli.common.jobs.map(usize::from))
+    let answer = crate::base::workers::workers(cli.common.jobs.map(usize::from))
         .and_then(|pool| pool.install(|| dispatch(&cli, &diagnostics)));
     messages.finish(&diagnostics, answer.as_ref().err());
     ExitCode::from(match answer {

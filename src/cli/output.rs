@@ -7,8 +7,8 @@ use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
 
 use super::args::{Common, Format};
+use crate::base::error::{Error, Result};
 use crate::commands::store::{refuse_to_overwrite, write_file};
-use crate::error::{Error, Result};
 
 /// The width of text that no terminal shows, which is the same everywhere.
 const PIPE_WIDTH: usize = 100;

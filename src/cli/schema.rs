@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 
 use super::Answer;
 use super::args::Common;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::rules::Config;
 use crate::model::surface::Surface;
 use crate::model::{ClassSummary, Findings, Inspection};

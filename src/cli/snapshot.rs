@@ -6,10 +6,10 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::{Common, Format};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 use crate::commands::snapshot::{SnapshotRequest, snapshot};
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
-use crate::formats::snapshot::to_text;
+use crate::gate::stored::snapshot::to_text;
 use crate::headers::Headers;
 
 pub const EXAMPLES: &str = "\

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::compare::opaque::unused_opaque;
-use crate::compare::{allow, merge_shared_causes};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
-use crate::formats::config;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
+use crate::base::prose::{counted, some_of};
+use crate::gate::compare::opaque::unused_opaque;
+use crate::gate::compare::{allow, merge_shared_causes};
+use crate::gate::stored::config;
 use crate::loader::map_file;
 use crate::model::rules::{Allowance, Config, OpaqueType};
 use crate::model::{Finding, FindingId, Findings, Severity};
-use crate::prose::{counted, some_of};
 
 /// What a run may find and still pass.
 pub struct Gate {

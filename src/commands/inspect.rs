@@ -6,15 +6,15 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits;
+use crate::base::prose::counted;
 use crate::classes::{Catalog, Filter, Found, Inspector, Shown, Views};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits;
 use crate::model::mirror::Mirror;
 use crate::model::{ClassSummary, Enumeration, Evidence, Inspection};
 use crate::program::Options;
-use crate::prose::counted;
-use crate::query::{self, Query};
+use crate::symbols::query::{self, Query};
 
 pub struct InspectRequest<'a> {
     pub file: &'a Path,

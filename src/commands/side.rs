@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::classes::Catalog;
-use crate::compare::{narrowed, select};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, ErrorKind, Result};
-use crate::formats::snapshot;
+use crate::gate::compare::{narrowed, select};
+use crate::gate::stored::snapshot;
+use crate::gate::surface::{Interface, Selected};
 use crate::headers::Headers;
 use crate::loader::{binary_at, map_file};
 use crate::model::surface::{Surface, split_version};
 use crate::program::Options;
-use crate::surface::{Interface, Selected};
 
 /// What stands for the exports of a file that has none.
 const EVERY_CLASS: &str = "*";
@@ -67,12 +67,12 @@ impl Side {
     pub fn inlined(&self, old: &Surface, own: &Surface) -> BTreeSet<String> {
         let Contents::Binary(binary) = &self.contents else { return BTreeSet::new() };
         let gone = old.symbols.iter().filter(|(key, export)| export.instance && !own.symbols.contains_key(*key));
-        crate::surface::inlined_among(binary, &gone.map(|(key, _)| split_version(key).0).collect::<Vec<_>>())
+        crate::gate::surface::inlined_among(binary, &gone.map(|(key, _)| split_version(key).0).collect::<Vec<_>>())
     }
 
     pub fn selected(&self, queries: &[String]) -> Result<Selected> {
         let Selected { surface, selection, misses } = match &self.contents {
-            Contents::Binary(binary) => crate::surface::with_classes(binary, queries)?,
+            Contents::Binary(binary) => crate::gate::surface::with_classes(binary, queries)?,
             Contents::Snapshot(surface) => self.selected_in_snapshot(surface, queries),
         };
         Ok(Selected { surface: narrowed(surface, selection.clone()), selection, misses })
@@ -97,7 +97,7 @@ impl Side {
     /// What the installed headers make public. `None` if they are not this binary's. A snapshot stays as it was written.
     pub fn public(&self, headers: &Headers, once_public: &BTreeSet<String>) -> Option<Surface> {
         match &self.contents {
-            Contents::Binary(binary) => crate::surface::public(binary, Interface { headers, once_public }),
+            Contents::Binary(binary) => crate::gate::surface::public(binary, Interface { headers, once_public }),
             Contents::Snapshot(surface) => Some(*surface.clone()),
         }
     }
@@ -115,7 +115,7 @@ impl Side {
 
     pub fn whole(&self) -> Surface {
         match &self.contents {
-            Contents::Binary(binary) => crate::surface::whole(binary),
+            Contents::Binary(binary) => crate::gate::surface::whole(binary),
             Contents::Snapshot(surface) => *surface.clone(),
         }
     }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::side::Side;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::headers::Headers;
 use crate::model::surface::Surface;
 use crate::program::Options;

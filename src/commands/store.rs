@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::scratch::Scratch;
 use crate::loader::{is_binary, real_path};
-use crate::scratch::Scratch;
 
 /// A binary may be an input without being named, as a debug file or a library is.
 pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {

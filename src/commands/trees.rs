@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
+use crate::loader::packages::{Unpacked, debug_packages_beside, is_package};
 use crate::loader::{Input, Platform, binary_at, open_if_binary, real_path};
-use crate::packages::{Unpacked, debug_packages_beside, is_package};
 use crate::program::Options;
 
 const DEBUG_FOLDER: &str = "usr/lib/debug";

@@ -6,8 +6,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Header;
 use super::outline::HeaderOutline;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::loader::map_file;
 
 const EXTENSIONS: [&str; 14] =

@@ -14,11 +14,11 @@ use std::path::{Path, PathBuf};
 use outline::HeaderOutline;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::demangle::readable;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::Source;
 use crate::model::surface::HeaderRecord;
 use crate::names::{canonical, entity_name, scopes, stem, without_arguments};
+use crate::symbols::readable;
 
 pub struct Headers {
     /// The first folder that was named, or the snapshot that remembers them.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::parts::{HeaderParts, Placed};
 use super::tokens::Token::{self, *};
-use crate::limits;
+use crate::base::limits;
 use crate::names::canonical;
 
 #[derive(Debug, Default)]

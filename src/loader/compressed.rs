@@ -9,8 +9,8 @@ use bytes::Bytes;
 use memmap2::MmapMut;
 
 use super::zlib::{Checkpoints, ZlibStream};
-use crate::error::{Damage, Parsed};
-use crate::limits;
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Codec {

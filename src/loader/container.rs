@@ -6,8 +6,8 @@ use super::elf::LibrarySearch;
 use super::pe::PdbFile;
 use super::search::Needed;
 use super::{DebugSections, FunctionRanges, Image, Machine, NamedFiles, SearchPaths};
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 use crate::model::linkage::NeededVersion;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -17,8 +17,8 @@ use serde::Serialize;
 
 use super::debug::DebugSections;
 use super::map::map_file;
-use crate::limits;
-use crate::scratch::{self, Scratch};
+use crate::base::limits;
+use crate::base::scratch::{self, Scratch};
 
 const EXTENSION: &str = "index";
 

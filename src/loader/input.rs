@@ -14,8 +14,8 @@ use super::macho;
 use super::map::map_file;
 use super::pe::{self, PdbFile, Pe};
 use super::search::{NamedFiles, Needed, SearchPaths};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::model::linkage::NeededVersion;
 
 /// Whether a file is a binary that we can read.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub fn map_file(path: &Path) -> Result<Bytes> {
     let failed = |error: std::io::Error| match error.kind() {

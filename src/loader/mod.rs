@@ -15,6 +15,7 @@ mod input;
 mod machine;
 mod macho;
 mod map;
+pub mod packages;
 mod pe;
 mod references;
 mod search;

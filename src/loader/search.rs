@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::IndexFolder;
-use crate::error::Error;
-use crate::limits;
+use crate::base::error::Error;
+use crate::base::limits;
 
 /// The debug files that the user named, by what each is to one binary.
 #[derive(Default)]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::image::Address;
-use crate::error::{Damage, Parsed};
-use crate::limits;
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
 use crate::names::printable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use zlib_rs::adler32::adler32;
 use zlib_rs::{Inflate, InflateFlush, Status};
 
-use crate::diagnostics::lock;
+use crate::base::diagnostics::lock;
 
 const WINDOW_BITS: u8 = 15;
 const WINDOW_BYTES: usize = 1 << WINDOW_BITS;

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::prose::some_of;
+use crate::base::prose::some_of;
 
 /// Counts the exports of `diff`, the rules of `check`, and the imports and files of `audit`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]

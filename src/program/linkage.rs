@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::loader::{Image, Input, Symbol};
 use crate::model::linkage::{Definition, Import, Linkage};
 

@@ -5,17 +5,17 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::module::Module;
-use crate::definitions::{DebugInfo, Dialect, MicrosoftFacts};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Damage, Error, Result};
-use crate::itanium::layout::ClassParts;
+use crate::abi::itanium::layout::ClassParts;
+use crate::abi::msvc::layout::Layouts;
+use crate::abi::msvc::scanner::TableDirectory;
+use crate::abi::msvc::vtable::MicrosoftTables;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Damage, Error, Result};
+use crate::debug::definitions::{DebugInfo, Dialect, MicrosoftFacts};
+use crate::debug::pdb::{Pdb, public_symbols};
 use crate::loader::{Image, PdbFile, Platform};
 use crate::model::Knowledge;
-use crate::msvc::layout::Layouts;
-use crate::msvc::mangling::class_name;
-use crate::msvc::scanner::TableDirectory;
-use crate::msvc::vtable::MicrosoftTables;
-use crate::pdb::{Pdb, public_symbols};
+use crate::symbols::msvc::class_name;
 
 /// What is worked out when it is first needed.
 #[derive(Default)]

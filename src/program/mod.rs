@@ -15,11 +15,11 @@ use module::Module;
 pub use options::Options;
 use resolver::Resolver;
 
-use crate::definitions::DebugInfo;
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
-use crate::itanium::scanner::Directory;
-use crate::itanium::vtable::{FoldedNames, Lengths, Stripped, Tables, recover};
+use crate::abi::itanium::scanner::Directory;
+use crate::abi::itanium::vtable::{FoldedNames, Lengths, Stripped, Tables, recover};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
+use crate::debug::definitions::DebugInfo;
 use crate::loader::{Input, NamedFiles, Platform};
 use crate::model::Evidence;
 use crate::names::printable;

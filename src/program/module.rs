@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 use super::microsoft::{MicrosoftCaches, read_pdb};
 use super::read_ahead::ReadAhead;
 use super::resolver::Caches;
-use crate::definitions::DebugInfo;
-use crate::diagnostics::{Diagnostics, lock};
-use crate::dwarf::{Dwarf, Retention};
-use crate::error::Result;
-use crate::itanium::mangling;
-use crate::itanium::scanner::{Scan, TypeSymbols, Typeinfo, TypeinfoRef};
+use crate::abi::itanium::scanner::{Scan, TypeSymbols, Typeinfo, TypeinfoRef};
+use crate::base::diagnostics::{Diagnostics, lock};
+use crate::base::error::Result;
+use crate::debug::definitions::DebugInfo;
+use crate::debug::dwarf::{Dwarf, Retention};
 use crate::loader::{Address, DebugData, Image, Input, NamedFiles, Platform, SearchPaths};
+use crate::symbols::itanium as mangling;
 
 type OpenDwarf = Box<dyn FnOnce(&Input) -> Option<Arc<dyn DebugInfo>> + Send>;
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::loader::{IndexFolder, SearchPaths, debug_files_of};
 
 /// Where to look for the files that belong to a binary.

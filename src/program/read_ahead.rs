@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex};
 use rayon::Scope;
 use rustc_hash::FxHashSet;
 
-use crate::definitions::{ClassId, DebugInfo, TypeId};
-use crate::diagnostics::lock;
-use crate::error::Damage;
-use crate::{limits, names};
+use crate::base::diagnostics::lock;
+use crate::base::error::Damage;
+use crate::base::limits;
+use crate::debug::definitions::{ClassId, DebugInfo, TypeId};
+use crate::names;
 
 pub struct ReadAhead {
     debug: Arc<dyn DebugInfo>,

@@ -8,19 +8,19 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::module::Module;
-use crate::definitions::{ClassId, DebugInfo, Dialect, TypeId};
-use crate::diagnostics::{Diagnostics, lock};
-use crate::error::{Damage, Parsed};
-use crate::itanium::layout::{BaseDef, ClassDef, ClassParts};
-use crate::itanium::mangling;
-use crate::itanium::scanner::{Typeinfo, TypeinfoRef};
-use crate::itanium::vtable::{ClassSource, Sources};
-use crate::limits;
+use crate::abi::itanium::layout::{BaseDef, ClassDef, ClassParts};
+use crate::abi::itanium::scanner::{Typeinfo, TypeinfoRef};
+use crate::abi::itanium::vtable::{ClassSource, Sources};
+use crate::abi::msvc::layout::class as microsoft_class;
+use crate::abi::msvc::scanner::ClassHierarchy;
+use crate::base::diagnostics::{Diagnostics, lock};
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
+use crate::debug::definitions::{ClassId, DebugInfo, Dialect, TypeId};
 use crate::loader::{Address, LibrarySearch, SearchPaths};
 use crate::model::Knowledge;
-use crate::msvc::layout::class as microsoft_class;
-use crate::msvc::scanner::ClassHierarchy;
 use crate::names;
+use crate::symbols::itanium as mangling;
 
 type Built = Result<Arc<ClassDef>, Failure>;
 

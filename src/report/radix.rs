@@ -1,6 +1,6 @@
 //! How offsets and sizes are written. Counts, of slots or of bits, are always decimal.
 
-use crate::prose::counted;
+use crate::base::prose::counted;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Radix {

@@ -2,11 +2,11 @@
 
 use super::Radix;
 use super::phrase::{Description, Phrase, Tone};
+use crate::base::prose::counted;
 use crate::model::{
     Abi, Adjustment, Class, Destructor, Entry, EntryKind, Expansion, Inspection, Knowledge, Provenance, Slot,
     SlotState, SlotStatus, Source, StaticMember, SubTable, Target, Thunk, Vtable,
 };
-use crate::prose::counted;
 
 pub fn number(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "?".to_owned(), |value| value.to_string())
@@ -269,7 +269,7 @@ fn function<'a>(entry: &'a Entry, slot: &'a Slot, radix: Radix) -> Description<'
         None => origin().unwrap_or_default(),
     };
     let aliases = (!slot.aliases.is_empty()).then(|| {
-        let names = slot.aliases.iter().map(|alias| Phrase::of(Tone::Function, crate::demangle::readable(alias)));
+        let names = slot.aliases.iter().map(|alias| Phrase::of(Tone::Function, crate::symbols::readable(alias)));
         Phrase::of(Tone::Caution, "merged code, one of: ").then(Phrase::list(names))
     });
     Description {

@@ -8,9 +8,9 @@ const ARCHITECTURE: &str = include_str!("../../docs/architecture.md");
 
 /// Crates that know a file format or the terminal, and the only folders that may name them.
 const CONFINED_CRATES: [(&str, &[&str]); 4] = [
-    ("gimli", &["dwarf", "loader/elf"]),
-    ("object", &["loader/elf", "loader/pe", "loader/macho", "packages"]),
-    ("pdb2", &["pdb", "loader/pe"]),
+    ("gimli", &["debug/dwarf", "loader/elf"]),
+    ("object", &["loader/elf", "loader/pe", "loader/macho", "loader/packages"]),
+    ("pdb2", &["debug/pdb", "loader/pe"]),
     ("clap", &["cli"]),
 ];
 

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::process::{FileIndex, Process, Processes};
-use crate::compare::linking::{Scope, link, missing_symbols, missing_version};
-use crate::diagnostics::Diagnostics;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::prose::{counted, some_of};
+use crate::gate::compare::linking::{Scope, link, missing_symbols, missing_version};
 use crate::loader::{LibraryPlace, Needed};
 use crate::model::linkage::{Import, Linkage};
 use crate::model::{Finding, FindingId, Findings, Gap, Severity};
-use crate::prose::{counted, some_of};
 
 /// For each audited file and each file that it binds to, the symbols that it takes from that.
 pub type Bindings<'a> = BTreeMap<FileIndex, BTreeMap<FileIndex, BTreeSet<&'a str>>>;

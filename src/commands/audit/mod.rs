@@ -14,15 +14,15 @@ use shared_types::SharedTypes;
 use subjects::Subjects;
 
 use super::trees::{BinaryKind, with_debug_packages};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
+use crate::base::prose::counted;
 use crate::classes::Catalog;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
 use crate::loader::Input;
+use crate::loader::packages::Unpacked;
 use crate::model::surface::Surface;
 use crate::model::{Findings, Gap};
-use crate::packages::Unpacked;
 use crate::program::Options;
-use crate::prose::counted;
 
 /// The C and C++ runtimes, whose types differ inside and outside by design. Their symbols are checked all the same.
 const RUNTIMES: [&str; 7] =
@@ -124,7 +124,8 @@ impl Auditor<'_> {
             return Ok(());
         }
         if !self.surfaces.contains_key(&index) {
-            let surface = self.load(Input::open_single(&library.path))?.map(|library| crate::surface::whole(&library));
+            let surface =
+                self.load(Input::open_single(&library.path))?.map(|library| crate::gate::surface::whole(&library));
             self.surfaces.insert(index, surface);
         }
         let Some(surface) = &self.surfaces[&index] else { return Ok(()) };

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::subjects::{Subject, Subjects};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 use crate::commands::trees::BinaryKind;
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
 use crate::loader::{Input, LibraryPlace, LibrarySearch, Needed, SearchPaths, real_path};
 use crate::model::linkage::Linkage;
 use crate::program::read_linkage;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::prose::counted;
 use crate::classes::Catalog;
-use crate::compare::conflicts::{View, conflicts, subclass_conflicts};
-use crate::compare::{Exposure, versions};
-use crate::demangle::is_made_by_compiler;
+use crate::gate::compare::conflicts::{View, conflicts, subclass_conflicts};
+use crate::gate::compare::{Exposure, versions};
 use crate::model::linkage::Linkage;
 use crate::model::surface::Surface;
 use crate::model::{FindingId, Findings, Gap, Knowledge};
-use crate::prose::counted;
+use crate::symbols::is_made_by_compiler;
 
 pub struct SharedTypes<'a> {
     names: BTreeSet<&'a str>,
@@ -43,7 +43,7 @@ impl<'a> SharedTypes<'a> {
             return None;
         }
         Some(Self {
-            in_client: crate::surface::view_of(client, &names),
+            in_client: crate::gate::surface::view_of(client, &names),
             names,
             exposure,
             client,

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::commands::trees::{BinaryKind, Links, Listed, Tree};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::loader::packages::Unpacked;
 use crate::loader::{Input, real_path};
-use crate::packages::Unpacked;
 use crate::program::Options;
 
 pub struct Subject {

@@ -5,14 +5,14 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::classes::Catalog;
-use crate::compare::conflicts::{View, conflicts};
+use crate::gate::compare::conflicts::{View, conflicts};
 use crate::model::surface::Surface;
 use crate::model::{FindingId, Findings, Severity};
 
 /// Compares each later definition of a class with its first, and reports a class once.
 pub fn rival_layouts(binary: &Catalog) -> Findings {
     let mut report = Findings::default();
-    let variants = crate::surface::variants(binary);
+    let variants = crate::gate::surface::variants(binary);
     let Some((first, others)) = variants.split_first() else { return report };
     let mut reported = BTreeSet::new();
     for other in others {
@@ -41,7 +41,7 @@ pub fn rival_layouts(binary: &Catalog) -> Findings {
 
 /// `a.cc` and `b.cc` can each have a `struct Node` of their own, which does no harm while no symbol names it.
 fn may_be_namesakes(binary: &Catalog, class: &str, one: &Surface, other: &Surface) -> bool {
-    source_file(one, class) != source_file(other, class) && !crate::surface::links_by(binary, class)
+    source_file(one, class) != source_file(other, class) && !crate::gate::surface::links_by(binary, class)
 }
 
 fn source_file<'a>(surface: &'a Surface, class: &str) -> Option<&'a OsStr> {

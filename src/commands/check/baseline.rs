@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
+use crate::base::prose::{counted, some_of};
 use crate::commands::diff::{Comparison, compare_sides};
 use crate::commands::side::Side;
 use crate::commands::snapshot::{SnapshotRequest, snapshot};
 use crate::commands::store::write_file;
-use crate::compare;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
-use crate::formats::snapshot::to_text;
+use crate::gate::compare;
+use crate::gate::stored::snapshot::to_text;
 use crate::headers::Headers;
 use crate::loader::is_binary;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
 use crate::model::surface::Surface;
 use crate::program::Options;
-use crate::prose::{counted, some_of};
 
 pub struct Baseline<'a> {
     pub path: &'a Path,

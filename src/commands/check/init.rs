@@ -4,15 +4,15 @@ use std::path::Path;
 
 use super::open_for_rules;
 use super::rules::classes_named;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
+use crate::base::prose::counted;
 use crate::commands::store::write_file;
-use crate::compare::rules::rule_of;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
-use crate::formats::config;
+use crate::gate::compare::rules::rule_of;
+use crate::gate::stored::config;
 use crate::loader::map_file;
 use crate::model::rules::Rule;
 use crate::program::Options;
-use crate::prose::counted;
 
 pub struct InitRequest<'a> {
     pub file: &'a Path,

@@ -7,9 +7,9 @@ mod rules;
 use std::path::{Path, PathBuf};
 
 use super::gate::{Conclusion, Gate};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::classes::Catalog;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
 use crate::headers::Headers;
 use crate::loader::real_path;
 use crate::model::Findings;

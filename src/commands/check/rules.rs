@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::error::{ErrorKind, Result};
+use crate::base::prose::counted;
 use crate::classes::Catalog;
-use crate::compare::rules::hold;
-use crate::error::{ErrorKind, Result};
+use crate::gate::compare::rules::hold;
 use crate::model::rules::Rule;
 use crate::model::{Class, Finding, FindingId, Findings, Severity};
-use crate::prose::counted;
 
 pub fn classes_named(binary: &Catalog, name: &str) -> Result<Vec<Class>> {
-    crate::surface::select_own(binary, name)?.iter().map(|found| binary.describe(found)).collect()
+    crate::gate::surface::select_own(binary, name)?.iter().map(|found| binary.describe(found)).collect()
 }
 
 pub fn hold_to(binary: &Catalog, rules: &[Rule], cache_line: u64) -> Result<Findings> {

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::pairing::{TreeLibrary, pair_libraries};
 use super::{Comparison, Prepared, compare_sides, open_both};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::prose::counted;
 use crate::commands::side::Side;
 use crate::commands::trees::{BinaryKind, Links};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, ErrorKind, Result};
 use crate::model::Severity::{Breaking, Compatible};
 use crate::model::{Finding, FindingId, Findings, Gap};
-use crate::prose::counted;
 
 pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> Result<Findings> {
     let diagnostics = comparison.diagnostics;

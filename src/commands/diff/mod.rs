@@ -10,12 +10,12 @@ pub(super) use sides::{Comparison, compare_sides};
 
 use super::side::Side;
 use super::trees::{Tree, header_folders, with_debug_packages};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::headers::Headers;
+use crate::loader::packages::Unpacked;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
-use crate::packages::Unpacked;
 use crate::program::Options;
 
 pub struct DiffRequest<'a> {

@@ -1,9 +1,9 @@
 //! Compares one binary or snapshot with another.
 
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::commands::side::Side;
-use crate::compare::{self, opaque};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::gate::compare::{self, opaque};
 use crate::headers::Headers;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;

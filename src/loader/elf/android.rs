@@ -4,7 +4,7 @@ use gimli::{EndianSlice, LittleEndian, Reader};
 use object::elf::RelocationType;
 
 use super::relocations::{Addends, Relocation};
-use crate::error::Parsed;
+use crate::base::error::Parsed;
 use crate::loader::Machine;
 
 const SHARES_INFO: i64 = 1;

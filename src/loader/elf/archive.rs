@@ -6,8 +6,8 @@ use bytes::Bytes;
 use object::read::archive::ArchiveFile;
 
 use super::file::Elf;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::loader::{ImageKind, map_file};
 use crate::names::printable;
 

@@ -7,9 +7,9 @@ use gimli::{EndianSlice, Reader};
 
 use super::debuginfod;
 use super::file::Elf;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::loader::debug_link::GnuDebugLink;
 use crate::loader::search::{SearchPaths, real_dir};
 use crate::names::printable;

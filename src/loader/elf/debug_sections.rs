@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::file::{Elf, ElfSection};
-use crate::diagnostics::Diagnostics;
-use crate::error::Parsed;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Parsed;
 use crate::loader::debug::dwarf_name;
 use crate::loader::{DebugSections, SectionData};
 

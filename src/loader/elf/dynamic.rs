@@ -9,8 +9,8 @@ use object::read::elf::{Dyn, FileHeader, GnuHashTable, HashTable};
 
 use super::file::{Elf, by_class};
 use super::symbols::SymbolReader;
-use crate::error::{Damage, Parsed};
-use crate::limits;
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
 use crate::loader::symbols::{Symbol, SymbolVersion};
 use crate::model::linkage::NeededVersion;
 

@@ -8,7 +8,7 @@ use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{CompressionHeader, FileHeader, ProgramHeader, SectionHeader};
 
 use super::machine::machine;
-use crate::error::{Damage, Error, Parsed, Result};
+use crate::base::error::{Damage, Error, Parsed, Result};
 use crate::loader::compressed::{Codec, SectionData};
 use crate::loader::map::{describe_foreign, map_file};
 use crate::loader::{ImageKind, Machine};

@@ -7,7 +7,7 @@ use super::file::{Elf, ElfSection};
 use super::machine::{DataRelocations, data_relocations};
 use super::relocations::{Relocation, dynamic_relocations};
 use super::symbols::symtab;
-use crate::error::{Parsed, Result};
+use crate::base::error::{Parsed, Result};
 use crate::loader::image::{Content, Region};
 use crate::loader::{Address, Image, ImageKind, Pointee, Symbol, SymbolId, Word};
 

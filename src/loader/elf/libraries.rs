@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::dynamic::Dynamic;
 use super::file::Elf;
 use super::system_folders::system_folders;
-use crate::diagnostics::lock;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::diagnostics::lock;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::loader::Machine;
 use crate::loader::search::{LibraryPlace, Needed, SearchPaths, real_dir, real_path, under};
 

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::debug_sections::debug_sections_with;
 use super::file::{Elf, ElfSection, by_class};
 use super::symbols::{SymtabEntry, symtab};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Parsed, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Parsed, Result};
 use crate::loader::image::{Content, Region};
 use crate::loader::{
     Address, DebugSections, Image, ImageKind, Machine, Pointee, SectionData, Symbol, SymbolId, SymbolKind, Word,

@@ -30,8 +30,8 @@ pub use named_files::debug_files_of;
 
 use super::container::{Container, FileRole, FoundDwarf, ReadDebug, Substitute};
 use super::{FunctionRanges, Image, ImageKind, Machine, NamedFiles, Needed, SearchPaths};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::model::linkage::NeededVersion;
 
 /// Whether it starts as code does. A core dump or bytecode for LTO is ELF too, but says nothing of an ABI.

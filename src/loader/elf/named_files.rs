@@ -6,7 +6,7 @@ use super::debug_files::{is_companion, verify_pair};
 use super::dynamic::soname;
 use super::file::Elf;
 use super::libraries::LibrarySearch;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::loader::{ImageKind, NamedFiles, SearchPaths};
 
 pub fn sort(binary: &Elf, named: &[PathBuf], paths: &SearchPaths) -> Result<NamedFiles> {

@@ -8,7 +8,7 @@ use super::android;
 use super::dynamic::{Dynamic, records};
 use super::file::{Elf, by_class};
 use super::machine::data_relocations;
-use crate::error::Parsed;
+use crate::base::error::Parsed;
 
 pub struct Relocation {
     pub address: u64,

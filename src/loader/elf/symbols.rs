@@ -6,7 +6,7 @@ use object::read::elf::{FileHeader, Sym};
 use object::{Endianness, SymbolIndex, elf};
 
 use super::file::{Elf, by_class};
-use crate::error::Parsed;
+use crate::base::error::Parsed;
 use crate::loader::symbols::NameBudget;
 use crate::loader::{Address, Machine, Symbol, SymbolKind};
 

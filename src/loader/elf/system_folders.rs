@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use wildmatch::WildMatch;
 
-use crate::limits;
+use crate::base::limits;
 use crate::loader::map_file;
 use crate::loader::search::SearchPaths;
 

@@ -11,8 +11,8 @@ use object::{LittleEndian as LE, macho};
 
 use super::file::{MachO, slices};
 use super::symbols::table;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Parsed, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Parsed, Result};
 use crate::loader::container::FileRole;
 use crate::loader::search::{SearchPaths, real_dir, real_path};
 use crate::loader::{DebugSections, map_file};

@@ -9,8 +9,8 @@ use object::read::macho::{
 use object::{LittleEndian as LE, macho};
 
 use super::debug_files::file_in_bundle;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Damage, Error, Parsed, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Damage, Error, Parsed, Result};
 use crate::loader::container::FileRole;
 use crate::loader::debug::dwarf_name;
 use crate::loader::{Address, Architecture, DebugSections, Machine, Platform, SectionData, map_file};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::file::{MachO, commands};
 use super::symbols::source_name;
-use crate::error::{Damage, Parsed};
+use crate::base::error::{Damage, Parsed};
 use crate::loader::symbols::NameBudget;
 use crate::loader::{Address, Image, Symbol, SymbolId, Word};
 

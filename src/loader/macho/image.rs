@@ -5,7 +5,7 @@ use object::macho;
 use super::file::{MachO, MachSection};
 use super::fixups::{pointers, untagged};
 use super::symbols::{exports, symbols};
-use crate::error::Parsed;
+use crate::base::error::Parsed;
 use crate::loader::container::{Container, FileRole};
 use crate::loader::image::{Content, Region};
 use crate::loader::{Address, Image, ImageKind, SymbolId, Word};

@@ -15,8 +15,8 @@ pub use file::{has_magic, is_linked, slices};
 
 use super::container::{Container, FileRole, FoundDwarf, ReadDebug};
 use super::{FunctionRanges, Image, Machine, NamedFiles, SearchPaths};
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 
 impl MachO {
     /// Whether a file is a library that this one may build on, and not a build of this one.

@@ -4,7 +4,7 @@ use object::read::macho::{ExportData, LoadCommandVariant, Nlist, SymbolTable};
 use object::{LittleEndian as LE, macho};
 
 use super::file::{MachHeader64, MachO, MachSection, commands};
-use crate::error::Parsed;
+use crate::base::error::Parsed;
 use crate::loader::symbols::NameBudget;
 use crate::loader::{Address, FunctionRanges, Symbol, SymbolKind};
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::file::{CoffSection, Pe};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Error, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Error, Result};
 use crate::loader::debug::dwarf_name;
 use crate::loader::debug_link::GnuDebugLink;
 use crate::loader::search::{SearchPaths, real_path};

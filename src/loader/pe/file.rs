@@ -9,7 +9,7 @@ use object::{LittleEndian as LE, Object, pe};
 
 use super::pdb::PdbIdentity;
 use super::platform::platform_of;
-use crate::error::{Damage, Error, Parsed, Result};
+use crate::base::error::{Damage, Error, Parsed, Result};
 use crate::loader::machine::{Architecture, Machine, Platform};
 use crate::loader::{Address, map_file};
 use crate::names::printable;

@@ -7,7 +7,7 @@ use super::file::{CoffSection, Pe, PeTables, damaged};
 use super::linkage::{exports, imports};
 use super::pseudo::pseudo_relocations;
 use super::symbols::symbol_table;
-use crate::error::{Parsed, Result};
+use crate::base::error::{Parsed, Result};
 use crate::loader::image::{Content, Region};
 use crate::loader::machine::{Architecture, Platform};
 use crate::loader::{Address, Image, ImageKind, SymbolId, SymbolKind, Word};

@@ -4,7 +4,7 @@ use object::read::pe::{ExportTarget, ImageNtHeaders, Import, ImportTable};
 use object::{LittleEndian as LE, pe};
 
 use super::file::{Pe, PeTables};
-use crate::error::Parsed;
+use crate::base::error::Parsed;
 use crate::loader::symbols::NameBudget;
 use crate::loader::{Address, Symbol, SymbolKind};
 

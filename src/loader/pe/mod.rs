@@ -20,8 +20,8 @@ use pdb::{find_pdb, open_pdb_of};
 use super::container::{Container, FileRole, FoundDwarf, ReadDebug};
 use super::machine::{Machine, Platform};
 use super::{FunctionRanges, Image, ImageKind, NamedFiles, SearchPaths};
-use crate::diagnostics::Diagnostics;
-use crate::error::Result;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::Result;
 
 /// Other files start with `MZ` too, so this follows the first header to the second.
 pub fn has_magic(bytes: &[u8]) -> bool {

@@ -8,8 +8,8 @@ use object::pe;
 use pdb2::{PDB, Source, SourceSlice, SourceView};
 
 use super::file::{PdbLink, Pe, machine};
-use crate::diagnostics::Diagnostics;
-use crate::error::{Damage, Error, Parsed, Result};
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Damage, Error, Parsed, Result};
 use crate::loader::machine::{Machine, Platform};
 use crate::loader::map::{describe_other_pdb, map_file};
 use crate::loader::search::{SearchPaths, real_dir};

@@ -6,7 +6,7 @@ use object::pe;
 use object::read::coff::{CoffHeader, Symbol as RawSymbol, SymbolTable};
 
 use super::file::CoffSection;
-use crate::error::Parsed;
+use crate::base::error::Parsed;
 use crate::loader::machine::{Architecture, Machine};
 use crate::loader::symbols::NameBudget;
 use crate::loader::{Symbol, SymbolKind};

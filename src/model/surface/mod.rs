@@ -111,7 +111,7 @@ impl Surface {
 
     /// The type that a class or an array holds in place: `T` for `T[2][3]`.
     pub fn element<'a>(&'a self, mut name: &'a str) -> &'a str {
-        for _ in 0..crate::limits::TYPE_DEPTH {
+        for _ in 0..crate::base::limits::TYPE_DEPTH {
             let Some(Type::Array { of, .. }) = self.types.get(name) else { break };
             name = of;
         }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
-use crate::limits;
+use crate::base::limits;
 use crate::model::{Finding, Findings};
 
 pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
+use crate::base::prose::{counted, some_of};
 use crate::model::{Finding, Findings, Severity};
-use crate::prose::{counted, some_of};
 
 const BOLD: Style = Style::new().bold();
 const QUIET: Style = Style::new().dimmed();

@@ -5,8 +5,8 @@ use std::ops::Range;
 use maud::{Markup, html};
 
 use super::markup::hue;
+use crate::base::prose::counted;
 use crate::model::Class;
-use crate::prose::counted;
 use crate::report::Radix;
 use crate::report::layout::{LayoutRow, Occupant};
 use crate::report::short_names::elide;

@@ -3,9 +3,9 @@
 use maud::{Markup, html};
 
 use super::markup::{Pen, hue};
-use crate::limits;
+use crate::base::limits;
+use crate::base::prose::counted;
 use crate::model::{Base, Class};
-use crate::prose::counted;
 use crate::report::Radix;
 use crate::report::short_names::elide;
 

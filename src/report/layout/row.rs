@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
+use crate::base::prose::counted;
 use crate::model::{Abi, Anonymous, Base, Class, Knowledge, Member, Provenance, Vptr, Vtordisp};
-use crate::prose::counted;
-use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
-use crate::report::words;
+use crate::report::{Radix, words};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Occupant<'a> {

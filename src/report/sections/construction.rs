@@ -1,11 +1,10 @@
 //! Words the steps of construction, and the tables that they use.
 
+use crate::base::prose::counted;
 use crate::model::{Class, ConstructionStep, StepCall, TableKind, VptrSetting, VttEntry};
-use crate::prose::counted;
-use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::table::{Column, Line, Panel};
-use crate::report::words;
+use crate::report::{Radix, words};
 
 pub fn sections<'a>(class: &'a Class, steps: &'a [ConstructionStep], radix: Radix) -> Vec<Panel<'a>> {
     let heading = Phrase::of(Tone::Heading, "construction of ").and(Tone::Mention, &class.name);

@@ -2,12 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::base::prose::counted;
 use crate::model::{Class, Derived, Descendants, Overrider, Overrides, Provenance};
-use crate::prose::counted;
-use crate::report::Radix;
 use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::table::{Column, Line, Panel};
-use crate::report::words;
+use crate::report::{Radix, words};
 
 pub fn sections<'a>(class: &'a Class, below: &'a Descendants, radix: Radix) -> Vec<Panel<'a>> {
     let heading = Phrase::of(Tone::Heading, "derived from ").and(Tone::Mention, &class.name);

@@ -1,8 +1,8 @@
 //! One class or enum on the screen.
 
 use super::screen::Screen;
+use crate::base::prose::counted;
 use crate::model::{Enumeration, Inspection, Location, LocationKind};
-use crate::prose::counted;
 use crate::report::phrase::{Phrase, Tone};
 use crate::report::short_names::ShortNames;
 use crate::report::table::{Column, Line, Panel};

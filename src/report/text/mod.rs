@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use super::TextOptions;
-use crate::limits;
+use crate::base::limits;
 use crate::model::{Enumeration, Inspection};
 
 pub use listing::listing;

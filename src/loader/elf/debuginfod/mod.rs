@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use server::Server;
 
 use super::file::Elf;
-use crate::diagnostics::Diagnostics;
-use crate::error::{Damage, Parsed, Result};
-use crate::limits;
-use crate::scratch::Scratch;
+use crate::base::diagnostics::Diagnostics;
+use crate::base::error::{Damage, Parsed, Result};
+use crate::base::limits;
+use crate::base::scratch::Scratch;
 
 type FetchFailure = Box<dyn std::error::Error>;
 

@@ -10,7 +10,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
 use super::{FetchFailure, setting};
-use crate::limits;
+use crate::base::limits;
 
 pub struct Server {
     scheme: String,

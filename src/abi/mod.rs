@@ -1,0 +1,4 @@
+//! The C++ ABIs: how each lays out a class, and what its tables hold.
+
+pub mod itanium;
+pub mod msvc;

@@ -1,0 +1,5 @@
+//! Microsoft's C++ ABI. It has no specification: these are the rules that clang follows to match Microsoft's compiler.
+
+pub mod layout;
+pub mod scanner;
+pub mod vtable;

@@ -1,0 +1,136 @@
+//! Reads what a class declares for its clients.
+
+use super::class::{field, is_virtual, is_vptr, placement};
+use super::pod::way_of_taking;
+use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
+use crate::debug::definitions::{
+    Bits, DataMember, Declarations, SpecialKind, SpecialMember, StatedBase, StatedField, TypeId, VirtualFunction,
+};
+use crate::debug::dwarf::Die;
+use crate::names::without_arguments;
+
+impl Die<'_> {
+    pub fn declarations(self) -> Parsed<Declarations> {
+        let by_value = u64::from(gimli::DW_CC_pass_by_value.0);
+        let mut all = Declarations {
+            compiler: self.compiler(),
+            bases: Vec::new(),
+            members: data_members(self)?,
+            held_classes: Vec::new(),
+            virtual_functions: Vec::new(),
+            special_members: Vec::new(),
+            stated_trivial_for_calls: self.number(gimli::DW_AT_calling_convention).map(|stated| stated == by_value),
+        };
+        for child in self.children()? {
+            if child.tag() == gimli::DW_TAG_subprogram {
+                all.virtual_functions.extend(virtual_function(child)?);
+                all.special_members.extend(special_member(child, self)?);
+                continue;
+            }
+            if child.tag() == gimli::DW_TAG_inheritance {
+                let placement = placement(child)?;
+                all.bases.extend(child.type_id()?.map(|class| StatedBase { class, placement }));
+            }
+            if child.tag() == gimli::DW_TAG_inheritance || is_data_member(child)? {
+                all.held_classes.extend(child.held_class()?.map(|class| TypeId::from(class.id)));
+            }
+        }
+        Ok(all)
+    }
+}
+
+/// Before DWARF 5 a static member has the same tag.
+fn is_data_member(child: Die) -> Parsed<bool> {
+    Ok(child.tag() == gimli::DW_TAG_member && !child.flag(gimli::DW_AT_declaration) && !is_vptr(child)?)
+}
+
+fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
+    let (mut members, mut steps) = (Vec::new(), 0);
+    // The class and its anonymous unions and structs, each with its first bit and whether it is a private member.
+    let mut holders = vec![(class, 0u64, false)];
+    while let Some((holder, holder_start, is_holder_private)) = holders.pop() {
+        for child in holder.children()? {
+            steps += 1;
+            if steps > limits::MEMBERS {
+                return Err(Damage::past_limit("members", steps, limits::MEMBERS));
+            }
+            if !is_data_member(child)? {
+                continue;
+            }
+            let StatedField { name, start, width, .. } = field(child)?;
+            let start = holder_start.saturating_add(start.0);
+            let is_private = is_holder_private || child.access_in(holder) == gimli::DW_ACCESS_private;
+            match child.bare_type()? {
+                Some(inner) if name.is_empty() && inner.is_class() => holders.push((inner, start, is_private)),
+                ty => members.push(DataMember {
+                    name,
+                    ty: ty.map(|ty| ty.id.into()),
+                    start: Bits(start),
+                    width,
+                    is_private,
+                    source: child.source(),
+                }),
+            }
+        }
+    }
+    Ok(members)
+}
+
+fn virtual_function(function: Die) -> Parsed<Option<VirtualFunction>> {
+    if !is_virtual(function) {
+        return Ok(None);
+    }
+    let name = function.name()?.unwrap_or_default().into_owned();
+    // g++ lists covariant thunks as members.
+    if name.starts_with('~') || name.starts_with("_ZT") {
+        return Ok(None);
+    }
+    Ok(Some(VirtualFunction {
+        name,
+        signature: function.signature()?,
+        prototype: function.prototype()?,
+        source: function.source(),
+    }))
+}
+
+fn special_member(function: Die, class: Die) -> Parsed<Option<SpecialMember>> {
+    let Some(kind) = special_kind(function, class)?.filter(|_| !function.flag(gimli::DW_AT_artificial)) else {
+        return Ok(None);
+    };
+    let is_deleted = function.flag(gimli::DW_AT_deleted);
+    let is_defaulted = function.number(gimli::DW_AT_defaulted) == Some(gimli::DW_DEFAULTED_in_class.0.into());
+    let reference = function.declared_parameters()?.first().map(|first| first.bare_type()).transpose()?.flatten();
+    let referred = reference.map(Die::ty).transpose()?.flatten();
+    Ok(Some(SpecialMember {
+        kind,
+        takes_const: referred.is_some_and(|ty| ty.tag() == gimli::DW_TAG_const_type),
+        is_private: function.access_in(class) == gimli::DW_ACCESS_private,
+        is_deleted,
+        is_user_provided: !is_deleted && !is_defaulted,
+    }))
+}
+
+fn special_kind(function: Die, class: Die) -> Parsed<Option<SpecialKind>> {
+    let name = function.name()?.unwrap_or_default();
+    if name.starts_with('~') {
+        return Ok(Some(SpecialKind::Destructor));
+    }
+    let is_constructor = !name.is_empty() && name == without_arguments(&class.name()?.unwrap_or_default());
+    if !is_constructor && name != "operator=" {
+        return Ok(None);
+    }
+    let parameters = function.declared_parameters()?;
+    let taken_by = parameters.first().map(|first| way_of_taking(*first, class)).transpose()?.flatten();
+    let is_move = taken_by == Some(gimli::DW_TAG_rvalue_reference_type);
+    Ok(Some(match (is_constructor, parameters.len()) {
+        (true, _) if taken_by.is_none() => SpecialKind::Constructor,
+        (true, 1) if is_move => SpecialKind::Move,
+        (true, 1) => SpecialKind::Copy,
+        (true, _) if is_move => SpecialKind::MaybeMove,
+        (true, _) => SpecialKind::MaybeCopy,
+        (false, _) if taken_by.is_none() => return Ok(None),
+        (false, _) if is_move => SpecialKind::MoveAssignment,
+        (false, _) => SpecialKind::CopyAssignment,
+    }))
+}

@@ -1,0 +1,16 @@
+//! Reads one definition, when it is asked for: a class, a type, a function or a variable.
+
+pub mod arrival;
+pub mod class;
+pub mod declarations;
+pub mod entities;
+pub mod forms;
+pub mod lambda;
+pub mod linkage;
+pub mod makeup;
+pub mod measure;
+pub mod naming;
+pub mod pod;
+pub mod rust;
+pub mod source;
+pub mod types;

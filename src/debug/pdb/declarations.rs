@@ -1,0 +1,105 @@
+//! Reads what a class declares for its clients.
+
+use super::Pdb;
+use super::fields::ListedMethod;
+use super::records::{PointerMode, TypeIndex, TypeRecord};
+use crate::base::error::Parsed;
+use crate::debug::definitions::{
+    Compiler, DataMember, Declarations, SpecialKind, SpecialMember, StatedField, TypeId, VirtualFunction,
+};
+use crate::names;
+
+impl Pdb {
+    pub(super) fn class_declarations(&self, index: TypeIndex) -> Parsed<Declarations> {
+        let (list, name) = (self.types.fields(self.tagged(index)?.fields)?, self.name_of(index)?);
+        let bases = self.direct_bases(&list, index)?;
+        let mut all = Declarations {
+            compiler: Compiler::Cl,
+            held_classes: bases.iter().map(|base| base.class).collect(),
+            bases,
+            members: Vec::new(),
+            virtual_functions: Vec::new(),
+            special_members: Vec::new(),
+            stated_trivial_for_calls: None,
+        };
+        for member in &list.members {
+            let field = self.field(member, index)?;
+            all.held_classes.extend(field.class());
+            let (StatedField { name, start, width, .. }, is_private) = (field, member.attributes.is_private());
+            all.members.push(DataMember { name, ty: self.type_id(member.ty)?, start, width, is_private, source: None });
+        }
+        for method in list.virtual_methods().filter(|method| !method.is_destructor()) {
+            all.virtual_functions.push(VirtualFunction {
+                name: method.name.text().into_owned(),
+                signature: self.signature(method)?,
+                prototype: self.prototype(&self.function(method.ty)?)?,
+                source: None,
+            });
+        }
+        for method in list.methods.iter().filter(|method| !method.attributes.is_implicit()) {
+            all.special_members.extend(self.special_member(method, &name)?);
+        }
+        Ok(all)
+    }
+
+    /// A PDB marks neither `= default` nor `= delete`.
+    fn special_member(&self, method: &ListedMethod, class: &str) -> Parsed<Option<SpecialMember>> {
+        let is_constructor = method.is_constructor_of(names::stem(class));
+        if !is_constructor && !method.is_destructor() && method.name.0 != b"operator=" {
+            return Ok(None);
+        }
+        let parameters = self.types.arguments(self.function(method.ty)?.parameters)?;
+        let taken = parameters.first().map(|first| self.way_of_taking(*first, class)).transpose()?.flatten();
+        let is_move = taken.is_some_and(|(mode, _)| mode == PointerMode::RvalueReference);
+        let kind = match (is_constructor, parameters.len()) {
+            _ if method.is_destructor() => SpecialKind::Destructor,
+            (true, _) if taken.is_none() => SpecialKind::Constructor,
+            (true, 1) if is_move => SpecialKind::Move,
+            (true, 1) => SpecialKind::Copy,
+            (true, _) if is_move => SpecialKind::MaybeMove,
+            (true, _) => SpecialKind::MaybeCopy,
+            (false, _) if taken.is_none() => return Ok(None),
+            (false, _) if is_move => SpecialKind::MoveAssignment,
+            (false, _) => SpecialKind::CopyAssignment,
+        };
+        Ok(Some(SpecialMember {
+            kind,
+            takes_const: taken.is_some_and(|(_, is_const)| is_const),
+            is_private: method.attributes.is_private(),
+            is_deleted: false,
+            is_user_provided: true,
+        }))
+    }
+
+    /// If a parameter refers to the class itself: the kind of reference, and whether it is to `const`.
+    fn way_of_taking(&self, parameter: TypeIndex, class: &str) -> Parsed<Option<(PointerMode, bool)>> {
+        let (_, TypeRecord::Pointer(pointer)) = self.bare(parameter)? else { return Ok(None) };
+        let is_own =
+            self.pointed_class(parameter)?.map(|other| self.name_of(other)).transpose()?.as_deref() == Some(class);
+        let is_reference = matches!(pointer.mode, PointerMode::Reference | PointerMode::RvalueReference);
+        Ok((is_own && is_reference).then_some((pointer.mode, self.is_const(pointer.to)?)))
+    }
+
+    /// Whether a type is `const`, or an array of `const` elements.
+    pub(super) fn is_const(&self, mut index: TypeIndex) -> Parsed<bool> {
+        for _ in 0..crate::base::limits::TYPE_DEPTH {
+            match self.types.record(index)? {
+                TypeRecord::Modified { qualifiers, .. } => return Ok(qualifiers.is_const()),
+                TypeRecord::Pointer(pointer) => return Ok(pointer.qualifiers.is_const()),
+                TypeRecord::Array { of, .. } => index = of,
+                _ => break,
+            }
+        }
+        Ok(false)
+    }
+
+    /// A PDB has no records for the arguments of a template, so the classes and enums among them are found by name.
+    pub(super) fn arguments_by_name(&self, index: TypeIndex) -> Parsed<Vec<TypeId>> {
+        let name = self.name_of(index)?;
+        let named = |argument: &str| {
+            let bare = argument.trim_start_matches("const ").trim_start_matches("volatile ");
+            self.named(bare.trim_end_matches(" const").trim_end_matches(['*', '&'])).map(TypeId::from)
+        };
+        Ok(names::arguments(names::unqualified(&name)).into_iter().filter_map(named).collect())
+    }
+}

@@ -1,0 +1,326 @@
+//! Accounts for every export: it is compared with all the types that it reaches, or a gap names it.
+
+use std::collections::BTreeSet;
+
+use super::binding::{bind, has_other_variant, is_binding_unknown};
+use super::bytes::{ALL_BITS, runs_in};
+use super::calls::{is_trivial, passing};
+use super::enums::counterpart;
+use super::exposure::{Exposure, Users};
+use super::machine::{Psabi, is_microsofts};
+use super::passing::{ByValue, are_conventions_known};
+use super::types::Sides;
+use crate::base::prose::counted;
+use crate::model::surface::{ClassShape, Export, Role, Surface, Type, split_version};
+use crate::model::{Coverage, Findings, Gap, Knowledge};
+use crate::names::is_standard_library;
+use crate::symbols::{is_declared_in_source, is_destructor, readable};
+
+const RENEW: &str = "write the snapshot again from the old binary";
+const DEFINE_ALL: &str = "-fstandalone-debug (clang) or -femit-class-debug-always (g++) adds those that headers define";
+
+/// A report with no findings yet, that says what can be compared and what cannot.
+pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
+    let mut ledger = Ledger { sides, users: Users::of(sides.old), gaps: Vec::new(), loose_ends: 0 };
+    if sides.old.evidence.dwarf && sides.new.evidence.dwarf {
+        ledger.undescribed_symbols();
+        ledger.undefined_types();
+        ledger.undescribed_public_types();
+        ledger.unknown_passing(by_value);
+    } else {
+        ledger.missing_debug_information();
+    }
+    ledger.unclear_slots();
+    ledger.unclear_symbols();
+    ledger.facts_that_format_1_lacks();
+    ledger.close()
+}
+
+/// A class with a base or with private data is returned by a hidden pointer there.
+fn differs_for_microsoft(sides: Sides, name: &str) -> bool {
+    let signs = |surface: &Surface| {
+        let class = surface.classes.get(name)?;
+        Some((class.bases.is_empty(), class.members.iter().any(|member| member.private)))
+    };
+    is_microsofts(&sides.old.machine) && signs(sides.old) != signs(sides.new)
+}
+
+struct Ledger<'a> {
+    sides: Sides<'a>,
+    users: Users<'a>,
+    gaps: Vec<Gap>,
+    /// The subjects of the gaps that no export leads to.
+    loose_ends: usize,
+}
+
+impl<'a> Ledger<'a> {
+    fn close(self) -> Findings {
+        let Sides { old, new } = self.sides;
+        let unchecked: BTreeSet<_> = self.gaps.iter().flat_map(|gap| &gap.exports).collect();
+        let promised = old.promised_symbols().count();
+        let symbols = old.promised_symbols().filter(|(key, _)| !unchecked.contains(key)).count();
+        let classes = old.classes.keys().filter(|name| new.classes.contains_key(*name)).count();
+        let enums = old.enums.keys().filter(|name| counterpart(self.sides, name).is_some()).count();
+
+        let counts =
+            [(symbols, "symbol"), (promised - symbols, "further symbol name"), (classes, "class"), (enums, "enum")];
+        let private = old.types.iter().filter(|(_, ty)| **ty == Type::Private);
+        Findings {
+            checked: counts
+                .into_iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(count, noun))
+                .collect(),
+            coverage: Coverage {
+                checked: if promised > 0 { symbols } else { classes + enums },
+                not_checked: unchecked.len() + self.loose_ends,
+            },
+            private_types: private.map(|(name, _)| name.clone()).collect(),
+            gaps: self.gaps,
+            ..Findings::default()
+        }
+    }
+
+    fn note(&mut self, gap: Gap) {
+        self.loose_ends += if gap.exports.is_empty() { gap.subjects.len().max(1) } else { 0 };
+        self.gaps.push(gap);
+    }
+
+    /// Notes a gap in `what` of some types, if there are any.
+    fn note_types(&mut self, types: Vec<&'a str>, what: &str, cause: &str, cure: &str) {
+        if !types.is_empty() {
+            let exports = self.users.exports_reaching(&types).into_iter().cloned().collect();
+            let gap = Gap::new(format!("{what} of {}", counted(types.len(), "type")), cause, cure).about(types);
+            self.note(Gap { exports, ..gap });
+        }
+    }
+
+    /// Notes a gap in `what` of the old exports that fit, if there are any.
+    fn note_symbols(&mut self, fits: impl Fn(&str, &Export) -> bool, what: &str, cause: &str, cure: &str) {
+        let symbols = self.sides.old.symbols.iter().filter(|(key, export)| fits(key, export));
+        let exports: Vec<_> = symbols.map(|(key, _)| key.clone()).collect();
+        if !exports.is_empty() {
+            let mut names: Vec<_> = exports.iter().map(|key| readable(split_version(key).0)).collect();
+            names.dedup();
+            let gap = Gap::new(format!("{what} of {}", counted(exports.len(), "symbol")), cause, cure).about(names);
+            self.note(Gap { exports, ..gap });
+        }
+    }
+
+    /// As [`Self::note_symbols`], for the promised exports that both sides have.
+    fn note_pairs(&mut self, fits: impl Fn(&str, [&Export; 2]) -> bool, what: &str, cause: &str, cure: &str) {
+        let new = self.sides.new;
+        let is_such =
+            |key: &str, old: &Export| old.is_promised() && bind(new, key).is_some_and(|(_, new)| fits(key, [old, new]));
+        self.note_symbols(is_such, what, cause, cure);
+    }
+
+    fn missing_debug_information(&mut self) {
+        let Sides { old, new } = self.sides;
+        let lacking = match (old.evidence.dwarf, new.evidence.dwarf) {
+            (true, _) => "the new side has no debug information",
+            (_, true) => "the old side has no debug information",
+            _ => "neither side has debug information",
+        };
+        // A library in Rust or Fortran has debug information, but none that describes types of C.
+        self.foreign_symbols();
+        let is_left = |(key, export): &(&String, &Export)| {
+            export.language.is_none() && bind(new, key).is_some_and(|(_, new)| new.language.is_none())
+        };
+        let exports: Vec<_> = old.promised_symbols().filter(is_left).map(|(key, _)| key.clone()).collect();
+        if !exports.is_empty() || self.gaps.is_empty() {
+            let cure = match is_microsofts(&old.machine) {
+                true => "link with /DEBUG, and keep each PDB beside its file or give its folder with --debug-dir",
+                false => "build with -g and do not strip, or give the debug files with --debug-dir",
+            };
+            self.note(Gap {
+                exports,
+                ..Gap::new("sizes, members, enums, and parameter and result types", lacking, cure)
+            });
+        }
+    }
+
+    fn foreign_symbols(&mut self) {
+        let Sides { old, new } = self.sides;
+        let exports = old.symbols.values().chain(new.symbols.values());
+        for language in exports.filter_map(|export| export.language.as_ref()).collect::<BTreeSet<_>>() {
+            let is_in_it =
+                |_: &str, pair: [&Export; 2]| pair.iter().any(|export| export.language.as_ref() == Some(language));
+            let cause = format!("a side defines them in {language}");
+            self.note_pairs(is_in_it, "the types", &cause, "compare their declarations in the C header by eye");
+        }
+    }
+
+    fn undescribed_symbols(&mut self) {
+        self.foreign_symbols();
+        let is_bare_ifunc = |export: &Export| export.indirect && !export.is_described();
+        let (cause, cure) =
+            ("an ifunc's resolver returns an untyped pointer", "have it return a pointer to the function's type");
+        self.note_pairs(|_, pair| pair.into_iter().any(is_bare_ifunc), "the types", cause, cure);
+
+        // A destructor may be an alias without a definition, and its name tells all its types.
+        let needs_types = |key: &str| is_declared_in_source(key) && !is_destructor(split_version(key).0);
+        let is_bare = |export: &Export| {
+            export.is_promised() && !export.is_described() && !export.indirect && export.language.is_none()
+        };
+        let cause = "a side does not describe them, as with assembly or a unit without -g";
+        let is_such = |key: &str, pair: [&Export; 2]| pair.into_iter().any(is_bare) && needs_types(key);
+        self.note_pairs(is_such, "the types", cause, "build every unit with -g");
+
+        let is_made_inline =
+            |_: &str, [old, new]: [&Export; 2]| old.is_described() && !new.is_described() && !new.is_promised();
+        let cause = "the new side has them only as inline code or in a private class";
+        self.note_pairs(is_made_inline, "the types", cause, "write a new baseline once that is intended");
+    }
+
+    fn undefined_types(&mut self) {
+        let Sides { old, new } = self.sides;
+        let is_declared = |surface: &Surface, name: &str| match surface.classes.get(name) {
+            Some(class) => class.evidence < Knowledge::Dwarf,
+            None => surface.types.get(name) == Some(&Type::Undefined),
+        };
+        let names = old.classes.keys().chain(old.enums.keys()).chain(old.types.keys()).map(String::as_str);
+        let is_open = |name: &&str| {
+            let is_handle_of_libc = is_standard_library(name) && !name.contains("::");
+            let is_lost = is_declared(new, name) && old.types.get(*name) != Some(&Type::Private);
+            !is_handle_of_libc && (is_declared(old, name) || is_lost)
+        };
+        self.note_types(names.filter(is_open).collect(), "the layout", "a side has only a declaration", DEFINE_ALL);
+    }
+
+    fn undescribed_public_types(&mut self) {
+        let sides @ Sides { old, new } = self.sides;
+        let (Some(before), Some(after)) = (&old.headers, &new.headers) else { return };
+        let is_lost = |name: &&String| {
+            !new.classes.contains_key(*name) && !new.types.contains_key(*name) && counterpart(sides, name).is_none()
+        };
+        // Which instances of a template are described is chance, and a type that an export names is judged there.
+        let reached = Exposure::of(old);
+        let lost = old.classes.keys().chain(old.enums.keys()).filter(is_lost);
+        let lost = lost.filter(|name| !name.contains('<') && !reached.reaches(name));
+        let names: BTreeSet<_> = lost.chain(&before.undescribed).map(String::as_str).collect();
+        let cause = match after.undescribed.is_empty() && before.undescribed.is_empty() {
+            true => "they are gone from the headers, or the new side does not use them",
+            false => "the headers define them, but a side does not use them",
+        };
+        self.note_types(Vec::from_iter(names), "the layout", cause, "build with -fno-eliminate-unused-debug-types");
+    }
+
+    fn unknown_passing(&mut self, by_value: &ByValue<'a>) {
+        let Sides { old, new } = self.sides;
+        let is_aggregate = |surface: &Surface, name: &str| {
+            surface.classes.contains_key(name) || matches!(surface.types.get(name), Some(Type::Standard { .. }))
+        };
+        let (mut without_rules, mut untold, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
+        for (&name, directions) in
+            by_value.iter().filter(|(name, _)| is_aggregate(old, name) && is_aggregate(new, name))
+        {
+            let is_known = |surface| directions.iter().all(|direction| passing(surface, name, *direction).is_some());
+            let specials = |surface: &Surface| surface.classes.get(name).map(|class| class.special_members);
+            let is_alike = || runs_in(old, name, ALL_BITS) == runs_in(new, name, ALL_BITS);
+            match (is_trivial(old, name), is_trivial(new, name)) {
+                (None, None)
+                    if specials(old) == specials(new) && is_alike() && !differs_for_microsoft(self.sides, name) => {}
+                (None, _) if is_microsofts(&old.machine) => without_rules.push(name),
+                (None, _) | (_, None) => untold.push(name),
+                // The same scalars at the same places travel alike on any machine.
+                (Some(true), Some(true)) if !(is_known(old) && is_known(new) || is_alike()) => {
+                    match Psabi::of(&old.machine) {
+                        Some(_) => unrecorded.push(name),
+                        None => without_rules.push(name),
+                    }
+                }
+                _ => {}
+            }
+        }
+        let what = "the way of passing";
+        let cause = format!(
+            "{} changed, and the rules of {} are not known",
+            if is_microsofts(&old.machine) { "their declarations" } else { "their members" },
+            old.machine
+        );
+        self.note_types(without_rules, what, &cause, "compare the code that the compiler makes for a call");
+        let cause = "g++ does not tell which constructor copies them, or a part is only declared";
+        self.note_types(untold, what, cause, "build with clang, which states it, or with -femit-class-debug-always");
+        self.note_types(unrecorded, what, "a side does not record all that they hold", RENEW);
+    }
+
+    fn unclear_slots(&mut self) {
+        let Sides { old, new } = self.sides;
+        let (mut without_vtable, mut unnamed, mut conventions) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, class) in &old.classes {
+            let Some(other) = new.classes.get(name) else { continue };
+            let tells_purity = |class: &ClassShape| class.slots().any(|slot| slot.pure.is_some());
+            if tells_purity(class) && !tells_purity(other) {
+                without_vtable.push(name.as_str());
+            }
+            if class.slots().chain(other.slots()).any(|slot| slot.function.is_none()) {
+                unnamed.push(name.as_str());
+            }
+            if class.slots().zip(other.slots()).any(|(was, is)| self.may_differ(&was.convention, &is.convention)) {
+                conventions.push(name.as_str());
+            }
+        }
+        for (name, ty) in &old.types {
+            if let (Type::Function { convention: was, .. }, Some(Type::Function { convention: is, .. })) =
+                (ty, new.types.get(name))
+                && self.may_differ(was, is)
+            {
+                conventions.push(name);
+            }
+        }
+        let cure = "build both sides with the same optimisation";
+        self.note_types(without_vtable, "the purity of the virtual functions", "the new side emits no vtable", cure);
+        let cause = "they are pure, empty or hold functions without a symbol";
+        self.note_types(unnamed, "the order of some slots", cause, "build with -g and do not strip");
+        self.note_types(conventions, "the calling convention", "only one side states it", "build both with clang");
+    }
+
+    fn may_differ(&self, old: &Option<String>, new: &Option<String>) -> bool {
+        old != new && !are_conventions_known(self.sides, old, new)
+    }
+
+    fn unclear_symbols(&mut self) {
+        let sides @ Sides { old, new } = self.sides;
+        if !old.evidence.code {
+            self.note(Gap::new("symbols", "the old side holds only debug information", "name the binary itself"));
+        }
+        let may_differ = |_: &str, [old, new]: [&Export; 2]| {
+            old.convention != new.convention && !are_conventions_known(sides, &old.convention, &new.convention)
+        };
+        self.note_pairs(may_differ, "the calling convention", "only one side states it", "build both with clang");
+
+        let is_inlined = |key: &str, export: &Export| {
+            export.instance && new.build.inlined.contains(split_version(key).0) && !has_other_variant(new, key)
+        };
+        let cause = "they are instances of templates that the new side only inlines, and may have been explicit";
+        self.note_symbols(is_inlined, "the removal", cause, "build both sides with the same optimisation");
+
+        let is_unseen =
+            |key: &str, export: &Export| export.role == Role::Unseen && !export.undeclared && bind(new, key).is_some();
+        let cause = "a source file defines their class, which clients may or may not see";
+        self.note_symbols(is_unseen, "the types", cause, "name the class to compare it, or hide its symbols");
+    }
+
+    fn facts_that_format_1_lacks(&mut self) {
+        let Sides { old, new } = self.sides;
+        if !old.is_format_1() && !new.is_format_1() {
+            return;
+        }
+        let cause = "a snapshot of format 1 does not record it";
+        let is_variable = |export: &Export| export.size.is_some();
+        let may_have_changed = |_: &str, [_, now]: [&Export; 2]| {
+            is_variable(now) && (new.is_format_1() || now.read_only || now.constant || now.protected)
+        };
+        self.note_pairs(may_have_changed, "the writability and binding", cause, RENEW);
+        self.note_pairs(|key, _| is_binding_unknown(new, key), "the version", cause, RENEW);
+        let is_gone =
+            |key: &str, export: &Export| old.is_format_1() && export.role == Role::Private && bind(new, key).is_none();
+        self.note_symbols(
+            is_gone,
+            "the removal",
+            "a snapshot of format 1 does not tell if clients see their class",
+            RENEW,
+        );
+    }
+}

@@ -1,0 +1,233 @@
+//! Compares a class's vtables, slot by slot.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::bases::RESHAPING;
+use super::change::{Cause, ClassDiff, runs, with_followers};
+use super::passing::convention_change;
+use super::types::{Sides, retyping_harm};
+use crate::base::prose::counted;
+use crate::model::FindingId::{self, *};
+use crate::model::Harm;
+use crate::model::Severity::{self, Breaking, Risky};
+use crate::model::surface::{ClassShape, Makers, SlotShape, Surface, TableShape, VbaseOffset};
+
+pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
+    let (old, new) = (diff.old, diff.new);
+    if old.tables.is_empty() || new.tables.is_empty() || diff.has(&RESHAPING) {
+        return;
+    }
+    let bases_changed = diff.has(&[BaseAdded, BaseRemoved, BaseMoved]);
+    let is_named = |class: &ClassShape| class.tables.iter().skip(1).all(|table| table.base.is_some());
+    let by_name = is_named(old) && is_named(new);
+    let mut unmatched: Vec<_> = new.tables.iter().collect();
+    for table in &old.tables {
+        let index = unmatched.iter().position(|other| !by_name || other.base == table.base);
+        let Some(other) = index.map(|index| unmatched.remove(index)) else { continue };
+        TableDiff { diff, sides, old: table, new: other }.compare();
+        if table.vptr_offset != other.vptr_offset && !bases_changed && !diff.has(&[BaseMoved]) {
+            let (from, to) = (table.vptr_offset, other.vptr_offset);
+            let change = format!("a base's vptr moved from offset {from} to {to}");
+            diff.add(BaseMoved, Cause::Layout, None, change, (Breaking, "old clients use the old offset"));
+        }
+    }
+    if old.tables.len() != new.tables.len() && !bases_changed {
+        let id = if old.tables.len() < new.tables.len() { BaseAdded } else { BaseRemoved };
+        let change = format!("has {} in place of {}", counted(new.tables.len(), "vptr"), old.tables.len());
+        diff.add(
+            id,
+            Cause::Layout,
+            None,
+            change,
+            (Breaking, "its polymorphic bases are not those that old clients know"),
+        );
+    }
+}
+
+struct TableDiff<'d, 'a> {
+    diff: &'d mut ClassDiff<'a>,
+    sides: Sides<'a>,
+    old: &'a TableShape,
+    new: &'a TableShape,
+}
+
+impl<'a> TableDiff<'_, 'a> {
+    fn compare(&mut self) {
+        let (old, new) = (&self.old.slots, &self.new.slots);
+        let places = match_slots(old, new);
+        let mut is_new = vec![true; new.len()];
+        places.iter().flatten().for_each(|&to| is_new[to] = false);
+        let moved: Vec<_> =
+            places.iter().enumerate().filter_map(|(from, to)| Some((from, to.filter(|to| *to != from)?))).collect();
+        self.moved(&moved);
+        for (from, place) in places.into_iter().enumerate() {
+            match place {
+                Some(to) => self.kept(from, to),
+                None if is_new.get(from) == Some(&true) => {
+                    is_new[from] = false;
+                    self.replaced(from);
+                }
+                None if is_second_half(old, from) || self.may_be_no_slot(&old[from]) => {}
+                None => {
+                    let harm = format!("old callers {}", self.now_reach(from));
+                    self.add(SlotRemoved, &old[from], format!("removed from {}", self.slot(from)), (Breaking, &harm));
+                }
+            }
+        }
+        for to in (0..new.len()).filter(|&to| is_new[to] && !is_second_half(new, to)) {
+            if !self.may_be_no_slot(&new[to]) {
+                self.added(to);
+            }
+        }
+        self.compare_vbase_offsets();
+    }
+
+    fn compare_vbase_offsets(&mut self) {
+        for VbaseOffset { base, position } in &self.old.vbase_offsets {
+            let other = self.new.vbase_offsets.iter().find(|other| other.base == *base);
+            if let Some(now) = other.map(|other| other.position).filter(|now| now != position) {
+                let change =
+                    format!("the offset of its virtual base {base} moved from vtable entry {position} to {now}");
+                self.diff.add(
+                    VbaseOffsetMoved,
+                    Cause::Vtable,
+                    None,
+                    change,
+                    (Breaking, "old clients read the wrong one"),
+                );
+            }
+        }
+    }
+
+    /// An empty word where a table is thought to end may be an offset of the next one.
+    fn may_be_no_slot(&self, slot: &SlotShape) -> bool {
+        (self.old.length_inferred || self.new.length_inferred) && slot.pure.is_none()
+    }
+
+    /// A function that a base declares too is the base's matter, if the base changed.
+    fn add(&mut self, id: FindingId, slot: &SlotShape, change: String, harm: Harm) {
+        let inherited = self.old.base.is_some()
+            || slot.function.is_none()
+            || is_inherited(self.sides.old, self.diff.old, slot)
+            || is_inherited(self.sides.new, self.diff.new, slot);
+        self.add_from(if inherited { Cause::Vtable } else { Cause::Own }, id, slot, change, harm);
+    }
+
+    fn add_from(&mut self, cause: Cause, id: FindingId, slot: &SlotShape, change: String, harm: Harm) {
+        self.diff.add(id, cause, slot.label(self.diff.name).as_deref(), change, harm);
+    }
+
+    fn slot(&self, number: usize) -> String {
+        match &self.old.base {
+            Some(base) => format!("slot {number} of the table for {base}"),
+            None => format!("slot {number}"),
+        }
+    }
+
+    fn now_reach(&self, number: usize) -> String {
+        match self.new.slots.get(number).map(|slot| slot.label(self.diff.name)) {
+            Some(Some(function)) => format!("now reach {}::{function}", self.diff.name),
+            Some(None) => "now reach another function".to_owned(),
+            None => "now jump past the end of the table".to_owned(),
+        }
+    }
+
+    fn moved(&mut self, moved: &[(usize, usize)]) {
+        let reordered = !moved.is_sorted_by_key(|(_, to)| *to);
+        let moved: Vec<_> = moved.iter().copied().filter(|(from, _)| !is_second_half(&self.old.slots, *from)).collect();
+        let shift = |(from, to): &(usize, usize)| to.wrapping_sub(*from);
+        for (&(from, to), followers) in runs(&moved, |a, b| shift(a) == shift(b)) {
+            let change =
+                format!("moved from {} to slot {to}{}", self.slot(from), with_followers(followers, "function"));
+            let (slot, harm) = (&self.old.slots[from], format!("old callers {}", self.now_reach(from)));
+            match reordered {
+                true => self.add(SlotMoved, slot, change, (Breaking, &harm)),
+                false => self.add_from(Cause::Vtable, SlotMoved, slot, change, (Breaking, &harm)),
+            }
+        }
+    }
+
+    fn kept(&mut self, from: usize, to: usize) {
+        let (old, new) = (&self.old.slots[from], &self.new.slots[to]);
+        if let (Some(was), Some(is)) = (&old.result, &new.result) {
+            if let Some(severity) = self.sides.result_retyped(was, is) {
+                self.add(ResultTypeChanged, old, format!("result changed from {was} to {is}"), retyping_harm(severity));
+            }
+            if let Some((change, harm)) = convention_change(self.sides, &old.convention, &new.convention) {
+                self.add(ConventionChanged, old, change, harm);
+            }
+        }
+        if (old.pure, new.pure) == (Some(false), Some(true)) && !is_second_half(&self.old.slots, from) {
+            let harm = (self.harm_to_subclasses(), "old clients that do not override it have nothing to call");
+            self.add(SlotMadePure, old, "became pure".to_owned(), harm);
+        }
+    }
+
+    fn replaced(&mut self, number: usize) {
+        let (old, new) = (&self.old.slots[number], &self.new.slots[number]);
+        let name = |slot: &'a SlotShape| slot.function.as_deref().and_then(|function| function.split('(').next());
+        let described = old.result.as_deref().zip(new.result.as_deref());
+        let types = described.map(|(was, is)| {
+            self.sides.result_retyped(was, is).max(self.sides.parameters_retyped(&old.parameters, &new.parameters))
+        });
+        let (severity, harm) = match types {
+            Some(None) if name(old) != name(new) => {
+                (Risky, "calls still fit, which is harmless if it was only renamed")
+            }
+            Some(worst) if worst < Some(Breaking) => (Risky, "calls still fit, but the types differ"),
+            _ => (Breaking, "old callers and overriders keep to the old function"),
+        };
+        let function = new.label(self.diff.name).unwrap_or_default();
+        self.add(SlotReplaced, old, format!("{} now holds {function}", self.slot(number)), (severity, harm));
+    }
+
+    fn added(&mut self, number: usize) {
+        let slot = &self.new.slots[number];
+        let (severity, harm) = match self.harm_to_subclasses() {
+            _ if number < self.old.slots.len() => (Breaking, "old clients have another function there"),
+            Breaking => (Breaking, "the vtables of old clients' subclasses end before it, so a call jumps astray"),
+            severity => (severity, "clients cannot derive from the class, unless as its friends"),
+        };
+        self.add(SlotAdded, slot, format!("added as {}", self.slot(number)), (severity, harm));
+    }
+
+    fn harm_to_subclasses(&self) -> Severity {
+        if self.diff.old.made_by == Makers::Anyone { Breaking } else { Risky }
+    }
+}
+
+/// A destructor takes two slots, and is one finding.
+fn is_second_half(slots: &[SlotShape], number: usize) -> bool {
+    let is = |number: usize, name| slots.get(number).is_some_and(|slot| slot.function.as_deref() == Some(name));
+    is(number, SlotShape::DELETING_DESTRUCTOR) && is(number.wrapping_sub(1), SlotShape::DESTRUCTOR)
+}
+
+fn is_inherited(surface: &Surface, class: &ClassShape, slot: &SlotShape) -> bool {
+    let primary = class.bases.iter().filter(|base| base.offset == Some(0));
+    let tables = primary.filter_map(|base| surface.classes.get(&base.name)?.tables.first());
+    tables.flat_map(|table| &table.slots).any(|other| other.function == slot.function || other.function.is_none())
+}
+
+/// For each old slot, the new one with the same function. A slot whose function is unknown on
+/// either side stands for the one at the same place.
+fn match_slots(old: &[SlotShape], new: &[SlotShape]) -> Vec<Option<usize>> {
+    let stays = |number: usize| old.get(number).zip(new.get(number)).is_some_and(|(a, b)| a.function == b.function);
+    // A covariant override owns two slots.
+    let mut by_function = BTreeMap::<_, VecDeque<_>>::new();
+    for (number, slot) in new.iter().enumerate().filter(|(number, slot)| slot.function.is_some() && !stays(*number)) {
+        by_function.entry(&slot.function).or_default().push_back(number);
+    }
+    let find = |(number, slot): (usize, &SlotShape)| match stays(number) {
+        true => Some(number),
+        false => by_function.get_mut(&slot.function)?.pop_front(),
+    };
+    let mut places: Vec<_> = old.iter().enumerate().map(find).collect();
+    let mut taken = vec![false; new.len()];
+    places.iter().flatten().for_each(|&to| taken[to] = true);
+    for (number, (was, is)) in old.iter().zip(new).enumerate() {
+        if places[number].is_none() && !taken[number] && (was.function.is_none() || is.function.is_none()) {
+            places[number] = Some(number);
+        }
+    }
+    places
+}

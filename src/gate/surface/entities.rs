@@ -1,0 +1,61 @@
+//! Finds the definitions of exported functions and variables.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::exports::Exports;
+use crate::base::error::Parsed;
+use crate::base::limits;
+use crate::debug::definitions::{DebugInfo, Entity, EntityId, EntityKind, TypeForm};
+use crate::loader::{Image, Platform, Symbol};
+use crate::program::Program;
+use crate::symbols::is_declared_in_source;
+use crate::symbols::itanium::symbols::{are_variants, is_structor};
+
+/// The definition of each of the exports, in their order, where there is one.
+pub fn of_exports(program: &Program, exports: &Exports) -> Vec<Option<EntityId>> {
+    let Some(debug) = program.debug_info() else { return vec![None; exports.symbols.len()] };
+    let names: Vec<_> = exports.symbols.iter().map(|(symbol, _)| names_of(&program.own().image, symbol)).collect();
+    let definitions = debug.entities(&names.iter().flatten().copied().collect::<FxHashSet<_>>());
+    names.iter().map(|names| names.iter().find_map(|name| definitions.get(name).copied())).collect()
+}
+
+/// What the debug information may call a symbol, the likeliest first. One variant of a constructor
+/// is often an alias of the other, and `.symver` or `alias` exports a function under another name.
+fn names_of<'a>(image: &'a Image, symbol: &'a Symbol) -> Vec<&'a str> {
+    let own = &*symbol.name;
+    if !is_declared_in_source(own) {
+        return Vec::new();
+    }
+    // The other names at its address are its resolver's, or those of functions that Microsoft's linker folded with it.
+    if symbol.indirect || image.machine.platform == Platform::Msvc {
+        return vec![own];
+    }
+    let may_be_renamed = symbol.version.is_some() || !is_structor(own);
+    let aliases = symbol.address.into_iter().flat_map(|address| image.symbols_at(address));
+    let mut names: Vec<_> = aliases.take(limits::EXPORT_ALIASES).map(Symbol::plain_name).collect();
+    names.retain(|name| *name != own && (may_be_renamed || are_variants(name, own)));
+    names.sort_by_key(|name| !are_variants(name, own));
+
+    // The plain name of a superseded version is that of the current one.
+    names.insert(if symbol.is_superseded() { names.len() } else { 0 }, own);
+    names
+}
+
+/// The resolvers of the ifuncs among the exports, by address.
+pub fn resolvers(debug: &dyn DebugInfo, exports: &Exports) -> FxHashMap<u64, EntityId> {
+    let ifuncs = exports.symbols.iter().filter(|(symbol, _)| symbol.indirect);
+    let addresses: FxHashSet<_> = ifuncs.filter_map(|(symbol, _)| Some(symbol.address?.0)).collect();
+    if addresses.is_empty() { FxHashMap::default() } else { debug.functions_at(&addresses) }
+}
+
+/// The function that a resolver says it returns a pointer to.
+pub fn resolved_by(debug: &dyn DebugInfo, resolver: EntityId) -> Parsed<Option<Entity>> {
+    let Entity { kind: EntityKind::Function { prototype, .. }, source, .. } = debug.read_entity(resolver)? else {
+        return Ok(None);
+    };
+    let Some(TypeForm::Pointer { to: Some(pointee) }) = prototype.result.map(|ty| debug.form(ty)).transpose()? else {
+        return Ok(None);
+    };
+    let TypeForm::Function(prototype) = debug.form(pointee)? else { return Ok(None) };
+    Ok(Some(Entity { kind: EntityKind::Function { prototype, takes_this: false }, class: None, source }))
+}

@@ -1,0 +1,130 @@
+//! What the installed headers add to the walk: the types to start from, and the symbols that clients import.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::exports::Exports;
+use super::sight::is_system_header;
+use crate::classes::{Catalog, Found, Shown};
+use crate::debug::definitions::{DebugInfo, TypeId};
+use crate::headers::{Headers, Publicity};
+use crate::model::Source;
+use crate::model::surface::{EnumShape, Role, Surface, split_version};
+use crate::names::{self, entity_name, stem};
+use crate::symbols::itanium::symbols::{is_function_template, is_structor, is_template_instance};
+use crate::symbols::{owner, readable};
+
+/// With no public type, the headers are the library's only if they declare one in this many of its exports.
+const LEAST_SHARE_DECLARED: usize = 20;
+
+/// What clients are given to compile against.
+#[derive(Clone, Copy)]
+pub struct Interface<'a> {
+    pub headers: &'a Headers,
+    /// The types that an earlier release showed. Old clients have them, wherever they are defined now.
+    pub once_public: &'a BTreeSet<String>,
+}
+
+/// The types that the installed headers define.
+#[derive(Default)]
+pub struct PublicTypes {
+    pub classes: Vec<Found>,
+    pub enums: Vec<TypeId>,
+    /// By a name made of their first enumerator.
+    pub unnamed_enums: Vec<(String, EnumShape)>,
+    pub has_installed: bool,
+}
+
+impl Interface<'_> {
+    /// Clients see the system's headers as well.
+    pub fn publicity(self, name: &str, source: Option<&Source>) -> Publicity {
+        let Some(source) = source.filter(|source| !is_system_header(source)) else { return Publicity::Installed };
+        let kept = if self.once_public.contains(name) { Publicity::Perhaps } else { Publicity::Elsewhere };
+        self.headers.publicity(stem(name), source).max(kept)
+    }
+
+    /// Whether the type is compared even if no export leads to it.
+    fn is_root(self, name: &str, identifier: &str, source: Option<&Source>, types: &mut PublicTypes) -> bool {
+        let own_source = source.filter(|source| !is_system_header(source));
+        let is_installed = own_source.is_some_and(|at| self.headers.publicity(identifier, at) == Publicity::Installed);
+        types.has_installed |= is_installed;
+        is_installed || own_source.is_some() && self.once_public.contains(name)
+    }
+
+    pub fn public_types(self, catalog: &Catalog) -> PublicTypes {
+        let mut types = PublicTypes::default();
+        let Some(debug) = catalog.program.debug_info() else { return types };
+        for found in catalog.all(Shown::Own) {
+            let name = &found.class.name;
+            if !names::is_internal(name) && self.is_root(name, stem(name), found.class.source(), &mut types) {
+                types.classes.push(found);
+            }
+        }
+        self.add_enums(debug, &mut types);
+        types
+    }
+
+    fn add_enums(self, debug: &dyn DebugInfo, types: &mut PublicTypes) {
+        let mut seen = FxHashSet::default();
+        for (name, ty) in debug.enums(&|_| true) {
+            if seen.contains(&*name) || debug.is_in_standard_namespace(ty) {
+                continue;
+            }
+            let Ok(definition) = debug.read_enum(ty) else { continue };
+            let (Some(size), Some(enumerators)) = (definition.size, definition.enumerators) else { continue };
+            let source = definition.source;
+            if !names::is_unnamed(&name) {
+                if !names::is_internal(&name) && self.is_root(&name, stem(&name), source.as_ref(), types) {
+                    types.enums.push(ty);
+                    seen.insert(name.to_string());
+                }
+            } else if let Some(first) = enumerators.first() {
+                let scope = &name[..name.len() - names::unqualified(&name).len()];
+                let key = format!("{scope}{{enum with {}}}", first.name);
+                // The constants of a template's instances are computed, and no promise of the library's.
+                let is_plain = !scope.contains('<') && !names::is_internal(scope);
+                if is_plain && self.is_root(&key, &first.name, source.as_ref(), types) && seen.insert(key.clone()) {
+                    let shape = EnumShape { size, maybe_private: false, unnamed: true, enumerators, source };
+                    types.unnamed_enums.push((key, shape));
+                }
+            }
+        }
+    }
+
+    /// Clients make no copy of an instance that `extern template` declares.
+    pub fn require_declared_instances(self, exports: &mut Exports) {
+        for (symbol, role) in &mut exports.symbols {
+            if *role != Role::Required && symbol.weak && self.declares_instance(&symbol.name) {
+                *role = Role::Required;
+            }
+        }
+    }
+
+    fn declares_instance(self, symbol: &str) -> bool {
+        if !is_template_instance(symbol) {
+            return false;
+        }
+        // An implicit constructor or destructor, or a member template, does not come with its class.
+        let class = owner(symbol).filter(|_| !is_function_template(symbol) && !is_structor(symbol));
+        class.is_some_and(|class| self.headers.declare_instance(&class))
+            || self.headers.declare_instance(entity_name(&readable(symbol)))
+    }
+
+    /// Whether the headers are those of this binary at all.
+    pub fn fits(self, surface: &Surface, has_public_type: bool) -> bool {
+        let promised = surface.promised_symbols().count();
+        let declared = surface.promised_symbols().filter(|(_, export)| !export.undeclared).count();
+        has_public_type || declared > 0 && declared * LEAST_SHARE_DECLARED >= promised
+    }
+
+    /// Notes the headers in the surface, with the types of theirs that the debug information leaves out.
+    pub fn record_in(self, surface: &mut Surface) {
+        let described = surface.classes.keys().chain(surface.enums.keys()).chain(surface.types.keys());
+        let described = described.map(|name| stem(name)).collect();
+        let exports: Vec<_> = surface.promised_symbols().map(|(key, _)| readable(split_version(key).0)).collect();
+        let exports = exports.iter().map(|name| stem(entity_name(name))).collect();
+        let undescribed = if surface.evidence.dwarf { self.headers.undescribed(&described, &exports) } else { vec![] };
+        surface.headers = Some(self.headers.record(undescribed));
+    }
+}

@@ -1,6 +1,0 @@
-//! The Itanium C++ ABI, which g++ and clang follow everywhere but on Windows.
-
-pub mod layout;
-pub mod mangling;
-pub mod scanner;
-pub mod vtable;

@@ -1,6 +1,0 @@
-//! Microsoft's C++ ABI. It has no specification: these are the rules that clang follows to match Microsoft's compiler.
-
-pub mod layout;
-pub mod mangling;
-pub mod scanner;
-pub mod vtable;
