@@ -1,10 +1,10 @@
 //! The integration tests. They drive the built program and take their expected
 //! values from the compilers. One crate, so that there is one link step.
 
-mod auditing;
 mod command_line;
 mod differential;
 mod evidence;
+mod gate;
 mod generator;
 mod hostile;
 mod large_files;

@@ -80,31 +80,33 @@ impl Pair {
 /// What was compared, whether the verdict on it is right, and the report.
 type Answer = (&'static str, bool, Report);
 
-/// Each pair of each file, by its name.
-fn all_pairs() -> Vec<(String, Pair)> {
-    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/abi")).unwrap();
-    let mut files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
-    files.sort();
-    let read = |file: &PathBuf| -> BTreeMap<String, Pair> {
-        toml::from_str(&fs::read_to_string(file).unwrap()).unwrap_or_else(|error| panic!("{}: {error}", file.display()))
-    };
-    files.iter().flat_map(read).collect()
+fn pairs_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/abi")
+}
+
+/// The pairs of one file, each by its name.
+fn pairs_in(file: &str) -> BTreeMap<String, Pair> {
+    let text = fs::read_to_string(pairs_folder().join(file).with_extension("toml")).unwrap();
+    toml::from_str(&text).unwrap_or_else(|error| panic!("{file}.toml: {error}"))
 }
 
 /// The finding ids that some pair fails without.
 pub fn demanded_ids() -> Vec<String> {
-    all_pairs().into_iter().filter_map(|(_, pair)| pair.finds).collect()
+    FILES.iter().flat_map(|file| pairs_in(file)).filter_map(|(_, pair)| pair.finds).collect()
 }
 
-/// Of the pairs, dealt out in turn, those that fall to one test.
-fn hand(number: usize) -> Vec<(String, Pair)> {
-    let mut pairs = all_pairs();
-    if let Ok(wanted) = env::var("VTINSPECT_PAIR") {
-        pairs.retain(|(name, _)| *name == wanted);
-    }
-    assert!(!pairs.is_empty(), "there is no such pair");
-    pairs.into_iter().skip(number).step_by(HANDS.len()).collect()
+fn wanted_pairs(file: &str) -> Vec<(String, Pair)> {
+    let Ok(wanted) = env::var("VTINSPECT_PAIR") else { return pairs_in(file).into_iter().collect() };
+    assert!(FILES.iter().any(|file| pairs_in(file).contains_key(&wanted)), "there is no such pair");
+    pairs_in(file).remove_entry(&wanted).into_iter().collect()
+}
+
+#[test]
+fn every_file_of_pairs_has_its_tests() {
+    let files = fs::read_dir(pairs_folder()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let untested: Vec<_> =
+        files.filter(|file| file.strip_suffix(".toml").is_some_and(|name| !FILES.contains(&name))).collect();
+    assert_eq!(untested, [""; 0]);
 }
 
 /// A quick run gives every pair its verdict, and tries clang and the client on one pair in this many.
@@ -198,32 +200,32 @@ fn assert_clients_agree(pairs: &[(String, Pair)]) {
     assert!(wrong.is_empty(), "the client does not show the verdict of {wrong:?}");
 }
 
-/// Deals the pairs out to several tests, so that they run side by side and none takes long.
-macro_rules! hands {
-    ($($hand:ident = $number:literal),*) => {
-        const HANDS: &[usize] = &[$($number),*];
+/// Three tests for each file of pairs.
+macro_rules! files_of_pairs {
+    ($($file:ident),*) => {
+        const FILES: &[&str] = &[$(stringify!($file)),*];
 
-        $(mod $hand {
+        $(mod $file {
             use super::*;
 
             #[test]
             fn get_their_verdicts() {
-                ask_about(&hand($number), with_gcc);
+                ask_about(&wanted_pairs(stringify!($file)), with_gcc);
             }
 
             #[test]
             #[cfg_attr(not(target_arch = "x86_64"), ignore = "the verdicts are those of x86-64")]
             fn have_the_verdicts_of_their_clients() {
-                assert_clients_agree(&sample(hand($number)));
+                assert_clients_agree(&sample(wanted_pairs(stringify!($file))));
             }
 
             #[test]
             #[cfg_attr(not(has_clang), ignore = "needs clang++")]
             fn are_alike_for_both_compilers() {
-                ask_about(&sample(hand($number)), across_compilers);
+                ask_about(&sample(wanted_pairs(stringify!($file))), across_compilers);
             }
         })*
     };
 }
 
-hands!(hand_0 = 0, hand_1 = 1, hand_2 = 2, hand_3 = 3, hand_4 = 4, hand_5 = 5, hand_6 = 6, hand_7 = 7);
+files_of_pairs!(calls, layout, visibility, vtables);
