@@ -43,7 +43,7 @@ impl<'a> Use<'a> {
 /// Runs the commands of the release in this folder. Its files are laid over those that all releases share.
 fn assert_commands_hold(release: &Path, build_scripts: &[&str]) {
     let work = Workdir::new();
-    let files = [&released(), release].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
+    let files = [released(), release.to_owned()].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
     for file in files.map(Result::unwrap).filter(|file| file.path().is_file()) {
         work.write(file.file_name().to_str().unwrap(), fs::read(file.path()).unwrap());
     }
