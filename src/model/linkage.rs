@@ -51,14 +51,3 @@ pub struct Definition {
     pub weak: bool,
     pub size: u64,
 }
-
-impl Linkage {
-    /// What an import would bind to here. One without a version gets the library's first version, or else its current one.
-    pub fn definition(&self, import: &Import) -> Option<&Definition> {
-        let definitions = self.exports.get(&import.name)?;
-        let wanted = import.version.as_deref().or(self.versions.first().map(String::as_str));
-        let fits = |own: &&Definition| own.version.is_none() || own.version.as_deref() == wanted;
-        let current = || definitions.iter().find(|own| import.version.is_none() && !own.superseded);
-        definitions.iter().find(fits).or_else(current)
-    }
-}

@@ -1,7 +1,6 @@
 //! Drives `audit`: loads files as processes would, and has them judged alone and against each other.
 
-mod linker;
-mod process;
+mod loading;
 mod shared_types;
 mod subjects;
 mod variants;
@@ -9,7 +8,6 @@ mod variants;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use process::{FileIndex, Loaded, Processes};
 use shared_types::SharedTypes;
 use subjects::Subjects;
 
@@ -18,6 +16,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::prose::counted;
 use crate::classes::Catalog;
+use crate::gate::linker::{FileIndex, Loaded, link_all};
 use crate::loader::Input;
 use crate::loader::packages::Unpacked;
 use crate::model::surface::Surface;
@@ -33,8 +32,8 @@ pub fn audit(arguments: &[PathBuf], options: &Options, diagnostics: &Diagnostics
     let mut unpacked = Unpacked::default();
     let subjects = Subjects::of(arguments, &mut unpacked, diagnostics)?;
     let options = &subjects.with_debug_files(&with_debug_packages(options, &mut unpacked, diagnostics)?);
-    let processes = Processes::load(&subjects, options.search_paths(), diagnostics)?;
-    let (report, bindings) = linker::link_all(&processes, diagnostics);
+    let processes = loading::load(&subjects, options.search_paths(), diagnostics)?;
+    let (report, bindings) = link_all(&processes, diagnostics);
 
     let mut auditor =
         Auditor { options, diagnostics, report, tally: LayoutTally::default(), surfaces: BTreeMap::new() };

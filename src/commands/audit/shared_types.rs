@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::base::prose::counted;
 use crate::classes::Catalog;
+use crate::gate::compare::Exposure;
 use crate::gate::compare::conflicts::{View, conflicts, subclass_conflicts};
-use crate::gate::compare::{Exposure, versions};
+use crate::gate::linker::binding::versions;
 use crate::model::linkage::Linkage;
 use crate::model::surface::Surface;
 use crate::model::{FindingId, Findings, Gap, Knowledge};

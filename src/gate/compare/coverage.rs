@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::binding::{bind, has_other_variant, is_binding_unknown};
 use super::bytes::{ALL_BITS, runs_in};
 use super::calls::{is_trivial, passing};
 use super::enums::counterpart;
@@ -11,6 +10,7 @@ use super::machine::{Psabi, is_microsofts};
 use super::passing::{ByValue, are_conventions_known};
 use super::types::Sides;
 use crate::base::prose::counted;
+use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown};
 use crate::model::surface::{ClassShape, Export, Role, Surface, Type, split_version};
 use crate::model::{Coverage, Findings, Gap, Knowledge};
 use crate::names::is_standard_library;

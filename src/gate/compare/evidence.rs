@@ -1,8 +1,8 @@
 //! What the new side no longer tells, where it is to blame for that.
 
-use super::binding::bind;
 use super::types::Sides;
 use crate::base::prose::{counted, some_of};
+use crate::gate::linker::binding::bind;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Export, ExportKind, Role, Surface, Type, split_version};

@@ -2,7 +2,6 @@
 
 mod allow;
 mod bases;
-mod binding;
 mod bytes;
 mod calls;
 mod causes;
@@ -13,7 +12,6 @@ mod diff;
 mod enums;
 mod evidence;
 mod exposure;
-pub mod linking;
 mod machine;
 mod members;
 pub mod opaque;
@@ -29,7 +27,6 @@ mod types;
 mod vtables;
 
 pub use allow::allow;
-pub use binding::versions;
 pub use diff::diff;
 pub use evidence::{lost_evidence, undefined_classes};
 pub use exposure::Exposure;

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::binding::{bind, has_other_variant, is_binding_unknown, versions};
 use super::passing::convention_change;
 use super::renames::pair_renamed;
 use super::types::{Sides, retyping_harm};
+use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown, versions};
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{Export, ExportKind, Role, split_version};

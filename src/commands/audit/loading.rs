@@ -1,4 +1,4 @@
-//! The files that would be loaded together.
+//! Gathers each audited file with its libraries, where audited ones stand in for those that no search path leads to.
 
 use std::path::{Path, PathBuf};
 
@@ -9,69 +9,35 @@ use super::subjects::{Subject, Subjects};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::commands::trees::BinaryKind;
+use crate::gate::linker::{FileIndex, Loaded, Process, Processes};
 use crate::loader::{Input, LibraryPlace, LibrarySearch, Needed, SearchPaths, real_path};
-use crate::model::linkage::Linkage;
 use crate::program::read_linkage;
 
-/// An index into [`Processes::files`].
-pub type FileIndex = usize;
+pub fn load(subjects: &Subjects, paths: SearchPaths, diagnostics: &Diagnostics) -> Result<Processes> {
+    let overlays = subjects.trees.values().map(|tree| tree.root.clone()).collect();
+    let mut loader = ProcessLoader::new(subjects, LibrarySearch::new(&SearchPaths { overlays, ..paths }));
+    let of_kind = |kind| subjects.files.iter().filter(move |file| file.binary.kind == kind);
 
-pub struct Loaded {
-    pub path: PathBuf,
-    pub linkage: Linkage,
-    pub is_audited: bool,
-}
-
-/// One audited file with its libraries.
-pub struct Process {
-    /// In the order of lookup, the audited one first.
-    pub files: Vec<FileIndex>,
-    /// By the name that each is needed by.
-    pub libraries: FxHashMap<String, FileIndex>,
-    /// The libraries that the dynamic linker would not find, or could not load.
-    pub faults: Vec<Needed>,
-    /// The libraries that lie in the same folder or package, where only `LD_LIBRARY_PATH` would find them.
-    pub off_the_path: Vec<String>,
-    /// Whether every library is there, be it as a stand-in.
-    pub is_complete: bool,
-    pub is_program: bool,
-    pub machine: String,
-}
-
-pub struct Processes {
-    pub files: Vec<Loaded>,
-    /// One for each program, and then one for each library that no program loads.
-    pub processes: Vec<Process>,
-}
-
-impl Processes {
-    pub fn load(subjects: &Subjects, paths: SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
-        let overlays = subjects.trees.values().map(|tree| tree.root.clone()).collect();
-        let mut loader = ProcessLoader::new(subjects, LibrarySearch::new(&SearchPaths { overlays, ..paths }));
-        let of_kind = |kind| subjects.files.iter().filter(move |file| file.binary.kind == kind);
-
-        let mut processes =
-            of_kind(BinaryKind::Program).map(|file| loader.process(file)).collect::<Result<Vec<_>>>()?;
-        let in_programs: FxHashSet<_> = processes.iter().flat_map(|process| process.files.clone()).collect();
-        for library in of_kind(BinaryKind::Library) {
-            if !in_programs.contains(&loader.index(&library.binary.path)) {
-                processes.push(loader.process(library)?);
-            }
+    let mut processes = of_kind(BinaryKind::Program).map(|file| loader.process(file)).collect::<Result<Vec<_>>>()?;
+    let in_programs: FxHashSet<_> = processes.iter().flat_map(|process| process.files.clone()).collect();
+    for library in of_kind(BinaryKind::Library) {
+        if !in_programs.contains(&loader.index(&library.binary.path)) {
+            processes.push(loader.process(library)?);
         }
-
-        let read = |(index, path): (usize, PathBuf)| {
-            let linkage = read_linkage(&path).map_err(|damage| diagnostics.warn_of(&damage)).ok();
-            (
-                linkage.is_some(),
-                Loaded { linkage: linkage.unwrap_or_default(), path, is_audited: index < loader.audited.len() },
-            )
-        };
-        let (is_read, files): (Vec<_>, _) = loader.paths.clone().into_par_iter().enumerate().map(read).unzip();
-        for process in &mut processes {
-            process.is_complete &= process.files.iter().all(|file| is_read[*file]);
-        }
-        Ok(Self { files, processes })
     }
+
+    let read = |(index, path): (usize, PathBuf)| {
+        let linkage = read_linkage(&path).map_err(|damage| diagnostics.warn_of(&damage)).ok();
+        (
+            linkage.is_some(),
+            Loaded { linkage: linkage.unwrap_or_default(), path, is_audited: index < loader.audited.len() },
+        )
+    };
+    let (is_read, files): (Vec<_>, _) = loader.paths.clone().into_par_iter().enumerate().map(read).unzip();
+    for process in &mut processes {
+        process.is_complete &= process.files.iter().all(|file| is_read[*file]);
+    }
+    Ok(Processes { files, processes })
 }
 
 struct ProcessLoader<'a> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::versioning::{VersionCheck, VersionedDefinition, choose};
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Risky};
 use crate::model::linkage::{Definition, Import, Linkage, NeededVersion};
@@ -20,8 +21,18 @@ impl<'a> Scope<'a> {
     /// The index of the file that an import binds to, with its definition there.
     pub fn bind(&self, file: &Linkage, import: &Import) -> Option<(usize, &'a Definition)> {
         let mut others = self.files.iter().enumerate().filter(|(_, other)| !std::ptr::eq(**other, file));
-        others.find_map(|(index, other)| Some((index, other.definition(import)?)))
+        others.find_map(|(index, other)| Some((index, definition_in(other, import)?)))
     }
+}
+
+/// What an import would bind to in one library.
+pub fn definition_in<'a>(library: &'a Linkage, import: &Import) -> Option<&'a Definition> {
+    let offered = library.exports.get(&import.name)?.iter().map(|definition| VersionedDefinition {
+        definition,
+        version: definition.version.as_deref(),
+        is_superseded: definition.superseded,
+    });
+    choose(offered, import.version.as_deref(), &library.versions)
 }
 
 /// What became of one file's imports.
@@ -53,14 +64,13 @@ pub fn link<'a>(file: &'a Linkage, scope: &Scope) -> Linked<'a> {
     linked
 }
 
-/// The dynamic linker checks the versions before it binds any symbol.
 pub fn missing_version(file: &Linkage, needed: &NeededVersion, library: &Linkage) -> Option<Finding> {
-    let (severity, harm) = match () {
-        () if library.versions.contains(&needed.name) => return None,
-        () if library.versions.is_empty() => {
+    let (severity, harm) = match VersionCheck::of(&needed.name, &library.versions) {
+        VersionCheck::Defined => return None,
+        VersionCheck::Unversioned => {
             (Risky, "has no versions: some dynamic linkers warn, and others refuse to load it")
         }
-        () => (Breaking, "does not define it: it fails to load"),
+        VersionCheck::Missing => (Breaking, "does not define it: it fails to load"),
     };
     let message = format!("{} needs this version, but {} {harm}", file.file, library.file);
     let mut finding = Finding::new(VersionMissing, severity, &needed.name, message);

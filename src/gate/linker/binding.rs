@@ -1,10 +1,14 @@
-//! Which definition in a new library an old client's reference binds to, by the rules of glibc's `ld.so`.
+//! Which definition in a new library an old client's reference binds to.
 
+use super::versioning::{VersionCheck, VersionedDefinition, choose};
 use crate::model::surface::{Export, Surface, join_version, split_version};
 use crate::symbols::variants;
 
 /// Each version of a name.
-pub fn versions<'a>(surface: &'a Surface, name: &str) -> impl Iterator<Item = (&'a String, &'a Export)> + use<'a> {
+pub fn versions<'a>(
+    surface: &'a Surface,
+    name: &str,
+) -> impl Iterator<Item = (&'a String, &'a Export)> + Clone + use<'a> {
     let versioned = surface.symbols.range(format!("{name}@")..format!("{name}A"));
     let versioned = versioned.filter(|(key, _)| split_version(key).1.is_some());
     surface.symbols.get_key_value(name).into_iter().chain(versioned)
@@ -12,31 +16,29 @@ pub fn versions<'a>(surface: &'a Surface, name: &str) -> impl Iterator<Item = (&
 
 /// The symbol that a reference to `key` gets from a surface, if the client loads at all.
 pub fn bind<'a>(surface: &'a Surface, key: &str) -> Option<(&'a String, &'a Export)> {
+    // Nearly every symbol stays as it was.
     if let Some(exact) = surface.symbols.get_key_value(key) {
         return Some(exact);
     }
-    match split_version(key) {
-        (name, Some(version)) => surface.symbols.get_key_value(name).filter(|_| accepts_version(surface, version)),
-        (name, None) => bind_unversioned(surface, name),
+    let (name, wanted) = split_version(key);
+    if wanted.is_some_and(|version| !accepts_version(surface, version)) {
+        return None;
     }
+    let offered = versions(surface, name).map(|(key, export)| VersionedDefinition {
+        definition: (key, export),
+        version: split_version(key).1,
+        is_superseded: export.superseded,
+    });
+    let any = || versions(surface, name).next().filter(|_| wanted.is_none() && surface.is_format_1());
+    choose(offered, wanted, &surface.versions).or_else(any)
 }
 
-/// A library that has versions must have each that a client needs. One without any only draws a warning.
 fn accepts_version(surface: &Surface, version: &str) -> bool {
     if !surface.is_format_1() {
-        return surface.versions.is_empty() || surface.versions.iter().any(|own| own == version);
+        return VersionCheck::of(version, &surface.versions) != VersionCheck::Missing;
     }
     let mut used = surface.symbols.keys().filter_map(|key| split_version(key).1).peekable();
     used.peek().is_none() || used.any(|own| own == version)
-}
-
-/// A client from before the versions gets the first version that the library defines, or else the current one.
-fn bind_unversioned<'a>(surface: &'a Surface, name: &str) -> Option<(&'a String, &'a Export)> {
-    let first =
-        surface.versions.first().and_then(|first| surface.symbols.get_key_value(&join_version(name, Some(first))));
-    let current = || versions(surface, name).find(|(_, export)| !export.superseded);
-    let any = || versions(surface, name).next().filter(|_| surface.is_format_1());
-    first.or_else(current).or_else(any)
 }
 
 /// Whether the binding depends on the order of the versions, which format 1 does not keep.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::imports::{Scope, definition_in, link, missing_symbols, missing_version};
 use super::process::{FileIndex, Process, Processes};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::prose::{counted, some_of};
-use crate::gate::compare::linking::{Scope, link, missing_symbols, missing_version};
 use crate::loader::{LibraryPlace, Needed};
 use crate::model::linkage::{Import, Linkage};
 use crate::model::{Finding, FindingId, Findings, Gap, Severity};
@@ -139,7 +139,7 @@ impl<'a> ProcessLinker<'a> {
                 let candidates = hosts.get(&(process.machine.as_str(), &*import.name)).into_iter().flatten().copied();
                 // An import with a version was linked against a library that the file itself loads.
                 let fits =
-                    |host: &FileIndex| import.version.is_none() && self.linkage(*host).definition(import).is_some();
+                    |host: &FileIndex| import.version.is_none() && definition_in(self.linkage(*host), import).is_some();
                 candidates.filter(|host| *host != process.files[0]).filter(fits).collect()
             };
             let candidates = unbound.iter().map(|import| defining(import)).collect();
