@@ -22,11 +22,15 @@ pub struct Comparison<'a> {
 }
 
 #[derive(Default)]
-pub struct Differences(pub Vec<String>);
+pub struct Differences {
+    pub wrong: Vec<String>,
+    /// A value is wrong, but does not count since it is marked as inferred. The tally limits such classes.
+    pub is_excused: bool,
+}
 
 impl Differences {
     fn note(&mut self, what: &str, expected: impl Debug, got: &Value) {
-        self.0.push(format!("{what}: expected {expected:?}, got {got}"));
+        self.wrong.push(format!("{what}: expected {expected:?}, got {got}"));
     }
 
     pub fn value(&mut self, what: &str, expected: impl Into<Value>, got: &Value) {
@@ -34,6 +38,19 @@ impl Differences {
         if expected != *got {
             self.note(what, format_args!("{expected}"), got);
         }
+    }
+
+    pub fn value_unless_inferred(&mut self, what: &str, expected: impl Into<Value>, got: &Value, source: &Value) {
+        match source == "inferred" {
+            true => self.is_excused |= expected.into() != *got,
+            false => self.value(what, expected, got),
+        }
+    }
+
+    /// For a class whose offsets all hang on one that is unknown or inferred.
+    pub fn excuse_all(&mut self) {
+        self.is_excused |= !self.wrong.is_empty();
+        self.wrong.clear();
     }
 
     /// Compares two lists in any order.
@@ -46,7 +63,7 @@ impl Differences {
             }
         }
         if !expected.is_empty() || !extra.is_empty() {
-            self.0.push(format!("{what}: expected {expected:?}, got {extra:?}"));
+            self.wrong.push(format!("{what}: expected {expected:?}, got {extra:?}"));
         }
     }
 }
@@ -77,13 +94,13 @@ impl Comparison<'_> {
                 if self.goal == Goal::Exact {
                     self.compare_construction(name, got, &mut differences);
                 }
-                if self.oddities == Oddities::Some && !differences.0.is_empty() && has_unsure_base(got) {
-                    return Verdict::Apart("with a virtual base whose offset is unknown, or marked as inferred");
+                if self.oddities == Oddities::Some && has_unsure_base(got) {
+                    differences.excuse_all();
                 }
             }
             ref found => differences.value("classes of this name", 1, &found.len().into()),
         }
-        Verdict::Compared { differences: differences.0, lacks_vtable: self.hierarchy.is_dynamic(id) && !has_vtable }
+        Verdict::Compared { differences, lacks_vtable: self.hierarchy.is_dynamic(id) && !has_vtable }
     }
 
     fn reason_to_set_apart(&self, id: ClassId, layout: &Layout, has_vtable: bool) -> Option<&'static str> {
@@ -100,8 +117,11 @@ impl Comparison<'_> {
 
     fn compare_layout(&self, name: &str, layout: &Layout, got: &Value, differences: &mut Differences) {
         differences.value("size", layout.size, &got["size"]);
-        if self.oddities == Oddities::None || got["align_source"] != "inferred" {
-            differences.value("align", layout.align, &got["align"]);
+        match self.oddities {
+            Oddities::None => differences.value("align", layout.align, &got["align"]),
+            Oddities::Some => {
+                differences.value_unless_inferred("align", layout.align, &got["align"], &got["align_source"])
+            }
         }
         // The compilers disagree on the figure for an empty class.
         if got["data_size_source"] == "computed" && got["base_size"] != 0 {
@@ -182,6 +202,7 @@ impl Comparison<'_> {
                 Word::Symbol(name, _) if name.starts_with("_Z") => got["thunk"]["result"] == result_adjustment(name),
                 _ => got["value"].as_i64() == entry.value(),
             };
+            differences.is_excused |= !is_right && got["inferred"] == true;
             if got["kind"] != entry.kind() || !is_right && got["inferred"] == false {
                 differences.note(&format!("computed {symbol}"), (entry, word), got);
             }

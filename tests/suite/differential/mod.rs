@@ -10,7 +10,7 @@ mod form;
 mod matrix;
 pub mod tally;
 
-use crate::generator::batches_with;
+use crate::generator::{Oddities, batches_with};
 use crate::support::{Workdir, json::Classes};
 use compare::Comparison;
 use form::{Form, Goal};
@@ -44,8 +44,14 @@ fn check(name: &str, form: &Form) {
         }
     }
     let has_vtables = form.goal != Goal::Layouts;
+    let most_excused_percent = if form.oddities == Oddities::None { 2 } else { 15 };
     tally.conclude(
         name,
-        Expectation { required_percent: form.required_percent, has_vtables, least_compared_percent: 75 },
+        Expectation {
+            required_percent: form.required_percent,
+            has_vtables,
+            least_compared_percent: 75,
+            most_excused_percent,
+        },
     );
 }

@@ -11,6 +11,8 @@ use super::settings;
 use crate::support::{Compiler, Workdir};
 
 const MUTATIONS_PER_LIBRARY: usize = 4;
+/// Many edits leave a value where it travelled, and this oracle sees nothing else.
+const LEAST_DECIDED_PERCENT: usize = 25;
 
 pub fn check(processor: Processor) {
     let mut scoreboard = Scoreboard::new(format!("lowered signatures, {processor:?}"));
@@ -19,7 +21,7 @@ pub fn check(processor: Processor) {
         let count = MUTATIONS_PER_LIBRARY.min(total - library * MUTATIONS_PER_LIBRARY);
         check_library(&mut Dice::for_library(Compiler::Clang, processor, library), count, &mut scoreboard);
     }
-    scoreboard.conclude();
+    scoreboard.conclude(LEAST_DECIDED_PERCENT);
 }
 
 fn check_library(dice: &mut Dice, mutations: usize, scoreboard: &mut Scoreboard) {

@@ -11,6 +11,8 @@ use crate::support::{Compiler, Workdir};
 
 /// They share the cost of building the old library and its client.
 const MUTATIONS_PER_LIBRARY: usize = 10;
+/// A long run decides four cases in five, and a short one strays from that.
+const LEAST_DECIDED_PERCENT: usize = 60;
 
 pub fn check(compiler: Compiler, processor: Processor) {
     let mut scoreboard = Scoreboard::new(format!("running clients, {}, {processor:?}", compiler.program()));
@@ -19,7 +21,7 @@ pub fn check(compiler: Compiler, processor: Processor) {
         let count = MUTATIONS_PER_LIBRARY.min(total - library * MUTATIONS_PER_LIBRARY);
         check_library(&mut Dice::for_library(compiler, processor, library), count, &mut scoreboard);
     }
-    scoreboard.conclude();
+    scoreboard.conclude(LEAST_DECIDED_PERCENT);
 }
 
 fn check_library(dice: &mut Dice, mutations: usize, scoreboard: &mut Scoreboard) {

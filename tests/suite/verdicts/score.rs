@@ -84,11 +84,20 @@ impl Scoreboard {
         self.mistakes.push(format!("{mistake} ({}): {}", mutation.kind, folder.display()));
     }
 
-    /// Prints the tally, and fails if any verdict was wrong.
-    pub fn conclude(mut self) {
+    /// Prints the tally, and fails if any verdict was wrong, or if the oracle left too many cases open to prove much.
+    pub fn conclude(mut self, least_decided_percent: usize) {
         println!("\n{}, seed {}\n{}", self.title, settings::seed(), self.table());
         self.mistakes.sort();
         assert!(self.mistakes.is_empty(), "{}:\n{}", self.title, self.mistakes.join("\n"));
+
+        let count = |cases: fn(&KindScore) -> usize| self.kinds.values().map(cases).sum::<usize>();
+        let decided = count(|score| score.breaks.cases + score.harmless.cases);
+        let total = decided + count(|score| score.undecided);
+        assert!(
+            decided > 0 && decided * 100 >= total * least_decided_percent,
+            "{}: the oracle decided only {decided} of {total} cases",
+            self.title
+        );
     }
 
     fn table(&self) -> String {

@@ -27,7 +27,7 @@ impl MicrosoftComparison<'_> {
                 return Verdict::Apart("with no vftable in the file");
             }
             self.compare_without_pdb(name, classes.get(name), &mut differences);
-            return Verdict::Compared { differences: differences.0, lacks_vtable: false };
+            return Verdict::Compared { differences, lacks_vtable: false };
         }
 
         let (got, has_tables) = (classes.get(name), self.evidence == Evidence::Both);
@@ -37,14 +37,11 @@ impl MicrosoftComparison<'_> {
             self.compare_emitted(name, got, &mut differences);
         }
         let has_unsure_vtordisp = list(&got["vtordisps"]).iter().any(|vtordisp| vtordisp["source"] == "inferred");
-        if !differences.0.is_empty()
-            && (has_unsure_base(got) || has_unsure_vtordisp)
-            && !(has_tables && is_emitted("??_8"))
-        {
-            return Verdict::Apart("with no vbtable, and a virtual base whose offset is unknown or marked as inferred");
+        if (has_unsure_base(got) || has_unsure_vtordisp) && !(has_tables && is_emitted("??_8")) {
+            differences.excuse_all();
         }
         Verdict::Compared {
-            differences: differences.0,
+            differences,
             lacks_vtable: self.oracle.vftables.contains_key(name) && got["vtable"].is_null(),
         }
     }
@@ -53,12 +50,13 @@ impl MicrosoftComparison<'_> {
         let layout = &self.oracle.layouts[name];
         differences.value("abi", "msvc", &got["abi"]);
         differences.value("size", layout.size, &got["size"]);
-        if got["align_source"] != "inferred" {
-            differences.value("align", layout.align, &got["align"]);
-        }
-        if got["data_size_source"] != "inferred" {
-            differences.value("size as a base", layout.base_size, &got["base_size"]);
-        }
+        differences.value_unless_inferred("align", layout.align, &got["align"], &got["align_source"]);
+        differences.value_unless_inferred(
+            "size as a base",
+            layout.base_size,
+            &got["base_size"],
+            &got["data_size_source"],
+        );
         compare_bases(layout, got, differences);
         compare_members(&self.oracle.layouts, name, got, differences);
 

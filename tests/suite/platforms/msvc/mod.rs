@@ -41,7 +41,12 @@ fn check(name: &str, flags: &[&str], link: &[&str], evidence: Evidence, oddities
     }
     tally.conclude(
         name,
-        Expectation { required_percent: 100, has_vtables: evidence != Evidence::Pdb, least_compared_percent: 60 },
+        Expectation {
+            required_percent: 100,
+            has_vtables: evidence != Evidence::Pdb,
+            least_compared_percent: 60,
+            most_excused_percent: 15,
+        },
     );
 }
 
