@@ -20,6 +20,8 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_dpkg_deb", &["dpkg-deb"]),
     ("has_rpmbuild", &["rpmbuild"]),
     ("has_mingw", &["x86_64-w64-mingw32-g++"]),
+    ("has_wine", &["wine"]),
+    ("has_qemu", &["qemu-aarch64", "aarch64-linux-gnu-g++-12"]),
     ("has_lld_link", &["clang++", "lld-link", "llvm-pdbutil"]),
     ("has_ld64", &["clang++", "ld64.lld", "dsymutil", "llvm-lipo", "llvm-dwarfdump", "llvm-strip"]),
 ];

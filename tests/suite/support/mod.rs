@@ -5,6 +5,7 @@ pub mod json;
 pub mod platforms;
 mod run;
 mod toolchain;
+pub mod wine;
 mod workdir;
 
 pub use run::{Outcome, program, vtinspect, vtinspect_command};

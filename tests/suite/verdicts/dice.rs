@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
-use super::platform::{Dialect, Platform, Processor};
+use super::platform::{Dialect, Platform, Target};
 use super::settings;
 use crate::support::Compiler;
 
@@ -16,13 +16,13 @@ pub struct Dice {
 
 impl Dice {
     /// Depends on nothing but the seed and its arguments, so a longer run repeats a shorter one.
-    pub fn for_library(compiler: Compiler, processor: Processor, library: usize) -> Self {
+    pub fn for_library(compiler: Compiler, target: Target, library: usize) -> Self {
         let mut rng = Rng::with_seed(settings::seed());
-        for ingredient in [compiler as u64, processor as u64, library as u64] {
+        for ingredient in [compiler as u64, target as u64, library as u64] {
             rng = Rng::with_seed(rng.u64(..) ^ ingredient);
         }
         let dialect = if rng.u32(..100) < 40 { Dialect::C } else { Dialect::Cxx };
-        Self { platform: Platform { compiler, processor, dialect }, rng, names: 0 }
+        Self { platform: Platform { compiler, target, dialect }, rng, names: 0 }
     }
 
     pub fn percent(&mut self, chance: u32) -> bool {

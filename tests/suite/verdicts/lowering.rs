@@ -5,7 +5,7 @@ use super::dice::Dice;
 use super::library::Release;
 use super::mutation::Promise;
 use super::parts::{Feature, SharedRecord};
-use super::platform::Processor;
+use super::platform::Target;
 use super::score::{Effect, Scoreboard};
 use super::settings;
 use crate::support::{Compiler, Workdir};
@@ -14,26 +14,26 @@ const MUTATIONS_PER_LIBRARY: usize = 4;
 /// Many edits leave a value where it travelled, and this oracle sees nothing else.
 const LEAST_DECIDED_PERCENT: usize = 25;
 
-pub fn check(processor: Processor) {
-    let mut scoreboard = Scoreboard::new(format!("lowered signatures, {processor:?}"));
+pub fn check(target: Target) {
+    let mut scoreboard = Scoreboard::new(format!("lowered signatures, {target:?}"), target);
     let total = settings::mutations_per_lowering_test();
     for library in 0..total.div_ceil(MUTATIONS_PER_LIBRARY) {
         let count = MUTATIONS_PER_LIBRARY.min(total - library * MUTATIONS_PER_LIBRARY);
-        check_library(&mut Dice::for_library(Compiler::Clang, processor, library), count, &mut scoreboard);
+        check_library(&mut Dice::for_library(Compiler::Clang, target, library), count, &mut scoreboard);
     }
     scoreboard.conclude(LEAST_DECIDED_PERCENT);
 }
 
 fn check_library(dice: &mut Dice, mutations: usize, scoreboard: &mut Scoreboard) {
     let workdir = Workdir::new();
-    let processor = dice.platform.processor;
+    let target = dice.platform.target;
     let record = SharedRecord::passed_by_value(dice);
     let probe = format!("C_LINKAGE {0} probe({0} value) {{ exit(0); }}\nint size = sizeof({0});", record.spelling());
     let journey_in = |release: &Release, side: &str| {
         let mut sources = release.sources();
         sources.library(&probe);
         sources.write_library(&workdir, side);
-        Journey::read(&release.recipe.lower(&workdir, side), processor)
+        Journey::read(&release.recipe.lower(&workdir, side), target)
     };
 
     let old = Release::of(vec![Feature::Record(record)], dice);
@@ -75,7 +75,7 @@ struct Journey {
 
 impl Journey {
     /// Reads a line such as `define { i64, double } @probe(i64 %value.coerce0, double %value.coerce1)`.
-    fn read(ir: &str, processor: Processor) -> Self {
+    fn read(ir: &str, target: Target) -> Self {
         let (result, rest) = ir.lines().find_map(|line| line.split_once(" @probe(")).unwrap();
         let parameters = rest.rsplit_once(')').unwrap().0;
         let size = ir.lines().find_map(|line| line.strip_prefix("@size = ")?.split_once("i32 ")).unwrap().1;
@@ -86,15 +86,15 @@ impl Journey {
         let is_address = !is_in_memory && parameters.ends_with("%value");
         let argument = if is_address {
             vec![Carrier::Address]
-        } else if is_in_memory || processor == Processor::I386 {
-            vec![Carrier::Stack { words: size.div_ceil(processor.word_size()) }]
+        } else if is_in_memory || target == Target::I386 {
+            vec![Carrier::Stack { words: size.div_ceil(target.word_size()) }]
         } else {
             parameters.split(", ").filter(|parameter| parameter.contains("%value")).flat_map(registers).collect()
         };
 
         let result = if parameters.contains("sret(") {
             vec![Carrier::Address]
-        } else if processor == Processor::Aarch64 {
+        } else if target == Target::Aarch64 {
             // AAPCS64 returns a value in the registers that would pass it.
             argument.clone()
         } else {

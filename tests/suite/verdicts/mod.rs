@@ -6,7 +6,7 @@
 //!
 //! | Variable | Sets |
 //! |---|---|
-//! | `VTINSPECT_VERDICTS` | The number of mutations, shared among the four tests that run clients |
+//! | `VTINSPECT_VERDICTS` | The number of mutations, shared among the four `running_` tests. Each `emulated_` test takes a quarter too |
 //! | `VTINSPECT_LOWERINGS` | The same, for the three tests that ask clang |
 //! | `VTINSPECT_SEED` | The seed |
 //! | `VTINSPECT_GXX`, `VTINSPECT_CLANGXX` | The compilers' C++ drivers |
@@ -24,47 +24,66 @@ mod scalar;
 mod score;
 mod settings;
 mod sources;
+mod windows;
 
 use crate::support::Compiler;
-use platform::Processor;
+use platform::Target;
 
 #[test]
 fn running_gcc_x86_64() {
-    running::check(Compiler::Gcc, Processor::X86_64);
+    running::check(Compiler::Gcc, Target::X86_64);
 }
 
 #[test]
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn running_clang_x86_64() {
-    running::check(Compiler::Clang, Processor::X86_64);
+    running::check(Compiler::Clang, Target::X86_64);
 }
 
 #[test]
 #[cfg_attr(not(has_multilib), ignore = "needs g++-multilib")]
 fn running_gcc_i386() {
-    running::check(Compiler::Gcc, Processor::I386);
+    running::check(Compiler::Gcc, Target::I386);
 }
 
 #[test]
 #[cfg_attr(not(all(has_clang, has_multilib)), ignore = "needs clang and g++-multilib")]
 fn running_clang_i386() {
-    running::check(Compiler::Clang, Processor::I386);
+    running::check(Compiler::Clang, Target::I386);
+}
+
+#[test]
+#[cfg_attr(not(all(has_clang, has_qemu)), ignore = "needs clang, qemu-user and g++-12-aarch64-linux-gnu")]
+fn emulated_gcc_aarch64() {
+    running::check(Compiler::Gcc, Target::Aarch64);
+}
+
+#[test]
+#[cfg_attr(not(all(has_clang, has_qemu)), ignore = "needs clang, qemu-user and g++-12-aarch64-linux-gnu")]
+fn emulated_clang_aarch64() {
+    running::check(Compiler::Clang, Target::Aarch64);
+}
+
+#[test]
+#[cfg_attr(not(all(has_lld_link, has_wine)), ignore = "needs clang, lld-link and wine")]
+fn emulated_windows() {
+    running::check(Compiler::Clang, Target::WindowsX64);
 }
 
 #[test]
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn lowering_aarch64() {
-    lowering::check(Processor::Aarch64);
+    lowering::check(Target::Aarch64);
 }
 
 #[test]
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn lowering_x86_64() {
-    lowering::check(Processor::X86_64);
+    lowering::check(Target::X86_64);
 }
 
 #[test]
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn lowering_i386() {
-    lowering::check(Processor::I386);
+    lowering::check(Target::I386);
 }

@@ -4,9 +4,12 @@ use std::process::Command;
 
 use super::dice::Dice;
 use super::mutation::{Mutator, Promise, require};
-use super::platform::{Dialect, Platform, Processor};
+use super::platform::{Dialect, Platform, Target};
+use super::windows;
 use crate::support::{Compiler, Workdir, tool};
 
+/// Debian's package without the version cannot be installed beside `g++-multilib`.
+const AARCH64_GCC: &str = "aarch64-linux-gnu-g++-12";
 const OPTIMISATIONS: &[&str] = &["-O0", "-O0", "-O1", "-O2", "-Os"];
 const DWARF_VERSIONS: &[&str] = &["-gdwarf-4", "-gdwarf-5", "-gdwarf-5"];
 const INCIDENTAL_FLAGS: &[&str] =
@@ -30,24 +33,26 @@ pub const REBUILDS: &[Mutator<Recipe>] = &[
         Some(Promise::Harmless)
     }),
     ("rebuild: DWARF version", |recipe, dice| {
+        require(dice.platform.is_elf())?;
         recipe.dwarf_version = dice.pick_other(DWARF_VERSIONS, recipe.dwarf_version);
         Some(Promise::Harmless)
     }),
-    ("rebuild: type units", |recipe, _| {
+    ("rebuild: type units", |recipe, dice| {
+        require(dice.platform.is_elf())?;
         recipe.has_type_units = !recipe.has_type_units;
         Some(Promise::Harmless)
     }),
     ("rebuild: another flag", |recipe, dice| {
-        recipe.incidental_flag = Some(dice.pick(INCIDENTAL_FLAGS));
+        recipe.incidental_flag = Some(if dice.platform.is_elf() { dice.pick(INCIDENTAL_FLAGS) } else { "-fno-inline" });
         Some(Promise::Harmless)
     }),
     ("rebuild: the other compiler", |recipe, dice| {
-        require(cfg!(has_clang))?;
+        require(cfg!(has_clang) && dice.platform.is_elf())?;
         recipe.platform.compiler = dice.pick_other(&[Compiler::Gcc, Compiler::Clang], recipe.platform.compiler);
         Some(Promise::Harmless)
     }),
-    ("rebuild: first version script", |recipe, _| {
-        require(!recipe.has_versions)?;
+    ("rebuild: first version script", |recipe, dice| {
+        require(!recipe.has_versions && dice.platform.is_elf())?;
         recipe.has_versions = true;
         Some(Promise::Harmless)
     }),
@@ -66,28 +71,31 @@ impl Recipe {
         }
     }
 
-    /// Builds `libl.so` from `lib.c`.
+    /// Builds the library from `lib.c`.
     pub fn build_library(&self, workdir: &Workdir, side: &str) {
         let mut command = self.compiler();
-        command.args([self.optimisation, "-g", self.dwarf_version]).args(self.incidental_flag);
-        command.args(self.has_type_units.then_some("-fdebug-types-section"));
+        command.args([self.optimisation, "-g"]).args(self.incidental_flag);
+        if self.platform.is_elf() {
+            command.args(["-fPIC", self.dwarf_version]).args(self.has_type_units.then_some("-fdebug-types-section"));
+        }
         if self.describes_all_classes && self.platform.is_cxx() {
             command.arg(match self.platform.compiler {
                 Compiler::Gcc => "-femit-class-debug-always",
                 Compiler::Clang => "-fstandalone-debug",
             });
         }
-        command.args(["-fPIC", "-c", "lib.c"]);
+        command.args(["-c", "lib.c", "-o", "lib.o"]);
         run_logged(command, workdir, side);
         run_logged(self.linker(), workdir, side);
     }
 
     /// Going through clang's driver would take as long as compiling. The client brings the runtime.
     fn linker(&self) -> Command {
-        let (program, emulation) = match self.platform.processor {
-            Processor::X86_64 => ("ld", "elf_x86_64"),
-            Processor::I386 => ("ld", "elf_i386"),
-            Processor::Aarch64 => ("ld.lld", "aarch64linux"),
+        let (program, emulation) = match self.platform.target {
+            Target::X86_64 => ("ld", "elf_x86_64"),
+            Target::I386 => ("ld", "elf_i386"),
+            Target::Aarch64 => ("ld.lld", "aarch64linux"),
+            Target::WindowsX64 => return windows::library_linker(),
         };
         let mut command = Command::new(tool(program));
         command.args(["-m", emulation, "-shared", "--build-id", "--eh-frame-hdr", "-soname=libl.so"]);
@@ -101,6 +109,11 @@ impl Recipe {
     pub fn build_client(&self, workdir: &Workdir, side: &str, dice: &mut Dice) {
         let mut command = self.compiler();
         command.arg(dice.pick(&["-O0", "-O0", "-O1"]));
+        if !self.platform.is_elf() {
+            command.args(["-c", "client.c", "-o", "client.o"]);
+            run_logged(command, workdir, side);
+            return run_logged(windows::client_linker(), workdir, side);
+        }
         command.args(dice.pick(&[["-fPIC", "-pie"], ["-fPIE", "-pie"], ["-fno-pic", "-no-pie"]]));
         command.args(["client.c", "-o", "client", "-Wl,--no-as-needed", "-L.", "-ll"]);
         if !self.platform.is_cxx() {
@@ -118,13 +131,16 @@ impl Recipe {
     }
 
     fn compiler(&self) -> Command {
-        let mut command = Command::new(tool(self.platform.compiler.program()));
+        let is_cross_gcc = (self.platform.compiler, self.platform.target) == (Compiler::Gcc, Target::Aarch64);
+        let mut command = Command::new(tool(if is_cross_gcc { AARCH64_GCC } else { self.platform.compiler.program() }));
         command.args(["-w", "-pipe", "-fno-stack-protector"]);
-        command.args::<&[&str], _>(match self.platform.processor {
-            Processor::X86_64 => &[],
+        command.args::<&[&str], _>(match self.platform.target {
+            Target::X86_64 => &[],
             // Without SSE, the two compilers disagree on vectors.
-            Processor::I386 => &["-m32", "-msse2"],
-            Processor::Aarch64 => &["--target=aarch64-linux-gnu"],
+            Target::I386 => &["-m32", "-msse2"],
+            Target::Aarch64 if is_cross_gcc => &[],
+            Target::Aarch64 => &["--target=aarch64-linux-gnu"],
+            Target::WindowsX64 => windows::COMPILER_FLAGS,
         });
         command.args(match self.platform.dialect {
             Dialect::C => ["-x", "c", "-std=gnu11"],

@@ -1,7 +1,7 @@
 //! Built-in types, and the values that client and library agree to exchange in them.
 
 use super::dice::Dice;
-use super::platform::Processor;
+use super::platform::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
@@ -61,12 +61,13 @@ impl Builtin {
     }
 
     /// `None` unless it is an integer or a pointer.
-    pub fn integer_size(self, processor: Processor) -> Option<u32> {
+    pub fn integer_size(self, target: Target) -> Option<u32> {
         match self {
             Bool | Char | UnsignedChar => Some(1),
             Short | UnsignedShort => Some(2),
             Int | Unsigned => Some(4),
-            Long | UnsignedLong | Pointer => Some(processor.word_size()),
+            Long | UnsignedLong => Some(target.long_size()),
+            Pointer => Some(target.word_size()),
             LongLong => Some(8),
             _ => None,
         }
@@ -77,7 +78,7 @@ impl Builtin {
         match self {
             Float => 4,
             Double | ComplexFloat | TwoFloats => 8,
-            _ => self.integer_size(Processor::X86_64).unwrap_or(16),
+            _ => self.integer_size(Target::X86_64).unwrap_or(16),
         }
     }
 
@@ -113,7 +114,7 @@ pub struct Datum {
 
 impl Datum {
     pub fn new(builtin: Builtin, dice: &mut Dice) -> Self {
-        let (digits, fraction) = match (builtin, builtin.integer_size(dice.platform.processor)) {
+        let (digits, fraction) = match (builtin, builtin.integer_size(dice.platform.target)) {
             (Bool, _) => (1, ""),
             (_, Some(size)) => (size * 8 - 1, ""),
             (Double | LongDouble | ComplexDouble | TwoDoubles, _) => (40, ".25"),
@@ -145,7 +146,7 @@ impl Datum {
 
     /// An expression for the number, or for each of its lanes.
     pub fn value(self) -> String {
-        let cast = if self.builtin == Pointer { "(void*)(long)" } else { "" };
+        let cast = if self.builtin == Pointer { "(void*)(__INTPTR_TYPE__)" } else { "" };
         format!("{cast}{}", self.literal())
     }
 
@@ -155,7 +156,7 @@ impl Datum {
     }
 
     pub fn expect(self, expression: &str) -> String {
-        let cast = if self.builtin == Pointer { "(long)" } else { "" };
+        let cast = if self.builtin == Pointer { "(__INTPTR_TYPE__)" } else { "" };
         let lanes = self.builtin.lanes(expression).into_iter().enumerate();
         lanes.map(|(index, lane)| format!("EXPECT({cast}{lane} == {}); ", self.advanced(index).literal())).collect()
     }

@@ -8,8 +8,11 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::mutation::{Mutation, Promise};
+use super::platform::Target;
 use super::settings;
 use crate::support::Workdir;
+
+const UNDECIDED: i32 = 3;
 
 /// The bits of abidiff's exit code.
 const PEER_ERROR: i32 = 1;
@@ -27,6 +30,8 @@ pub enum Effect {
 struct Failures {
     cases: usize,
     ours: usize,
+    /// Those for which `diff` gave no verdict, and said so.
+    not_checked: usize,
     peer_incompatible: usize,
     peer_changed: usize,
 }
@@ -40,13 +45,14 @@ struct KindScore {
 
 pub struct Scoreboard {
     title: String,
+    target: Target,
     kinds: BTreeMap<&'static str, KindScore>,
     mistakes: Vec<String>,
 }
 
 impl Scoreboard {
-    pub fn new(title: String) -> Self {
-        Self { title, kinds: BTreeMap::new(), mistakes: Vec::new() }
+    pub fn new(title: String, target: Target) -> Self {
+        Self { title, target, kinds: BTreeMap::new(), mistakes: Vec::new() }
     }
 
     /// Judges the libraries in the folders `old` and `side`.
@@ -61,8 +67,8 @@ impl Scoreboard {
             }
         };
 
-        let libraries = ["old/libl.so", &format!("{side}/libl.so")];
-        let outcome = workdir.vtinspect(&["diff", libraries[0], libraries[1]]);
+        let libraries = ["old", side].map(|side| format!("{side}/{}", self.target.library_name()));
+        let outcome = workdir.vtinspect(&["diff", &libraries[0], &libraries[1]]);
         failures.cases += 1;
         failures.ours += usize::from(outcome.code == Some(1));
         if let Some(peer) = settings::peer() {
@@ -73,7 +79,11 @@ impl Scoreboard {
             failures.peer_changed += usize::from(bits & PEER_CHANGE != 0);
         }
 
-        if outcome.code != Some(right_code) {
+        // A PDB does not tell `= default` from a body, which decides how a small class travels.
+        let may_be_open = self.target == Target::WindowsX64 && outcome.stdout.contains("the way of passing");
+        if outcome.code == Some(UNDECIDED) && may_be_open {
+            failures.not_checked += 1;
+        } else if outcome.code != Some(right_code) {
             workdir.write(&format!("{side}/diff.txt"), outcome.stdout + &outcome.stderr);
             let mistake = if matches!(outcome.code, Some(0 | 1)) { mistake } else { "no verdict" };
             self.note(mistake, mutation, &keep(workdir, side));
@@ -101,7 +111,8 @@ impl Scoreboard {
     }
 
     fn table(&self) -> String {
-        let mut headings = vec!["breaks", "caught", "harmless", "failed", "undecided"];
+        let mut headings =
+            vec!["breaks", "caught", "harmless", "failed", "undecided", "breaks, exit 3", "harmless, exit 3"];
         if settings::peer().is_some() {
             headings.extend(["peer caught (8)", "peer failed (8)", "peer caught (4)", "peer failed (4)"]);
         }
@@ -111,7 +122,7 @@ impl Scoreboard {
         };
 
         let mut table = line("mutation", headings.iter().map(ToString::to_string).collect());
-        let mut totals = [0; 9];
+        let mut totals = [0; 11];
         for (kind, score) in &self.kinds {
             let counts = score.counts();
             totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
@@ -123,7 +134,7 @@ impl Scoreboard {
 
 impl KindScore {
     /// In the order of the table's columns.
-    fn counts(&self) -> [usize; 9] {
+    fn counts(&self) -> [usize; 11] {
         let Self { breaks, harmless, undecided } = self;
         [
             breaks.cases,
@@ -131,6 +142,8 @@ impl KindScore {
             harmless.cases,
             harmless.ours,
             *undecided,
+            breaks.not_checked,
+            harmless.not_checked,
             breaks.peer_incompatible,
             harmless.peer_incompatible,
             breaks.peer_changed,

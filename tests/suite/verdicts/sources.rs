@@ -8,6 +8,13 @@ const HEADER_PRELUDE: &str = r#"#ifdef __cplusplus
 #define C_LINKAGE extern
 #define bool _Bool
 #endif
+#if !defined _WIN32
+#define API
+#elif defined IN_LIBRARY
+#define API __attribute__((dllexport))
+#else
+#define API __attribute__((dllimport))
+#endif
 typedef float two_floats __attribute__((vector_size(8)));
 typedef float four_floats __attribute__((vector_size(16)));
 typedef double two_doubles __attribute__((vector_size(16)));
@@ -18,11 +25,24 @@ const SOURCE_PRELUDE: &str = r#"#include "api.h"
 C_LINKAGE void exit(int) __attribute__((noreturn));
 #define EXPECT(c) ((c) ? (void)0 : (__builtin_printf("%s:%d\n", __FILE__, __LINE__), exit(1)))
 #define HIDDEN __attribute__((visibility("hidden")))
+#ifdef __aarch64__
+#define JUMP "b"
+#else
+#define JUMP "jmp"
+#endif
+#ifdef _WIN32
+C_LINKAGE int _fltused;
+int _fltused;
+int type_info_vftable __asm__("??_7type_info@@6B@");
+#endif
 "#;
 
 /// `GUARDED` puts an object between canaries, aligned no better than its type demands.
 /// `BUILD` lets a function's result land right there. `opaque` keeps calls virtual.
-const CLIENT_PRELUDE: &str = r#"C_LINKAGE unsigned alarm(unsigned);
+const CLIENT_PRELUDE: &str = r#"#ifdef _WIN32
+int main(void);
+C_LINKAGE void start(void) { exit(main()); }
+#endif
 static void paint(void* start, unsigned size) { __builtin_memset(start, 0xA5, size); }
 static bool is_painted(const volatile unsigned char* start, unsigned size) {
   while (size--) if (start[size] != 0xA5) return 0;
@@ -42,11 +62,10 @@ template <class T> T* opaque(T* pointer) { T* volatile hidden = pointer; return 
 "#;
 
 /// What the start files would define, for a variable with a destructor.
-const LIBRARY_PRELUDE: &str = r#"__asm__(".pushsection .data; .balign 8; __dso_handle: .quad 0; .popsection");
+const LIBRARY_PRELUDE: &str = r#"#ifdef __ELF__
+__asm__(".pushsection .data; .balign 8; __dso_handle: .quad 0; .popsection");
+#endif
 "#;
-
-/// Only a client that hangs lives so long.
-const TIMEOUT_SECONDS: u32 = 10;
 
 #[derive(Default)]
 pub struct SourceText {
@@ -78,7 +97,7 @@ impl SourceText {
 
     /// Declares a function in the header and defines it in the library.
     pub fn export(&mut self, signature: impl AsRef<str>, body: impl AsRef<str>) {
-        self.header(format!("{};", signature.as_ref()));
+        self.header(format!("{} API;", signature.as_ref()));
         self.library(format!("{} {{ {} }}", signature.as_ref(), body.as_ref()));
     }
 
@@ -97,7 +116,10 @@ impl SourceText {
 
     pub fn write_library(&self, workdir: &Workdir, side: &str) {
         workdir.write(&format!("{side}/api.h"), format!("{HEADER_PRELUDE}{}", self.header));
-        workdir.write(&format!("{side}/lib.c"), format!("{SOURCE_PRELUDE}{LIBRARY_PRELUDE}{}", self.library));
+        workdir.write(
+            &format!("{side}/lib.c"),
+            format!("#define IN_LIBRARY\n{SOURCE_PRELUDE}{LIBRARY_PRELUDE}{}", self.library),
+        );
 
         let mut script = "V1 { global: *; };\n".to_owned();
         if self.has_second_version() {
@@ -108,8 +130,7 @@ impl SourceText {
 
     pub fn write_client(&self, workdir: &Workdir, side: &str) {
         let steps: String = self.steps.iter().map(|step| format!("  {{ {step} }}\n")).collect();
-        let main =
-            format!("int main(void) {{\n  alarm({TIMEOUT_SECONDS});\n{steps}  __builtin_printf(\"done\\n\");\n}}\n");
+        let main = format!("int main(void) {{\n{steps}  __builtin_printf(\"done\\n\");\n}}\n");
         workdir.write(&format!("{side}/client.c"), format!("{SOURCE_PRELUDE}{CLIENT_PRELUDE}{}{main}", self.client));
     }
 }

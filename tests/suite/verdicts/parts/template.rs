@@ -92,7 +92,7 @@ impl Templates {
 
         for datum in &self.class_instances {
             let class = format!("{name}<{}>", datum.spelling());
-            instantiate(&format!("struct {class}"), sources);
+            instantiate(&format!("struct API {class}"), sources);
             let checks = datum.expect("box->value") + &datum.expect("box->get()");
             sources.step(format!(
                 "struct Room {{ alignas({class}) char bytes[sizeof({class})]; }}; GUARDED(Room, g); \
@@ -107,7 +107,7 @@ impl Templates {
         sources.header(format!("template <class T> T echo{name}(T x{more}) {{ return x; }}"));
         for datum in &self.function_instances {
             let ty = datum.spelling();
-            instantiate(&format!("{ty} echo{name}<{ty}>({ty}{more})"), sources);
+            instantiate(&format!("API {ty} echo{name}<{ty}>({ty}{more})"), sources);
             sources.step(datum.expect(&format!("echo{name}<{ty}>({})", datum.value())));
         }
     }

@@ -29,7 +29,8 @@ pub const MUTATORS: &[Mutator<Global>] = &[
         variable.is_const = true;
         Some(Open)
     }),
-    ("variable: thread-local or no longer", |variable, _| {
+    ("variable: thread-local or no longer", |variable, dice| {
+        require(dice.platform.is_elf())?;
         variable.is_thread_local = !variable.is_thread_local;
         Some(Open)
     }),
@@ -37,9 +38,9 @@ pub const MUTATORS: &[Mutator<Global>] = &[
         variable.name = dice.name("renamed");
         Some(Open)
     }),
-    ("variable: made protected", |variable, _| set_attribute(variable, "visibility(\"protected\")", Open)),
-    ("variable: hidden", |variable, _| set_attribute(variable, "visibility(\"hidden\")", Open)),
-    ("variable: made weak", |variable, _| set_attribute(variable, "weak", Harmless)),
+    ("variable: made protected", |variable, dice| set_attribute(variable, "visibility(\"protected\")", Open, dice)),
+    ("variable: hidden", |variable, dice| set_attribute(variable, "visibility(\"hidden\")", Open, dice)),
+    ("variable: made weak", |variable, dice| set_attribute(variable, "weak", Harmless, dice)),
     ("variable: gets a typedef", |variable, _| {
         variable.has_typedef = true;
         Some(Harmless)
@@ -55,7 +56,8 @@ fn retype(variable: &mut Global, dice: &mut Dice) -> Option<Promise> {
     Some(Open)
 }
 
-fn set_attribute(variable: &mut Global, attribute: &'static str, promise: Promise) -> Option<Promise> {
+fn set_attribute(variable: &mut Global, attribute: &'static str, promise: Promise, dice: &Dice) -> Option<Promise> {
+    require(dice.platform.is_elf())?;
     variable.attribute = Some(attribute);
     Some(promise)
 }
@@ -67,7 +69,7 @@ impl Global {
             datum: Datum::among(scalar::COMMON, dice),
             length: dice.percent(40).then(|| dice.between(2..=4)),
             is_const: dice.percent(15),
-            is_thread_local: dice.percent(25),
+            is_thread_local: dice.percent(25) && dice.platform.is_elf(),
             has_typedef: false,
             attribute: None,
         }
@@ -102,7 +104,7 @@ impl Global {
         let dimension = self.length.map(|length| format!("[{length}]")).unwrap_or_default();
         let attribute = self.attribute.map(|name| format!(" __attribute__(({name}))")).unwrap_or_default();
         let declaration = format!("{storage}{spelling}{qualifier} {name}{dimension}");
-        sources.header(format!("extern {declaration}{attribute};"));
+        sources.header(format!("extern {declaration}{attribute} API;"));
 
         let values = self.each(0, |datum, _| format!("({}){}, ", datum.spelling(), datum.value()));
         sources.library(format!("{declaration} = {{ {values}}};"));

@@ -68,7 +68,7 @@ impl ClassFamily {
         members.extend(class.functions.iter().map(Operation::declaration));
         members.extend(self.overriders(class).iter().map(|function| format!("{} override; ", function.signature(""))));
         members.extend(class.fields.iter().map(|field| format!("{} {}; ", field.datum.spelling(), field.name)));
-        sources.header(format!("struct {name}{colon}{parents} {{ {members}}};"));
+        sources.header(format!("struct API {name}{colon}{parents} {{ {members}}};"));
 
         let checks = class.field_checks("this");
         if !self.is_interface {

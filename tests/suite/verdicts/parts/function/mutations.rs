@@ -5,13 +5,13 @@ use crate::support::Compiler;
 use crate::verdicts::dice::Dice;
 use crate::verdicts::mutation::Promise::{Harmless, Open};
 use crate::verdicts::mutation::{Mutator, Promise, require};
-use crate::verdicts::platform::Processor;
+use crate::verdicts::platform::Target;
 use crate::verdicts::scalar::{self, Datum};
 
 const NEW_EXPORTS: &[&str] = &[
-    "int @_more(int x) { return x + 1; }",
-    "int @_count = 3;",
-    "struct @_options { long a; }; long @_with(struct @_options* o) { return o->a; }",
+    "API int @_more(int x) { return x + 1; }",
+    "API int @_count = 3;",
+    "struct @_options { long a; }; API long @_with(struct @_options* o) { return o->a; }",
 ];
 
 pub const MUTATORS: &[Mutator<Routine>] = &[
@@ -25,16 +25,22 @@ pub const MUTATORS: &[Mutator<Routine>] = &[
     ("function: result dropped", |function, _| function.prototype.result.take().map(|_| Open)),
     ("function: calling convention", change_convention),
     ("function: linkage changed", change_linkage),
-    ("function: removed", |function, _| provide(function, Provision::Missing, Open)),
-    ("function: hidden", |function, _| provide(function, Provision::Attributed("visibility(\"hidden\")"), Open)),
-    ("function: becomes data", |function, _| provide_c_symbol(function, Provision::Data, Open)),
-    ("function: moved to a later version", |function, _| provide_c_symbol(function, Provision::SecondVersion, Open)),
-    ("function: only a hidden version", |function, _| provide_c_symbol(function, Provision::HiddenVersion, Open)),
+    ("function: removed", |function, dice| provide(function, Provision::Missing, Open, dice)),
+    ("function: hidden", |function, dice| {
+        provide(function, Provision::Attributed("visibility(\"hidden\")"), Open, dice)
+    }),
+    ("function: becomes data", |function, dice| provide_c_symbol(function, Provision::Data, Open, dice)),
+    ("function: moved to a later version", |function, dice| {
+        provide_c_symbol(function, Provision::SecondVersion, Open, dice)
+    }),
+    ("function: only a hidden version", |function, dice| {
+        provide_c_symbol(function, Provision::HiddenVersion, Open, dice)
+    }),
     ("function: old signature kept as a version", keep_old_version),
-    ("function: becomes an ifunc", |function, _| provide(function, Provision::Ifunc, Harmless)),
-    ("function: becomes an alias", |function, _| provide(function, Provision::Alias, Harmless)),
-    ("function: moved to assembly", |function, _| provide_c_symbol(function, Provision::Assembly, Harmless)),
-    ("function: made weak", |function, _| provide(function, Provision::Attributed("weak"), Harmless)),
+    ("function: becomes an ifunc", |function, dice| provide(function, Provision::Ifunc, Harmless, dice)),
+    ("function: becomes an alias", |function, dice| provide(function, Provision::Alias, Harmless, dice)),
+    ("function: moved to assembly", |function, dice| provide_c_symbol(function, Provision::Assembly, Harmless, dice)),
+    ("function: made weak", |function, dice| provide(function, Provision::Attributed("weak"), Harmless, dice)),
     ("function: parameter renamed", |function, dice| {
         dice.one_of(&mut function.prototype.parameters)?.name = dice.name("renamed");
         Some(Harmless)
@@ -53,22 +59,23 @@ pub const MUTATORS: &[Mutator<Routine>] = &[
     }),
 ];
 
-fn provide(function: &mut Routine, definition: Provision, promise: Promise) -> Option<Promise> {
+fn provide(function: &mut Routine, definition: Provision, promise: Promise, dice: &Dice) -> Option<Promise> {
     require(function.caller == Caller::Client)?;
+    require(dice.platform.is_elf() || matches!(definition, Provision::Missing | Provision::Data))?;
     function.definition = definition;
     Some(promise)
 }
 
 /// For definitions that spell out the symbol.
-fn provide_c_symbol(function: &mut Routine, definition: Provision, promise: Promise) -> Option<Promise> {
+fn provide_c_symbol(function: &mut Routine, definition: Provision, promise: Promise, dice: &Dice) -> Option<Promise> {
     require(function.has_c_linkage)?;
-    provide(function, definition, promise)
+    provide(function, definition, promise, dice)
 }
 
 fn keep_old_version(function: &mut Routine, dice: &mut Dice) -> Option<Promise> {
     let earlier = function.prototype.clone();
     add_parameter(function, dice)?;
-    provide_c_symbol(function, Provision::BothVersions(earlier), Harmless)
+    provide_c_symbol(function, Provision::BothVersions(earlier), Harmless, dice)
 }
 
 fn add_parameter(function: &mut Routine, dice: &mut Dice) -> Option<Promise> {
@@ -88,8 +95,8 @@ fn swap_parameters(function: &mut Routine, dice: &mut Dice) -> Option<Promise> {
     let parameters = &mut function.prototype.parameters;
     let second = dice.one_of(1..parameters.len())?;
     let [a, b] = [second - 1, second].map(|index| parameters[index].datum.builtin);
-    let processor = dice.platform.processor;
-    require(a != b && a.integer_size(processor).is_none_or(|size| Some(size) != b.integer_size(processor)))?;
+    let target = dice.platform.target;
+    require(a != b && a.integer_size(target).is_none_or(|size| Some(size) != b.integer_size(target)))?;
     parameters.swap(second - 1, second);
     Some(Open)
 }
@@ -105,9 +112,11 @@ fn retype_result(function: &mut Routine, dice: &mut Dice) -> Option<Promise> {
 /// g++ does not state conventions in DWARF.
 fn change_convention(function: &mut Routine, dice: &mut Dice) -> Option<Promise> {
     require(dice.platform.compiler == Compiler::Clang)?;
-    function.prototype.convention = Some(match dice.platform.processor {
-        Processor::I386 => dice.pick(&["stdcall", "fastcall"]),
-        _ => "ms_abi",
+    function.prototype.convention = Some(match dice.platform.target {
+        Target::I386 => dice.pick(&["stdcall", "fastcall"]),
+        Target::X86_64 => "ms_abi",
+        Target::WindowsX64 => "vectorcall",
+        Target::Aarch64 => return None,
     });
     Some(Open)
 }

@@ -83,15 +83,15 @@ impl Routine {
             Provision::Attributed(attribute) => {
                 sources.header(format!("{linkage}__attribute__(({attribute})) {declaration};"))
             }
-            _ => sources.header(format!("{linkage}{declaration};")),
+            _ => sources.header(format!("{linkage}{declaration} API;")),
         }
         if matches!(self.definition, Provision::SecondVersion | Provision::HiddenVersion | Provision::BothVersions(_)) {
             sources.put_in_second_version(name);
         }
         sources.library(match &self.definition {
             Provision::Plain | Provision::Attributed(_) | Provision::SecondVersion => plain,
-            Provision::Missing => format!("void {name}_successor(void) {{}}"),
-            Provision::Data => format!("long {name}[4] = {{ 1 }};"),
+            Provision::Missing => format!("API void {name}_successor(void) {{}}"),
+            Provision::Data => format!("API long {name}[4] = {{ 1 }};"),
             Provision::Ifunc => format!(
                 "{hidden_inner}\nC_LINKAGE HIDDEN __typeof__({name})* {name}_pick(void) {{ return {name}_inner; }}\n\
                  {linkage}{declaration} __attribute__((ifunc(\"{name}_pick\")));"
@@ -99,7 +99,7 @@ impl Routine {
             Provision::Alias => format!("{inner}\n{linkage}{declaration} __attribute__((alias(\"{name}_inner\")));"),
             Provision::Assembly => format!(
                 "{hidden_inner}\n__asm__(\".pushsection .text; .globl {name}; .type {name}, @function; \
-                 {name}: jmp {name}_inner; .size {name}, . - {name}; .popsection\");"
+                 {name}: \" JUMP \" {name}_inner; .size {name}, . - {name}; .popsection\");"
             ),
             Provision::HiddenVersion => format!("{inner}\n{}", version("inner", "@V2")),
             Provision::BothVersions(earlier) => format!(

@@ -5,7 +5,7 @@ use super::model::{Aggregate, Component, Dimension, Keyword, Payload, Usage};
 use super::random::SPECIAL_MEMBERS;
 use crate::verdicts::dice::Dice;
 use crate::verdicts::mutation::{Edit, Mutator, Promise, require};
-use crate::verdicts::platform::Processor;
+use crate::verdicts::platform::Target;
 use crate::verdicts::scalar::{self, Builtin, Datum};
 
 /// They leave a class trivial and a POD.
@@ -187,12 +187,16 @@ fn spend_reserve(record: &mut SharedRecord, choose: fn(Builtin) -> Option<Builti
 
 fn reserve_to_float(record: &mut SharedRecord, dice: &mut Dice) -> Option<Promise> {
     spend_reserve(record, |builtin| (builtin == Builtin::Int).then_some(Builtin::Float), dice)?;
-    Some(Promise::harmless_if(!record.is_passed_by_value() || dice.platform.processor == Processor::I386))
+    Some(Promise::harmless_if(
+        !record.is_passed_by_value() || matches!(dice.platform.target, Target::I386 | Target::WindowsX64),
+    ))
 }
 
 fn reserve_to_integer(record: &mut SharedRecord, dice: &mut Dice) -> Option<Promise> {
-    let choose =
+    let to_pointer =
         |builtin: Builtin| if builtin == Builtin::Long { Some(Builtin::Pointer) } else { builtin.with_other_sign() };
+    let target = dice.platform.target;
+    let choose = if target.long_size() == target.word_size() { to_pointer } else { Builtin::with_other_sign };
     spend_reserve(record, choose, dice).map(|()| Promise::Harmless)
 }
 

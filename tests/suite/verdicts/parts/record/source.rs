@@ -99,7 +99,7 @@ impl SharedRecord {
                 sources.step(format!("{filled} {function}({arguments});"));
             }
             Route::MethodArgument => {
-                sources.header(format!("struct {name}User {{ void take({parameters}); }};"));
+                sources.header(format!("struct API {name}User {{ void take({parameters}); }};"));
                 sources.library(format!("void {name}User::take({parameters}) {{ {check}(&v); {NEIGHBOURS} }}"));
                 sources.step(format!("{filled} {name}User().take({arguments});"));
             }
@@ -141,7 +141,7 @@ impl SharedRecord {
                 ));
             }
             Route::Variable => {
-                sources.header(format!("extern {ty} the{name};"));
+                sources.header(format!("extern {ty} the{name} API;"));
                 sources.library(format!("{ty} the{name};"));
                 sources.export(
                     format!("{linkage}void {function}(void)"),
@@ -166,7 +166,7 @@ impl SharedRecord {
             }
             Route::Pimpl => {
                 let (owner, inner) = (format!("{name}Owner"), format!("{name}Owner::{name}"));
-                sources.header(format!("struct {owner} {{ {owner}(); void use() const; {ty}; {name}* impl; }};"));
+                sources.header(format!("struct API {owner} {{ {owner}(); void use() const; {ty}; {name}* impl; }};"));
                 sources.library(self.root.definition(&inner) + &self.root.helpers(&inner));
                 sources.library(format!("{owner}::{owner}() : impl(new {name}) {{ {fill}(impl); }}"));
                 sources.library(format!("void {owner}::use() const {{ {fill}(impl); }}"));
