@@ -137,9 +137,9 @@ fn imports_follow_the_documented_order() {
 fn an_import_against_the_order_is_seen_however_it_is_written() {
     let wrong =
         |module: &str, code: &str| violations(&SourceFile { module: module.into(), code: code.into() }, &layers());
-    assert_eq!(wrong("names/canonical", "use crate::{limits, model::Class};"), ["names/canonical uses model/Class"]);
+    assert_eq!(wrong("base/error", "use crate::{names, model::Class};"), ["base/error uses model/Class"]);
     assert_eq!(wrong("report/dot", "let x = crate::loader::map_file(path);"), ["report/dot uses loader/map_file"]);
-    assert_eq!(wrong("itanium/layout", "use super::vtable;"), ["itanium/layout uses itanium/vtable"]);
+    assert_eq!(wrong("debug/dwarf", "use super::pdb;"), ["debug/dwarf uses debug/pdb"]);
 }
 
 #[test]
