@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Catalog, Found};
-use crate::abi::itanium::layout::{ClassDef, Field, FieldType, LastMember, NoOrder, SmallerOrder, smaller_order};
+use crate::abi::graph::{ClassDef, Field, FieldType, LastMember, NoOrder, SmallerOrder};
+use crate::abi::itanium::layout::smaller_order;
 use crate::abi::msvc::layout::smaller_order as smaller_microsoft_order;
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Catalog;
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::abi::itanium::scanner::{TableId, TypeinfoRef};
-use crate::abi::itanium::vtable::{ClassSource, Sources};
+use crate::abi::itanium::vtable::{BasesFrom, ClassSource};
 use crate::base::error::{Damage, Parsed};
 use crate::debug::definitions::ClassId;
 use crate::loader::Address;
-use crate::model::Knowledge;
+use crate::model::FactSources;
 use crate::names;
 use crate::symbols::{itanium as mangling, query};
 
@@ -179,7 +179,7 @@ impl Catalog {
             }
             Origin::Typeinfo(_) if self.defines_template_of(&candidate.name) => Ok(None),
             Origin::Typeinfo(address) => {
-                let class = self.program.resolver.described(&TypeinfoRef::Here(address), Sources::Any)?;
+                let class = self.program.resolver.described(&TypeinfoRef::Here(address), BasesFrom::Any)?;
                 Ok(Some(Found { class, table: None, definition: None }))
             }
         }
@@ -189,7 +189,7 @@ impl Catalog {
         match self.definition_paired_with(table, name) {
             Some(class) => self.found(class),
             None => {
-                Ok(Found { class: self.class_of_table(table, Sources::Any)?, table: Some(table), definition: None })
+                Ok(Found { class: self.class_of_table(table, BasesFrom::Any)?, table: Some(table), definition: None })
             }
         }
     }
@@ -217,11 +217,11 @@ impl Catalog {
         Ok(Found { class, table, definition: Some(id) })
     }
 
-    pub fn class_of_table(&self, table: TableId, sources: Sources) -> Parsed<Arc<ClassDef>> {
+    pub fn class_of_table(&self, table: TableId, sources: BasesFrom) -> Parsed<Arc<ClassDef>> {
         let table = self.program.directory().table(table);
         match table.group.read(&self.program.own().image)?.typeinfo {
             Some(typeinfo) => self.program.resolver.described(&typeinfo, sources),
-            None => self.program.resolver.opaque(&mangling::type_name(&table.mangled), Knowledge::Symbols),
+            None => self.program.resolver.opaque(&mangling::type_name(&table.mangled), FactSources::ONLY_VTABLE),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::Catalog;
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
 use super::placed::{PlacedObject, VptrPlace};
-use crate::abi::itanium::layout::Object;
+use crate::abi::graph::Object;
 use crate::abi::itanium::vtable::{ClassSource, computed_vtable};
 use crate::base::error::{Error, Parsed, Result};
 use crate::model::{Abi, Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable, VttEntry};
@@ -80,7 +80,7 @@ impl Catalog {
         Ok(ClassSummary {
             name: class.name.to_string(),
             kind: class.kind,
-            evidence: class.knowledge,
+            evidence: class.sources,
             size: class.size,
             align: placed.align(),
             padding_bytes: (class.size.is_some() && gaps.opaque.is_empty())
@@ -108,7 +108,7 @@ impl Catalog {
             name: class.name.to_string(),
             abi: if microsoft.is_some() { Abi::Msvc } else { Abi::Itanium },
             kind: class.kind,
-            evidence: class.knowledge,
+            evidence: class.sources,
             source: class.source().cloned(),
             size: class.size,
             align: placed.align(),
@@ -116,7 +116,7 @@ impl Catalog {
             data_size: figures.data_size,
             base_size: figures.as_base[0],
             data_size_source: figures.size_source,
-            pod: (class.knowledge == Knowledge::Dwarf && microsoft.is_none()).then(|| class.pod.is_likely()),
+            pod: (class.sources.has_members() && microsoft.is_none()).then(|| class.pod.is_likely()),
             packed: figures.is_packed,
             bases: (1..object.subobjects.len()).map(|index| base(object, index, figures.as_base[index])).collect(),
             members: leaves.iter().map(|leaf| member(object, leaf)).collect::<Parsed<_>>()?,
@@ -163,7 +163,7 @@ impl Catalog {
                 "the debug information only declares some of these classes: install the debug package of the library that defines them, name it with --debug-file, or rebuild with {flag}"
             ));
         } else if !class.has_known_bases {
-            let advice = if class.knowledge == Knowledge::Symbols {
+            let advice = if class.sources.summary() == Knowledge::Symbols {
                 if class.microsoft.is_some() {
                     "the file was built with /GR-"
                 } else {
@@ -191,7 +191,7 @@ fn base(object: &Object, index: usize, size: Option<u64>) -> Base {
         offset_source: offset.map(|_| part.source),
         size,
         primary: object.is_primary(index),
-        evidence: part.class.knowledge,
+        evidence: part.class.sources,
         parent: part.parent.and_then(base_index),
         direct_bases: direct_bases(object, index),
     }

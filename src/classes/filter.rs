@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 
 use super::Catalog;
 use super::catalog::{Found, Shown};
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::symbols::query::Query;
 
 /// A class passes if it meets every condition that is set.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::abi::itanium::layout::{ClassDef, Field, Object};
+use crate::abi::graph::{ClassDef, Field, Object};
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::debug::definitions::{Bits, FieldMakeup};
-use crate::model::{Anonymous, ClassKind, Knowledge, Span};
+use crate::model::{Anonymous, ClassKind, Span};
 
 /// A named member, or one of an anonymous union or struct, which counts as the class's own.
 pub struct Leaf<'a> {
@@ -112,7 +112,7 @@ pub fn gaps(object: &Object, leaves: &[Leaf], hidden: &[Span]) -> Gaps {
         .map(|span| Occupied { start: span.offset, usage: Use::Vptr, end: span.offset + span.size })
         .collect();
     occupied.extend(leaves.iter().filter_map(Occupied::by_member));
-    let undefined = object.subobjects.iter().filter(|part| part.class.knowledge != Knowledge::Dwarf);
+    let undefined = object.subobjects.iter().filter(|part| !part.class.sources.has_members());
     occupied.extend(undefined.filter_map(|part| u64::try_from(part.offset?).ok()).map(Occupied::unknown_from));
     occupied.sort_unstable();
     occupied.push(Occupied { start: size, usage: Use::Member, end: size });

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::{Found, Shown};
 use super::{Catalog, gaps};
-use crate::abi::itanium::layout::{ClassDef, Object};
+use crate::abi::graph::{ClassDef, Object};
 use crate::abi::itanium::scanner::TableId;
 use crate::base::diagnostics::lock;
 use crate::base::error::Parsed;
@@ -22,7 +22,7 @@ use crate::classes::views::descendants::descendants;
 use crate::classes::views::inherited::name_slots;
 use crate::debug::definitions::ClassId;
 use crate::loader::Architecture;
-use crate::model::{Abi, Class, ConstructionStep, Descendants, Expansion, Inspection, Knowledge};
+use crate::model::{Abi, Class, ConstructionStep, Descendants, Expansion, Inspection};
 use crate::names;
 
 /// The views that were asked for.
@@ -177,7 +177,7 @@ impl<'a> Inspector<'a> {
 
     /// Where the binary's own DWARF defines a class.
     fn definition_of(&self, class: &Arc<ClassDef>) -> Option<ClassId> {
-        let debug = self.binary.program.debug_info().filter(|_| class.knowledge == Knowledge::Dwarf)?;
+        let debug = self.binary.program.debug_info().filter(|_| class.sources.has_members())?;
         if !names::is_internal(&class.name) {
             return debug.first_named(&class.name);
         }
@@ -208,7 +208,7 @@ impl<'a> Inspector<'a> {
         let mut expansions = Vec::new();
         for (member, leaf) in gaps::leaves(placed.object())?.iter().enumerate() {
             let field = leaf.field();
-            let has_inside = |inner: &&Arc<ClassDef>| inner.knowledge == Knowledge::Dwarf && !inner.is_empty;
+            let has_inside = |inner: &&Arc<ClassDef>| inner.sources.has_members() && !inner.is_empty;
             let Some(inner) =
                 field.class().filter(has_inside).filter(|_| field.count != Some(0) && !field.is_any_atomic())
             else {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
 use super::inspector::Inspector;
-use crate::abi::itanium::layout::Object;
+use crate::abi::graph::Object;
 use crate::base::error::Parsed;
 use crate::model::mirror::{Material, Mirror, PrimitivePrototype, Storage};
 

@@ -5,7 +5,7 @@ use super::gaps::{self, Leaf};
 use super::inspector::Inspector;
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
-use crate::model::{AtOffset, Class, Knowledge, Member, Occupancy, OccupancyKind, Span};
+use crate::model::{AtOffset, Class, Member, Occupancy, OccupancyKind, Span};
 
 /// An object within the outermost one.
 struct Enclosing {
@@ -103,7 +103,7 @@ impl Search<'_> {
             (format!("{}{}{}", spot.path, member.name, subscripts(element, bounds)), start + element * size);
 
         let before = self.found.len();
-        let inner = field.class().filter(|inner| inner.knowledge == Knowledge::Dwarf && !inner.is_empty);
+        let inner = field.class().filter(|inner| inner.sources.has_members() && !inner.is_empty);
         if let Some((found, class)) = inner.and_then(|inner| self.inspector.alone(inner)) {
             self.within(&found, &class, &Enclosing { path: format!("{path}."), start })?;
         }

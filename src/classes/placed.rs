@@ -2,7 +2,7 @@
 
 use super::Catalog;
 use super::catalog::Found;
-use crate::abi::itanium::layout::Object;
+use crate::abi::graph::Object;
 use crate::abi::itanium::vtable::Split;
 use crate::abi::msvc::vtable::MicrosoftObject;
 use crate::base::error::Parsed;

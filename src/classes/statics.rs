@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Catalog;
-use crate::abi::itanium::layout::{ClassDef, Object};
+use crate::abi::graph::{ClassDef, Object};
 use crate::base::error::Parsed;
 use crate::loader::{SymbolId, SymbolKind};
 use crate::model::StaticMember;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Abi, Knowledge, Vbptr, Vtable, Vtordisp, VttEntry};
+use super::{Abi, FactSources, Knowledge, Vbptr, Vtable, Vtordisp, VttEntry};
 
 /// A class as the compiler built it. Offsets count from the complete object.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -13,7 +13,8 @@ pub struct Class {
     pub name: String,
     pub(crate) abi: Abi,
     pub(crate) kind: Option<ClassKind>,
-    pub(crate) evidence: Knowledge,
+    #[schemars(with = "Knowledge")]
+    pub(crate) evidence: FactSources,
     pub(crate) source: Option<Source>,
     /// Its `sizeof`.
     pub size: Option<u64>,
@@ -114,7 +115,8 @@ pub struct Base {
     pub(crate) size: Option<u64>,
     /// Whether it shares its vptr with a class derived from it.
     pub(crate) primary: bool,
-    pub(crate) evidence: Knowledge,
+    #[schemars(with = "Knowledge")]
+    pub(crate) evidence: FactSources,
     /// The base that it is a non-virtual base of, as an index into `bases`.
     pub(crate) parent: Option<usize>,
     /// Its own direct bases in declaration order, as indices into `bases`.
@@ -218,7 +220,8 @@ pub struct Span {
 pub struct ClassSummary {
     pub name: String,
     pub kind: Option<ClassKind>,
-    pub evidence: Knowledge,
+    #[schemars(with = "Knowledge")]
+    pub evidence: FactSources,
     pub size: Option<u64>,
     pub align: Option<u64>,
     pub padding_bytes: Option<u64>,

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::module::Module;
-use crate::abi::itanium::layout::ClassParts;
+use crate::abi::graph::ClassParts;
 use crate::abi::msvc::layout::Layouts;
 use crate::abi::msvc::scanner::TableDirectory;
 use crate::abi::msvc::vtable::MicrosoftTables;
@@ -14,7 +14,7 @@ use crate::base::error::{Damage, Error, Result};
 use crate::debug::definitions::{DebugInfo, Dialect, MicrosoftFacts};
 use crate::debug::pdb::{Pdb, public_symbols};
 use crate::loader::{Image, PdbFile, Platform};
-use crate::model::Knowledge;
+use crate::model::FactSources;
 use crate::symbols::msvc::class_name;
 
 /// What is worked out when it is first needed.
@@ -68,12 +68,12 @@ impl Module {
     /// A class that only its tables and its RTTI tell of, so far without its bases.
     pub(super) fn undefined_class(&self, decorated: &str) -> ClassParts {
         let tables = self.microsoft().and_then(|tables| tables.directory.of(decorated));
-        let knowledge = match tables {
-            Some(tables) if tables.hierarchy.is_some() => Knowledge::Rtti,
-            Some(_) => Knowledge::Symbols,
-            None => Knowledge::Declaration,
+        let sources = match tables {
+            Some(tables) if tables.hierarchy.is_some() => FactSources::RTTI,
+            Some(_) => FactSources::ONLY_VTABLE,
+            None => FactSources::ONLY_NAME,
         };
-        let mut parts = ClassParts::named(class_name(decorated).into(), knowledge, self.image.machine.word);
+        let mut parts = ClassParts::named(class_name(decorated).into(), sources, self.image.machine.word);
         parts.dialect = Dialect::Microsoft;
         parts.has_own_vptr = tables.is_some_and(|tables| tables.starts_with_vfptr());
         parts.microsoft =

@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::module::Module;
-use crate::abi::itanium::layout::{BaseDef, ClassDef, ClassParts};
+use crate::abi::graph::{BaseDef, ClassDef, ClassParts};
+use crate::abi::itanium::layout::class as itanium_class;
 use crate::abi::itanium::scanner::{Typeinfo, TypeinfoRef};
-use crate::abi::itanium::vtable::{ClassSource, Sources};
+use crate::abi::itanium::vtable::{BasesFrom, ClassSource};
 use crate::abi::msvc::layout::class as microsoft_class;
 use crate::abi::msvc::scanner::ClassHierarchy;
 use crate::base::diagnostics::{Diagnostics, lock};
@@ -18,7 +19,7 @@ use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::debug::definitions::{ClassId, DebugInfo, Dialect, TypeId};
 use crate::loader::{Address, LibrarySearch, SearchPaths};
-use crate::model::Knowledge;
+use crate::model::FactSources;
 use crate::names;
 use crate::symbols::itanium as mangling;
 
@@ -49,7 +50,7 @@ impl From<Failure> for Damage {
 #[derive(Default)]
 pub struct Caches {
     defined: Mutex<FxHashMap<ClassId, Built>>,
-    described: Mutex<FxHashMap<(Address, Sources), Built>>,
+    described: Mutex<FxHashMap<(Address, BasesFrom), Built>>,
     decorated: Mutex<FxHashMap<String, Built>>,
 }
 
@@ -140,7 +141,7 @@ impl Resolver {
             let stated = debug_info(module)?.clone().read_class(class)?;
             let with_size = |class: Arc<ClassDef>| (class.clone(), class.size);
             let parts = stated.resolve(|ty| self.mentioned(module, ty, depth + 1).map(with_size))?;
-            Ok(if parts.dialect == Dialect::Microsoft { microsoft_class(parts) } else { ClassDef::new(parts) }?)
+            Ok(if parts.dialect == Dialect::Microsoft { microsoft_class(parts) } else { itanium_class(parts) }?)
         })
     }
 
@@ -163,9 +164,9 @@ impl Resolver {
             let mut modules = std::iter::once(&self.own).chain(self.libraries_naming(&name));
             match modules.find_map(|module| Some((module, module.typeinfo_named(&name)?))) {
                 Some((module, address)) => {
-                    self.typeinfo(self.using(module), &TypeinfoRef::Here(address), Sources::Any, depth)
+                    self.typeinfo(self.using(module), &TypeinfoRef::Here(address), BasesFrom::Any, depth)
                 }
-                None => Ok(self.opaque(&name, Knowledge::Declaration)?),
+                None => Ok(self.opaque(&name, FactSources::ONLY_NAME)?),
             }
         })
     }
@@ -179,7 +180,7 @@ impl Resolver {
         Some(self.definition(self.using(module), class, depth))
     }
 
-    fn typeinfo(&self, module: &Module, typeinfo: &TypeinfoRef, sources: Sources, depth: usize) -> Built {
+    fn typeinfo(&self, module: &Module, typeinfo: &TypeinfoRef, sources: BasesFrom, depth: usize) -> Built {
         let address = match typeinfo {
             TypeinfoRef::Here(address) => *address,
             TypeinfoRef::Imported(mangled) => {
@@ -187,7 +188,7 @@ impl Resolver {
                     Some((library, address)) => {
                         self.typeinfo(self.using(library), &TypeinfoRef::Here(address), sources, depth)
                     }
-                    None => Ok(self.opaque(&mangling::type_name(mangled), Knowledge::Declaration)?),
+                    None => Ok(self.opaque(&mangling::type_name(mangled), FactSources::ONLY_NAME)?),
                 };
             }
         };
@@ -195,7 +196,7 @@ impl Resolver {
             let read = Typeinfo::read(&module.image, address)?;
             let mut parts = ClassParts::named(
                 mangling::type_name(&read.mangled).into(),
-                Knowledge::Rtti,
+                FactSources::RTTI,
                 module.image.machine.word,
             );
             parts.has_own_vptr =
@@ -203,13 +204,13 @@ impl Resolver {
             for (base, placement) in read.bases {
                 parts.bases.push(BaseDef { class: self.base(module, &base, sources, depth + 1)?, placement });
             }
-            Ok(ClassDef::new(parts)?)
+            Ok(itanium_class(parts)?)
         })
     }
 
-    fn base(&self, module: &Module, typeinfo: &TypeinfoRef, sources: Sources, depth: usize) -> Built {
-        let may_be_defined =
-            sources == Sources::Any && (module.debug_info().is_some() || matches!(typeinfo, TypeinfoRef::Imported(_)));
+    fn base(&self, module: &Module, typeinfo: &TypeinfoRef, sources: BasesFrom, depth: usize) -> Built {
+        let may_be_defined = sources == BasesFrom::Any
+            && (module.debug_info().is_some() || matches!(typeinfo, TypeinfoRef::Imported(_)));
         let name = may_be_defined.then(|| typeinfo.mangled(&module.image)).transpose()?;
         let defined = name.and_then(|name| self.defined_anywhere(&mangling::type_name(&name), depth));
         defined.unwrap_or_else(|| self.typeinfo(module, typeinfo, sources, depth))
@@ -259,7 +260,7 @@ impl Resolver {
 }
 
 impl ClassSource for Resolver {
-    fn described(&self, typeinfo: &TypeinfoRef, sources: Sources) -> Parsed<Arc<ClassDef>> {
+    fn described(&self, typeinfo: &TypeinfoRef, sources: BasesFrom) -> Parsed<Arc<ClassDef>> {
         Ok(self.typeinfo(&self.own, typeinfo, sources, 0)?)
     }
 
@@ -267,10 +268,10 @@ impl ClassSource for Resolver {
         Ok(self.declared(name.into(), 0)?)
     }
 
-    fn opaque(&self, name: &str, knowledge: Knowledge) -> Parsed<Arc<ClassDef>> {
-        let mut parts = ClassParts::named(name.into(), knowledge, self.own.image.machine.word);
-        parts.has_own_vptr = knowledge == Knowledge::Symbols;
-        ClassDef::new(parts)
+    fn opaque(&self, name: &str, known: FactSources) -> Parsed<Arc<ClassDef>> {
+        let mut parts = ClassParts::named(name.into(), known, self.own.image.machine.word);
+        parts.has_own_vptr = known.vptr.is_some();
+        itanium_class(parts)
     }
 }
 

@@ -31,7 +31,7 @@ pub fn place(source: &Source) -> String {
 pub fn figures(inspection: &Inspection, radix: Radix) -> Phrase<'_> {
     let class = &inspection.class;
     let Some(size) = class.size else {
-        let reason = match class.evidence {
+        let reason = match class.evidence.summary() {
             Knowledge::Rtti if class.abi == Abi::Msvc => "known from RTTI only: its size and members need its PDB",
             Knowledge::Symbols if class.abi == Abi::Msvc => {
                 "known from its tables only: its size, bases and members need its PDB"
@@ -39,7 +39,7 @@ pub fn figures(inspection: &Inspection, radix: Radix) -> Phrase<'_> {
             Knowledge::Rtti => "known from RTTI only: its size and members need -g",
             Knowledge::Symbols => "known from its vtable only: its size, bases and members need -g",
             Knowledge::Declaration => "only declared: its size, bases and members are unknown",
-            Knowledge::Dwarf => "size unknown",
+            Knowledge::Headers | Knowledge::Dwarf => "size unknown",
         };
         return Phrase::of(Tone::Caution, reason);
     };
@@ -203,7 +203,7 @@ fn unnamed(address: Option<u64>) -> Phrase<'static> {
 pub fn unknown_bases(class: &Class) -> Option<Phrase<'_>> {
     let bases = class.bases.iter().map(|base| (&base.name, base.evidence));
     let mut all = [(&class.name, class.evidence)].into_iter().chain(bases);
-    let (name, _) = all.find(|(_, evidence)| *evidence < Knowledge::Rtti)?;
+    let (name, _) = all.find(|(_, evidence)| !evidence.has_bases())?;
     Some(Phrase::of(Tone::Caution, "any bases of ").and(Tone::Mention, name).and(Tone::Caution, " are unknown"))
 }
 

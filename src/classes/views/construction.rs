@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::slots::{slots, table_at, table_of, target};
-use crate::model::{
-    Class, ClassKind, ConstructionStep, Knowledge, SlotState, StepCall, TableKind, Target, VptrSetting, Vtable,
-};
+use crate::model::{Class, ClassKind, ConstructionStep, SlotState, StepCall, TableKind, Target, VptrSetting, Vtable};
 
 /// `alone` gives the class of a base as a complete object of its own.
 pub fn construction<'a>(class: &'a Class, alone: impl Fn(usize) -> Option<&'a Class>) -> Vec<ConstructionStep> {
@@ -146,7 +144,7 @@ impl RunningConstructor<'_> {
         let class = self.object.class;
         let evidence = self.subobject.map_or(class.evidence, |base| class.bases[base].evidence);
         // Which member of a union is initialised is up to its constructor.
-        if evidence < Knowledge::Dwarf || class.kind == Some(ClassKind::Union) {
+        if !evidence.has_members() || class.kind == Some(ClassKind::Union) {
             return None;
         }
         let mut members: Vec<_> = class.members.iter().filter(|member| member.base == self.subobject).collect();

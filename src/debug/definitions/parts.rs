@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use super::{Compiler, Dialect, MicrosoftFacts, Spelling};
 use crate::base::error::{Damage, Parsed};
 use crate::model::mirror::{Primitive, PrimitivePrototype};
-use crate::model::{ClassKind, Knowledge, Source};
+use crate::model::{ClassKind, FactSources, Source};
 
 /// A position or width in bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -164,7 +164,7 @@ pub(super) type Deferred<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 pub struct StatedClass<C> {
     /// Within one hierarchy it is the class's identity, since its parts may come from several files.
     pub name: Arc<str>,
-    pub knowledge: Knowledge,
+    pub sources: FactSources,
     /// The size of a pointer.
     pub word: u64,
     pub kind: Option<ClassKind>,
@@ -186,10 +186,10 @@ pub struct StatedClass<C> {
 }
 
 impl<C> StatedClass<C> {
-    pub fn named(name: Arc<str>, knowledge: Knowledge, word: u64) -> Self {
+    pub fn named(name: Arc<str>, sources: FactSources, word: u64) -> Self {
         Self {
             name,
-            knowledge,
+            sources,
             word,
             kind: None,
             size: None,

@@ -37,7 +37,7 @@ impl StatedClass<TypeId> {
 
         Ok(StatedClass {
             name: self.name,
-            knowledge: self.knowledge,
+            sources: self.sources,
             word: self.word,
             kind: self.kind,
             size: self.size,

@@ -12,7 +12,7 @@ use crate::debug::definitions::{
     StatedClass, StatedField, StatedType, StaticField, TypeId, VirtualMethod, total_size,
 };
 use crate::loader::Architecture;
-use crate::model::Knowledge;
+use crate::model::FactSources;
 use crate::model::mirror::PrimitivePrototype;
 use crate::names;
 
@@ -52,7 +52,7 @@ impl Pdb {
         let Tag::Class { kind, size } = tagged.tag else { return Err("an enum stands for a class".into()) };
         let list = self.types.fields(tagged.fields)?;
 
-        let mut class = StatedClass::named(self.name_of(index)?, Knowledge::Dwarf, self.machine.word);
+        let mut class = StatedClass::named(self.name_of(index)?, FactSources::DEBUG_INFO, self.machine.word);
         (class.kind, class.size, class.dialect) = (Some(kind), Some(size), Dialect::Microsoft);
         let is_vector = tagged.is_intrinsic() || VECTOR_PREFIXES.iter().any(|prefix| class.name.starts_with(prefix));
         class.stated_align = Some(size).filter(|size| is_vector && size.is_power_of_two());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::FindingId::{self, *};
 use crate::model::rules::Rule;
-use crate::model::{Class, Destructor, Finding, Knowledge, Provenance, Severity, Slot, SubTable};
+use crate::model::{Class, Destructor, Finding, Provenance, Severity, Slot, SubTable};
 use crate::names::{canonical, scopes, stem};
 use crate::symbols::query::{Query, closest};
 
@@ -84,11 +84,11 @@ impl Judge<'_> {
     }
 
     fn undecided(&mut self, part: Option<&str>, what: &str) {
-        let advice = match self.class.evidence {
-            Knowledge::Dwarf => {
+        let advice = match self.class.evidence.has_members() {
+            true => {
                 "part of the class is only declared, or several values fit; try -fstandalone-debug (clang) or -femit-class-debug-always (g++)"
             }
-            _ => "no debug information defines the class; build with -g, or give --debug-file",
+            false => "no debug information defines the class; build with -g, or give --debug-file",
         };
         self.add(RuleUndecided, part, format!("the file does not tell {what}: {advice}"));
     }
@@ -148,7 +148,7 @@ fn sure_align(class: &Class) -> Option<u64> {
 }
 
 fn is_complete(class: &Class) -> bool {
-    class.evidence == Knowledge::Dwarf && class.bases.iter().all(|base| base.evidence == Knowledge::Dwarf)
+    class.evidence.has_members() && class.bases.iter().all(|base| base.evidence.has_members())
 }
 
 fn has_vptr(class: &Class) -> Option<bool> {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interface::Interface;
 use super::sight::{is_named_as_private, is_private_header, is_source_file};
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::base::error::Parsed;
 use crate::classes::Found;
 use crate::debug::definitions::{DebugInfo, TypeForm, TypeId};

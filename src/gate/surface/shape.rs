@@ -1,6 +1,6 @@
 //! A class of the plain model as a shape, without what only its DWARF entries tell.
 
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::model::surface::{BaseShape, ClassShape, Makers, SlotShape, TableShape, VbaseOffset};
 use crate::model::{Abi, Class, Destructor, Entry, EntryKind, Provenance, Slot, SlotState, Vtable};
 
@@ -23,7 +23,7 @@ pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
     };
     let has_sure_vtordisps = class.main_vbptr().is_some() && class.data_size_source == Some(Provenance::Computed);
     ClassShape {
-        evidence: class.evidence,
+        evidence: class.evidence.summary(),
         kind: class.kind,
         size: class.size,
         align: class.align,

@@ -166,7 +166,7 @@ fn describe_base(base: &Base) -> Phrase<'_> {
         (_, Some(Provenance::Inferred)) => Phrase::of(Tone::Caution, "offset inferred"),
         _ => Phrase::default(),
     };
-    let knowledge = match base.evidence {
+    let knowledge = match base.evidence.summary() {
         Knowledge::Declaration => Phrase::of(Tone::Caution, "only declared"),
         _ => Phrase::default(),
     };

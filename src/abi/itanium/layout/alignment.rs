@@ -6,21 +6,8 @@ use std::sync::Arc;
 
 use super::extent::Extents;
 use super::seams::Seams;
-use super::{ClassDef, ClassParts, Field, FieldType};
-use crate::model::{Knowledge, Provenance};
-
-#[derive(Debug, Clone, Copy)]
-pub struct Alignment {
-    pub whole: u64,
-    /// Without its virtual bases.
-    pub as_base: u64,
-    pub source: Provenance,
-    pub is_packed: bool,
-    /// What it has if it is packed in a way that its own layout does not show.
-    pub(super) least: u64,
-    /// The most that it can have.
-    pub(super) utmost: u64,
-}
+use crate::abi::graph::{Alignment, ClassDef, ClassParts, Field, greatest_alignment_for};
+use crate::model::Provenance;
 
 /// What a base, a member or the vptr asks of the class that holds it.
 #[derive(Clone, Copy)]
@@ -86,7 +73,7 @@ impl Alignment {
         virtual_bases: &[Arc<ClassDef>],
         extents: Option<&Extents>,
     ) -> Option<(Self, Seams)> {
-        let size = parts.size.filter(|_| parts.knowledge == Knowledge::Dwarf)?;
+        let size = parts.size.filter(|_| parts.sources.has_members())?;
         let Some((demands, mut seams)) =
             demands(parts, is_dynamic, virtual_bases).zip(Seams::between(parts, is_dynamic))
         else {
@@ -161,11 +148,6 @@ impl Alignment {
     }
 }
 
-/// A size or an offset is a multiple of the alignment.
-pub(super) fn greatest_alignment_for(bytes: u64) -> u64 {
-    1 << bytes.max(1).trailing_zeros()
-}
-
 /// The least alignment that its gaps show. A member with `alignas` keeps its own in a packed class, and passes it on.
 fn packed_alignment(parts: &ClassParts, size: u64, seams: &Seams) -> u64 {
     let kept = parts.fields.iter().filter_map(|field| field.stated_align.filter(|align| !is_misplaced(field, *align)));
@@ -175,16 +157,6 @@ fn packed_alignment(parts: &ClassParts, size: u64, seams: &Seams) -> u64 {
 fn inner_alignments(parts: &ClassParts) -> impl Iterator<Item = Alignment> {
     let inner = parts.bases.iter().map(|base| &base.class).chain(parts.fields.iter().filter_map(Field::class));
     inner.filter_map(|class| class.alignment)
-}
-
-impl Field {
-    /// Its alignment where nothing is packed.
-    pub fn align(&self) -> Option<u64> {
-        self.stated_align.or(match &self.ty {
-            FieldType::Scalar { align, .. } => Some(*align),
-            FieldType::Class(class) => class.alignment.map(|alignment| alignment.whole),
-        })
-    }
 }
 
 /// Only packing lets a member start off its alignment, or a bitfield straddle a unit of its type.

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{BaseDef, ClassDef, ClassParts, Field, FieldType};
+use crate::abi::graph::{BaseDef, ClassDef, ClassParts, Field, FieldType};
 use crate::debug::definitions::{Bits, Details, MethodDetails, Placement, VirtualMethod};
-use crate::model::{ClassKind, Knowledge};
+use crate::model::{ClassKind, FactSources};
 
 pub struct Example(ClassParts);
 
 pub fn class(name: &str, size: u64) -> Example {
-    let mut parts = ClassParts::named(name.into(), Knowledge::Dwarf, 8);
+    let mut parts = ClassParts::named(name.into(), FactSources::DEBUG_INFO, 8);
     parts.kind = Some(ClassKind::Struct);
     parts.size = Some(size);
     Example(parts)
@@ -57,7 +57,7 @@ impl Example {
     }
 
     pub fn build(self) -> Arc<ClassDef> {
-        ClassDef::new(self.0).unwrap()
+        super::class(self.0).unwrap()
     }
 }
 

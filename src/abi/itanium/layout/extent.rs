@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::ClassParts;
+use crate::abi::graph::{ClassDef, ClassParts};
 use crate::debug::definitions::Pod;
-use crate::model::Knowledge;
 
 /// A class that may or may not be a POD, where that makes a difference.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,7 +57,7 @@ pub struct Extents {
 
 impl Extents {
     pub fn of(parts: &ClassParts, is_dynamic: bool, is_empty: bool) -> Option<Self> {
-        let size = parts.size.filter(|_| parts.knowledge == Knowledge::Dwarf)?;
+        let size = parts.size.filter(|_| parts.sources.has_members())?;
         if is_empty {
             return Some(Self { data: Extent::default(), as_base: Extent::exactly(size), answers: Vec::new() });
         }
@@ -66,7 +65,7 @@ impl Extents {
         // A part of unknown size matters only if no other comes after it.
         let mut unknown_from = None;
         for (offset, base) in parts.non_virtual_bases() {
-            match &base.extents {
+            match base.extents() {
                 Some(extents) if base.is_empty => empties_end = empties_end.max(offset + extents.as_base.tight),
                 Some(extents) => data = data.reaching(extents.as_base.moved_by(offset)),
                 None => unknown_from = unknown_from.max(Some(offset)),
@@ -97,8 +96,8 @@ impl Extents {
 
 /// What the component after each doubtful base shows: it lies in the base's tail, or could have.
 fn answers(parts: &ClassParts) -> Vec<Doubt> {
-    let answer = |(offset, base): (u64, &Arc<super::ClassDef>)| {
-        let extent = base.extents.as_ref()?.as_base.moved_by(offset);
+    let answer = |(offset, base): (u64, &Arc<ClassDef>)| {
+        let extent = base.extents()?.as_base.moved_by(offset);
         let class = extent.doubt.as_ref()?.class.clone();
         let bases = parts.non_virtual_bases().filter(|(_, base)| !base.is_empty);
         let bases = bases.map(|(offset, base)| {

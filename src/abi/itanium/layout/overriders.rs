@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::slots::{DESTRUCTOR, SlotUse};
-use super::{ClassDef, Object, Position, PrefixEntry, prefix_offset};
+use super::slots::SlotUse;
+use super::{Position, PrefixEntry, prefix_offset};
+use crate::abi::graph::{ClassDef, DESTRUCTOR, Object};
 use crate::base::error::{Damage, Parsed};
 use crate::model::{Adjustment, Destructor};
 use crate::names;

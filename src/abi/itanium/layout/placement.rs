@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::extent::Doubt;
-use super::{ClassDef, Object, Subobject};
+use crate::abi::graph::{ClassDef, Object, Subobject};
 use crate::base::limits;
 use crate::model::Provenance;
 
@@ -66,14 +66,14 @@ impl Object {
 
     /// The doubts that the offsets within this hierarchy settle.
     pub(super) fn answers(&self) -> Vec<Doubt> {
-        let extents = self.subobjects.iter().filter_map(|subobject| subobject.class.extents.as_ref());
+        let extents = self.subobjects.iter().filter_map(|subobject| subobject.class.extents());
         extents.flat_map(|extents| extents.answers.iter().cloned()).collect()
     }
 
     pub(super) fn doubts(&self, answers: &[Doubt]) -> Vec<Doubt> {
         let mut seen: FxHashSet<_> = answers.iter().map(|answer| &answer.class).collect();
         let pieces = self.subobjects.iter().filter(|subobject| subobject.host.is_none());
-        let doubts = pieces.filter_map(|piece| piece.class.extents.as_ref()?.data.doubt.as_ref());
+        let doubts = pieces.filter_map(|piece| piece.class.extents()?.data.doubt.as_ref());
         doubts.filter(|doubt| seen.insert(&doubt.class)).cloned().collect()
     }
 
@@ -107,7 +107,7 @@ impl Object {
         let (mut data_size, mut size) = (0u64, 0);
         for (index, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.parts.is_empty()) {
             let class = &self.subobjects[index].class;
-            let extents = class.extents.as_ref()?;
+            let extents = class.extents()?;
             let start = self.first_free_offset(class, piece, data_size, &taken)?;
             taken.extend(piece.empties.iter().map(|(offset, name)| (start + offset, *name)));
             piece.parts.iter().for_each(|(part, offset)| offsets[*part] = start + offset);
@@ -148,7 +148,7 @@ impl Object {
     /// The tail padding of a POD is never reused, so a virtual base in a piece's tail shows that to be none.
     fn answers_from_reused_tails(&self) -> impl Iterator<Item = Doubt> {
         self.data_pieces().zip(self.data_pieces().skip(1)).filter_map(|(piece, next)| {
-            let data = &piece.class.extents.as_ref()?.data;
+            let data = &piece.class.extents()?.data;
             let doubt = data.doubt.as_ref()?;
             (next.offset? - piece.offset? < data.loose as i64).then(|| Doubt { is_pod: false, ..doubt.clone() })
         })
@@ -163,14 +163,9 @@ impl Object {
         let mut answers = self.answers();
         answers.extend(self.answers_from_reused_tails());
 
-        let room =
-            |class: &ClassDef| Some(if class.is_empty { 0 } else { class.extents.as_ref()?.as_base.given(&answers) });
-        let own_end = self
-            .class()
-            .extents
-            .as_ref()
-            .filter(|_| self.class().has_known_bases)
-            .map(|extents| extents.data.given(&answers));
+        let room = |class: &ClassDef| Some(if class.is_empty { 0 } else { class.extents()?.as_base.given(&answers) });
+        let own_end =
+            self.class().extents().filter(|_| self.class().has_known_bases).map(|extents| extents.data.given(&answers));
         let end_of = |piece: &Subobject| Some(u64::try_from(piece.offset?).ok()? + room(&piece.class)?);
         let whole = own_end
             .and_then(|own| self.data_pieces().skip(1).try_fold(own, |end, piece| Some(end.max(end_of(piece)?))));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{ClassDef, Subobject};
+use crate::abi::graph::{ClassDef, Subobject};
 use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::debug::definitions::Placement;
@@ -91,7 +91,7 @@ impl ClassDef {
     /// The prefixes, as a non-virtual base, that agree with where the class says its direct virtual
     /// bases' offsets are. RTTI does not tell which base is primary, so there may be several.
     pub fn possible_prefixes(&self, entry_size: u64) -> &[Prefix] {
-        self.prefixes.get_or_init(|| {
+        self.notes().prefixes.get_or_init(|| {
             let exact = self.is_defined.then(|| self.prefix(Position::NonVirtual).ok()).flatten();
             if let Some(exact) = exact.filter(|exact| self.agrees_with(exact, entry_size)) {
                 return vec![exact];

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{ClassParts, Field};
+use crate::abi::graph::{ClassParts, Field};
 use crate::debug::definitions::Compiler;
 use crate::model::ClassKind;
 
@@ -51,7 +51,7 @@ impl Component {
 fn components(parts: &ClassParts) -> Option<Vec<Component>> {
     let mut all: Vec<_> = parts.fields.iter().map(|field| Component::of_field(parts, field)).collect::<Option<_>>()?;
     for (offset, base) in parts.non_virtual_bases() {
-        let room = base.extents.as_ref().map(|extents| extents.as_base.loose).or(base.size)?;
+        let room = base.extents().map(|extents| extents.as_base.loose).or(base.size)?;
         all.push(Component {
             bits: 8 * offset..8 * (offset + room),
             align: 8 * base.alignment?.utmost,

@@ -1,11 +1,8 @@
 //! The function slots of a class's primary table.
 
-use super::{BaseDef, ClassDef, ClassParts};
+use crate::abi::graph::{BaseDef, ClassDef, ClassParts, DESTRUCTOR};
 use crate::base::error::Parsed;
 use crate::model::Destructor;
-
-/// All destructors override each other, so they share one signature.
-pub const DESTRUCTOR: &str = "~";
 
 /// The slots that a class adds to those of its primary base.
 #[derive(Default)]
@@ -27,7 +24,7 @@ pub enum SlotUse {
 
 impl OwnSlots {
     pub fn of(parts: &ClassParts, primary: Option<&BaseDef>) -> Self {
-        let inherited = primary.map(|base| &base.class.own_slots);
+        let inherited = primary.map(|base| &base.class.notes().own_slots);
         let first = inherited.map_or(0, |slots| slots.count);
         let mut added: Vec<_> =
             parts.methods.iter().filter_map(|method| method.slot).filter(|slot| *slot >= first).collect();
@@ -49,16 +46,16 @@ impl OwnSlots {
 
 impl ClassDef {
     pub fn has_virtual_destructor(&self) -> bool {
-        self.own_slots.destructor.is_some()
+        self.notes().own_slots.destructor.is_some()
     }
 
     pub fn slot_count(&self) -> Option<usize> {
-        self.is_defined.then_some(self.own_slots.count)
+        self.is_defined.then_some(self.notes().own_slots.count)
     }
 
     /// The slots that it adds. Under an undefined base, those that its functions name, new or not.
     pub(super) fn added_slots(&self) -> impl Iterator<Item = (usize, SlotUse)> {
-        let OwnSlots { first, destructor, .. } = self.own_slots;
+        let OwnSlots { first, destructor, .. } = self.notes().own_slots;
         let is_added = move |slot: &usize| *slot >= first || !self.is_defined;
         let methods = self
             .methods

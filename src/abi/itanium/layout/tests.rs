@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::examples::{base_with_data, class, with_virtual_base};
-use super::{ClassDef, LastMember, Object, Overriders, Position, PrefixEntry, smaller_order};
+use super::{Overriders, Position, PrefixEntry, smaller_order};
+use crate::abi::graph::{ClassDef, LastMember, Object};
 use crate::model::{Adjustment, Provenance};
 
 fn placed(class: &Arc<ClassDef>) -> Object {

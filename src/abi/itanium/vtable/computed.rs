@@ -3,7 +3,8 @@
 use super::ClassSource;
 use super::functions::{declared_slot, declared_thunk};
 use super::labels::offset_entry;
-use crate::abi::itanium::layout::{BaseDef, Object, Overriders, PrefixEntry, Resolved, prefix_offset};
+use crate::abi::graph::{BaseDef, Object};
+use crate::abi::itanium::layout::{Overriders, PrefixEntry, Resolved, prefix_offset};
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::debug::definitions::Placement;

@@ -8,8 +8,9 @@ use super::frame::Frame;
 use super::lengths::{Lengths, SlotCount};
 use super::split::{Ends, Split};
 use super::targets::Namer;
-use super::{Purpose, Sources, Tables};
-use crate::abi::itanium::layout::{DESTRUCTOR, Object, Overriders, PrefixEntry};
+use super::{BasesFrom, Purpose, Tables};
+use crate::abi::graph::{DESTRUCTOR, Object};
+use crate::abi::itanium::layout::{Overriders, PrefixEntry};
 use crate::abi::itanium::scanner::Group;
 use crate::base::error::Parsed;
 use crate::loader::{Address, Word};
@@ -23,7 +24,7 @@ impl Tables<'_> {
             let groups = directory.tables().flat_map(|(_, table)| table.construction.iter().chain([&table.group]));
             let split = |group: &Group| {
                 let read = group.read(self.image).ok()?;
-                let class = self.classes.described(read.typeinfo.as_ref()?, Sources::Rtti).ok()?;
+                let class = self.classes.described(read.typeinfo.as_ref()?, BasesFrom::Rtti).ok()?;
                 Split::new(read, &class, &[], Ends::of(group, self.image)).ok()
             };
             Lengths::learn(&groups.filter_map(split).collect::<Vec<_>>())

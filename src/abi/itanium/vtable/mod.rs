@@ -20,15 +20,15 @@ pub use lengths::Lengths;
 pub use recover::{Stripped, recover};
 pub use split::Split;
 
-use super::layout::ClassDef;
 use super::scanner::{Directory, TypeinfoRef};
+use crate::abi::graph::ClassDef;
 use crate::base::error::Parsed;
 use crate::loader::Image;
-use crate::model::Knowledge;
+use crate::model::FactSources;
 
 /// What the bases of a class without DWARF are built from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Sources {
+pub enum BasesFrom {
     Any,
     /// Enough to split a vtable, and no debug file is opened for it.
     Rtti,
@@ -45,13 +45,13 @@ pub enum Purpose {
 /// Gives the classes that a binary's tables point to, which its libraries may define.
 pub trait ClassSource: Sync {
     /// The class of a typeinfo that the binary points to.
-    fn described(&self, typeinfo: &TypeinfoRef, sources: Sources) -> Parsed<Arc<ClassDef>>;
+    fn described(&self, typeinfo: &TypeinfoRef, sources: BasesFrom) -> Parsed<Arc<ClassDef>>;
 
     /// The class of this name, from the best evidence that there is.
     fn named(&self, name: &str) -> Parsed<Arc<ClassDef>>;
 
     /// A class of which only the name is known, and perhaps its vtable.
-    fn opaque(&self, name: &str, knowledge: Knowledge) -> Parsed<Arc<ClassDef>>;
+    fn opaque(&self, name: &str, known: FactSources) -> Parsed<Arc<ClassDef>>;
 }
 
 /// The vtable groups of one binary, with all that it takes to read them.

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use super::lengths::Lengths;
 use super::split::{Ends, Split};
 use super::vtt_search::find_vtts;
-use super::{ClassSource, Purpose, Sources};
-use crate::abi::itanium::layout::{ClassDef, HEADER_ENTRIES};
+use super::{BasesFrom, ClassSource, Purpose};
+use crate::abi::graph::ClassDef;
+use crate::abi::itanium::layout::HEADER_ENTRIES;
 use crate::abi::itanium::scanner::{Anchored, Directory, Group, Scan, Table, TypeSymbols, TypeinfoRef};
 use crate::base::error::Parsed;
 use crate::base::limits;
@@ -141,7 +142,7 @@ fn find_start<'a>(
     anchored: &'a Anchored,
     after: Option<Address>,
 ) -> Parsed<Recovered<'a>> {
-    let class = binary.classes.described(&anchored.typeinfo, Sources::Rtti)?;
+    let class = binary.classes.described(&anchored.typeinfo, BasesFrom::Rtti)?;
     let (first, last) = (anchored.address_points[0], anchored.address_points[anchored.address_points.len() - 1]);
     let top = top_offset_address(scan, first);
     let from_top = Group { start: top, size: last.since(top) as u64, symbol: None };

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::frame::{Frame, PrefixReading};
-use crate::abi::itanium::layout::{ClassDef, HEADER_ENTRIES, Object, Position, Prefix, PrefixEntry, Subobject};
+use crate::abi::graph::{ClassDef, Object, Subobject};
+use crate::abi::itanium::layout::{HEADER_ENTRIES, Position, Prefix, PrefixEntry};
 use crate::abi::itanium::scanner::{Group, Words};
 use crate::base::error::Parsed;
 use crate::base::limits;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::split::{Ends, Split};
-use super::{Purpose, Sources, Tables};
-use crate::abi::itanium::layout::{ClassDef, Object};
+use super::{BasesFrom, Purpose, Tables};
+use crate::abi::graph::{ClassDef, Object};
 use crate::abi::itanium::scanner::{Group, Table, Words};
 use crate::base::error::Parsed;
 use crate::loader::Address;
-use crate::model::{Knowledge, Vtable, VttEntry};
+use crate::model::{FactSources, Vtable, VttEntry};
 use crate::names;
 use crate::symbols::itanium as mangling;
 
@@ -88,8 +88,8 @@ impl Tables<'_> {
             .or_else(|| bases().find(|base| names::stem(&base.class.name) == names::stem(&name)));
         let class = match (base, &read.typeinfo) {
             (Some(base), _) => base.class.clone(),
-            (None, Some(typeinfo)) => self.classes.described(typeinfo, Sources::Any)?,
-            (None, None) => self.classes.opaque(&name, Knowledge::Symbols)?,
+            (None, Some(typeinfo)) => self.classes.described(typeinfo, BasesFrom::Any)?,
+            (None, None) => self.classes.opaque(&name, FactSources::ONLY_VTABLE)?,
         };
         let split = self.split(group, read, &class, vtt)?;
         // A base finds its virtual bases where the complete object has them.

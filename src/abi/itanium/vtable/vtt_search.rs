@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::recover::{Recovered, top_offset_address};
-use crate::abi::itanium::layout::Object;
+use crate::abi::graph::Object;
 use crate::abi::itanium::scanner::{Group, Scan};
 use crate::loader::{Address, Image};
 use crate::symbols::itanium::symbols;

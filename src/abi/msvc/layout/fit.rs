@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::parts::{ClassPieces, greatest_dividing};
+use super::parts::ClassPieces;
 use super::rules::{Arrangement, Arranger, Assumptions, VTORDISP_BYTES, VtordispRule};
+use crate::abi::graph::greatest_alignment_for;
 use crate::model::Provenance;
 
 /// The most that `__declspec(align)` takes.
@@ -74,9 +75,9 @@ impl RecordLayout {
 
         let is_whole = pieces.virtual_bases.is_empty() && assumed.is_none();
         Self {
-            align: if is_whole { arranged.align.min(greatest_dividing(pieces.size)) } else { arranged.align },
+            align: if is_whole { arranged.align.min(greatest_alignment_for(pieces.size)) } else { arranged.align },
             // The alignment divides the size, which may leave no room for an `alignas`.
-            align_source: match is_plain && arranged.align >= greatest_dividing(pieces.size)
+            align_source: match is_plain && arranged.align >= greatest_alignment_for(pieces.size)
                 || pieces.stated_align.is_some()
             {
                 true => Provenance::Computed,
@@ -111,7 +112,7 @@ fn as_stated(pieces: &ClassPieces) -> Arrangement {
 
 /// Each `alignas` that the size allows, on a member and on the class.
 fn alignments(pieces: &ClassPieces) -> impl Iterator<Item = Assumptions> {
-    let most = greatest_dividing(pieces.size).min(GREATEST_ALIGNMENT);
+    let most = greatest_alignment_for(pieces.size).min(GREATEST_ALIGNMENT);
     let powers = move || (1..=most.ilog2()).map(|power| 1 << power);
     let has_place = |align: &u64| pieces.non_virtual().any(|piece| piece.stated.is_some_and(|at| at % align == 0));
     let on_member =
@@ -140,8 +141,8 @@ fn settled_virtual_bases(pieces: &ClassPieces, arranged: &Arrangement) -> usize 
     let (mut settled, mut end) = (offsets.len(), pieces.size);
     for (index, (base, offset)) in pieces.virtual_bases.iter().zip(offsets).enumerate().rev() {
         let latest = end.saturating_sub(base.piece.size);
-        let next_align = 2 * greatest_dividing(*offset);
-        if next_align <= base.piece.utmost.min(greatest_dividing(pieces.size))
+        let next_align = 2 * greatest_alignment_for(*offset);
+        if next_align <= base.piece.utmost.min(greatest_alignment_for(pieces.size))
             && offset.next_multiple_of(next_align) <= latest
         {
             settled = index;

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 
-use crate::abi::itanium::layout::{BaseDef, ClassDef, ClassParts};
+use crate::abi::graph::{BaseDef, ClassDef, ClassParts};
 use crate::base::error::Parsed;
 use crate::debug::definitions::{Compiler, MicrosoftFacts};
 
@@ -12,7 +12,9 @@ use crate::debug::definitions::{Compiler, MicrosoftFacts};
 pub fn class(mut parts: ClassParts) -> Parsed<Arc<ClassDef>> {
     add_unlisted_virtual_bases(&mut parts);
     let primary = parts.bases.iter().find(|base| base.offset() == Some(0) && leads_with_vfptr(&base.class)).cloned();
-    ClassDef::of_other_abi(parts, primary)
+    let mut class = ClassDef::in_graph(parts)?;
+    class.primary = primary;
+    Ok(Arc::new(class))
 }
 
 /// clang lists no indirect virtual base that is also a direct, non-virtual one.

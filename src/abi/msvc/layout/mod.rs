@@ -19,7 +19,7 @@ pub use paths::PointerPath;
 pub use reorder::smaller_order;
 use rustc_hash::FxHashMap;
 
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::base::diagnostics::lock;
 use crate::symbols::msvc::PointerKind;
 

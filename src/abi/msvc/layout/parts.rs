@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RecordLayout;
 use super::graph::{facts, has_own_vbptr, leads_with_vfptr, virtual_bases_in_order};
-use crate::abi::itanium::layout::{ClassDef, Field, FieldType};
+use crate::abi::graph::{ClassDef, Field, FieldType, greatest_alignment_for};
 use crate::debug::definitions::Compiler;
 use crate::model::ClassKind;
 
@@ -112,7 +112,7 @@ impl Piece {
     }
 
     fn of_base(class: &ClassDef, layout: &RecordLayout, stated: Option<u64>) -> Self {
-        let utmost = greatest_dividing(class.size.unwrap_or(1));
+        let utmost = greatest_alignment_for(class.size.unwrap_or(1));
         Self { stated, utmost, ..Self::of_class(layout, layout.base_size) }
     }
 
@@ -145,11 +145,6 @@ impl Piece {
             fields: self.fields.start..other.fields.end,
         }
     }
-}
-
-/// A size or an offset is a multiple of the alignment.
-pub fn greatest_dividing(bytes: u64) -> u64 {
-    1 << bytes.max(1).trailing_zeros()
 }
 
 /// A PDB lists the members of an anonymous union as the class's own, so members that overlap are one piece.

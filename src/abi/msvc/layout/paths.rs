@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::has_own_vbptr;
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::symbols::msvc::PointerKind;
 
 /// One vfptr or vbptr of a complete object.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::RecordLayout;
 use super::parts::{ClassPieces, Piece};
 use super::rules::{Arranger, Assumptions};
-use crate::abi::itanium::layout::{ClassDef, LastMember, NoOrder, SmallerOrder, newly_shared, promising_orders};
+use crate::abi::graph::{ClassDef, Footprint, LastMember, NoOrder, SmallerOrder, newly_shared, promising_orders};
 use crate::base::limits;
 use crate::debug::definitions::Bits;
 use crate::model::ClassKind;
@@ -33,11 +33,12 @@ pub fn smaller_order(
     let bare =
         ClassPieces { has_own_vfptr: false, own_vbptr: None, members: vec![Piece::default()], ..layout.pieces.clone() };
     let start = Arranger::new(&bare, Assumptions::default()).arrange().offsets[bare.bases.len()];
-    let footprints: Vec<_> = free.iter().map(|movable| (movable.piece.size, movable.piece.align)).collect();
+    let footprints: Vec<_> =
+        free.iter().map(|movable| Footprint::whole(movable.piece.size, movable.piece.align)).collect();
 
     let mut refusal =
         if free.len() <= limits::REORDER_EXHAUSTIVE_MEMBERS { NoOrder::Smallest } else { NoOrder::NoneFound };
-    let orders = promising_orders(&footprints, start).into_iter();
+    let orders = promising_orders(&footprints, start);
     let mut tried: Vec<_> = orders.map(|order| attempt(class, layout, &movables, order)).collect();
     tried.sort_by_key(|(order, _)| order.size);
     for (order, starts) in tried.into_iter().filter(|(order, _)| order.size < layout.pieces.size) {

@@ -1,6 +1,7 @@
 //! Places the pieces of a class, given what its source said about alignment.
 
-use super::parts::{ClassPieces, Piece, VirtualPiece, greatest_dividing};
+use super::parts::{ClassPieces, Piece, VirtualPiece};
+use crate::abi::graph::greatest_alignment_for;
 
 pub const VTORDISP_BYTES: u64 = 4;
 
@@ -104,7 +105,7 @@ impl<'a> Arranger<'a> {
         let usual = self.done.size.next_multiple_of(self.absorb(piece));
         let offset = match piece.stated {
             Some(stated) if hidden_align > 0 && stated % hidden_align != usual % hidden_align => {
-                usual.next_multiple_of(greatest_dividing(stated | hidden_align))
+                usual.next_multiple_of(greatest_alignment_for(stated | hidden_align))
             }
             _ => usual,
         };

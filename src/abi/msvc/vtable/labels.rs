@@ -6,7 +6,7 @@ use super::naming::SlotFunction;
 use super::placed::{MicrosoftObject, Vfptr};
 use super::slots::{Declared, Planner};
 use super::{ClassByName, MicrosoftTables};
-use crate::abi::itanium::layout::{DESTRUCTOR, Object};
+use crate::abi::graph::{DESTRUCTOR, Object};
 use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::loader::Pointee;

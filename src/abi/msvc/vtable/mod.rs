@@ -13,7 +13,7 @@ pub use placed::MicrosoftObject;
 
 use super::layout::{Layouts, RecordLayout, facts};
 use super::scanner::{ClassTableSet, TableDirectory};
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::base::error::Parsed;
 use crate::loader::Image;
 

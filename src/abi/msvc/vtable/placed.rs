@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::MicrosoftTables;
 use super::naming::table_named;
-use crate::abi::itanium::layout::{ClassDef, Object};
+use crate::abi::graph::{ClassDef, Object};
 use crate::abi::msvc::layout::{PointerPath, RecordLayout, virtual_bases_in_order};
 use crate::abi::msvc::scanner::Vftable;
 use crate::base::error::Parsed;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::ClassByName;
 use super::thunks::result_adjustment;
-use crate::abi::itanium::layout::{DESTRUCTOR, Object};
+use crate::abi::graph::{DESTRUCTOR, Object};
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::model::Adjustment;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::placed::{MicrosoftObject, Vfptr, offset_in_root};
 use super::slots::Declared;
 use super::vbtables::ENTRY_BYTES;
-use crate::abi::itanium::layout::{ClassDef, DESTRUCTOR, Object};
+use crate::abi::graph::{ClassDef, DESTRUCTOR, Object};
 use crate::abi::msvc::layout::facts;
 use crate::model::Adjustment;
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::MicrosoftTables;
 use super::naming::table_named;
 use super::placed::path_to;
-use crate::abi::itanium::layout::{ClassDef, Object};
+use crate::abi::graph::{ClassDef, Object};
 use crate::abi::msvc::layout::{PointerPath, facts, has_own_vbptr};
 use crate::loader::SymbolId;
 use crate::model::{Vbptr, VbtableEntry};

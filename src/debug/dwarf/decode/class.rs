@@ -15,7 +15,7 @@ use crate::debug::definitions::{
 };
 use crate::debug::dwarf::{Die, DieId, Dwarf};
 use crate::loader::{Architecture, Machine, Platform};
-use crate::model::{ClassKind, Knowledge};
+use crate::model::{ClassKind, FactSources};
 
 /// The entries whose names and types are spelled only if someone asks.
 #[derive(Default)]
@@ -30,7 +30,8 @@ impl Dwarf {
         let die = self.class_die(id)?;
         let children = die.children()?;
         let variants = rust::variants(&children)?;
-        let mut class = StatedClass::named(die.qualified_name()?, Knowledge::Dwarf, die.unit.file().machine.word);
+        let mut class =
+            StatedClass::named(die.qualified_name()?, FactSources::DEBUG_INFO, die.unit.file().machine.word);
         class.kind = Some(match die.tag() {
             _ if variants.is_some() => ClassKind::Union,
             gimli::DW_TAG_union_type => ClassKind::Union,

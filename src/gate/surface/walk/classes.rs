@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Pending, Walk};
-use crate::abi::itanium::layout::ClassDef;
+use crate::abi::graph::ClassDef;
 use crate::base::error::Parsed;
 use crate::classes::Found;
 use crate::debug::definitions::{ClassId, DataMember, TypeId};
@@ -86,7 +86,7 @@ impl Walk<'_> {
 
     /// A base that only RTTI describes.
     fn reach_undefined(&mut self, class: &Arc<ClassDef>) {
-        if class.knowledge == Knowledge::Rtti && !self.is_foreign(&class.name, None) {
+        if class.sources.summary() == Knowledge::Rtti && !self.is_foreign(&class.name, None) {
             let tables = self.catalog.tables_with_stem(names::stem(&class.name));
             let is_named = |id| self.catalog.program.directory().table(id).group.symbol.is_some();
             let table = tables.iter().find(|(name, id)| **name == *class.name && is_named(*id)).map(|(_, id)| *id);

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use super::{ClassDef, Field};
-use crate::model::Knowledge;
 use crate::names;
 
 impl Field {
     /// The anonymous union or struct that it is, whose members count as its holder's own.
     pub fn anonymous_class(&self) -> Option<&Arc<ClassDef>> {
-        let opens = |inner: &&Arc<ClassDef>| inner.knowledge == Knowledge::Dwarf && inner.bases.is_empty();
+        let opens = |inner: &&Arc<ClassDef>| inner.sources.has_members() && inner.bases.is_empty();
         self.class().filter(|_| self.name.is_empty()).filter(opens)
     }
 

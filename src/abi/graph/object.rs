@@ -111,7 +111,7 @@ impl Object {
     }
 
     /// Every subobject, each before its bases.
-    pub(super) fn derived_first(&self) -> Vec<usize> {
+    pub fn derived_first(&self) -> Vec<usize> {
         let mut order: Vec<_> = (0..self.subobjects.len()).collect();
         order.sort_by_key(|index| Reverse(self.subobjects[*index].class.height));
         order
