@@ -33,5 +33,5 @@ pub fn run(args: &AuditArgs, common: &Common, diagnostics: &Diagnostics) -> Resu
     common.spare(args.files.iter().map(PathBuf::as_path))?;
     let gate = args.gate.gate().with_config(&args.config.read(common)?, FindingId::is_from_audit);
     let report = crate::commands::audit::audit(&args.files, &common.options(), diagnostics)?;
-    announce(gate.conclude(report, diagnostics), None, &args.files[0], common)
+    announce(gate.conclude(report, diagnostics), None, &args.files[0], common, diagnostics)
 }

@@ -65,6 +65,7 @@ pub fn run(args: &CheckArgs, common: &Common, diagnostics: &Diagnostics) -> Resu
         config.baseline.as_deref().filter(|_| file.is_some()),
         file.unwrap_or(&args.config),
         common,
+        diagnostics,
     )
 }
 

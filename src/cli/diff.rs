@@ -68,5 +68,5 @@ pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Resul
         opaque: &config.opaque,
         options: &common.options(),
     };
-    announce(gate.conclude(diff(&request, diagnostics)?, diagnostics), Some(&args.old), &args.new, common)
+    announce(gate.conclude(diff(&request, diagnostics)?, diagnostics), Some(&args.old), &args.new, common, diagnostics)
 }

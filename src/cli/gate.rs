@@ -6,13 +6,14 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::Answer;
 use super::args::{Common, Format};
+use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::commands::gate::{Conclusion, Gate, read_config};
 use crate::commands::repository::locate_sources;
 use crate::model::rules::{Allowance, Config, IdPattern};
 use crate::model::{FindingId, Severity};
 use crate::names::printable;
-use crate::report::findings::{html, markdown, sarif, text};
+use crate::report::findings::{html, markdown, sarif, text, worded};
 use crate::report::json;
 use crate::symbols::query::closest;
 
@@ -99,11 +100,13 @@ impl GateArgs {
 
 /// Writes the report on `file`, which `old` was compared with if there is one, and says whether it passes.
 pub fn announce(
-    Conclusion { mut report, passes }: Conclusion,
+    Conclusion { report, passes }: Conclusion,
     old: Option<&Path>,
     file: &Path,
     common: &Common,
+    diagnostics: &Diagnostics,
 ) -> Result<Answer> {
+    let mut report = worded(report, |text| diagnostics.shown(text));
     if common.format == Format::Sarif {
         locate_sources(&mut report);
     }

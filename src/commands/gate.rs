@@ -11,7 +11,7 @@ use crate::gate::compare::{allow, merge_shared_causes};
 use crate::gate::stored::config;
 use crate::loader::map_file;
 use crate::model::rules::{Allowance, Config, OpaqueType};
-use crate::model::{Finding, FindingId, Findings, Severity};
+use crate::model::{Change, Finding, FindingId, Findings, Harm, Severity};
 
 /// What a run may find and still pass.
 pub struct Gate {
@@ -94,12 +94,8 @@ fn damage(warnings: &[Error]) -> Vec<Finding> {
 }
 
 fn damaged_file(file: &str, causes: &[&str]) -> Finding {
-    let more = match causes.len() - 1 {
-        0 => String::new(),
-        others => format!(" (and {})", counted(others, "more warning")),
-    };
-    let message = format!("{}{more}: what cannot be read may hide a break", causes[0]);
-    Finding::new(FindingId::FileDamaged, Severity::Breaking, file, message)
+    let change = Change::Unreadable { first_cause: causes[0].to_owned(), others: causes.len() - 1 };
+    Finding::judged(FindingId::FileDamaged, file, change, Harm::breaking("what cannot be read may hide a break"))
 }
 
 #[cfg(test)]
@@ -156,6 +152,6 @@ mod tests {
         let damaged: Vec<_> = report.findings.iter().filter(|finding| finding.id == FindingId::FileDamaged).collect();
         assert!(!passes);
         assert_eq!(damaged.iter().map(|finding| &finding.subject).collect::<Vec<_>>(), ["v2: a.so", "v2: b.so"]);
-        assert!(damaged[0].message.starts_with("unit 1: cut (and 1 more warning): "));
+        assert_eq!(damaged[0].change, Change::Unreadable { first_cause: "unit 1: cut".to_owned(), others: 1 });
     }
 }

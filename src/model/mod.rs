@@ -25,7 +25,7 @@ pub use class::{
 pub use coverage::{Coverage, Gap};
 pub use enumeration::Enumeration;
 pub use evidence::{Evidence, FactSources, Knowledge};
-pub use finding::{Finding, Findings, Harm, Row, Severity, SharedCause, SideBySide, Verdict};
+pub use finding::*;
 pub use finding_id::FindingId;
 pub use microsoft::{Abi, Vbptr, VbtableEntry, Vtordisp};
 pub use views::{

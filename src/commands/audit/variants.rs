@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::classes::Catalog;
 use crate::gate::compare::conflicts::{View, conflicts};
 use crate::model::surface::Surface;
-use crate::model::{FindingId, Findings, Severity};
+use crate::model::{FindingId, Findings, Leniency, Severity};
 
 /// Compares each later definition of a class with its first, and reports a class once.
 pub fn rival_layouts(binary: &Catalog) -> Findings {
@@ -29,10 +29,9 @@ pub fn rival_layouts(binary: &Catalog) -> Findings {
 
         for finding in &mut found.findings {
             if may_be_namesakes(binary, &finding.subject, &first.surface, &other.surface) {
-                finding.severity = Severity::Risky;
-                finding.message += ", if they share any, which no symbol shows";
+                finding.lower_to(Severity::Risky, Leniency::Namesakes);
             }
-            finding.message = format!("in {}, {}", binary.program.path().display(), finding.message);
+            finding.context.within = Some(binary.program.path().display().to_string());
         }
         report.extend(found);
     }

@@ -73,8 +73,8 @@ impl Baseline<'_> {
 /// A baseline must not lose what it knows because of how the binary was built.
 fn refuse_losses(old: &Surface, new: &Surface, file: &Path, baseline: &Path, diagnostics: &Diagnostics) -> Result<()> {
     let baseline = baseline.display();
-    if let Some(loss) = compare::lost_evidence(old, new).first() {
-        let cause = format!("{baseline} would lose its layouts: {}, or delete the baseline", loss.change);
+    if let Some((_, loss)) = compare::losses(old, new).first() {
+        let cause = format!("{baseline} would lose its layouts: {loss}, or delete the baseline");
         return Err(Error::file(file, cause));
     }
     let dropped = compare::undefined_classes(old, new);

@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use crate::model::rules::Allowance;
 use crate::model::surface::split_version;
-use crate::model::{Finding, FindingId, Findings, Severity};
+use crate::model::{Change, Finding, FindingId, Findings, Severity};
 use crate::names::canonical;
 use crate::symbols::{owner, readable};
 
@@ -33,8 +33,8 @@ fn unused_allowance(allowance: &Allowance) -> Finding {
     let id = allowance.id.as_ref().map_or("any id", |pattern| &pattern.text);
     let mut subject = format!("{id} for {}", allowance.subject.as_deref().unwrap_or("*"));
     subject.extend(allowance.file.iter().chain(&allowance.version).map(|place| format!(" in {place}")));
-    let message = "this allowance matches no finding; remove it, or it will hide a later one";
-    Finding::new(FindingId::AllowUnused, Severity::Compatible, subject, message).at(allowance.source.as_ref())
+    Finding::new(FindingId::AllowUnused, Severity::Compatible, subject, Change::AllowanceUnused)
+        .at(allowance.source.as_ref())
 }
 
 struct AllowanceGlobs<'a> {

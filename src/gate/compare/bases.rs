@@ -4,9 +4,9 @@ use super::change::{Cause, ClassDiff};
 use super::sizes::differing;
 use super::types::Sides;
 use crate::model::FindingId::{self, *};
-use crate::model::Severity::{Breaking, Compatible, Risky};
+use crate::model::Severity::Compatible;
 use crate::model::surface::{BaseShape, ClassShape, Surface};
-use crate::model::{Harm, Knowledge};
+use crate::model::{Change, Harm, Knowledge};
 
 /// The findings after which no table of the old class answers to one of the new.
 pub const RESHAPING: [FindingId; 3] = [VptrAdded, VptrRemoved, BaseVirtualityChanged];
@@ -17,11 +17,11 @@ pub fn compare_vptr(diff: &mut ClassDiff) {
     }
     let (id, change, harm) = match diff.new.dynamic {
         true => {
-            (VptrAdded, "gained a vptr", "objects that old clients make have none, and their members lie elsewhere")
+            (VptrAdded, Change::VptrGained, "objects that old clients make have none, and their members lie elsewhere")
         }
-        false => (VptrRemoved, "lost its vptr", "old clients take the first bytes of the object for one"),
+        false => (VptrRemoved, Change::VptrLost, "old clients take the first bytes of the object for one"),
     };
-    diff.add(id, Cause::Layout, None, change.to_owned(), (Breaking, harm));
+    diff.add(id, Cause::Layout, None, change, Harm::breaking(harm));
 }
 
 /// What Microsoft's ABI has for virtual bases can change while every offset stays.
@@ -31,24 +31,12 @@ pub fn compare_vbptr(diff: &mut ClassDiff) {
         return;
     }
     if differing(old.vbptr, new.vbptr).is_some() || !new.vbtable.is_empty() && !new.vbtable.starts_with(&old.vbtable) {
-        let change = "its vbptr moved, or its vbtable has another order".to_owned();
-        diff.add(
-            VbaseOffsetMoved,
-            Cause::Layout,
-            None,
-            change,
-            (Breaking, "old clients look for its virtual bases in the old way"),
-        );
+        let harm = Harm::breaking("old clients look for its virtual bases in the old way");
+        diff.add(VbaseOffsetMoved, Cause::Layout, None, Change::Vbtable, harm);
     }
     if old.vtordisps.as_ref().zip(new.vtordisps.as_ref()).is_some_and(|(was, is)| was != is) {
-        let change = "other virtual bases have a vtordisp now".to_owned();
-        diff.add(
-            VbaseOffsetMoved,
-            Cause::Layout,
-            None,
-            change,
-            (Breaking, "thunks read bytes that old or new constructors do not set"),
-        );
+        let harm = Harm::breaking("thunks read bytes that old or new constructors do not set");
+        diff.add(VbaseOffsetMoved, Cause::Layout, None, Change::Vtordisps, harm);
     }
 }
 
@@ -66,7 +54,7 @@ pub fn compare_bases<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let exact: Vec<_> = old.bases.iter().map(exact).collect();
     for (base, exact) in old.bases.iter().zip(exact) {
         let is_renamed = |other: &'a BaseShape| {
-            let alike = sides.retyped(&base.name, &other.name) == Some(Compatible);
+            let alike = sides.retyped(&base.name, &other.name).is_some_and(|harm| harm.severity == Compatible);
             alike && other.offset == base.offset && !old.bases.iter().any(|kept| kept.name == other.name)
         };
         match exact.or_else(|| take(&|other| other.name == base.name)).or_else(|| take(&is_renamed)) {
@@ -74,33 +62,33 @@ pub fn compare_bases<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
             None if base.indirect || inherits_at(sides.new, new, base) => {}
             None => {
                 let harm = removal_harm(diff, sides, base);
-                diff.add(BaseRemoved, Cause::Own, None, format!("lost the base {}", base.name), harm);
+                diff.add(BaseRemoved, Cause::Own, None, Change::BaseLost(base.name.clone()), harm);
             }
         }
     }
     for base in unmatched.into_iter().filter(|base| !base.indirect && !inherits_at(sides.old, old, base)) {
         let harm = addition_harm(diff, sides, base);
-        diff.add(BaseAdded, Cause::Own, None, format!("gained the base {}", base.name), harm);
+        diff.add(BaseAdded, Cause::Own, None, Change::BaseGained(base.name.clone()), harm);
     }
 }
 
-fn removal_harm<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, base: &BaseShape) -> Harm<'static> {
+fn removal_harm<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, base: &BaseShape) -> Harm {
     let keeps_its_bits = || {
         let shape = sides.old.classes.get(&base.name).filter(|shape| !shape.dynamic && !base.is_virtual)?;
         let start = base.offset?.checked_mul(8)?;
         Some(sides.keeps_bits(diff.name, start..start.checked_add(shape.base_size?.checked_mul(8)?)?))
     };
     match () {
-        () if base.empty => (Risky, "it took no room, but casts and handlers for it no longer match"),
+        () if base.empty => Harm::risky("it took no room, but casts and handlers for it no longer match"),
         () if keeps_its_bits() == Some(true) => {
-            (Risky, "its bytes stay, but casts and handlers for it no longer match")
+            Harm::risky("its bytes stay, but casts and handlers for it no longer match")
         }
-        () => (Breaking, "old clients still convert to it and use its members"),
+        () => Harm::breaking("old clients still convert to it and use its members"),
     }
 }
 
 /// Whatever the base displaces is a finding of its own.
-fn addition_harm(diff: &ClassDiff, sides: Sides, base: &BaseShape) -> Harm<'static> {
+fn addition_harm(diff: &ClassDiff, sides: Sides, base: &BaseShape) -> Harm {
     let (old, is_first) = (diff.old, base.offset == Some(0));
     let takes_old_room = match old.size {
         Some(size) => old.size == diff.new.size && base.offset.is_some_and(|offset| offset < size),
@@ -109,11 +97,11 @@ fn addition_harm(diff: &ClassDiff, sides: Sides, base: &BaseShape) -> Harm<'stat
     let holds_old_base = |added: &ClassShape| old.bases.iter().any(|kept| inherits_at(sides.new, added, kept));
     let wraps_old_base = is_first && sides.new.classes.get(&base.name).is_some_and(holds_old_base);
     match base.is_virtual {
-        false if base.empty => (Compatible, "it takes no room"),
+        false if base.empty => Harm::compatible("it takes no room"),
         false if wraps_old_base || takes_old_room => {
-            (Risky, "constructors that are compiled into old clients do not set it up")
+            Harm::risky("constructors that are compiled into old clients do not set it up")
         }
-        _ => (Breaking, "objects that old clients make or derive have no room for it"),
+        _ => Harm::breaking("objects that old clients make or derive have no room for it"),
     }
 }
 
@@ -137,16 +125,10 @@ fn compare_base(diff: &mut ClassDiff, old: &BaseShape, new: &BaseShape) {
     let name = &old.name;
     if old.is_virtual != new.is_virtual {
         let (change, harm) = match new.is_virtual {
-            true => ("became virtual", "old clients look for it at a fixed offset"),
-            false => ("is no longer virtual", "old clients look for its offset in the vtable"),
+            true => (Change::BaseMadeVirtual(name.clone()), "old clients look for it at a fixed offset"),
+            false => (Change::BaseMadePlain(name.clone()), "old clients look for its offset in the vtable"),
         };
-        return diff.add(
-            BaseVirtualityChanged,
-            Cause::Own,
-            None,
-            format!("its base {name} {change}"),
-            (Breaking, harm),
-        );
+        return diff.add(BaseVirtualityChanged, Cause::Own, None, change, Harm::breaking(harm));
     }
     let Some((from, to)) = differing(old.offset, new.offset) else { return };
     let rank = |class: &ClassShape, others: &ClassShape| {
@@ -155,6 +137,6 @@ fn compare_base(diff: &mut ClassDiff, old: &BaseShape, new: &BaseShape) {
     };
     let is_reordered = !old.indirect && rank(diff.old, diff.new) != rank(diff.new, diff.old);
     let cause = if is_reordered { Cause::Own } else { Cause::Layout };
-    let change = format!("its base {name} moved from offset {from} to {to}");
-    diff.add(BaseMoved, cause, None, change, (Breaking, "old clients convert to it with the old offset"));
+    let change = Change::BaseOffset { base: name.clone(), from, to };
+    diff.add(BaseMoved, cause, None, change, Harm::breaking("old clients convert to it with the old offset"));
 }

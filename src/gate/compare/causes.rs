@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::change::{Cause, Change};
+use super::change::{Cause, CausedFinding};
 use super::exposure::parts;
 use super::types::Sides;
 use crate::model::FindingId::{self, *};
@@ -34,7 +34,7 @@ fn explains(id: FindingId, cause: Cause) -> bool {
 }
 
 impl<'a> Causes<'a> {
-    pub fn trace(sides: Sides<'a>, mut changes: BTreeMap<&'a str, Vec<Change>>) -> Self {
+    pub fn trace(sides: Sides<'a>, mut changes: BTreeMap<&'a str, Vec<CausedFinding>>) -> Self {
         let mut causes = Self { sides, roots: Vec::new(), showing: BTreeMap::new() };
         for name in parts_first(sides, changes.keys().copied().collect()) {
             match changes.remove(name) {
@@ -54,7 +54,7 @@ impl<'a> Causes<'a> {
         names.into_iter().filter_map(|name| self.showing.get(name)).flatten().copied().collect()
     }
 
-    fn settle(&mut self, name: &'a str, changes: Vec<Change>) {
+    fn settle(&mut self, name: &'a str, changes: Vec<CausedFinding>) {
         let bases = self.sides.new.classes.get(name).into_iter().flat_map(|class| &class.bases);
         let in_bases = self.showing_in(bases.map(|base| base.name.as_str()));
         let in_parts = self.showing_in(parts(self.sides.new, name));
@@ -64,7 +64,7 @@ impl<'a> Causes<'a> {
         };
         let own_layout = own(&[MemberAdded, MemberRemoved, MemberTypeChanged, BitfieldChanged, BaseAdded, BaseRemoved]);
         let mut showing = BTreeSet::new();
-        for Change { finding, cause } in changes {
+        for CausedFinding { finding, cause } in changes {
             let candidates = if cause == Cause::Vtable { &in_bases } else { &in_parts };
             let fitting = || candidates.iter().filter(|(id, _)| explains(*id, cause));
             let root = fitting().find(|(id, _)| *id == finding.id).or(fitting().next());
@@ -88,7 +88,7 @@ impl<'a> Causes<'a> {
         let root = &mut self.roots[root];
         if severity > root.severity {
             root.severity = severity;
-            root.message += &format!("; but it is {} for {affected}", severity.as_str());
+            root.context.worse_for.push((severity, affected.to_owned()));
         }
         if root.type_name.as_deref() != Some(affected) && root.affected.last().is_none_or(|last| last != affected) {
             root.affected.push(affected.to_owned());

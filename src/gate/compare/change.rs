@@ -1,7 +1,7 @@
 //! The findings about one class, before they are traced to their causes.
 
 use crate::model::surface::ClassShape;
-use crate::model::{Finding, FindingId, Harm, Severity};
+use crate::model::{Change, Finding, FindingId, Harm, Severity};
 
 /// What, other than the class's own source, can bring a finding about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub enum Cause {
     Passing,
 }
 
-pub struct Change {
+pub struct CausedFinding {
     pub finding: Finding,
     pub cause: Cause,
 }
@@ -25,17 +25,17 @@ pub struct ClassDiff<'a> {
     pub name: &'a str,
     pub old: &'a ClassShape,
     pub new: &'a ClassShape,
-    pub changes: Vec<Change>,
+    pub changes: Vec<CausedFinding>,
 }
 
 impl ClassDiff<'_> {
     /// Records a finding about the class, or about its `part`.
-    pub fn add(&mut self, id: FindingId, cause: Cause, part: Option<&str>, change: String, harm: Harm) {
+    pub fn add(&mut self, id: FindingId, cause: Cause, part: Option<&str>, change: Change, harm: Harm) {
         let subject = part.map_or(self.name.to_owned(), |part| format!("{}::{part}", self.name));
         let own = part.and_then(|part| self.new.part_sources.get(part));
         let source = own.or(self.new.source.as_ref()).or(self.old.source.as_ref());
         let finding = Finding::judged(id, subject, change, harm).of_type(self.name).at(source);
-        self.changes.push(Change { finding, cause });
+        self.changes.push(CausedFinding { finding, cause });
     }
 
     pub fn has_breaking(&self) -> bool {
@@ -54,12 +54,4 @@ pub fn runs<T>(moved: &[T], together: impl Fn(&T, &T) -> bool) -> impl Iterator<
         let (listed, followers) = if run.len() > LONGEST_SPELLED_OUT { (1, run.len() - 1) } else { (run.len(), 0) };
         run[..listed].iter().map(move |first| (first, followers))
     })
-}
-
-/// What a finding about the first of a run adds for the others.
-pub fn with_followers(followers: usize, noun: &str) -> String {
-    match followers {
-        0 => String::new(),
-        _ => format!(", and the next {} with it", crate::base::prose::counted(followers, noun)),
-    }
 }

@@ -7,7 +7,7 @@ use super::side_by_side::side_by_side;
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::Breaking;
 use crate::model::surface::{BaseShape, ClassShape, Surface, TableShape};
-use crate::model::{Finding, Findings};
+use crate::model::{Conflict, Finding, Findings, Harm, PartChange, SubclassClash};
 
 /// The types as one unit or one file has them.
 #[derive(Clone, Copy)]
@@ -34,17 +34,17 @@ pub fn conflicts(id: FindingId, first: View, second: View) -> Findings {
             }
             _ => id,
         };
-        let cause = if id == StringAbiMix { ", which differ in _GLIBCXX_USE_CXX11_ABI" } else { "" };
-        let message = format!(
-            "differs between {} and {}{cause} ({}): each misreads the other's objects",
-            holders[0],
-            holders[1],
-            summary(&name, &differences)
-        );
+        let conflict = Conflict::Definitions {
+            holders: holders.clone(),
+            in_string_abi: id == StringAbiMix,
+            differences: part_changes(&name, &differences),
+        };
         let mut affected: Vec<_> = differences.iter().flat_map(|difference| difference.affected.clone()).collect();
         affected.sort();
         affected.dedup();
-        let finding = Finding::new(id, Breaking, &name, message).of_type(&name).at(differences[0].source.as_ref());
+        let finding = Finding::judged(id, &name, conflict, Harm::breaking("each misreads the other's objects"))
+            .of_type(&name)
+            .at(differences[0].source.as_ref());
         report.findings.push(Finding { affected, ..finding });
         report.classes.extend(shapes.map(|(a, b)| side_by_side(&name, holders.each_ref().map(String::as_str), a, b)));
     }
@@ -66,18 +66,12 @@ fn differ_in_string_abi(a: &ClassShape, b: &ClassShape) -> bool {
     types.any(|(a, b)| a != b && neutral(a) == neutral(b))
 }
 
-/// The first few differences, without what they would do to an old client.
-fn summary(class: &str, differences: &[Finding]) -> String {
-    let describe = |difference: &Finding| {
-        let what = &difference.change;
-        match difference.subject.strip_prefix(class).and_then(|rest| rest.strip_prefix("::")) {
-            Some(part) => format!("{part} {what}"),
-            None => what.clone(),
-        }
-    };
+/// The size comes first, since it says the most.
+fn part_changes(class: &str, differences: &[Finding]) -> Vec<PartChange> {
     let mut ordered: Vec<_> = differences.iter().collect();
     ordered.sort_by_key(|difference| difference.id != SizeChanged);
-    ordered.into_iter().take(3).map(describe).collect::<Vec<_>>().join("; ")
+    let part = |subject: &str| Some(subject.strip_prefix(class)?.strip_prefix("::")?.to_owned());
+    ordered.into_iter().map(|it| PartChange { part: part(&it.subject), change: it.change.clone() }).collect()
 }
 
 /// Holds a client's subclasses to the library's bases. A client often only declares those bases,
@@ -90,12 +84,12 @@ pub fn subclass_conflicts(client: View, library: View) -> Vec<Finding> {
             let Some(shape) = library.surface.classes.get(&base.name) else { continue };
             let table = class.tables.iter().find(|table| u64::try_from(table.vptr_offset).ok() == base.offset);
             let slots = table.zip(shape.tables.first()).and_then(|(table, wanted)| slot_conflict(name, table, wanted));
-            for (id, conflict) in [(VtableMismatch, slots), (LayoutMismatch, overlap(name, class, base, shape))] {
-                let Some(conflict) = conflict else { continue };
+            for (id, clash) in [(VtableMismatch, slots), (LayoutMismatch, overlap(class, base, shape))] {
+                let Some(clash) = clash else { continue };
                 let (client, library) = ((client.holder)(name), (library.holder)(&base.name));
-                let message = format!("{client} was built against another version than {library} has: {conflict}");
+                let conflict = Conflict::Subclass { client, library, subclass: name.clone(), clash };
                 let first =
-                    Finding::new(id, Breaking, &base.name, message).of_type(&base.name).at(shape.source.as_ref());
+                    Finding::new(id, Breaking, &base.name, conflict).of_type(&base.name).at(shape.source.as_ref());
                 by_base.entry((&base.name, id)).or_insert(first).affected.push(name.clone());
             }
         }
@@ -103,24 +97,23 @@ pub fn subclass_conflicts(client: View, library: View) -> Vec<Finding> {
     by_base.into_values().collect()
 }
 
-fn slot_conflict(subclass: &str, table: &TableShape, wanted: &TableShape) -> Option<String> {
+fn slot_conflict(subclass: &str, table: &TableShape, wanted: &TableShape) -> Option<SubclassClash> {
     let mut pairs = table.slots.iter().zip(&wanted.slots).enumerate();
     let differing = pairs
         .find(|(_, (has, wanted))| has.function.as_ref().zip(wanted.function.as_ref()).is_some_and(|(a, b)| a != b));
     if let Some((number, (has, wanted))) = differing {
-        return Some(format!(
-            "the library calls slot {number} as {}, but {subclass} has {} there",
-            wanted.label(subclass)?,
-            has.label(subclass)?
-        ));
+        return Some(SubclassClash::OtherFunction {
+            slot: number,
+            wanted: wanted.label(subclass)?,
+            held: has.label(subclass)?,
+        });
     }
     let is_open = table.length_inferred || wanted.length_inferred;
-    let (has, wanted) = (table.slots.len(), wanted.slots.len());
-    (has < wanted && !is_open)
-        .then(|| format!("the library calls {wanted} slots, but the vtable of {subclass} ends after {has}"))
+    let (held, wanted) = (table.slots.len(), wanted.slots.len());
+    (held < wanted && !is_open).then_some(SubclassClash::TooFewSlots { wanted, held })
 }
 
-fn overlap(subclass: &str, class: &ClassShape, base: &BaseShape, shape: &ClassShape) -> Option<String> {
+fn overlap(class: &ClassShape, base: &BaseShape, shape: &ClassShape) -> Option<SubclassClash> {
     let start = base.offset?;
     // The end of the last member is certain, where the data size may be a guess.
     let used = shape.members.iter().map(|member| member.end() / 8).max()?;
@@ -128,13 +121,7 @@ fn overlap(subclass: &str, class: &ClassShape, base: &BaseShape, shape: &ClassSh
     match class.members.iter().find(|member| {
         (start..end).contains(&member.offset) && member.size.is_some_and(|size| size > 1 || member.offset > start)
     }) {
-        Some(member) => Some(format!(
-            "the library uses {used} bytes of it, and so overwrites {subclass}::{} at offset {}",
-            member.name, member.offset
-        )),
-        None => class
-            .size
-            .filter(|size| *size < end)
-            .map(|size| format!("the library uses {used} bytes of it, and so overruns the {size} of {subclass}")),
+        Some(member) => Some(SubclassClash::Overwritten { used, member: member.name.clone(), offset: member.offset }),
+        None => class.size.filter(|size| *size < end).map(|size| SubclassClash::Overrun { used, size }),
     }
 }

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::bytes::{ALL_BITS, runs_in};
-use super::calls::{is_trivial, passing};
 use super::enums::counterpart;
 use super::exposure::{Exposure, Users};
-use super::machine::{Psabi, is_microsofts};
+use super::machine::is_microsofts;
 use super::passing::{ByValue, are_conventions_known};
+use super::passing_doubts::{PassingDoubt, passing_doubt};
 use super::types::Sides;
 use crate::base::prose::counted;
 use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown};
-use crate::model::surface::{ClassShape, Export, Role, Surface, Type, split_version};
+use crate::model::surface::{ClassShape, Export, Role, Surface, SurfaceFact, Type, split_version};
 use crate::model::{Coverage, Findings, Gap, Knowledge};
 use crate::names::is_standard_library;
 use crate::symbols::{is_declared_in_source, is_destructor, readable};
@@ -32,17 +31,8 @@ pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
     }
     ledger.unclear_slots();
     ledger.unclear_symbols();
-    ledger.facts_that_format_1_lacks();
+    ledger.unknown_facts();
     ledger.close()
-}
-
-/// A class with a base or with private data is returned by a hidden pointer there.
-fn differs_for_microsoft(sides: Sides, name: &str) -> bool {
-    let signs = |surface: &Surface| {
-        let class = surface.classes.get(name)?;
-        Some((class.bases.is_empty(), class.members.iter().any(|member| member.private)))
-    };
-    is_microsofts(&sides.old.machine) && signs(sides.old) != signs(sides.new)
 }
 
 struct Ledger<'a> {
@@ -207,42 +197,26 @@ impl<'a> Ledger<'a> {
     }
 
     fn unknown_passing(&mut self, by_value: &ByValue<'a>) {
-        let Sides { old, new } = self.sides;
-        let is_aggregate = |surface: &Surface, name: &str| {
-            surface.classes.contains_key(name) || matches!(surface.types.get(name), Some(Type::Standard { .. }))
-        };
-        let (mut without_rules, mut untold, mut unrecorded) = (Vec::new(), Vec::new(), Vec::new());
-        for (&name, directions) in
-            by_value.iter().filter(|(name, _)| is_aggregate(old, name) && is_aggregate(new, name))
-        {
-            let is_known = |surface| directions.iter().all(|direction| passing(surface, name, *direction).is_some());
-            let specials = |surface: &Surface| surface.classes.get(name).map(|class| class.special_members);
-            let is_alike = || runs_in(old, name, ALL_BITS) == runs_in(new, name, ALL_BITS);
-            match (is_trivial(old, name), is_trivial(new, name)) {
-                (None, None)
-                    if specials(old) == specials(new) && is_alike() && !differs_for_microsoft(self.sides, name) => {}
-                (None, _) if is_microsofts(&old.machine) => without_rules.push(name),
-                (None, _) | (_, None) => untold.push(name),
-                // The same scalars at the same places travel alike on any machine.
-                (Some(true), Some(true)) if !(is_known(old) && is_known(new) || is_alike()) => {
-                    match Psabi::of(&old.machine) {
-                        Some(_) => unrecorded.push(name),
-                        None => without_rules.push(name),
-                    }
-                }
-                _ => {}
-            }
-        }
+        let Sides { old, .. } = self.sides;
+        let doubts: Vec<_> =
+            by_value.iter().filter_map(|(&name, uses)| Some((name, passing_doubt(self.sides, name, uses)?))).collect();
+        let such = |wanted| doubts.iter().filter(|(_, doubt)| *doubt == wanted).map(|(name, _)| *name).collect();
+
         let what = "the way of passing";
         let cause = format!(
             "{} changed, and the rules of {} are not known",
             if is_microsofts(&old.machine) { "their declarations" } else { "their members" },
             old.machine
         );
-        self.note_types(without_rules, what, &cause, "compare the code that the compiler makes for a call");
+        self.note_types(such(PassingDoubt::Rules), what, &cause, "compare the code that the compiler makes for a call");
         let cause = "g++ does not tell which constructor copies them, or a part is only declared";
-        self.note_types(untold, what, cause, "build with clang, which states it, or with -femit-class-debug-always");
-        self.note_types(unrecorded, what, "a side does not record all that they hold", RENEW);
+        self.note_types(
+            such(PassingDoubt::Triviality),
+            what,
+            cause,
+            "build with clang, which states it, or with -femit-class-debug-always",
+        );
+        self.note_types(such(PassingDoubt::Contents), what, "a side does not record all that they hold", RENEW);
     }
 
     fn unclear_slots(&mut self) {
@@ -302,25 +276,28 @@ impl<'a> Ledger<'a> {
         self.note_symbols(is_unseen, "the types", cause, "name the class to compare it, or hide its symbols");
     }
 
-    fn facts_that_format_1_lacks(&mut self) {
-        let Sides { old, new } = self.sides;
-        if !old.is_format_1() && !new.is_format_1() {
-            return;
+    fn unknown_facts(&mut self) {
+        let sides @ Sides { old, new } = self.sides;
+        let cause = "an older snapshot does not record it";
+        if !sides.both_know(SurfaceFact::VariableStorage) {
+            // A plain, writable variable serves any old client.
+            let is_plain = |now: &Export| {
+                new.knows(SurfaceFact::VariableStorage) && !(now.read_only || now.constant || now.protected)
+            };
+            let may_have_changed = |_: &str, [_, now]: [&Export; 2]| now.size.is_some() && !is_plain(now);
+            self.note_pairs(may_have_changed, "the writability and binding", cause, RENEW);
         }
-        let cause = "a snapshot of format 1 does not record it";
-        let is_variable = |export: &Export| export.size.is_some();
-        let may_have_changed = |_: &str, [_, now]: [&Export; 2]| {
-            is_variable(now) && (new.is_format_1() || now.read_only || now.constant || now.protected)
-        };
-        self.note_pairs(may_have_changed, "the writability and binding", cause, RENEW);
-        self.note_pairs(|key, _| is_binding_unknown(new, key), "the version", cause, RENEW);
-        let is_gone =
-            |key: &str, export: &Export| old.is_format_1() && export.role == Role::Private && bind(new, key).is_none();
-        self.note_symbols(
-            is_gone,
-            "the removal",
-            "a snapshot of format 1 does not tell if clients see their class",
-            RENEW,
-        );
+        if !new.knows(SurfaceFact::VersionList) {
+            self.note_pairs(|key, _| is_binding_unknown(new, key), "the version", cause, RENEW);
+        }
+        if !old.knows(SurfaceFact::UnseenClasses) {
+            let is_gone = |key: &str, export: &Export| export.role == Role::Private && bind(new, key).is_none();
+            self.note_symbols(
+                is_gone,
+                "the removal",
+                "an older snapshot does not tell if clients see their class",
+                RENEW,
+            );
+        }
     }
 }

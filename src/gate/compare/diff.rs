@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::calls::Direction;
 use super::causes::Causes;
-use super::change::{Cause, Change, ClassDiff};
+use super::change::{Cause, CausedFinding, ClassDiff};
 use super::exposure::Exposure;
 use super::passing::{ByValue, convention_change, passed_by_value, register_change, triviality_change};
 use super::side_by_side::side_by_side;
@@ -12,9 +12,9 @@ use super::sizes::{differing, resizing_harm};
 use super::types::Sides;
 use super::{bases, bytes, coverage, enums, evidence, members, sizes, symbols, vtables};
 use crate::model::FindingId::*;
-use crate::model::Severity::{Breaking, Risky};
+use crate::model::Severity::Risky;
 use crate::model::surface::{ClassShape, Surface, Type, split_version};
-use crate::model::{Finding, Findings};
+use crate::model::{Change, Finding, Findings, Harm, Leniency, Property};
 
 /// What the change from `old` to `new` does to programs that were built against `old`.
 pub fn diff(old: &Surface, new: &Surface) -> Findings {
@@ -29,8 +29,8 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
     }
     report.findings.extend(causes.into_findings());
     if let Some((was, is)) = old.soname.as_ref().zip(new.soname.as_ref()).filter(|(was, is)| was != is) {
-        let message = format!("the SONAME is now {is}: old clients go on asking for {was}");
-        report.findings.push(Finding::new(SonameChanged, Risky, was, message));
+        let harm = Harm::risky(format!("old clients go on asking for {was}"));
+        report.findings.push(Finding::judged(SonameChanged, was, Change::Soname { to: is.clone() }, harm));
     }
     let changed: BTreeSet<_> = report.findings.iter().filter_map(|finding| finding.type_name.clone()).collect();
     if !changed.is_empty() {
@@ -81,7 +81,7 @@ pub fn type_findings(old: &Surface, new: &Surface) -> Vec<Finding> {
     Causes::trace(sides, type_changes(sides, &passed_by_value(&[old, new]))).into_findings()
 }
 
-fn type_changes<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> BTreeMap<&'a str, Vec<Change>> {
+fn type_changes<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> BTreeMap<&'a str, Vec<CausedFinding>> {
     let (mut all, never) = (BTreeMap::new(), BTreeSet::new());
     let directions = |name: &str| by_value.get(name).unwrap_or(&never);
     for (name, old) in &sides.old.classes {
@@ -90,7 +90,7 @@ fn type_changes<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> BTreeMap<&'a st
     }
     for (name, old) in &sides.old.enums {
         let findings = enums::counterpart(sides, name).map(|new| enums::compare_enum(name, old, new));
-        let changes = findings.into_iter().flatten().map(|finding| Change { finding, cause: Cause::Own });
+        let changes = findings.into_iter().flatten().map(|finding| CausedFinding { finding, cause: Cause::Own });
         all.insert(name, doubted(changes.collect(), old.maybe_private));
     }
     for (name, old) in &sides.old.types {
@@ -109,7 +109,7 @@ fn class_changes<'a>(
     name: &'a str,
     [old, new]: [&'a ClassShape; 2],
     directions: &BTreeSet<Direction>,
-) -> Vec<Change> {
+) -> Vec<CausedFinding> {
     let mut diff = ClassDiff { name, old, new, changes: Vec::new() };
     bases::compare_vptr(&mut diff);
     bases::compare_bases(&mut diff, sides);
@@ -129,7 +129,7 @@ fn class_changes<'a>(
 
 /// A type of the runtime or the language changes with a flag, as `timespec` does with `-D_TIME_BITS=64`,
 /// or with its arguments, as `std::pair<T, int>` does.
-fn other_type_change(sides: Sides, name: &str, old: &Type, directions: &BTreeSet<Direction>) -> Option<Change> {
+fn other_type_change(sides: Sides, name: &str, old: &Type, directions: &BTreeSet<Direction>) -> Option<CausedFinding> {
     let sizes = || differing(bytes::size_of(sides.old, name), bytes::size_of(sides.new, name));
     let (id, cause, (change, harm)) = match (old, sides.new.types.get(name)) {
         (Type::Function { convention: was, .. }, Some(Type::Function { convention: is, .. })) => {
@@ -138,7 +138,7 @@ fn other_type_change(sides: Sides, name: &str, old: &Type, directions: &BTreeSet
         (Type::Standard { .. } | Type::Integer { .. } | Type::Float { .. }, Some(new)) if !new.is_opaque() => {
             match sizes() {
                 Some((from, to)) => {
-                    (SizeChanged, Cause::Layout, (format!("size changed from {from} to {to}"), resizing_harm(from, to)))
+                    (SizeChanged, Cause::Layout, (Change::altered(Property::Size, from, to), resizing_harm(from, to)))
                 }
                 None if directions.is_empty() => return None,
                 None => {
@@ -150,15 +150,12 @@ fn other_type_change(sides: Sides, name: &str, old: &Type, directions: &BTreeSet
         }
         _ => return None,
     };
-    Some(Change { finding: Finding::judged(id, name, change, harm).of_type(name), cause })
+    Some(CausedFinding { finding: Finding::judged(id, name, change, harm).of_type(name), cause })
 }
 
-fn doubted(mut changes: Vec<Change>, maybe_private: bool) -> Vec<Change> {
-    for Change { finding, .. } in
-        changes.iter_mut().filter(|change| maybe_private && change.finding.severity == Breaking)
-    {
-        finding.severity = Risky;
-        finding.message += ", if they see its definition";
+fn doubted(mut changes: Vec<CausedFinding>, maybe_private: bool) -> Vec<CausedFinding> {
+    if maybe_private {
+        changes.iter_mut().for_each(|change| change.finding.lower_to(Risky, Leniency::MaybePrivate));
     }
     changes
 }

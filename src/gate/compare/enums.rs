@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{runs, with_followers};
+use super::change::runs;
 use super::reserved::is_sentinel;
 use super::types::Sides;
 use crate::model::FindingId::*;
-use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{EnumShape, Enumerator};
-use crate::model::{Finding, Harm};
+use crate::model::{Change, Finding, Harm, Leniency, PartPlace, Property};
 use crate::names::unqualified;
 
 /// What an old enum is on the new side. One without a name is known by any of its enumerators.
@@ -26,14 +25,14 @@ pub fn counterpart<'a>(Sides { old, new }: Sides<'a>, name: &str) -> Option<&'a 
 
 pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut add = |id, part: Option<&str>, change: String, harm: Harm| {
+    let mut add = |id, part: Option<&str>, change: Change, harm: Harm| {
         let subject = part.map_or(name.to_owned(), |part| format!("{name}::{part}"));
         let source = new.source.as_ref().or(old.source.as_ref());
         findings.push(Finding::judged(id, subject, change, harm).of_type(name).at(source));
     };
     if old.size != new.size && !old.unnamed {
-        let change = format!("size changed from {} to {}", old.size, new.size);
-        add(EnumSizeChanged, None, change, (Breaking, "old clients store and pass the old width"));
+        let change = Change::altered(Property::Size, old.size, new.size);
+        add(EnumSizeChanged, None, change, Harm::breaking("old clients store and pass the old width"));
     }
 
     let (old_values, new_values) = (values(old), values(new));
@@ -45,12 +44,12 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
             Some(now) => changed.push((enumerator, *now)),
             None => match added.iter().position(|other| other.value == *value).map(|index| added.remove(index)) {
                 Some(other) => {
-                    let harm = (Compatible, "only source code has to follow");
-                    add(EnumeratorRenamed, Some(name), format!("renamed to {}", other.name), harm);
+                    let harm = Harm::compatible("only source code has to follow");
+                    add(EnumeratorRenamed, Some(name), Change::Renamed { to: other.name.clone() }, harm);
                 }
                 None => {
                     let harm = format!("old clients may still pass {value}");
-                    add(EnumeratorRemoved, Some(name), "removed".to_owned(), (Risky, &harm));
+                    add(EnumeratorRemoved, Some(name), Change::Removed(None), Harm::risky(harm));
                 }
             },
         }
@@ -60,17 +59,20 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
     for ((enumerator, now), followers) in runs(&changed, |a, b| shift(a) == shift(b)) {
         let is_count = followers == 0 && markers().any(|marker| marker == *enumerator);
         let meaning = new.enumerators.iter().find(|other| other.value == enumerator.value);
-        let (severity, harm) = match meaning {
-            _ if is_count => (Risky, "it looks like a count, so old clients' tables lack the new values".to_owned()),
-            Some(other) => (Breaking, format!("the number in old clients now means {}", other.name)),
-            None => (Breaking, "old clients have the old number compiled in".to_owned()),
+        let harm = match meaning {
+            _ if is_count => {
+                Harm::risky("it looks like a count, so old clients' tables lack the new values").by(Leniency::EndMarker)
+            }
+            Some(other) => Harm::breaking(format!("the number in old clients now means {}", other.name)),
+            None => Harm::breaking("old clients have the old number compiled in"),
         };
-        let change = format!("changed from {} to {now}{}", enumerator.value, with_followers(followers, "enumerator"));
-        add(EnumeratorChanged, Some(&enumerator.name), change, (severity, &harm));
+        let change = Change::Moved { from: PartPlace::Value(enumerator.value), to: PartPlace::Value(*now), followers };
+        add(EnumeratorChanged, Some(&enumerator.name), change, harm);
     }
 
     for Enumerator { name, value } in added {
-        add(EnumeratorAdded, Some(name), format!("added as {value}"), (Compatible, "old clients never pass it"));
+        let change = Change::Added(Some(PartPlace::Value(*value)));
+        add(EnumeratorAdded, Some(name), change, Harm::compatible("old clients never pass it"));
     }
     findings
 }

@@ -6,27 +6,26 @@ use crate::gate::linker::binding::bind;
 use crate::model::FindingId::*;
 use crate::model::Severity::{Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Export, ExportKind, Role, Surface, Type, split_version};
-use crate::model::{Finding, Knowledge};
+use crate::model::{Change, Finding, Knowledge};
 use crate::names::is_standard_library;
 use crate::symbols::query::Query;
 use crate::symbols::{is_destructor, is_mangled, readable};
 
 /// The findings for debug information, RTTI or code that only the old side has.
 pub fn lost_evidence(old: &Surface, new: &Surface) -> Vec<Finding> {
+    let finding = |(subject, loss)| Finding::new(EvidenceLost, Breaking, subject, Change::EvidenceGone(loss));
+    losses(old, new).into_iter().map(finding).collect()
+}
+
+/// Each kind of evidence that is lost, with what to do about it.
+pub fn losses(old: &Surface, new: &Surface) -> Vec<(&'static str, String)> {
     let sides = Sides { old, new };
     let code = (old.evidence.code && !new.evidence.code).then(|| {
         "the new file holds only debug information, so symbols and vtables are not compared; name the binary itself"
             .to_owned()
     });
     let losses = [("code", code), ("debug information", lost_debug_information(sides)), ("RTTI", lost_rtti(sides))];
-    let finding = |(subject, loss): (&str, Option<String>)| {
-        let change = loss?;
-        Some(Finding {
-            change: change.clone(),
-            ..Finding::new(EvidenceLost, Breaking, subject, change + ", or allow evidence-lost")
-        })
-    };
-    losses.into_iter().filter_map(finding).collect()
+    losses.into_iter().filter_map(|(subject, loss)| Some((subject, loss?))).collect()
 }
 
 fn lost_debug_information(sides: Sides) -> Option<String> {
@@ -90,8 +89,11 @@ pub fn vanished_classes(sides: Sides) -> Vec<Finding> {
         let is_hidden =
             sides.new.types.get(name) == Some(&Type::Private) || sides.new.classes.get(name).is_some_and(is_doubted);
         if is_hidden && class.evidence == Knowledge::Dwarf && !class.maybe_private {
-            let message = "is now defined out of clients' sight, so later changes to it will pass, but old clients have it compiled in";
-            findings.push(Finding::new(ClassHidden, Risky, name, message).of_type(name).at(class.source.as_ref()));
+            findings.push(
+                Finding::new(ClassHidden, Risky, name, Change::DefinitionHidden)
+                    .of_type(name)
+                    .at(class.source.as_ref()),
+            );
         }
     }
     findings
@@ -108,12 +110,10 @@ fn selected_classes(Sides { old, new }: Sides) -> Vec<Finding> {
         };
         for name in was.classes.iter().filter(|name| !has(new, name)).filter(is_stable) {
             let severity = if is_pattern { Risky } else { Breaking };
-            let message = "the new file does not define it: it was removed or renamed, or nothing uses it any more";
-            findings.push(Finding::new(ClassRemoved, severity, name, message).of_type(name));
+            findings.push(Finding::new(ClassRemoved, severity, name, Change::DefinitionGone).of_type(name));
         }
         for name in is.classes.iter().filter(|name| !has(old, name)).filter(is_stable) {
-            let message = "only the new file defines it, so there is nothing to compare it with";
-            findings.push(Finding::new(ClassAdded, Compatible, name, message).of_type(name));
+            findings.push(Finding::new(ClassAdded, Compatible, name, Change::DefinitionNew).of_type(name));
         }
     }
     findings

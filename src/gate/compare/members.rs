@@ -2,18 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Cause, ClassDiff, runs, with_followers};
+use super::change::{Cause, ClassDiff, runs};
 use super::reserved::is_reserved;
-use super::types::{Sides, retyping_harm};
+use super::sizes::made_by_library;
+use super::types::Sides;
 use crate::model::FindingId::*;
-use crate::model::Severity::{Breaking, Compatible, Risky};
+use crate::model::Severity::Breaking;
 use crate::model::surface::{ClassShape, Makers, MemberShape, Surface, Type};
-use crate::model::{ClassKind, Harm, Knowledge};
+use crate::model::{Change, ClassKind, Harm, Knowledge, Leniency, PartPlace, Property};
 
 type Pair<'a> = (&'a MemberShape, &'a MemberShape);
 
-const SAME_BYTES: Harm = (Risky, "its bytes keep their place and kind, which is harmless if they keep their meaning");
-const ONLY_RESERVED: Harm = (Risky, "its name says that it only keeps room, so old clients should not use it");
+fn same_bytes() -> Harm {
+    Harm::risky("its bytes keep their place and kind, which is harmless if they keep their meaning")
+}
+
+fn only_reserved() -> Harm {
+    Harm::risky("its name says that it only keeps room, so old clients should not use it").by(Leniency::ReservedName)
+}
 
 pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let (old, new) = (diff.old, diff.new);
@@ -28,13 +34,13 @@ pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
         if let Some(other) = new_names.get(&member.name) {
             kept.push((member, *other));
         } else if let Some(other) = take_renamed(sides, &mut added, member) {
-            let change = format!("renamed to {}", other.name);
-            let harm = (Compatible, "only source code has to follow");
+            let change = Change::Renamed { to: other.name.clone() };
+            let harm = Harm::compatible("only source code has to follow");
             diff.add(MemberRenamed, Cause::Own, Some(&member.name), change, harm);
             kept.push((member, other));
         } else {
             let harm = removal_harm(diff, sides, member);
-            diff.add(MemberRemoved, Cause::Own, Some(&member.name), format!("removed from {}", place(member)), harm);
+            diff.add(MemberRemoved, Cause::Own, Some(&member.name), Change::Removed(Some(place(member))), harm);
         }
     }
 
@@ -47,10 +53,13 @@ pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
 
     for member in added {
         let harm =
-            if displaces { (Breaking, "old clients have other data there") } else { addition_harm(diff, member) };
-        let harm =
-            if base_holds(sides.old, old, member) { (Compatible, "a base held it at the same place") } else { harm };
-        diff.add(MemberAdded, Cause::Own, Some(&member.name), format!("added at {}", place(member)), harm);
+            if displaces { Harm::breaking("old clients have other data there") } else { addition_harm(diff, member) };
+        let harm = if base_holds(sides.old, old, member) {
+            Harm::compatible("a base held it at the same place")
+        } else {
+            harm
+        };
+        diff.add(MemberAdded, Cause::Own, Some(&member.name), Change::Added(Some(place(member))), harm);
     }
 }
 
@@ -66,11 +75,8 @@ fn take_renamed<'a>(sides: Sides, added: &mut Vec<&'a MemberShape>, old: &Member
     added.iter().position(is_there).filter(|_| !is_reserve(sides, old)).map(|index| added.remove(index))
 }
 
-fn place(member: &MemberShape) -> String {
-    match member.bit_offset {
-        Some(bit) => format!("bit {bit}"),
-        None => format!("offset {}", member.offset),
-    }
+fn place(member: &MemberShape) -> PartPlace {
+    member.bit_offset.map_or(PartPlace::Offset(member.offset), PartPlace::Bit)
 }
 
 /// Whether a base of the class has this member at the same place.
@@ -88,31 +94,34 @@ fn keeps_its_bits<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, member: &MemberSha
     member.start() < member.end() && sides.keeps_bits(diff.name, member.start()..member.end())
 }
 
-fn removal_harm<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, member: &MemberShape) -> Harm<'static> {
+fn removal_harm<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, member: &MemberShape) -> Harm {
     match () {
-        () if base_holds(sides.new, diff.new, member) => (Compatible, "a base now holds it at the same place"),
-        () if is_reserve(sides, member) => (Compatible, "its name says that it was only reserved"),
-        () if diff.old.kind == Some(ClassKind::Union) => (Risky, "old clients may still store that alternative"),
-        () if member.private => (Risky, "inline functions in old clients may still use it"),
-        () if keeps_its_bits(diff, sides, member) => SAME_BYTES,
-        () => (Breaking, "old clients still read and write it there"),
+        () if base_holds(sides.new, diff.new, member) => Harm::compatible("a base now holds it at the same place"),
+        () if is_reserve(sides, member) => {
+            Harm::compatible("its name says that it was only reserved").by(Leniency::ReservedName)
+        }
+        () if diff.old.kind == Some(ClassKind::Union) => Harm::risky("old clients may still store that alternative"),
+        () if member.private => {
+            Harm::risky("inline functions in old clients may still use it").by(Leniency::PrivateMember)
+        }
+        () if keeps_its_bits(diff, sides, member) => same_bytes(),
+        () => Harm::breaking("old clients still read and write it there"),
     }
 }
 
-fn addition_harm(diff: &ClassDiff, member: &MemberShape) -> Harm<'static> {
+fn addition_harm(diff: &ClassDiff, member: &MemberShape) -> Harm {
     let old = diff.old;
     let ends_within = |size: Option<u64>| size.is_some_and(|size| member.end() <= size.saturating_mul(8));
     let fits = old.size == diff.new.size && ends_within(old.size);
+    let fills_room =
+        Harm::risky("it fills unused room, but code that is compiled into old clients neither sets nor copies it");
     match () {
-        () if fits && old.kind == Some(ClassKind::Union) => (Compatible, "the union has room for it"),
-        () if fits && (ends_within(old.base_size) || old.made_by != Makers::Anyone) => {
-            (Risky, "it fills unused room, but code that is compiled into old clients neither sets nor copies it")
-        }
-        () if old.made_by == Makers::Library => {
-            (Risky, "only its friends and inline functions can make one for a client")
-        }
-        () if fits => (Breaking, "old clients' subclasses keep their own members in that tail padding"),
-        () => (Breaking, "objects that old clients allocate have no room for it"),
+        () if fits && old.kind == Some(ClassKind::Union) => Harm::compatible("the union has room for it"),
+        () if fits && ends_within(old.base_size) => fills_room,
+        () if fits && old.made_by != Makers::Anyone => fills_room.by(Leniency::MadeByLibrary),
+        () if old.made_by == Makers::Library => made_by_library(),
+        () if fits => Harm::breaking("old clients' subclasses keep their own members in that tail padding"),
+        () => Harm::breaking("objects that old clients allocate have no room for it"),
     }
 }
 
@@ -120,33 +129,34 @@ fn compare_type<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, old: &'a MemberS
     if old.bit_size != new.bit_size {
         let [from, to] = [old, new].map(|member| member.end() - member.start());
         let harm = match () {
-            () if from == to => (Compatible, "it takes the same bits"),
-            () if is_reserve(sides, old) => ONLY_RESERVED,
-            () => (Breaking, "old clients mask its value by the old width"),
+            () if from == to => Harm::compatible("it takes the same bits"),
+            () if is_reserve(sides, old) => only_reserved(),
+            () => Harm::breaking("old clients mask its value by the old width"),
         };
         return diff.add(
             BitfieldChanged,
             Cause::Own,
             Some(&old.name),
-            format!("width changed from {from} to {to} bits"),
+            Change::altered(Property::BitWidth, from, to),
             harm,
         );
     }
 
-    let Some(severity) = sides.retyped(&old.type_name, &new.type_name) else { return };
+    let Some(retyping) = sides.retyped(&old.type_name, &new.type_name) else { return };
     // An array that is cut in two, or a bitfield of another type, shows only in the class as a whole.
     let may_be_regrouped = diff.old.size == diff.new.size && (old.size != new.size || old.bit_size.is_some());
-    let harm = match severity {
-        Breaking if is_reserve(sides, old) => ONLY_RESERVED,
+    let harm = match retyping.severity {
+        Breaking if is_reserve(sides, old) => only_reserved(),
         Breaking if only_sizes_a_union(diff.old, sides, old, new) => {
-            (Risky, "it looks like an array that only gives a union its size, which stays")
+            Harm::risky("it looks like an array that only gives a union its size, which stays")
+                .by(Leniency::UnionFiller)
         }
         Breaking if may_be_regrouped && keeps_its_bits(diff, sides, old) && !outgrows(diff, sides, old, new) => {
-            SAME_BYTES
+            same_bytes()
         }
-        severity => retyping_harm(severity),
+        _ => retyping,
     };
-    let change = format!("type changed from {} to {}", old.type_name, new.type_name);
+    let change = Change::altered(Property::Type, &old.type_name, &new.type_name);
     diff.add(MemberTypeChanged, Cause::Own, Some(&old.name), change, harm);
 }
 
@@ -175,8 +185,8 @@ fn only_sizes_a_union(class: &ClassShape, sides: Sides, old: &MemberShape, new: 
 fn compare_reserve(diff: &mut ClassDiff, old: &MemberShape, new: &MemberShape) -> bool {
     let has_moved = old.start() != new.start();
     if has_moved && old.end() != new.end() {
-        let change = format!("moved from {} to {}", place(old), place(new));
-        diff.add(MemberMoved, Cause::Layout, Some(&old.name), change, ONLY_RESERVED);
+        let change = Change::Moved { from: place(old), to: place(new), followers: 0 };
+        diff.add(MemberMoved, Cause::Layout, Some(&old.name), change, only_reserved());
     }
     has_moved
 }
@@ -191,7 +201,7 @@ fn compare_places(diff: &mut ClassDiff, kept: &[Pair]) {
             Some(other) if other.name != new.name => format!("old clients now reach {}", other.name),
             _ => "old clients use the old place".to_owned(),
         };
-        let change = format!("moved from {} to {}{}", place(old), place(new), with_followers(followers, "member"));
-        diff.add(MemberMoved, cause, Some(&old.name), change, (Breaking, &harm));
+        let change = Change::Moved { from: place(old), to: place(new), followers };
+        diff.add(MemberMoved, cause, Some(&old.name), change, Harm::breaking(harm));
     }
 }

@@ -16,6 +16,7 @@ mod machine;
 mod members;
 pub mod opaque;
 mod passing;
+mod passing_doubts;
 mod renames;
 mod reserved;
 pub mod rules;
@@ -28,7 +29,7 @@ mod vtables;
 
 pub use allow::allow;
 pub use diff::diff;
-pub use evidence::{lost_evidence, undefined_classes};
+pub use evidence::{losses, undefined_classes};
 pub use exposure::Exposure;
 pub use renames::merge_shared_causes;
 pub use selection::{narrowed, select};

@@ -6,7 +6,7 @@ use super::exposure::{Exposure, parts};
 use super::passing::passed_by_value;
 use crate::model::rules::OpaqueType;
 use crate::model::surface::{Makers, Surface, Type};
-use crate::model::{Finding, FindingId, Severity};
+use crate::model::{Change, Finding, FindingId, Severity};
 use crate::symbols::query::Query;
 
 /// The classes of the old surface that an entry names, and that clients can hold by pointer alone.
@@ -39,10 +39,14 @@ pub fn unused_opaque(entries: &[OpaqueType], private: &[String]) -> Vec<Finding>
         let query = Query::parse(&entry.name);
         !private.iter().any(|name| query.fit(name).is_some())
     };
-    let message = "no such class is held only by pointer: it is gone, or the interface has it by value";
     let finding = |entry: &OpaqueType| {
-        Finding::new(FindingId::AllowUnused, Severity::Compatible, format!("opaque {}", entry.name), message)
-            .at(entry.source.as_ref())
+        Finding::new(
+            FindingId::AllowUnused,
+            Severity::Compatible,
+            format!("opaque {}", entry.name),
+            Change::OpaqueUnused,
+        )
+        .at(entry.source.as_ref())
     };
     entries.iter().filter(is_unused).map(finding).collect()
 }

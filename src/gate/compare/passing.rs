@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::calls::{Direction, is_trivial, passing};
 use super::types::Sides;
-use crate::model::Harm;
-use crate::model::Severity::{Breaking, Risky};
 use crate::model::surface::{Surface, Type};
+use crate::model::{Change, Harm, Property};
 
 /// The types that a function, a virtual function or a callback takes or returns by value.
 pub type ByValue<'a> = BTreeMap<&'a str, BTreeSet<Direction>>;
 
-const ELSEWHERE: Harm = (Breaking, "old callers and the library look for the value in different places");
+fn elsewhere() -> Harm {
+    Harm::breaking("old callers and the library look for the value in different places")
+}
 
 pub fn passed_by_value<'a>(surfaces: &[&'a Surface]) -> ByValue<'a> {
     let mut passed = ByValue::new();
@@ -34,14 +35,10 @@ pub fn passed_by_value<'a>(surfaces: &[&'a Surface]) -> ByValue<'a> {
 }
 
 /// The change and its harm, if the type became trivial for calls or stopped being so.
-pub fn triviality_change(
-    sides: Sides,
-    name: &str,
-    directions: &BTreeSet<Direction>,
-) -> Option<(String, Harm<'static>)> {
+pub fn triviality_change(sides: Sides, name: &str, directions: &BTreeSet<Direction>) -> Option<(Change, Harm)> {
     let change = match (is_trivial(sides.old, name)?, is_trivial(sides.new, name)?) {
-        (false, true) => "is now trivial for calls, and so passed as plain bytes in place of a hidden pointer",
-        (true, false) => "has a non-trivial destructor, copy or move now, and so is passed by a hidden pointer",
+        (false, true) => Change::MadeTrivial,
+        (true, false) => Change::MadeNonTrivial,
         _ => return None,
     };
     // A large class may have gone by a hidden pointer all along.
@@ -50,36 +47,36 @@ pub fn triviality_change(
     };
     let harm = match () {
         () if directions.is_empty() => {
-            (Risky, "no exported function takes it by value, but old clients copy and destroy it in the old way")
+            Harm::risky("no exported function takes it by value, but old clients copy and destroy it in the old way")
         }
         () if directions.iter().all(stays) => {
-            (Risky, "calls hand it over as before, but old clients copy and destroy it in the old way")
+            Harm::risky("calls hand it over as before, but old clients copy and destroy it in the old way")
         }
-        () => ELSEWHERE,
+        () => elsewhere(),
     };
-    Some((change.to_owned(), harm))
+    Some((change, harm))
 }
 
 /// The change and its harm, if the type travels in other registers, or between registers and memory.
-pub fn register_change(sides: Sides, name: &str, directions: &BTreeSet<Direction>) -> Option<(String, Harm<'static>)> {
+pub fn register_change(sides: Sides, name: &str, directions: &BTreeSet<Direction>) -> Option<(Change, Harm)> {
     directions.iter().find_map(|&direction| {
         let (was, is) = (passing(sides.old, name, direction)?, passing(sides.new, name, direction)?);
-        (was != is).then(|| (format!("was {} {was}, and now goes {is}", direction.participle()), ELSEWHERE))
+        let as_result = direction == Direction::Result;
+        (was != is).then(|| (Change::Travel { as_result, from: was.to_string(), to: is.to_string() }, elsewhere()))
     })
 }
 
 /// The change and its harm, if the two conventions are known to differ.
-pub fn convention_change(sides: Sides, old: &Option<String>, new: &Option<String>) -> Option<(String, Harm<'static>)> {
+pub fn convention_change(sides: Sides, old: &Option<String>, new: &Option<String>) -> Option<(Change, Harm)> {
     let name = |convention: &Option<String>| convention.clone().unwrap_or_else(|| "the usual one".to_owned());
-    let change = || format!("calling convention changed from {} to {}", name(old), name(new));
+    let change = || Change::altered(Property::Convention, name(old), name(new));
     (old != new && are_conventions_known(sides, old, new))
-        .then(|| (change(), (Breaking, "callers put the arguments where the function does not look")))
+        .then(|| (change(), Harm::breaking("callers put the arguments where the function does not look")))
 }
 
-/// That none is stated means the usual one only where the compiler and the snapshot's format state the others.
+/// That none is stated means the usual one only where the surface states the others.
 pub fn are_conventions_known(sides: Sides, old: &Option<String>, new: &Option<String>) -> bool {
-    let is_known = |surface: &Surface, convention: &Option<String>| {
-        convention.is_some() || !surface.is_format_1() && !surface.build.hides_conventions
-    };
+    let is_known =
+        |surface: &Surface, convention: &Option<String>| convention.is_some() || !surface.build.hides_conventions;
     is_known(sides.old, old) && is_known(sides.new, new)
 }

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::Sides;
-use crate::base::prose::counted;
 use crate::model::FindingId::{SymbolAdded, SymbolRemoved, SymbolVersionChanged};
 use crate::model::surface::{Surface, split_version};
-use crate::model::{Finding, SharedCause};
+use crate::model::{Change, Finding, Property, SharedCause};
 use crate::names::{entity_name, is_word_byte};
 use crate::symbols::{StringAbi, identifiers, in_full, readable};
 
@@ -107,9 +106,7 @@ fn pairs<'a>(gone: &'a [LoneSymbol], fresh: &'a [LoneSymbol]) -> FxHashMap<&'a s
 fn name_successor(finding: &mut Finding, old: &LoneSymbol, new: &LoneSymbol) {
     // Microsoft's names also hold the access, the result and the calling convention.
     let in_full = in_full(new.mangled).filter(|_| old.readable == new.readable);
-    let change = format!("replaced by {}", in_full.as_ref().unwrap_or(&new.readable));
-    finding.message = finding.message.replacen(&finding.change, &change, 1);
-    finding.change = change;
+    finding.change = Change::Replaced { by: in_full.as_ref().unwrap_or(&new.readable).clone() };
     finding.context.cause = (old.neutral == new.neutral && in_full.is_none()).then(|| cause_of_renaming(old, new));
 }
 
@@ -120,12 +117,12 @@ fn cause_of_renaming(old: &LoneSymbol, new: &LoneSymbol) -> SharedCause {
         tags => tags,
     };
     let (subject, change) = match (&old.lone_scope, &new.lone_scope) {
-        (Some(was), is) => (was.clone(), format!("is now {}", is.clone().unwrap_or_else(|| outer(was)))),
-        (None, Some(is)) => (outer(is), format!("its contents moved to {is}")),
+        (Some(was), is) => (was.clone(), Change::ScopeRenamed { to: is.clone().unwrap_or_else(|| outer(was)) }),
+        (None, Some(is)) => (outer(is), Change::ScopeEntered { inner: is.clone() }),
         _ if StringAbi::of(old.mangled) != StringAbi::of(new.mangled) => {
-            ("std::string".to_owned(), format!("is now built with {}", StringAbi::of(new.mangled).flag()))
+            ("std::string".to_owned(), Change::StringAbi { flag: StringAbi::of(new.mangled).flag().to_string() })
         }
-        _ => ("the ABI tag".to_owned(), format!("changed from {} to {}", tagged(old), tagged(new))),
+        _ => ("the ABI tag".to_owned(), Change::altered(Property::AbiTags, tagged(old), tagged(new))),
     };
     SharedCause { subject, change }
 }
@@ -151,10 +148,9 @@ pub fn merge_shared_causes(findings: &mut Vec<Finding>) {
 /// The worst comes first.
 fn merged(cause: SharedCause, group: &[Finding]) -> Finding {
     let symbols: Vec<_> = group.iter().flat_map(|finding| &finding.symbols).cloned().collect();
-    let harm = group[0].message.strip_prefix(&group[0].change).unwrap_or_default();
     Finding {
         subject: cause.subject,
-        message: format!("{} ({}){harm}", cause.change, counted(symbols.len(), "symbol")),
+        change: Change::Shared { change: Box::new(cause.change), symbols: symbols.len() },
         affected: group.iter().map(|finding| finding.subject.clone()).collect(),
         symbols,
         ..group[0].clone()

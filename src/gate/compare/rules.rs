@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::FindingId::{self, *};
 use crate::model::rules::Rule;
-use crate::model::{Class, Destructor, Finding, Provenance, Severity, Slot, SubTable};
+use crate::model::{Breach, Class, Destructor, Finding, Provenance, RuleMeasure, Severity, Slot, SubTable};
 use crate::names::{canonical, scopes, stem};
 use crate::symbols::query::{Query, closest};
 
@@ -17,16 +17,16 @@ enum Miss {
 
 pub fn hold(class: &Class, rule: &Rule, cache_line: u64) -> Vec<Finding> {
     let mut judge = Judge { class, findings: Vec::new() };
-    judge.exactly(RuleSize, "size", class.size, rule.size);
-    judge.at_most(RuleSize, "size", class.size, rule.max_size);
-    judge.exactly(RuleAlign, "alignment", sure_align(class), rule.align);
-    judge.at_most(RulePadding, "padding", class.padding_bytes(), rule.max_padding);
+    judge.exactly(RuleSize, RuleMeasure::Size, class.size, rule.size);
+    judge.at_most(RuleSize, RuleMeasure::Size, class.size, rule.max_size);
+    judge.exactly(RuleAlign, RuleMeasure::Alignment, sure_align(class), rule.align);
+    judge.at_most(RulePadding, RuleMeasure::Padding, class.padding_bytes(), rule.max_padding);
     let lines = class.size.map(|size| size.div_ceil(cache_line));
-    judge.at_most(RuleCacheLines, &format!("count of {cache_line}-byte cache lines"), lines, rule.max_cache_lines);
+    judge.at_most(RuleCacheLines, RuleMeasure::CacheLines { line_size: cache_line }, lines, rule.max_cache_lines);
     match (rule.no_vptr, has_vptr(class)) {
-        (Some(_), None) => judge.undecided(None, "whether it has a vptr"),
-        (Some(true), Some(true)) => judge.add(RuleVptr, None, "has a vptr, but the rule allows none".to_owned()),
-        (Some(false), Some(false)) => judge.add(RuleVptr, None, "has no vptr, but the rule demands one".to_owned()),
+        (Some(_), None) => judge.undecided(None, RuleMeasure::Vptr),
+        (Some(true), Some(true)) => judge.add(RuleVptr, None, Breach::HasVptr),
+        (Some(false), Some(false)) => judge.add(RuleVptr, None, Breach::LacksVptr),
         _ => {}
     }
     for (name, wanted) in &rule.offsets {
@@ -76,39 +76,35 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn add(&mut self, id: FindingId, part: Option<&str>, message: String) {
+    fn add(&mut self, id: FindingId, part: Option<&str>, breach: Breach) {
         let name = &self.class.name;
         let subject = part.map_or(name.clone(), |part| format!("{name}::{part}"));
         self.findings
-            .push(Finding::new(id, Severity::Breaking, subject, message).of_type(name).at(self.class.source.as_ref()));
+            .push(Finding::new(id, Severity::Breaking, subject, breach).of_type(name).at(self.class.source.as_ref()));
     }
 
-    fn undecided(&mut self, part: Option<&str>, what: &str) {
-        let advice = match self.class.evidence.has_members() {
-            true => {
-                "part of the class is only declared, or several values fit; try -fstandalone-debug (clang) or -femit-class-debug-always (g++)"
-            }
-            false => "no debug information defines the class; build with -g, or give --debug-file",
+    fn undecided(&mut self, part: Option<&str>, measure: RuleMeasure) {
+        let breach = match self.class.evidence.has_members() {
+            true => Breach::Open(measure),
+            false => Breach::Undefined(measure),
         };
-        self.add(RuleUndecided, part, format!("the file does not tell {what}: {advice}"));
+        self.add(RuleUndecided, part, breach);
     }
 
-    fn exactly(&mut self, id: FindingId, what: &str, found: Option<u64>, wanted: Option<u64>) {
+    fn exactly(&mut self, id: FindingId, measure: RuleMeasure, found: Option<u64>, wanted: Option<u64>) {
         match (found, wanted) {
-            (None, Some(_)) => self.undecided(None, &format!("its {what}")),
+            (None, Some(_)) => self.undecided(None, measure),
             (Some(found), Some(wanted)) if found != wanted => {
-                self.add(id, None, format!("its {what} is {found}, but the rule says {wanted}"))
+                self.add(id, None, Breach::Differs { measure, found, wanted })
             }
             _ => {}
         }
     }
 
-    fn at_most(&mut self, id: FindingId, what: &str, found: Option<u64>, most: Option<u64>) {
+    fn at_most(&mut self, id: FindingId, measure: RuleMeasure, found: Option<u64>, most: Option<u64>) {
         match (found, most) {
-            (None, Some(_)) => self.undecided(None, &format!("its {what}")),
-            (Some(found), Some(most)) if found > most => {
-                self.add(id, None, format!("its {what} is {found}, but the rule allows at most {most}"))
-            }
+            (None, Some(_)) => self.undecided(None, measure),
+            (Some(found), Some(most)) if found > most => self.add(id, None, Breach::Exceeds { measure, found, most }),
             _ => {}
         }
     }
@@ -121,23 +117,19 @@ impl Judge<'_> {
         wanted: u64,
         known: impl Iterator<Item = String>,
     ) {
-        let (number, kind) = if id == RuleSlot { ("slot", "virtual function") } else { ("offset", "member or base") };
+        let measure = if id == RuleSlot { RuleMeasure::Slot } else { RuleMeasure::Offset };
         match found {
             Ok(found) if found == wanted => {}
-            Ok(found) => self.add(id, Some(name), format!("its {number} is {found}, but the rule says {wanted}")),
-            Err(Miss::Undecided) => self.undecided(Some(name), &format!("its {number}")),
+            Ok(found) => self.add(id, Some(name), Breach::Differs { measure, found, wanted }),
+            Err(Miss::Undecided) => self.undecided(Some(name), measure),
             Err(Miss::Ambiguous(names)) => {
-                self.add(
-                    RuleUnmatched,
-                    Some(name),
-                    format!("fits more than one {kind}: {}; qualify it", names.join(", ")),
-                );
+                self.add(RuleUnmatched, Some(name), Breach::Ambiguous { measure, names });
             }
             Err(Miss::Absent) => {
                 let known: Vec<_> = known.collect();
                 let near = closest(name, known.iter().map(String::as_str));
-                let advice = near.first().map_or(String::new(), |near| format!("; did you mean {near}?"));
-                self.add(RuleUnmatched, Some(name), format!("the class has no such {kind}{advice}"));
+                let nearest = near.first().map(|near| near.to_string());
+                self.add(RuleUnmatched, Some(name), Breach::Absent { measure, nearest });
             }
         }
     }

@@ -7,9 +7,9 @@ use super::bytes::{ALL_BITS, Run, is_covered, runs_in, size_of};
 use super::calls::{Direction, is_trivial, passing};
 use super::reserved::is_reserved;
 use crate::base::limits;
-use crate::model::Harm;
 use crate::model::Severity::{self, Breaking, Compatible, Risky};
-use crate::model::surface::{ClassShape, Enumerator, MemberShape, ScalarKind, Surface, Type};
+use crate::model::surface::{ClassShape, Enumerator, MemberShape, ScalarKind, Surface, SurfaceFact, Type};
+use crate::model::{Harm, Leniency};
 
 /// The two surfaces under comparison.
 #[derive(Clone, Copy)]
@@ -19,24 +19,32 @@ pub struct Sides<'a> {
 }
 
 impl<'a> Sides<'a> {
-    /// How bad it is that `old` became `new` in memory. A type that keeps its name is judged under that name.
-    pub fn retyped(self, old: &'a str, new: &'a str) -> Option<Severity> {
-        (old != new).then(|| self.likeness().of(old, new, 0))
+    /// What it does to clients that `old` became `new` in memory. A type that keeps its name is judged under that name.
+    pub fn retyped(self, old: &'a str, new: &'a str) -> Option<Harm> {
+        (old != new).then(|| self.harm(|likeness| likeness.of(old, new, 0)))
     }
 
     /// As [`Self::retyped`], for a result.
-    pub fn result_retyped(self, old: &'a str, new: &'a str) -> Option<Severity> {
-        (old != new).then(|| self.likeness().passed(old, new, Direction::Result, 0))
+    pub fn result_retyped(self, old: &'a str, new: &'a str) -> Option<Harm> {
+        (old != new).then(|| self.harm(|likeness| likeness.passed(old, new, Direction::Result, 0)))
     }
 
     /// As [`Self::result_retyped`], for a function that clients only call, and so are free to ignore.
-    pub fn ignorable_result_retyped(self, old: &'a str, new: &'a str) -> Option<Severity> {
+    pub fn ignorable_result_retyped(self, old: &'a str, new: &'a str) -> Option<Harm> {
         let in_a_register = matches!(Form::of(self.new, new), Form::Integer(..) | Form::Pointer(_));
-        if old == "void" && in_a_register { Some(Risky) } else { self.result_retyped(old, new) }
+        if old == "void" && in_a_register {
+            Some(Harm::risky("old callers ignore it"))
+        } else {
+            self.result_retyped(old, new)
+        }
     }
 
-    pub fn parameters_retyped(self, old: &'a [String], new: &'a [String]) -> Option<Severity> {
-        (old != new).then(|| self.likeness().parameters(old, new, 0))
+    pub fn parameters_retyped(self, old: &'a [String], new: &'a [String]) -> Option<Harm> {
+        (old != new).then(|| self.harm(|likeness| likeness.parameters(old, new, 0)))
+    }
+
+    pub fn both_know(self, fact: SurfaceFact) -> bool {
+        self.old.knows(fact) && self.new.knows(fact)
     }
 
     /// Whether every scalar in these bits of a class keeps its place and kind, whichever member or base holds it now.
@@ -45,17 +53,18 @@ impl<'a> Sides<'a> {
     }
 
     fn likeness(self) -> Likeness<'a> {
-        Likeness { sides: self, assumed: BTreeSet::new(), judged: BTreeMap::new() }
+        Likeness { sides: self, assumed: BTreeSet::new(), judged: BTreeMap::new(), lowered_by: None }
     }
-}
 
-pub fn retyping_harm(severity: Severity) -> Harm<'static> {
-    let harm = match severity {
-        Compatible => "the bytes mean the same",
-        Risky => "it takes the same room, but old clients may read some values differently",
-        Breaking => "old clients take its bytes for the old type",
-    };
-    (severity, harm)
+    fn harm(self, judge: impl FnOnce(&mut Likeness<'a>) -> Severity) -> Harm {
+        let mut likeness = self.likeness();
+        let harm = match judge(&mut likeness) {
+            Compatible => Harm::compatible("the bytes mean the same"),
+            Risky => Harm::risky("it takes the same room, but old clients may read some values differently"),
+            Breaking => return Harm::breaking("old clients take its bytes for the old type"),
+        };
+        Harm { lowered_by: likeness.lowered_by, ..harm }
+    }
 }
 
 /// A type by what the machine does with it.
@@ -96,6 +105,8 @@ struct Likeness<'a> {
     /// Pairs under comparison, which ends cycles.
     assumed: BTreeSet<(&'a str, &'a str)>,
     judged: BTreeMap<(&'a str, &'a str), Severity>,
+    /// A rule that excused a difference on the way.
+    lowered_by: Option<Leniency>,
 }
 
 impl<'a> Likeness<'a> {
@@ -137,9 +148,9 @@ impl<'a> Likeness<'a> {
         if !is_as_large || asks_more_alignment || was.is_dynamic() || is.is_dynamic() {
             return Breaking;
         }
-        // Format 1 does not tell what a class of the standard library holds.
-        let is_unrecorded =
-            |surface: &Surface, form| surface.is_format_1() && matches!(form, Form::Other(Type::Standard { .. }));
+        let is_unrecorded = |surface: &Surface, form| {
+            !surface.knows(SurfaceFact::StandardContents) && matches!(form, Form::Other(Type::Standard { .. }))
+        };
         let may_be_alike = is_unrecorded(before, was) || is_unrecorded(after, is);
         if may_be_alike || self.keeps(old, new, ALL_BITS, depth) { Risky } else { Breaking }
     }
@@ -153,14 +164,19 @@ impl<'a> Likeness<'a> {
         old_names.extend(own_members.map(|member| member.name.as_str()));
         let new_names: BTreeSet<_> = after.iter().filter_map(|run| run.member).collect();
 
-        before.iter().filter(|run| !run.member.is_some_and(is_reserved)).all(|was| {
-            is_covered(was, &after, |is| {
+        before.iter().all(|was| {
+            let is_kept = is_covered(was, &after, |is| {
                 // Two members that trade places are not renamed.
                 let is_swap = was.member != is.member
                     && is.member.is_some_and(|name| old_names.contains(name))
                     && was.member.is_some_and(|name| new_names.contains(name) || self.has_member(new, name));
                 !is_swap && self.scalars(was, is, depth) < Breaking
-            })
+            });
+            let is_excused = !is_kept && was.member.is_some_and(is_reserved);
+            if is_excused {
+                self.lowered_by = Some(Leniency::ReservedName);
+            }
+            is_kept || is_excused
         })
     }
 
@@ -235,7 +251,11 @@ impl<'a> Likeness<'a> {
             (Some(Type::Private), _) => Compatible,
             _ if !is_described(self.sides.old, old) || !is_described(self.sides.new, new) => Risky,
             _ if self.sides.old.classes.get(old).is_some_and(|class| class.maybe_private) => {
-                self.of(old, new, depth).min(Risky)
+                let severity = self.of(old, new, depth);
+                if severity == Breaking {
+                    self.lowered_by = Some(Leniency::MaybePrivate);
+                }
+                severity.min(Risky)
             }
             _ if self.sides.new.classes.get(new).is_some_and(starts_with_old) => Risky,
             _ => self.of(old, new, depth),

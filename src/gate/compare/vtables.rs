@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::bases::RESHAPING;
-use super::change::{Cause, ClassDiff, runs, with_followers};
+use super::change::{Cause, ClassDiff, runs};
 use super::passing::convention_change;
-use super::types::{Sides, retyping_harm};
-use crate::base::prose::counted;
+use super::types::Sides;
 use crate::model::FindingId::{self, *};
-use crate::model::Harm;
-use crate::model::Severity::{self, Breaking, Risky};
+use crate::model::Severity::Breaking;
 use crate::model::surface::{ClassShape, Makers, SlotShape, Surface, TableShape, VbaseOffset};
+use crate::model::{Change, Harm, Leniency, PartPlace, Property};
 
 pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let (old, new) = (diff.old, diff.new);
@@ -26,20 +25,19 @@ pub fn compare_vtables<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
         let Some(other) = index.map(|index| unmatched.remove(index)) else { continue };
         TableDiff { diff, sides, old: table, new: other }.compare();
         if table.vptr_offset != other.vptr_offset && !bases_changed && !diff.has(&[BaseMoved]) {
-            let (from, to) = (table.vptr_offset, other.vptr_offset);
-            let change = format!("a base's vptr moved from offset {from} to {to}");
-            diff.add(BaseMoved, Cause::Layout, None, change, (Breaking, "old clients use the old offset"));
+            let change = Change::VptrMoved { from: table.vptr_offset, to: other.vptr_offset };
+            diff.add(BaseMoved, Cause::Layout, None, change, Harm::breaking("old clients use the old offset"));
         }
     }
     if old.tables.len() != new.tables.len() && !bases_changed {
         let id = if old.tables.len() < new.tables.len() { BaseAdded } else { BaseRemoved };
-        let change = format!("has {} in place of {}", counted(new.tables.len(), "vptr"), old.tables.len());
+        let change = Change::VptrCount { from: old.tables.len(), to: new.tables.len() };
         diff.add(
             id,
             Cause::Layout,
             None,
             change,
-            (Breaking, "its polymorphic bases are not those that old clients know"),
+            Harm::breaking("its polymorphic bases are not those that old clients know"),
         );
     }
 }
@@ -69,8 +67,12 @@ impl<'a> TableDiff<'_, 'a> {
                 }
                 None if is_second_half(old, from) || self.may_be_no_slot(&old[from]) => {}
                 None => {
-                    let harm = format!("old callers {}", self.now_reach(from));
-                    self.add(SlotRemoved, &old[from], format!("removed from {}", self.slot(from)), (Breaking, &harm));
+                    self.add(
+                        SlotRemoved,
+                        &old[from],
+                        Change::Removed(Some(self.slot(from))),
+                        self.harm_to_callers(from),
+                    );
                 }
             }
         }
@@ -86,14 +88,13 @@ impl<'a> TableDiff<'_, 'a> {
         for VbaseOffset { base, position } in &self.old.vbase_offsets {
             let other = self.new.vbase_offsets.iter().find(|other| other.base == *base);
             if let Some(now) = other.map(|other| other.position).filter(|now| now != position) {
-                let change =
-                    format!("the offset of its virtual base {base} moved from vtable entry {position} to {now}");
+                let change = Change::VbaseEntry { base: base.clone(), from: *position, to: now };
                 self.diff.add(
                     VbaseOffsetMoved,
                     Cause::Vtable,
                     None,
                     change,
-                    (Breaking, "old clients read the wrong one"),
+                    Harm::breaking("old clients read the wrong one"),
                 );
             }
         }
@@ -105,7 +106,7 @@ impl<'a> TableDiff<'_, 'a> {
     }
 
     /// A function that a base declares too is the base's matter, if the base changed.
-    fn add(&mut self, id: FindingId, slot: &SlotShape, change: String, harm: Harm) {
+    fn add(&mut self, id: FindingId, slot: &SlotShape, change: Change, harm: Harm) {
         let inherited = self.old.base.is_some()
             || slot.function.is_none()
             || is_inherited(self.sides.old, self.diff.old, slot)
@@ -113,22 +114,19 @@ impl<'a> TableDiff<'_, 'a> {
         self.add_from(if inherited { Cause::Vtable } else { Cause::Own }, id, slot, change, harm);
     }
 
-    fn add_from(&mut self, cause: Cause, id: FindingId, slot: &SlotShape, change: String, harm: Harm) {
+    fn add_from(&mut self, cause: Cause, id: FindingId, slot: &SlotShape, change: Change, harm: Harm) {
         self.diff.add(id, cause, slot.label(self.diff.name).as_deref(), change, harm);
     }
 
-    fn slot(&self, number: usize) -> String {
-        match &self.old.base {
-            Some(base) => format!("slot {number} of the table for {base}"),
-            None => format!("slot {number}"),
-        }
+    fn slot(&self, number: usize) -> PartPlace {
+        PartPlace::Slot { number, base: self.old.base.clone() }
     }
 
-    fn now_reach(&self, number: usize) -> String {
+    fn harm_to_callers(&self, number: usize) -> Harm {
         match self.new.slots.get(number).map(|slot| slot.label(self.diff.name)) {
-            Some(Some(function)) => format!("now reach {}::{function}", self.diff.name),
-            Some(None) => "now reach another function".to_owned(),
-            None => "now jump past the end of the table".to_owned(),
+            Some(Some(function)) => Harm::breaking(format!("old callers now reach {}::{function}", self.diff.name)),
+            Some(None) => Harm::breaking("old callers now reach another function"),
+            None => Harm::breaking("old callers now jump past the end of the table"),
         }
     }
 
@@ -138,11 +136,11 @@ impl<'a> TableDiff<'_, 'a> {
         let shift = |(from, to): &(usize, usize)| to.wrapping_sub(*from);
         for (&(from, to), followers) in runs(&moved, |a, b| shift(a) == shift(b)) {
             let change =
-                format!("moved from {} to slot {to}{}", self.slot(from), with_followers(followers, "function"));
-            let (slot, harm) = (&self.old.slots[from], format!("old callers {}", self.now_reach(from)));
+                Change::Moved { from: self.slot(from), to: PartPlace::Slot { number: to, base: None }, followers };
+            let (slot, harm) = (&self.old.slots[from], self.harm_to_callers(from));
             match reordered {
-                true => self.add(SlotMoved, slot, change, (Breaking, &harm)),
-                false => self.add_from(Cause::Vtable, SlotMoved, slot, change, (Breaking, &harm)),
+                true => self.add(SlotMoved, slot, change, harm),
+                false => self.add_from(Cause::Vtable, SlotMoved, slot, change, harm),
             }
         }
     }
@@ -150,16 +148,16 @@ impl<'a> TableDiff<'_, 'a> {
     fn kept(&mut self, from: usize, to: usize) {
         let (old, new) = (&self.old.slots[from], &self.new.slots[to]);
         if let (Some(was), Some(is)) = (&old.result, &new.result) {
-            if let Some(severity) = self.sides.result_retyped(was, is) {
-                self.add(ResultTypeChanged, old, format!("result changed from {was} to {is}"), retyping_harm(severity));
+            if let Some(harm) = self.sides.result_retyped(was, is) {
+                self.add(ResultTypeChanged, old, Change::altered(Property::Result, was, is), harm);
             }
             if let Some((change, harm)) = convention_change(self.sides, &old.convention, &new.convention) {
                 self.add(ConventionChanged, old, change, harm);
             }
         }
         if (old.pure, new.pure) == (Some(false), Some(true)) && !is_second_half(&self.old.slots, from) {
-            let harm = (self.harm_to_subclasses(), "old clients that do not override it have nothing to call");
-            self.add(SlotMadePure, old, "became pure".to_owned(), harm);
+            let harm = self.harm_to_subclasses("old clients that do not override it have nothing to call");
+            self.add(SlotMadePure, old, Change::MadePure, harm);
         }
     }
 
@@ -168,31 +166,39 @@ impl<'a> TableDiff<'_, 'a> {
         let name = |slot: &'a SlotShape| slot.function.as_deref().and_then(|function| function.split('(').next());
         let described = old.result.as_deref().zip(new.result.as_deref());
         let types = described.map(|(was, is)| {
-            self.sides.result_retyped(was, is).max(self.sides.parameters_retyped(&old.parameters, &new.parameters))
+            let each =
+                [self.sides.result_retyped(was, is), self.sides.parameters_retyped(&old.parameters, &new.parameters)];
+            each.into_iter().flatten().map(|harm| harm.severity).max()
         });
-        let (severity, harm) = match types {
+        let harm = match types {
             Some(None) if name(old) != name(new) => {
-                (Risky, "calls still fit, which is harmless if it was only renamed")
+                Harm::risky("calls still fit, which is harmless if it was only renamed")
             }
-            Some(worst) if worst < Some(Breaking) => (Risky, "calls still fit, but the types differ"),
-            _ => (Breaking, "old callers and overriders keep to the old function"),
+            Some(worst) if worst < Some(Breaking) => Harm::risky("calls still fit, but the types differ"),
+            _ => Harm::breaking("old callers and overriders keep to the old function"),
         };
         let function = new.label(self.diff.name).unwrap_or_default();
-        self.add(SlotReplaced, old, format!("{} now holds {function}", self.slot(number)), (severity, harm));
+        self.add(SlotReplaced, old, Change::SlotHolds { slot: self.slot(number), function }, harm);
     }
 
     fn added(&mut self, number: usize) {
-        let slot = &self.new.slots[number];
-        let (severity, harm) = match self.harm_to_subclasses() {
-            _ if number < self.old.slots.len() => (Breaking, "old clients have another function there"),
-            Breaking => (Breaking, "the vtables of old clients' subclasses end before it, so a call jumps astray"),
-            severity => (severity, "clients cannot derive from the class, unless as its friends"),
+        let harm = self.harm_to_subclasses(match self.diff.old.made_by {
+            Makers::Anyone => "the vtables of old clients' subclasses end before it, so a call jumps astray",
+            _ => "clients cannot derive from the class, unless as its friends",
+        });
+        let harm = if number < self.old.slots.len() {
+            Harm::breaking("old clients have another function there")
+        } else {
+            harm
         };
-        self.add(SlotAdded, slot, format!("added as {}", self.slot(number)), (severity, harm));
+        self.add(SlotAdded, &self.new.slots[number], Change::Added(Some(self.slot(number))), harm);
     }
 
-    fn harm_to_subclasses(&self) -> Severity {
-        if self.diff.old.made_by == Makers::Anyone { Breaking } else { Risky }
+    fn harm_to_subclasses(&self, effect: &'static str) -> Harm {
+        match self.diff.old.made_by {
+            Makers::Anyone => Harm::breaking(effect),
+            _ => Harm::risky(effect).by(Leniency::MadeByLibrary),
+        }
     }
 }
 

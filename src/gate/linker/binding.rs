@@ -1,7 +1,7 @@
 //! Which definition in a new library an old client's reference binds to.
 
 use super::versioning::{VersionCheck, VersionedDefinition, choose};
-use crate::model::surface::{Export, Surface, join_version, split_version};
+use crate::model::surface::{Export, Surface, SurfaceFact, join_version, split_version};
 use crate::symbols::variants;
 
 /// Each version of a name.
@@ -29,21 +29,22 @@ pub fn bind<'a>(surface: &'a Surface, key: &str) -> Option<(&'a String, &'a Expo
         version: split_version(key).1,
         is_superseded: export.superseded,
     });
-    let any = || versions(surface, name).next().filter(|_| wanted.is_none() && surface.is_format_1());
+    let any =
+        || versions(surface, name).next().filter(|_| wanted.is_none() && !surface.knows(SurfaceFact::VersionList));
     choose(offered, wanted, &surface.versions).or_else(any)
 }
 
 fn accepts_version(surface: &Surface, version: &str) -> bool {
-    if !surface.is_format_1() {
+    if surface.knows(SurfaceFact::VersionList) {
         return VersionCheck::of(version, &surface.versions) != VersionCheck::Missing;
     }
     let mut used = surface.symbols.keys().filter_map(|key| split_version(key).1).peekable();
     used.peek().is_none() || used.any(|own| own == version)
 }
 
-/// Whether the binding depends on the order of the versions, which format 1 does not keep.
+/// Whether the binding depends on an order of the versions that is not known.
 pub fn is_binding_unknown(surface: &Surface, key: &str) -> bool {
-    surface.is_format_1()
+    !surface.knows(SurfaceFact::VersionList)
         && !surface.symbols.contains_key(key)
         && versions(surface, key).any(|(_, export)| export.superseded)
 }

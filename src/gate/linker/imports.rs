@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::versioning::{VersionCheck, VersionedDefinition, choose};
 use crate::model::FindingId::*;
-use crate::model::Severity::{Breaking, Risky};
+use crate::model::Severity::Breaking;
 use crate::model::linkage::{Definition, Import, Linkage, NeededVersion};
-use crate::model::{Finding, SharedCause};
+use crate::model::{Conflict, Finding, Harm, SharedCause};
 use crate::symbols::{StringAbi, identifiers, is_mangled, is_structor, owner, readable};
 
 /// The files in which an import is looked up.
@@ -65,15 +65,13 @@ pub fn link<'a>(file: &'a Linkage, scope: &Scope) -> Linked<'a> {
 }
 
 pub fn missing_version(file: &Linkage, needed: &NeededVersion, library: &Linkage) -> Option<Finding> {
-    let (severity, harm) = match VersionCheck::of(&needed.name, &library.versions) {
+    let (harm, has_others) = match VersionCheck::of(&needed.name, &library.versions) {
         VersionCheck::Defined => return None,
-        VersionCheck::Unversioned => {
-            (Risky, "has no versions: some dynamic linkers warn, and others refuse to load it")
-        }
-        VersionCheck::Missing => (Breaking, "does not define it: it fails to load"),
+        VersionCheck::Unversioned => (Harm::risky("some dynamic linkers warn, and others refuse to load it"), false),
+        VersionCheck::Missing => (Harm::breaking("it fails to load"), true),
     };
-    let message = format!("{} needs this version, but {} {harm}", file.file, library.file);
-    let mut finding = Finding::new(VersionMissing, severity, &needed.name, message);
+    let conflict = Conflict::Version { client: file.file.clone(), library: library.file.clone(), has_others };
+    let mut finding = Finding::judged(VersionMissing, &needed.name, conflict, harm);
     finding.context.versions.insert(needed.name.clone());
     Some(finding)
 }
@@ -85,12 +83,15 @@ fn about(import: &Import, mut finding: Finding) -> Finding {
 
 fn copy_mismatch(file: &Linkage, import: &Import, library: &Linkage, definition: &Definition) -> Option<Finding> {
     let (reserved, size) = (import.copy_size?, definition.size);
-    let harm = if size > reserved { "the library overruns the copy" } else { "the program reads past what is copied" };
-    let message = format!(
-        "{} reserves {reserved} bytes for it, but {} defines {size}: {harm}; link the program again",
-        file.file, library.file
-    );
-    (reserved != size).then(|| about(import, Finding::new(CopySizeMismatch, Breaking, readable(&import.name), message)))
+    let harm = Harm::breaking(match size > reserved {
+        true => "the library overruns the copy; link the program again",
+        false => "the program reads past what is copied; link the program again",
+    });
+    let finding = || {
+        let conflict = Conflict::CopySize { client: file.file.clone(), library: library.file.clone(), reserved, size };
+        about(import, Finding::judged(CopySizeMismatch, readable(&import.name), conflict, harm))
+    };
+    (reserved != size).then(finding)
 }
 
 /// The findings for imports that no file of the scope defines.
@@ -99,26 +100,26 @@ pub fn missing_symbols(file: &Linkage, missing: &[&Import], scope: &Scope) -> Ve
     let judge = |import: &&Import| {
         let (subject, abi) = (readable(&import.name), StringAbi::of(&import.name));
         if let Some(library) = relatives.with_other_string_abi(import) {
-            let (own, other) = (abi.flag(), abi.other().flag());
-            let message =
-                format!("{} needs it with {own}, but {library} defines it with {other}; build both alike", file.file);
-            return about(import, Finding::new(StringAbiMix, Breaking, subject, message));
+            let flags = [abi, abi.other()].map(|abi| abi.flag().to_string());
+            let conflict = Conflict::ImportsStringAbi { client: file.file.clone(), library: library.to_owned(), flags };
+            return about(import, Finding::new(StringAbiMix, Breaking, subject, conflict));
         }
 
-        let version = import.version.as_ref().map_or(String::new(), |version| format!(" in version {version}"));
         let loader = scope.files.first().filter(|first| !std::ptr::eq(**first, file));
-        let loader = loader.map_or(String::new(), |first| format!(" when {} loads it", first.file));
-        let change = format!("{} needs it{version}, but no library defines it{loader}", file.file);
+        let change = Conflict::Undefined {
+            client: file.file.clone(),
+            version: import.version.as_deref().map(str::to_owned),
+            loader: loader.map(|first| first.file.clone()),
+        };
         if scope.is_closed || import.version.is_some() || relatives.have_class_of(import) {
             return about(
                 import,
-                Finding::judged(SymbolMissing, subject, change, (Breaking, "it fails with an undefined symbol")),
+                Finding::judged(SymbolMissing, subject, change, Harm::breaking("it fails with an undefined symbol")),
             );
         }
-        let harm = (Risky, "it fails unless the program that loads it has the definition; audit them together");
+        let harm = Harm::risky("it fails unless the program that loads it has the definition; audit them together");
         let mut finding = about(import, Finding::judged(SymbolMissing, subject, change, harm));
-        finding.context.cause =
-            Some(SharedCause { subject: file.file.clone(), change: "is a plugin, or lacks a library".to_owned() });
+        finding.context.cause = Some(SharedCause { subject: file.file.clone(), change: Conflict::Plugin.into() });
         finding
     };
     missing.iter().map(judge).collect()
@@ -170,16 +171,18 @@ fn string_abi_mix<'a>(file: &Linkage, libraries: impl Iterator<Item = &'a Linkag
         let used: BTreeSet<_> = file.imports.iter().filter_map(|import| StringAbi::of_member(&import.name)).collect();
         used.into_iter().collect()
     };
-    let mixed = |message| Finding::new(StringAbiMix, Risky, &file.file, message);
+    let mixed = |conflict: Conflict| Finding::judged(StringAbiMix, &file.file, conflict, Harm::risky(HARM));
     match abis(file)[..] {
         [] => Vec::new(),
         [abi] => {
-            let (own, other) = (abi.flag(), abi.other().flag());
+            let flags = [abi, abi.other()].map(|abi| abi.flag().to_string());
             let opposite = libraries.filter(|library| abis(library) == [abi.other()]);
             opposite
-                .map(|library| mixed(format!("is built with {own}, but {} with {other}: {HARM}", library.file)))
+                .map(|library| {
+                    mixed(Conflict::LibrarysStringAbi { library: library.file.clone(), flags: flags.clone() })
+                })
                 .collect()
         }
-        _ => vec![mixed(format!("its units differ in _GLIBCXX_USE_CXX11_ABI: {HARM}"))],
+        _ => vec![mixed(Conflict::UnitsStringAbi)],
     }
 }

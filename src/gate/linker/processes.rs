@@ -10,7 +10,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::prose::{counted, some_of};
 use crate::loader::{LibraryPlace, Needed};
 use crate::model::linkage::{Import, Linkage};
-use crate::model::{Finding, FindingId, Findings, Gap, Severity};
+use crate::model::{Conflict, Finding, FindingId, Findings, ForeignLibrary, Gap, Harm, Severity};
 
 /// For each audited file and each file that it binds to, the symbols that it takes from that.
 pub type Bindings<'a> = BTreeMap<FileIndex, BTreeMap<FileIndex, BTreeSet<&'a str>>>;
@@ -182,7 +182,11 @@ fn report_faults(all: &Processes, report: &mut Findings, diagnostics: &Diagnosti
             match place {
                 LibraryPlace::Damaged(damage) => diagnostics.warn_of(damage),
                 LibraryPlace::ForOtherMachine(path, machine) => {
-                    let rival = format!("{} is for {machine} and not for {}", path.display(), process.machine);
+                    let rival = ForeignLibrary {
+                        path: path.display().to_string(),
+                        machine: machine.to_string(),
+                        wanted: process.machine.to_string(),
+                    };
                     users.entry((name, Some(rival))).or_default().push(audited);
                 }
                 LibraryPlace::Nowhere | LibraryPlace::At(_) => users.entry((name, None)).or_default().push(audited),
@@ -213,20 +217,13 @@ fn report_assumed_paths(all: &Processes, report: &mut Findings) {
     }
 }
 
-fn library_missing(library: &str, rival: Option<String>, users: &[&String]) -> Finding {
-    let (severity, cause) = match rival {
-        Some(rival) => (Severity::Breaking, format!("{rival}: it fails to load")),
-        None => {
-            let cause = "the dynamic linker does not find it: it fails to load unless the library is elsewhere";
-            (Severity::Risky, format!("{cause}; audit them together, or give --sysroot"))
-        }
+fn library_missing(library: &str, rival: Option<ForeignLibrary>, users: &[&String]) -> Finding {
+    let harm = match rival {
+        Some(_) => Harm::breaking("it fails to load"),
+        None => Harm::risky("it fails to load unless the library is elsewhere; audit them together, or give --sysroot"),
     };
-    let mut finding = Finding::new(
-        FindingId::LibraryMissing,
-        severity,
-        library,
-        format!("is needed by {}, but {cause}", some_of(users)),
-    );
+    let conflict = Conflict::Library { users: users.iter().map(|user| user.to_string()).collect(), rival };
+    let mut finding = Finding::judged(FindingId::LibraryMissing, library, conflict, harm);
     finding.context.file_names = users.iter().map(|user| user.to_string()).collect();
     finding
 }

@@ -1,15 +1,23 @@
-//! Brings what an older snapshot holds into today's model. What it lacks stays unknown, by its `schema_version`.
+//! Brings an older snapshot into today's model, where what it lacks is unknown. Nothing else knows an old format.
 
-use crate::model::surface::{Surface, Type};
+use crate::model::surface::{Surface, SurfaceFact, Type};
 
 pub fn migrated(mut surface: Surface) -> Surface {
-    if surface.is_format_1() {
-        let has_x87 = matches!(surface.machine.as_str(), "x86-64" | "i386");
-        for (name, ty) in &mut surface.types {
-            complete_from_name(ty, name, has_x87);
-        }
+    if surface.schema_version < 2 {
+        from_format_1(&mut surface);
     }
     surface
+}
+
+fn from_format_1(surface: &mut Surface) {
+    use SurfaceFact::*;
+    surface.unknown.extend([VersionList, VariableStorage, PodDialect, StandardContents, UnseenClasses]);
+    surface.build.hides_conventions = true;
+
+    let has_x87 = matches!(surface.machine.as_str(), "x86-64" | "i386");
+    for (name, ty) in &mut surface.types {
+        complete_from_name(ty, name, has_x87);
+    }
 }
 
 /// Format 1 has these facts only in the type's name.

@@ -1,5 +1,6 @@
 //! Reads what a binary promises its clients: its exports, and the types that they lead to.
 
+mod deliberate;
 mod entities;
 mod exports;
 mod interface;

@@ -51,6 +51,24 @@ pub struct Surface {
     pub types: BTreeMap<String, Type>,
     #[serde(skip)]
     pub build: BuildFacts,
+    /// The facts that it says nothing about, whatever their fields hold.
+    #[serde(skip)]
+    pub unknown: BTreeSet<SurfaceFact>,
+}
+
+/// A kind of fact that a surface may lack as a whole. Comparison then gives a gap or a milder finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SurfaceFact {
+    /// [`Surface::versions`]: which versions the library defines, and in what order.
+    VersionList,
+    /// Whether each variable is read-only, constant or protected.
+    VariableStorage,
+    /// Whether a class is no POD only by the rules of a dialect.
+    PodDialect,
+    /// What the bytes of the standard library's classes hold.
+    StandardContents,
+    /// Whether a private export is so for certain, or only [`Role::Unseen`].
+    UnseenClasses,
 }
 
 /// What is kept of the installed headers.
@@ -99,9 +117,8 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Surface {
     pub const FORMAT: u32 = 2;
 
-    /// Format 1 has no versions' order, calling conventions, or writability and binding of variables.
-    pub fn is_format_1(&self) -> bool {
-        self.schema_version == 1
+    pub fn knows(&self, fact: SurfaceFact) -> bool {
+        !self.unknown.contains(&fact)
     }
 
     /// The exports that clients depend on, or may.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{FindingGroup, groups, tally, verdict};
+use super::{FindingGroup, groups, lowerings, tally, verdict};
 use crate::model::{Finding, Findings, SideBySide};
 
 pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()> {
@@ -55,6 +55,7 @@ fn item(finding: &Finding, source: Option<String>) -> Markup {
             div {
                 code { b { (finding.subject) } } ": " (finding.message) " " small.quiet { (finding.id.as_str()) }
                 @if let Some(source) = source { p.quiet { "At " (source) } }
+                @if let Some(rules) = lowerings(finding) { p.quiet { "Lowered by " (rules) } }
                 @if let Some(reason) = &finding.reason { p.quiet { "Because: " (reason) } }
                 @if !finding.affected.is_empty() {
                     details {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
+use super::{ComparedLine, FindingGroup, affected, columns, groups, lowerings, tally, verdict};
 use crate::base::limits;
 use crate::model::{Finding, Findings};
 
@@ -35,7 +35,10 @@ fn section(group: &FindingGroup) -> Vec<String> {
     {
         heading.extend(text.map(|text| format!("{label} {}\n\n", code(&text))));
     }
-    let items = group.findings.iter().map(|f| item(f, [("At", group.own_source(f)), ("Also affects", affected(f))]));
+    let items = group
+        .findings
+        .iter()
+        .map(|f| item(f, [("At", group.own_source(f)), ("Lowered by", lowerings(f)), ("Also affects", affected(f))]));
     let tables = group.sides.iter().map(|sides| {
         let line = |ComparedLine { text, differs }| format!("{} {text}\n", if differs { '!' } else { ' ' });
         let body: String = columns(sides).into_iter().map(line).collect();

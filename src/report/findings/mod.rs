@@ -4,6 +4,7 @@ mod html;
 mod markdown;
 mod sarif;
 mod text;
+mod wording;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,7 @@ pub use html::html;
 pub use markdown::markdown;
 pub use sarif::sarif;
 pub use text::text;
+pub use wording::worded;
 
 use crate::model::{Finding, Findings, Severity, SideBySide, Source, Verdict};
 
@@ -117,6 +119,13 @@ fn affected(finding: &Finding) -> Option<String> {
     let (shown, rest) = finding.affected.split_at(finding.affected.len().min(SHOWN));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     (!shown.is_empty()).then(|| shown.join(", ") + &more)
+}
+
+/// The rules that made a finding milder, each with its ground.
+fn lowerings(finding: &Finding) -> Option<String> {
+    let rules: Vec<_> =
+        finding.lowered_by.iter().map(|rule| format!("{} ({})", rule.as_str(), rule.ground())).collect();
+    (!rules.is_empty()).then(|| rules.join(", "))
 }
 
 struct ComparedLine {

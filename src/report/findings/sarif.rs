@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::affected;
+use super::{affected, lowerings};
 use crate::model::{Finding, FindingId, Findings, Severity};
 
 /// All but the slash and what RFC 3986 calls unreserved.
@@ -43,6 +43,7 @@ fn result(finding: &Finding, file: &str) -> Value {
     if !finding.exposed_by.is_empty() {
         text += &format!(" Exposed by {}.", finding.exposed_by.join(" → "));
     }
+    text.extend(lowerings(finding).map(|rules| format!(" Lowered by {rules}.")));
     text.extend(affected(finding).map(|names| format!(" Also affects {names}.")));
     let (file, line) = finding.source.as_ref().map_or((file, 1), |source| (&source.file, source.line.max(1)));
     let mut result = json!({

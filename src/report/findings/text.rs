@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{ComparedLine, FindingGroup, affected, columns, groups, tally, verdict};
+use super::{ComparedLine, FindingGroup, affected, columns, groups, lowerings, tally, verdict};
 use crate::base::prose::{counted, some_of};
 use crate::model::{Finding, Findings, Severity};
 
@@ -48,7 +48,12 @@ fn write_group(out: &mut dyn Write, group: &FindingGroup) -> io::Result<()> {
     }
     for finding in &group.findings {
         line(out, colour(Some(finding.severity)), finding.severity.as_str(), finding)?;
-        for (label, detail) in [("at", group.own_source(finding)), ("also affects", affected(finding))] {
+        let details = [
+            ("at", group.own_source(finding)),
+            ("lowered by", lowerings(finding)),
+            ("also affects", affected(finding)),
+        ];
+        for (label, detail) in details {
             detail.iter().try_for_each(|detail| writeln!(out, "{MARGIN}{QUIET}{label} {detail}{QUIET:#}"))?;
         }
     }

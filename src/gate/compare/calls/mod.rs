@@ -83,12 +83,6 @@ pub fn is_trivial(surface: &Surface, name: &str) -> Option<bool> {
     }
 }
 
-impl Direction {
-    pub fn participle(self) -> &'static str {
-        if self == Self::Parameter { "passed" } else { "returned" }
-    }
-}
-
 impl Passing {
     /// One integer register for each word.
     fn in_words(size: u64, word: u64) -> Self {

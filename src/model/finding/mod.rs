@@ -1,36 +1,24 @@
 //! What `diff`, `check` and `audit` have to say.
 
+mod breach;
+mod change;
+mod conflict;
+mod harm;
+
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use breach::{Breach, RuleMeasure};
+pub use change::{Change, PartPlace, Property};
+pub use conflict::*;
+pub use harm::{Harm, Leniency, Severity};
+
 use super::{Coverage, FindingId, Gap, Source};
 use crate::names::printable;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Severity {
-    /// No old client notices.
-    Compatible,
-    /// It breaks only some clients, and the files cannot tell which.
-    Risky,
-    Breaking,
-}
-
-impl Severity {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Compatible => "compatible",
-            Self::Risky => "risky",
-            Self::Breaking => "breaking",
-        }
-    }
-}
-
-/// How bad a change is, and why in words.
-pub type Harm<'a> = (Severity, &'a str);
 
 /// The worst severity among the findings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -49,6 +37,7 @@ pub struct Finding {
     /// The class, member, function or file that it is about.
     pub subject: String,
     /// What differs, and what that does to a client.
+    // It is empty until `report/findings/wording/` makes it from the facts below.
     pub message: String,
     /// Where several files are judged, the one that it is in: a library's path within its folder or package.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,14 +56,19 @@ pub struct Finding {
     /// For an allowed finding, why it is allowed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// What differs, without what that does to a client.
+    /// The rules without which it would be worse.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub lowered_by: BTreeSet<Leniency>,
     #[serde(skip)]
-    pub change: String,
+    pub change: Change,
+    /// What the change does to a client.
+    #[serde(skip)]
+    pub effect: Option<Cow<'static, str>>,
     #[serde(skip)]
     pub context: FindingContext,
 }
 
-/// What allowances and the gate go by, beside what a finding shows.
+/// What allowances, the gate and the wording go by, beside what a finding shows.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FindingContext {
     /// The paths and SONAMEs of its library.
@@ -85,22 +79,26 @@ pub struct FindingContext {
     pub may_be_private: bool,
     /// The findings that share one become one, once the allowances have taken theirs.
     pub cause: Option<SharedCause>,
+    /// The affected classes and symbols that raised its severity, each with how far.
+    pub worse_for: Vec<(Severity, String)>,
+    /// The binary, where two of its own units disagree.
+    pub within: Option<String>,
 }
 
 /// One change that gives many symbols another name or version.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SharedCause {
     pub subject: String,
-    pub change: String,
+    pub change: Change,
 }
 
 impl Finding {
-    pub fn new(id: FindingId, severity: Severity, subject: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn new(id: FindingId, severity: Severity, subject: impl Into<String>, change: impl Into<Change>) -> Self {
         Self {
             id,
             severity,
             subject: subject.into(),
-            message: message.into(),
+            message: String::new(),
             file: None,
             type_name: None,
             symbols: Vec::new(),
@@ -108,14 +106,25 @@ impl Finding {
             exposed_by: Vec::new(),
             affected: Vec::new(),
             reason: None,
-            change: String::new(),
+            lowered_by: BTreeSet::new(),
+            change: change.into(),
+            effect: None,
             context: FindingContext::default(),
         }
     }
 
-    /// A finding whose message says what changed, and then what that does to a client.
-    pub fn judged(id: FindingId, subject: impl Into<String>, change: String, (severity, harm): Harm) -> Self {
-        Self { change: change.clone(), ..Self::new(id, severity, subject, format!("{change}: {harm}")) }
+    /// A finding that also says what the change does to a client.
+    pub fn judged(id: FindingId, subject: impl Into<String>, change: impl Into<Change>, harm: Harm) -> Self {
+        let lowered_by = harm.lowered_by.into_iter().collect();
+        Self { effect: Some(harm.effect), lowered_by, ..Self::new(id, harm.severity, subject, change) }
+    }
+
+    /// The only way to make a finding milder, so that the report can name the rule.
+    pub fn lower_to(&mut self, severity: Severity, rule: Leniency) {
+        if self.severity > severity {
+            self.severity = severity;
+            self.lowered_by.insert(rule);
+        }
     }
 
     pub fn at(self, source: Option<&Source>) -> Self {
@@ -130,7 +139,7 @@ impl Finding {
         let lists = self.symbols.iter_mut().chain(&mut self.exposed_by).chain(&mut self.affected);
         let file = self.source.as_mut().map(|source| &mut source.file);
         lists
-            .chain([&mut self.subject, &mut self.message])
+            .chain([&mut self.subject])
             .chain(&mut self.type_name)
             .chain(&mut self.file)
             .chain(&mut self.reason)

@@ -1,0 +1,148 @@
+//! Which weak symbols a library exports on purpose.
+//!
+//! Inline functions, templates and vtables are all weak. A compiler emits such a symbol where the
+//! code uses it, so one that nothing uses was asked for, as by an explicit instantiation.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::loader::{Image, ImageKind, Symbol, SymbolKind};
+use crate::model::surface::Role;
+use crate::program::Program;
+use crate::symbols::itanium::symbols::{
+    is_function_template, is_made_by_compiler, is_mangled, is_standard, is_structor,
+};
+use crate::symbols::itanium::{Method, demangle, table_type, type_name};
+
+/// So many unused members of one template show an explicit instantiation, even where single ones do not.
+const UNUSED_BY_DESIGN: usize = 3;
+
+#[derive(Default)]
+pub struct Deliberate<'a> {
+    functions: FxHashSet<&'a str>,
+    /// Explicitly instantiated classes, with how sure that is.
+    classes: FxHashMap<String, Role>,
+}
+
+/// The weak functions of a library, by whether a relocation refers to them.
+#[derive(Default)]
+struct WeakUsage<'a> {
+    used: usize,
+    /// Instances of the library's own templates.
+    unused_instances: Vec<&'a str>,
+    /// Inline functions, and instances from the standard library. Nobody asks for those.
+    unused_by_products: usize,
+}
+
+impl<'a> WeakUsage<'a> {
+    fn of(image: &Image, weak: &[&'a Symbol]) -> Self {
+        let (mut usage, used) = (Self::default(), used_addresses(image));
+        for symbol in weak.iter().filter(|symbol| is_plain_function(symbol)) {
+            if symbol.address.is_some_and(|at| used.contains(&at.0)) {
+                usage.used += 1;
+            } else if is_own_instance(&symbol.name) {
+                usage.unused_instances.push(&symbol.name);
+            } else {
+                usage.unused_by_products += 1;
+            }
+        }
+        usage
+    }
+
+    /// For each instance of a class template, how many of its members are unused.
+    fn unused_members(&self) -> FxHashMap<String, usize> {
+        let mut members = FxHashMap::default();
+        let classes = self.unused_instances.iter().filter_map(|name| Some(Method::parse(name)?.class));
+        classes.filter(|class| class.ends_with('>')).for_each(|class| *members.entry(class).or_default() += 1);
+        members
+    }
+}
+
+/// A name that cannot be read is likelier a constrained template than inline code.
+fn is_own_instance(symbol: &str) -> bool {
+    !is_standard(symbol) && demangle(symbol).is_none_or(|name| name.contains('<'))
+}
+
+impl<'a> Deliberate<'a> {
+    pub fn among(program: &'a Program, weak: &[&'a Symbol]) -> Self {
+        let image = &program.own().image;
+        // Only in a shared library does each use of a weak symbol leave a relocation.
+        let is_shared_library = image.kind == ImageKind::Movable && !program.own().input.is_program();
+        if is_shared_library && !weak.is_empty() {
+            Self::shown_by(&WeakUsage::of(image, weak))
+        } else {
+            Self::default()
+        }
+    }
+
+    /// An unused by-product shows that "unused" is no sure sign here: the linker dropped some callers, or bound them all.
+    fn shown_by(usage: &WeakUsage<'a>) -> Self {
+        let members = usage.unused_members().into_iter();
+        if usage.unused_by_products == 0 {
+            let classes = members.map(|(class, _)| (class, Role::Required)).collect();
+            Self { functions: usage.unused_instances.iter().copied().collect(), classes }
+        } else if usage.used > usage.unused_by_products {
+            let by_design = members.filter(|(_, count)| *count >= UNUSED_BY_DESIGN);
+            Self { classes: by_design.map(|(class, _)| (class, Role::Likely)).collect(), ..Self::default() }
+        } else {
+            Self::default()
+        }
+    }
+
+    pub fn role(&self, symbol: &Symbol) -> Role {
+        if self.functions.contains(&*symbol.name) {
+            return Role::Required;
+        }
+        let class = || match table_type(&symbol.name) {
+            Some(mangled) => Some(type_name(mangled)),
+            // An implicit constructor or destructor, or a member template, is emitted only where it is used.
+            None if is_structor(&symbol.name) || is_function_template(&symbol.name) => None,
+            None => Method::parse(&symbol.name).map(|method| method.class),
+        };
+        let role = (!self.classes.is_empty()).then(|| self.classes.get(&class()?)).flatten();
+        role.copied().unwrap_or(Role::Incidental)
+    }
+}
+
+/// The variants of a constructor or destructor, and thunks, are emitted together whichever is used.
+fn is_plain_function(symbol: &Symbol) -> bool {
+    symbol.kind == SymbolKind::Function
+        && is_mangled(&symbol.name)
+        && !is_made_by_compiler(&symbol.name)
+        && !is_structor(&symbol.name)
+}
+
+fn used_addresses(image: &Image) -> FxHashSet<u64> {
+    image
+        .relocation_targets()
+        .filter(|target| target.symbol.is_some())
+        .filter_map(|target| Some(target.address?.0))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `Box<int>::a()`, `b()` and `c()`, and `Box<long>::a()`.
+    const UNUSED: [&str; 4] = ["_ZN3BoxIiE1aEv", "_ZN3BoxIiE1bEv", "_ZN3BoxIiE1cEv", "_ZN3BoxIlE1aEv"];
+
+    fn roles(used: usize, unused_by_products: usize) -> [Option<Role>; 2] {
+        let deliberate = Deliberate::shown_by(&WeakUsage { used, unused_instances: UNUSED.into(), unused_by_products });
+        ["Box<int>", "Box<long>"].map(|class| deliberate.classes.get(class).copied())
+    }
+
+    #[test]
+    fn one_unused_member_shows_an_instantiation_where_all_by_products_are_used() {
+        assert_eq!(roles(0, 0), [Some(Role::Required); 2]);
+    }
+
+    #[test]
+    fn it_takes_several_where_a_few_by_products_are_unused() {
+        assert_eq!(roles(10, 1), [Some(Role::Likely), None]);
+    }
+
+    #[test]
+    fn nothing_shows_where_most_by_products_are_unused() {
+        assert_eq!(roles(1, 10), [None; 2]);
+    }
+}
