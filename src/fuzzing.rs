@@ -13,6 +13,7 @@ use crate::classes::{Catalog, Expand, Inspector, Shown, Views};
 use crate::gate::compare;
 use crate::gate::stored::{config, snapshot};
 use crate::loader::Input;
+use crate::loader::packages::Unpacked;
 use crate::model::surface::Surface;
 use crate::names;
 use crate::program::{Options, Program};
@@ -91,6 +92,11 @@ pub fn inspection(bytes: &[u8]) {
 /// The classes alone, which for a stripped file is the scan.
 pub fn rtti(bytes: &[u8]) {
     with_binary(bytes, |binary| binary.all(Shown::All).iter().for_each(|found| _ = binary.describe(found)));
+}
+
+/// A package of any format, unpacked into a temporary folder.
+pub fn package(bytes: &[u8]) {
+    _ = Unpacked::default().add_contents(Path::new("input.whl"), bytes, &Diagnostics::default());
 }
 
 /// Mangled names, type names and queries.

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::base::error::Error;
+use crate::base::ledger::{FileGroup, FileLedger, FileOutcome};
 use crate::names::printable;
 
 /// Locks a cache. No lock here guards an invariant that a panic elsewhere could break.
@@ -24,6 +25,7 @@ pub struct Diagnostics {
     hints: Arc<Mutex<BTreeSet<String>>>,
     /// Temporary folders, each with the package that it stands for.
     aliases: Arc<Mutex<Vec<[String; 2]>>>,
+    files: Arc<Mutex<FileLedger>>,
     progress: Option<Progress>,
 }
 
@@ -40,7 +42,21 @@ impl Diagnostics {
     /// As [`Self::warn`], for a whole file that is passed over.
     pub fn warn_of(&self, error: &Error) {
         let error = error.reworded(|text| self.shown(text));
+        if let Some(file) = error.file_name() {
+            lock(&self.files).enter(file.to_owned(), FileOutcome::Damaged, error.cause());
+        }
         lock(&self.warnings).insert(error.to_string(), error);
+    }
+
+    /// Notes what became of a file. A warning does that for a damaged one.
+    pub fn account(&self, path: &Path, outcome: FileOutcome, reason: &str) {
+        let path = self.shown(&printable(path.as_os_str().as_encoded_bytes()));
+        lock(&self.files).enter(path, outcome, &self.shown(reason));
+    }
+
+    /// Every file that was accounted for.
+    pub fn files(&self) -> Vec<FileGroup> {
+        lock(&self.files).groups()
     }
 
     /// From now on, messages name the package in place of the folder that it was unpacked into.

@@ -1,8 +1,13 @@
 //! Bounds on what a file can make us do. `docs/limits.md` explains them to users.
 
-/// A compressed section may claim this many times its stored size, plus [`INFLATE_SLACK`].
+/// Any compressed section may claim this many times its stored size.
 pub const INFLATE_RATIO: u64 = 64;
-pub const INFLATE_SLACK: u64 = 64 << 20;
+
+/// What all open sections together may claim beyond that. zstd packs units that repeat one header a thousandfold.
+pub const INFLATED_EXCESS_BYTES: u64 = 2 << 30;
+
+/// The symbols of MiniDebugInfo, once unpacked.
+pub const MINI_DEBUG_BYTES: u64 = 256 << 20;
 
 /// Bytes in one name, mangled, demangled or from DWARF.
 pub const NAME_BYTES: usize = 1 << 20;
@@ -168,6 +173,12 @@ pub const PACKAGE_ENTRIES: usize = 1 << 20;
 
 /// Memory that an xz stream may ask for. `xz -9` needs a quarter of this.
 pub const XZ_KILOBYTES: u32 = 256 << 10;
+
+/// The window that a package's zstd stream may ask for, which is the largest that `zstd --long` writes.
+pub const ZSTD_WINDOW_BITS: u32 = if usize::BITS == 64 { 31 } else { 30 };
+
+/// A package's list of checksums.
+pub const MANIFEST_BYTES: u64 = 256 << 20;
 
 /// One download from a debuginfod server, unless its variables say otherwise.
 pub const DOWNLOAD_BYTES: u64 = 16 << 30;

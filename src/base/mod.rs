@@ -2,6 +2,7 @@
 
 pub mod diagnostics;
 pub mod error;
+pub mod ledger;
 pub mod limits;
 pub mod prose;
 pub mod scratch;

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::base::scratch::Scratch;
-use crate::loader::{is_binary, real_path};
+use crate::loader::{map_file, real_path};
 
 /// A binary may be an input without being named, as a debug file or a library is.
 pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
@@ -17,10 +18,23 @@ pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &
     if inputs.into_iter().any(|input| real_path(input) == target) {
         return Err(Error::file(output, "is an input, which -o would overwrite; name another file"));
     }
-    match is_binary(output) {
-        true => Err(Error::file(output, "is a binary, which -o would overwrite; name another file")),
-        false => Ok(()),
+    match is_text(output) {
+        true => Ok(()),
+        false => Err(Error::file(output, "is a binary, which -o would overwrite; name another file")),
     }
+}
+
+/// Only text can be an earlier output of ours. Any other file may be an archive, a package or a damaged binary.
+pub fn is_text(path: &Path) -> bool {
+    const ESCAPE: u8 = 0x1b;
+    let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && *byte != ESCAPE;
+    map_file(path).is_ok_and(|bytes| match bytes[..] {
+        // An archive starts with text, and a thin one has little else.
+        [b'!', b'<', ..] => false,
+        // PowerShell redirects output as UTF-16.
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] => true,
+        _ => !bytes.iter().take(limits::OPENING_BYTES).any(is_control),
+    })
 }
 
 /// A failure or an interrupt leaves the old file as it was.

@@ -3,15 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
-use crate::loader::packages::{Unpacked, debug_packages_beside, is_package};
-use crate::loader::{Input, Platform, binary_at, open_if_binary, real_path};
+use crate::base::ledger::FileOutcome;
+use crate::loader::packages::{SiblingPackages, Unpacked, is_package};
+use crate::loader::{Input, MachSlice, Platform, TreeFile, binary_at, has_name_of_library, real_path, target_within};
 use crate::program::Options;
 
 const DEBUG_FOLDER: &str = "usr/lib/debug";
+
+pub const FOREIGN_LIBRARY: &str = "it is WebAssembly or 32-bit Mach-O, which is not read";
+const UNUSED_DEBUG_FILE: &str = "debug information that no compared file uses";
+const ANOTHER_NAME: &str = "another name of a file or folder";
 
 pub struct Tree {
     pub root: PathBuf,
@@ -24,6 +29,8 @@ pub struct Listed {
     pub path: PathBuf,
     pub kind: BinaryKind,
     pub machine: String,
+    /// The architectures of a Mach-O file, of which a universal one has several.
+    pub slices: Vec<MachSlice>,
     pub soname: Option<String>,
     /// Whether we know how its platform finds libraries and binds to them.
     pub has_known_loader: bool,
@@ -50,6 +57,7 @@ impl Listed {
             path: input.path.clone(),
             kind,
             machine: input.machine().name(),
+            slices: input.slices(),
             soname: input.soname(),
             has_known_loader: input.machine().platform == Platform::SystemV,
         }
@@ -66,9 +74,10 @@ impl Tree {
             return Ok(None);
         }
         let root = unpacked.add(path, diagnostics)?;
+        diagnostics.account(path, FileOutcome::Compared, "a package");
         let mut debug_dirs = debug_dirs_in(&root);
-        for package in debug_packages_beside(path) {
-            debug_dirs.extend(debug_dirs_in(&unpacked.add(&package, diagnostics)?));
+        for companion in unpack_companions(&SiblingPackages::of(path).with_debug_files(), unpacked, diagnostics) {
+            debug_dirs.extend(debug_dirs_in(&companion));
         }
         Ok(Some(Self { root, debug_dirs }))
     }
@@ -84,42 +93,83 @@ impl Tree {
         parts.collect::<Vec<_>>().join("/")
     }
 
-    /// Each once, under its own name rather than that of a link. Links to folders are not followed.
+    /// The binaries of [`Self::contents`].
     pub fn binaries(&self, links: Links, diagnostics: &Diagnostics) -> Result<Vec<Listed>> {
+        Ok(self.contents(links, diagnostics)?.binaries)
+    }
+
+    /// Each binary once, under its own name rather than that of a link. Every other file is accounted for here.
+    pub fn contents(&self, links: Links, diagnostics: &Diagnostics) -> Result<TreeContents> {
         let mut entries = Vec::new();
-        // What lies there serves the other files, and is not loaded.
-        let debug_folder = self.root.join(DEBUG_FOLDER);
-        for entry in WalkDir::new(&self.root)
-            .min_depth(1)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| entry.path() != debug_folder)
-        {
+        for entry in WalkDir::new(&self.root).min_depth(1).sort_by_file_name() {
             entries.push(entry.map_err(|error| unlistable(&self.root, &error))?);
         }
-        entries.retain(|entry| (links == Links::Followed || !entry.path_is_symlink()) && entry.path().is_file());
-        entries.sort_by_key(walkdir::DirEntry::path_is_symlink);
+        entries.retain(|entry| !entry.file_type().is_dir());
+        entries.sort_by_key(DirEntry::path_is_symlink);
 
-        let (mut binaries, mut seen) = (Vec::new(), BTreeSet::new());
+        let (mut contents, mut seen) = (TreeContents::default(), BTreeSet::new());
         for entry in entries {
-            match open_if_binary(entry.path(), diagnostics) {
-                Ok(Some(input)) if seen.insert(real_path(entry.path())) => binaries.push(Listed::of(&input)),
-                Ok(_) => {}
-                // Its target has had its warning.
-                Err(_) if entry.path_is_symlink() && real_path(entry.path()).starts_with(real_path(&self.root)) => {}
-                Err(error) => diagnostics.warn_of(&error),
+            let path = entry.path();
+            let private = |reason| diagnostics.account(path, FileOutcome::Private, reason);
+            if let Some(reason) = self.reason_to_leave_closed(&entry, links, &mut seen) {
+                private(reason);
+                continue;
+            }
+            match TreeFile::open(path, diagnostics) {
+                Ok(TreeFile::Binary(input)) => contents.binaries.push(Listed::of(&input)),
+                Ok(TreeFile::ForeignLibrary) => {
+                    diagnostics.account(path, FileOutcome::NotChecked, FOREIGN_LIBRARY);
+                    contents.foreign_libraries.push(path.to_owned());
+                }
+                Ok(TreeFile::DebugInformation) => private(UNUSED_DEBUG_FILE),
+                Ok(TreeFile::Package) => private("a package, which is opened only if it is named"),
+                Ok(TreeFile::Data) => private("no binary"),
+                Err(damage) => diagnostics.warn_of(&damage),
             }
         }
-        Ok(binaries)
+        Ok(contents)
+    }
+
+    /// `seen` has the files outside the tree that links have led to.
+    fn reason_to_leave_closed(&self, entry: &DirEntry, links: Links, seen: &mut BTreeSet<PathBuf>) -> Option<&str> {
+        let path = entry.path();
+        if path.starts_with(self.root.join(DEBUG_FOLDER)) {
+            return Some(UNUSED_DEBUG_FILE);
+        }
+        if !entry.path_is_symlink() {
+            return (!entry.file_type().is_file()).then_some("a pipe or a device");
+        }
+        let is_inside = target_within(&self.root, path).exists() || real_path(path).starts_with(real_path(&self.root));
+        match () {
+            () if is_inside => Some(ANOTHER_NAME),
+            () if !path.is_file() => Some("a link to a folder or to nothing"),
+            () if links == Links::ToLibraries && !has_name_of_library(path) => Some("a link out of the tree"),
+            () => (!seen.insert(real_path(path))).then_some(ANOTHER_NAME),
+        }
     }
 }
 
-/// What becomes of a link to a file.
+#[derive(Default)]
+pub struct TreeContents {
+    pub binaries: Vec<Listed>,
+    /// Those of a format that we do not read.
+    pub foreign_libraries: Vec<PathBuf>,
+}
+
+/// Which links out of a tree are followed, to a file that then counts as the tree's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Links {
-    /// It may lead out of the tree, to a file that counts as the tree's.
     Followed,
-    Skipped,
+    ToLibraries,
+}
+
+/// The folders of packages that nobody named. One that is damaged costs a warning, as a damaged debug file does.
+fn unpack_companions(packages: &[PathBuf], unpacked: &mut Unpacked, diagnostics: &Diagnostics) -> Vec<PathBuf> {
+    let unpack = |package: &PathBuf| {
+        diagnostics.account(package, FileOutcome::Compared, "a package");
+        unpacked.add(package, diagnostics).map_err(|damage| diagnostics.warn_of(&damage)).ok()
+    };
+    packages.iter().filter_map(unpack).collect()
 }
 
 fn debug_dirs_in(root: &Path) -> Vec<PathBuf> {

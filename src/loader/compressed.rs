@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use memmap2::MmapMut;
@@ -45,11 +45,31 @@ impl Buffer {
     }
 }
 
+/// A share of the memory that sections may take beyond the usual ratio. It is given back when dropped.
+#[derive(Default)]
+struct ExcessShare(u64);
+
+static EXCESS_IN_USE: AtomicU64 = AtomicU64::new(0);
+
+impl ExcessShare {
+    fn take(bytes: u64) -> Option<Self> {
+        let add = |in_use: u64| in_use.checked_add(bytes).filter(|sum| *sum <= limits::INFLATED_EXCESS_BYTES);
+        EXCESS_IN_USE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).ok().map(|_| Self(bytes))
+    }
+}
+
+impl Drop for ExcessShare {
+    fn drop(&mut self) {
+        EXCESS_IN_USE.fetch_sub(self.0, Ordering::Relaxed);
+    }
+}
+
 #[derive(Default)]
 pub struct SectionData {
     stored: Bytes,
     codec: Option<Codec>,
     len: usize,
+    _excess: ExcessShare,
     whole: OnceLock<Parsed<Bytes>>,
     pub checkpoints: Checkpoints,
     /// The bytes that were inflated only to get from a checkpoint to a range.
@@ -64,10 +84,10 @@ impl SectionData {
     }
 
     pub fn compressed(codec: Codec, stored: Bytes, claimed: u64) -> Parsed<Self> {
-        let limit = stored.len() as u64 * limits::INFLATE_RATIO + limits::INFLATE_SLACK;
-        match usize::try_from(claimed) {
-            Ok(len) if claimed <= limit => Ok(Self { stored, codec: Some(codec), len, ..Self::default() }),
-            _ => Err(Damage(format!("claims to inflate to {claimed} bytes, past the limit of {limit}"))),
+        let excess = ExcessShare::take(claimed.saturating_sub(stored.len() as u64 * limits::INFLATE_RATIO));
+        match (usize::try_from(claimed), excess) {
+            (Ok(len), Some(_excess)) => Ok(Self { stored, codec: Some(codec), len, _excess, ..Self::default() }),
+            _ => Err(Damage(format!("claims to inflate to {claimed} bytes, past the limit on memory"))),
         }
     }
 

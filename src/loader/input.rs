@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
+use super::companion::note_use;
 use super::container::{Container, FileRole, FoundDwarf};
 use super::debug::{DebugData, DebugSections};
 use super::elf::{self, ElfInput, LibrarySearch};
@@ -23,17 +24,6 @@ pub fn is_binary(path: &Path) -> bool {
     Input::open_single(path).is_ok()
 }
 
-/// Opens a file that was met in a folder, if it is a binary with code. A damaged one is an error.
-pub fn open_if_binary(path: &Path, diagnostics: &Diagnostics) -> Result<Option<Input>> {
-    let bytes = map_file(path)?;
-    let is_static_library = path.extension().is_some_and(|extension| extension == "a") && elf::holds_objects(&bytes);
-    if !elf::is_code(&bytes) && !is_static_library && !pe::has_magic(&bytes) && !macho::is_linked(&bytes) {
-        return Ok(None);
-    }
-    let input = Input::parse(path, bytes, diagnostics)?;
-    Ok((!input.is_debug_only() && !input.container.is_companion()).then_some(input))
-}
-
 /// Those of the debug files named for several binaries that may serve this one.
 pub fn debug_files_of(binary: &Path, named: &[PathBuf]) -> Vec<PathBuf> {
     match Input::open_single(binary) {
@@ -51,6 +41,20 @@ pub fn debug_files_of(binary: &Path, named: &[PathBuf]) -> Vec<PathBuf> {
 /// The file that a path stands for: itself, or the one in a dSYM bundle.
 pub fn binary_at(path: &Path) -> PathBuf {
     macho::file_in_bundle(path).unwrap_or_else(|| path.to_owned())
+}
+
+/// The part of a Mach-O file for one architecture.
+#[derive(Clone)]
+pub struct MachSlice {
+    /// As `lipo` and `--arch` have it.
+    pub name: String,
+    pub machine: String,
+}
+
+impl MachSlice {
+    pub fn is_named(&self, wanted: &str) -> bool {
+        self.name == wanted.to_lowercase().replace("aarch64", "arm64").replace('-', "_")
+    }
 }
 
 /// One linked file, or one or more objects that we link in memory.
@@ -108,14 +112,13 @@ impl Input {
 
     /// The part for one architecture. A universal file needs one named, since its classes may differ on each.
     pub fn slice(mut self, wanted: Option<&str>) -> Result<Self> {
-        let Some(first) = self.slice_name.clone() else { return Ok(self) };
-        let names: Vec<_> =
-            [&first].into_iter().chain(self.further_slices.iter().map(|(name, _)| name)).cloned().collect();
-        let wanted = wanted.map(|name| name.to_lowercase().replace("aarch64", "arm64").replace('-', "_"));
-        match wanted
-            .as_ref()
-            .map_or((names.len() == 1).then_some(0), |wanted| names.iter().position(|name| name == wanted))
-        {
+        let slices = self.slices();
+        if slices.is_empty() {
+            return Ok(self);
+        }
+        let names: Vec<_> = slices.iter().map(|slice| slice.name.as_str()).collect();
+        let only = (slices.len() == 1).then_some(0);
+        match wanted.map_or(only, |wanted| slices.iter().position(|slice| slice.is_named(wanted))) {
             Some(0) => {}
             Some(index) => self.container = self.further_slices.swap_remove(index - 1).1,
             None => {
@@ -130,6 +133,13 @@ impl Input {
         Ok(Self { slice_name: None, further_slices: Vec::new(), ..self })
     }
 
+    /// The parts of a Mach-O file. Other files have none.
+    pub fn slices(&self) -> Vec<MachSlice> {
+        let first = self.slice_name.iter().map(|name| (name, &self.container));
+        let all = first.chain(self.further_slices.iter().map(|(name, slice)| (name, slice)));
+        all.map(|(name, slice)| MachSlice { name: name.clone(), machine: slice.machine().name() }).collect()
+    }
+
     /// Whether it is one object file, and no archive of them.
     pub fn is_loose_object(&self) -> bool {
         self.is_object() && !self.container.is_archive()
@@ -142,6 +152,11 @@ impl Input {
     /// Whether this is the debug half of a binary.
     pub fn is_debug_only(&self) -> bool {
         self.container.role() == FileRole::DebugFile
+    }
+
+    /// Whether it is the debug half of a binary, or a file that such halves refer to.
+    pub(super) fn holds_only_debug_data(&self) -> bool {
+        self.is_debug_only() || self.container.is_companion()
     }
 
     /// Whether it can be part of a process: it is linked, and has its code.
@@ -178,6 +193,7 @@ impl Input {
         diagnostics: &Diagnostics,
         read_debug: impl FnOnce(DebugData),
     ) -> Result<Image> {
+        named.debug_file.iter().chain(&named.companions).for_each(|path| note_use(path, diagnostics));
         let mut read_debug = Some(read_debug);
         self.container.load(named, paths, diagnostics, &mut |dwarf| {
             if let Some(read) = read_debug.take() {

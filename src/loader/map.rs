@@ -7,6 +7,7 @@ use std::path::Path;
 use bytes::Bytes;
 
 use crate::base::error::{Error, Result};
+use crate::base::limits;
 
 pub fn map_file(path: &Path) -> Result<Bytes> {
     let failed = |error: std::io::Error| match error.kind() {
@@ -41,9 +42,22 @@ pub fn describe_other_pdb(bytes: &[u8]) -> Option<&'static str> {
     })
 }
 
+fn opening_has(bytes: &[u8], text: &str) -> bool {
+    memchr::memmem::find(&bytes[..bytes.len().min(limits::OPENING_BYTES)], text.as_bytes()).is_some()
+}
+
+pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"version https://git-lfs")
+}
+
+/// Of the kind that stands in for a library, as `libc.so` does.
+pub fn is_linker_script(bytes: &[u8]) -> bool {
+    let commands = ["GROUP (", "GROUP(", "INPUT (", "INPUT("];
+    !opening_has(bytes, "\0") && commands.iter().any(|command| opening_has(bytes, command))
+}
+
 /// What a file without the magic of a container is, and what to do about it.
 pub fn describe_foreign(bytes: &[u8]) -> &'static str {
-    let has = |text: &str| memchr::memmem::find(&bytes[..bytes.len().min(1024)], text.as_bytes()).is_some();
     if let Some(description) = describe_other_pdb(bytes) {
         return description;
     }
@@ -65,11 +79,11 @@ pub fn describe_foreign(bytes: &[u8]) -> &'static str {
         [0x1f, 0x8b, ..] | [0xfd, b'7', b'z', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [b'P', b'K', 3, 4, ..] => {
             "is compressed, not a binary; unpack it first"
         }
-        _ if has("GROUP (") || has("GROUP(") || has("INPUT(") => {
-            "is a linker script, not a binary; name the library that it lists"
+        _ if is_linker_script(bytes) => "is a linker script, not a binary; name the library that it lists",
+        _ if is_lfs_pointer(bytes) => "is a Git LFS pointer, not a binary; run `git lfs pull`",
+        _ if !opening_has(bytes, "\0") => {
+            "is text, not a binary; if it is source code, compile it with -g and name the result"
         }
-        _ if has("git-lfs") => "is a Git LFS pointer, not a binary; run `git lfs pull`",
-        _ if !has("\0") => "is text, not a binary; if it is source code, compile it with -g and name the result",
         _ => "is not an ELF, PE or Mach-O file; name an executable, a library or an object file",
     }
 }

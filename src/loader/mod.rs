@@ -3,6 +3,7 @@
 //! What this folder gives out is the same for every container. All that one container knows lies
 //! in a folder of its own (`elf/`, `pe/`, `macho/`), and only `input.rs` calls into that.
 
+mod companion;
 mod compressed;
 mod container;
 mod debug;
@@ -20,6 +21,7 @@ mod pe;
 mod references;
 mod search;
 mod symbols;
+mod tree_file;
 mod zlib;
 
 pub use compressed::{Buffer, SectionData};
@@ -28,10 +30,11 @@ pub use elf::LibrarySearch;
 pub use functions::FunctionRanges;
 pub use image::{Address, Image, ImageKind, Pointee, Word};
 pub use index_folder::{IndexFile, IndexFolder};
-pub use input::{Input, SplitFiles, binary_at, debug_files_of, is_binary, open_if_binary};
+pub use input::{Input, MachSlice, SplitFiles, binary_at, debug_files_of, is_binary};
 pub use machine::{Architecture, Machine, Platform};
 pub use map::map_file;
 pub use pe::PdbFile;
 pub use search::{LibraryPlace, NamedFiles, Needed, SearchPaths, real_path};
 pub use symbols::{Symbol, SymbolId, SymbolKind};
+pub use tree_file::{TreeFile, has_name_of_library, target_within};
 pub use zlib::{BlockBoundary, Checkpoint};

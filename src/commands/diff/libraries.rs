@@ -1,85 +1,150 @@
 //! Compares the shared libraries of two folders or packages.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::pairing::{TreeLibrary, pair_libraries};
 use super::{Comparison, Prepared, compare_sides, open_both};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::ledger::FileOutcome;
 use crate::base::prose::counted;
 use crate::commands::side::Side;
-use crate::commands::trees::{BinaryKind, Links};
+use crate::commands::trees::{BinaryKind, FOREIGN_LIBRARY, Links, Listed, TreeContents};
+use crate::loader::Input;
 use crate::model::Severity::{Breaking, Compatible};
 use crate::model::{Finding, FindingId, Findings, Gap};
+use crate::program::Options;
 
 pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> Result<Findings> {
-    let diagnostics = comparison.diagnostics;
-    let ((old_paths, before), (new_paths, after)) = (libraries_of(old, diagnostics)?, libraries_of(new, diagnostics)?);
+    let (diagnostics, mut tally) = (comparison.diagnostics, TreeTally::default());
+    let before = libraries_of(old, &mut tally.report, diagnostics)?;
+    let after = libraries_of(new, &mut tally.report, diagnostics)?;
     let places = pair_libraries(&before, &after);
 
-    let mut tally = TreeTally::default();
-    for (old_path, place) in old_paths.iter().zip(&places) {
-        let Some(place) = *place else { continue };
-        let options = [old.options.only_for(old_path), new.options.only_for(&new_paths[place])];
-        match open_both([(old_path, &options[0]), (&new_paths[place], &options[1])], diagnostics) {
-            Ok(sides) => tally.add(&after[place].inside, &sides, comparison),
-            Err(damage) => diagnostics.warn_of(&damage),
-        }
+    for (was, place) in before.iter().zip(&places) {
+        let Some(is) = place.map(|place| &after[place]) else { continue };
+        let options = [options_for(was, old), options_for(is, new)];
+        let opened = open_both([(&was.path, &options[0]), (&is.path, &options[1])], diagnostics);
+        let (outcome, reason) = match opened {
+            Ok(sides) => tally.add(is, &sides, comparison),
+            Err(damage) => {
+                diagnostics.warn_of(&damage);
+                (FileOutcome::NotChecked, "it or its counterpart is damaged")
+            }
+        };
+        [was, is].iter().for_each(|library| diagnostics.account(&library.path, outcome, reason));
     }
 
-    if old.tree.is_some() && new.tree.is_some() {
-        tally.report.findings.extend(came_and_went(&before, &after, &places));
-    }
+    let unpaired = Unpaired::among(&before, &after, &places);
+    let (outcome, reason) = if old.tree.is_some() && new.tree.is_some() {
+        tally.report.findings.extend(unpaired.findings());
+        (FileOutcome::Compared, "a library that was removed or added")
+    } else {
+        (FileOutcome::Private, "a library other than the one that was named")
+    };
+    unpaired.gone.iter().chain(&unpaired.added).for_each(|library| diagnostics.account(&library.path, outcome, reason));
     tally.finish(old.path, new.path, diagnostics)
 }
 
-/// A single file is a side with one library.
-fn libraries_of(side: &Prepared, diagnostics: &Diagnostics) -> Result<(Vec<PathBuf>, Vec<TreeLibrary>)> {
-    let Some(tree) = &side.tree else {
-        let surface = Side::open(side.path, &side.options.only_for(side.path), diagnostics)?.whole();
-        let inside = side.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        return Ok((
-            vec![side.path.to_owned()],
-            vec![TreeLibrary { inside, soname: surface.soname, machine: surface.machine }],
-        ));
-    };
-    let libraries =
-        tree.binaries(Links::Skipped, diagnostics)?.into_iter().filter(|file| file.kind == BinaryKind::Library);
-    let listed: (Vec<_>, Vec<_>) = libraries
-        .map(|file| {
-            (
-                file.path.clone(),
-                TreeLibrary { inside: tree.inside(&file.path), soname: file.soname, machine: file.machine },
-            )
-        })
-        .unzip();
-    match listed.0.is_empty() && !diagnostics.has_warnings() {
+fn options_for(library: &TreeLibrary, side: &Prepared) -> Options {
+    Options { arch: library.slice.clone(), ..side.options.only_for(&library.path) }
+}
+
+/// A single file is a side with one library, or one for each of its slices.
+fn libraries_of(side: &Prepared, report: &mut Findings, diagnostics: &Diagnostics) -> Result<Vec<TreeLibrary>> {
+    let Some(tree) = &side.tree else { return named_library(side, diagnostics) };
+    let TreeContents { binaries, foreign_libraries } = tree.contents(Links::ToLibraries, diagnostics)?;
+    for path in foreign_libraries {
+        report.skip(Gap::new(tree.inside(&path), FOREIGN_LIBRARY, "compare it with another tool"));
+    }
+
+    let mut libraries = Vec::new();
+    for binary in binaries {
+        let count = libraries.len();
+        let reason = match binary.kind {
+            BinaryKind::Library => {
+                libraries.extend(slices_of(&binary, tree.inside(&binary.path), &side.options));
+                "it has no slice for the architecture that was named"
+            }
+            BinaryKind::Program => "a program, which is compared only if it is named",
+            BinaryKind::Object | BinaryKind::Unloadable => {
+                "a static library or an object, which clients have a copy of"
+            }
+        };
+        if libraries.len() == count {
+            diagnostics.account(&binary.path, FileOutcome::Private, reason);
+        }
+    }
+    match libraries.is_empty() && !diagnostics.has_warnings() {
         true => {
             Err(Error::file(side.path, "holds no shared library; name the folder or package that does, or one binary"))
         }
-        false => Ok(listed),
+        false => Ok(libraries),
     }
 }
 
-fn came_and_went(old: &[TreeLibrary], new: &[TreeLibrary], places: &[Option<usize>]) -> Vec<Finding> {
-    let finding = |library: &TreeLibrary, id, (severity, message)| {
-        let name = library.soname.as_deref().or(library.inside.rsplit('/').next()).unwrap_or_default();
-        let mut finding = Finding { file: Some(library.inside.clone()), ..Finding::new(id, severity, name, message) };
-        finding.context.file_names.push(name.to_owned());
-        finding
-    };
-    let mut is_new = vec![true; new.len()];
-    places.iter().flatten().for_each(|place| is_new[*place] = false);
+fn named_library(side: &Prepared, diagnostics: &Diagnostics) -> Result<Vec<TreeLibrary>> {
+    let inside = side.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if let Ok(input) = Input::open_single(side.path) {
+        return Ok(slices_of(&Listed::of(&input), inside, &side.options));
+    }
+    let surface = Side::open(side.path, &side.options.only_for(side.path), diagnostics)?.whole();
+    let (path, slice) = (side.path.to_owned(), side.options.arch.clone());
+    Ok(vec![TreeLibrary { path, inside, soname: surface.soname, machine: surface.machine, slice, is_universal: false }])
+}
 
-    let gone = old.iter().zip(places).filter(|(_, place)| place.is_none());
-    let gone = gone.map(|(library, _)| {
-        finding(library, FindingId::LibraryRemoved, (Breaking, "removed: old clients that need it fail to load"))
-    });
-    let added = new.iter().zip(is_new).filter(|(_, is_new)| *is_new);
-    gone.chain(added.map(|(library, _)| {
-        finding(library, FindingId::LibraryAdded, (Compatible, "added: old clients do not use it"))
-    }))
-    .collect()
+/// Each slice of a universal file is a library of its own, unless `--arch` names one.
+fn slices_of(binary: &Listed, inside: String, options: &Options) -> Vec<TreeLibrary> {
+    let library = |machine: &String, slice: Option<&String>| TreeLibrary {
+        path: binary.path.clone(),
+        inside: inside.clone(),
+        soname: binary.soname.clone(),
+        machine: machine.clone(),
+        slice: slice.cloned(),
+        is_universal: binary.slices.len() > 1,
+    };
+    if binary.slices.is_empty() {
+        return vec![library(&binary.machine, None)];
+    }
+    let wanted = binary.slices.iter().filter(|slice| options.arch.as_ref().is_none_or(|arch| slice.is_named(arch)));
+    wanted.map(|slice| library(&slice.machine, Some(&slice.name))).collect()
+}
+
+/// The libraries that only one side has.
+struct Unpaired<'a> {
+    gone: Vec<&'a TreeLibrary>,
+    added: Vec<&'a TreeLibrary>,
+}
+
+impl<'a> Unpaired<'a> {
+    fn among(old: &'a [TreeLibrary], new: &'a [TreeLibrary], places: &[Option<usize>]) -> Self {
+        let taken: BTreeSet<_> = places.iter().flatten().collect();
+        Self {
+            gone: old.iter().zip(places).filter(|(_, place)| place.is_none()).map(|(library, _)| library).collect(),
+            added: new
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| !taken.contains(index))
+                .map(|(_, library)| library)
+                .collect(),
+        }
+    }
+
+    fn findings(&self) -> impl Iterator<Item = Finding> {
+        let finding = |library: &TreeLibrary, id, (severity, message): (_, &str)| {
+            let name = library.soname.as_deref().or(library.inside.rsplit('/').next()).unwrap_or_default();
+            let mut finding = Finding { file: Some(library.label()), ..Finding::new(id, severity, name, message) };
+            finding.context.file_names.extend([name.to_owned(), library.inside.clone()]);
+            finding
+        };
+        let gone = self.gone.iter().map(move |library| {
+            finding(library, FindingId::LibraryRemoved, (Breaking, "removed: old clients that need it fail to load"))
+        });
+        gone.chain(self.added.iter().map(move |library| {
+            finding(library, FindingId::LibraryAdded, (Compatible, "added: old clients do not use it"))
+        }))
+    }
 }
 
 #[derive(Default)]
@@ -94,7 +159,9 @@ struct TreeTally {
 }
 
 impl TreeTally {
-    fn add(&mut self, file: &str, sides: &[Side; 2], comparison: Comparison) {
+    /// Gives what became of the two libraries, and why.
+    fn add(&mut self, library: &TreeLibrary, sides: &[Side; 2], comparison: Comparison) -> (FileOutcome, &'static str) {
+        let file = &library.label();
         let outcome = match compare_sides(sides, comparison) {
             // They are those of another library, which must not make all of this one private.
             Err(unfit) if unfit.kind() == ErrorKind::Usage => {
@@ -107,16 +174,20 @@ impl TreeTally {
             outcome => outcome.inspect(|_| self.headers_fit = true),
         };
         match outcome {
-            Ok(report) => {
+            Ok(mut report) => {
                 self.compared += 1;
+                report.findings.iter_mut().for_each(|finding| finding.context.file_names.push(library.inside.clone()));
                 self.report.extend(report.in_file(file));
+                (FileOutcome::Compared, "a library")
             }
             Err(miss) if miss.kind() == ErrorKind::NoSuchClass && !comparison.classes.is_empty() => {
-                _ = self.refusal.get_or_insert(miss)
+                self.refusal.get_or_insert(miss);
+                (FileOutcome::Private, "it has none of the classes that were named")
             }
             Err(refusal) => {
                 self.report.skip(Gap::new(file, "it has nothing to compare", "compare it alone to see why"));
                 self.refusal.get_or_insert(refusal);
+                (FileOutcome::NotChecked, "it has nothing to compare")
             }
         }
     }

@@ -1,15 +1,30 @@
 //! Which library of the new side takes the place of each of the old.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
 
+#[derive(Default)]
 pub struct TreeLibrary {
+    pub path: PathBuf,
     /// Its path within its side.
     pub inside: String,
     pub soname: Option<String>,
     pub machine: String,
+    /// Its architecture, if it is Mach-O.
+    pub slice: Option<String>,
+    /// Whether its file has other slices too.
+    pub is_universal: bool,
 }
 
 impl TreeLibrary {
+    /// What a report calls it.
+    pub fn label(&self) -> String {
+        match &self.slice {
+            Some(slice) if self.is_universal => format!("{} ({slice})", self.inside),
+            _ => self.inside.clone(),
+        }
+    }
+
     fn folder(&self) -> &str {
         self.inside.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
@@ -67,7 +82,7 @@ mod tests {
         let library = |[inside, soname]: &[&str; 2]| TreeLibrary {
             inside: inside.to_string(),
             soname: Some(soname.to_string()).filter(|soname| !soname.is_empty()),
-            machine: "i386".to_owned(),
+            ..TreeLibrary::default()
         };
         files.iter().map(library).collect()
     }

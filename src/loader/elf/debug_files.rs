@@ -10,6 +10,8 @@ use super::file::Elf;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
+use crate::base::prose::hex;
+use crate::loader::companion::{CompanionRefusal, first_fitting, note_use};
 use crate::loader::debug_link::GnuDebugLink;
 use crate::loader::search::{SearchPaths, real_dir};
 use crate::names::printable;
@@ -45,6 +47,8 @@ pub fn supplement(debug: &Elf, given: &[PathBuf], paths: &SearchPaths, diagnosti
     // In an unpacked package, the absolute path holds below some folder above the debug file.
     let tail = name.strip_prefix("/usr/lib/debug").ok().or(name.file_name().map(Path::new)).unwrap_or(&name);
     candidates.extend(paths.in_debug_dirs(tail));
+    // RPM names it by a relative path, but puts it in another package than the debug file.
+    candidates.extend(paths.in_debug_dirs(&Path::new(".dwz").join(tail)));
     candidates.extend(real_dir(&debug.path).ancestors().map(|dir| dir.join(tail)));
 
     let verify = |file: &Elf| match supplement_id(file) {
@@ -71,7 +75,8 @@ fn download(
     diagnostics: &Diagnostics,
 ) -> Option<Elf> {
     let fetched = paths.debuginfod.then(|| debuginfod::fetch(&hex(id), verify, diagnostics))?;
-    fetched.map_err(|cause| diagnostics.warn(&user.path, format!("its debug file cannot be fetched: {cause}"))).ok()
+    let warn = |cause| diagnostics.warn(&user.path, format!("its debug file cannot be fetched: {cause}"));
+    fetched.inspect(|file| note_use(&file.path, diagnostics)).map_err(warn).ok()
 }
 
 fn first_match(
@@ -79,17 +84,11 @@ fn first_match(
     verify: impl Fn(&Elf) -> Result<()>,
     diagnostics: &Diagnostics,
 ) -> Option<Elf> {
-    let mut unreadable = Vec::new();
-    for path in candidates.iter().filter(|path| path.exists()) {
-        match Elf::open(path).map(|file| verify(&file).map(|()| file)) {
-            Ok(Ok(file)) => return Some(file),
-            Ok(Err(of_another_build)) => diagnostics.hint(format!("ignored {of_another_build}")),
-            Err(damage) => unreadable.push(damage),
-        }
-    }
-    // One of them may be the right file, so a check must not go on as if there were none.
-    unreadable.iter().for_each(|damage| diagnostics.warn_of(damage));
-    None
+    let open = |path: &Path| {
+        let file = Elf::open(path)?;
+        verify(&file).map(|()| file).map_err(CompanionRefusal::Unfit)
+    };
+    first_fitting(&candidates, open, diagnostics)
 }
 
 /// Refuses the debug file of another build, whose addresses and layouts would be wrong.
@@ -124,9 +123,8 @@ pub fn is_companion(file: &Elf) -> bool {
 /// The symbols that MiniDebugInfo keeps, compressed, in a stripped binary.
 pub fn mini_debug_info(binary: &Elf, diagnostics: &Diagnostics) -> Option<Elf> {
     let packed = &binary.section(".gnu_debugdata")?.stored;
-    let limit = packed.len() as u64 * limits::INFLATE_RATIO + limits::INFLATE_SLACK;
     let mut unpacked = Vec::new();
-    let mut reader = std::io::Read::take(lzma_rust2::XzReader::new(&packed[..], false), limit);
+    let mut reader = std::io::Read::take(lzma_rust2::XzReader::new(&packed[..], false), limits::MINI_DEBUG_BYTES);
     let file = match std::io::copy(&mut reader, unpacked.by_ref()) {
         Ok(_) => Elf::parse(&binary.path, unpacked.into()),
         Err(error) => Err(Error::file(&binary.path, error)),
@@ -158,8 +156,4 @@ fn supplement_id(file: &Elf) -> Option<Vec<u8>> {
 fn split_path(bytes: &[u8]) -> Option<(PathBuf, &[u8])> {
     let end = memchr::memchr(0, bytes)?;
     Some((PathBuf::from(&*printable(&bytes[..end])), &bytes[end + 1..]))
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -5,11 +5,14 @@ use std::path::Path;
 use super::file::{Elf, ElfSection};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Parsed;
+use crate::loader::companion::first_fitting;
 use crate::loader::debug::dwarf_name;
 use crate::loader::{DebugSections, SectionData};
 
+/// `None` if the file is not there, or is damaged, which costs a warning.
 pub fn open_debug_sections(path: &Path, diagnostics: &Diagnostics) -> Option<DebugSections> {
-    Some(debug_sections(&Elf::open(path).ok()?, diagnostics))
+    let file = first_fitting(&[path.to_owned()], |path| Ok(Elf::open(path)?), diagnostics)?;
+    Some(debug_sections(&file, diagnostics))
 }
 
 pub fn debug_sections(elf: &Elf, diagnostics: &Diagnostics) -> DebugSections {

@@ -32,6 +32,7 @@ use super::container::{Container, FileRole, FoundDwarf, ReadDebug, Substitute};
 use super::{FunctionRanges, Image, ImageKind, Machine, NamedFiles, Needed, SearchPaths};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
+use crate::base::prose::hex;
 use crate::model::linkage::NeededVersion;
 
 /// Whether it starts as code does. A core dump or bytecode for LTO is ELF too, but says nothing of an ABI.
@@ -166,7 +167,7 @@ impl Container for ElfInput {
 
     fn wanted_debug_file(&self) -> Option<String> {
         let by_name = debug_files::debug_link(&self.first).map(|link| link.name.display().to_string());
-        by_name.or_else(|| Some(format!("build ID {}", debug_files::hex(self.first.build_id.as_deref()?))))
+        by_name.or_else(|| Some(format!("build ID {}", hex(self.first.build_id.as_deref()?))))
     }
 
     fn function_ranges(&self) -> FunctionRanges {

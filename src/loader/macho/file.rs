@@ -67,6 +67,13 @@ pub fn is_linked(bytes: &[u8]) -> bool {
     has_magic(bytes) && parts(bytes).map_or(true, |parts| parts.into_iter().any(is_linked_slice))
 }
 
+/// Whether it is Mach-O, or a universal file of such, that we do not read.
+pub fn is_of_32_bits(bytes: &[u8]) -> bool {
+    let magic = macho::MH_MAGIC;
+    let has_magic = |part: &&[u8]| part.starts_with(&magic.to_le_bytes()) || part.starts_with(&magic.to_be_bytes());
+    parts(bytes).is_ok_and(|parts| parts.iter().any(has_magic))
+}
+
 fn parts(bytes: &[u8]) -> Parsed<Vec<&[u8]>> {
     fn of<Arch: FatArch>(bytes: &[u8]) -> Parsed<Vec<&[u8]>> {
         MachOFatFile::<Arch>::parse(bytes)?.arches().iter().map(|arch| Ok(arch.data(bytes)?)).collect()
@@ -78,10 +85,19 @@ fn parts(bytes: &[u8]) -> Parsed<Vec<&[u8]>> {
     }
 }
 
+/// Mach-O of any word size and byte order, a static library, or bitcode.
+fn is_known_slice(slice: &[u8]) -> bool {
+    matches!(slice, [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xfe, 0xed, 0xfa, ..] | [b'!', b'<', ..] | [0xde, 0xc0, ..])
+}
+
 /// The first slice and the others. Those of 32 bits are left out.
 pub fn slices(path: &Path, bytes: &Bytes) -> Result<(MachO, Vec<MachO>)> {
     let read = || -> Parsed<Vec<_>> {
-        let readable = parts(bytes)?.into_iter().filter(|part| part.starts_with(&THIN_MAGIC));
+        let parts = parts(bytes)?;
+        if is_universal(bytes) && !parts.iter().all(|part| is_known_slice(part)) {
+            return Err("a slice starts with no magic".into());
+        }
+        let readable = parts.into_iter().filter(|part| part.starts_with(&THIN_MAGIC));
         readable.map(|part| MachO::parse(path, bytes.slice_ref(part))).collect()
     };
     let mut all = read().map_err(|damage| damaged(path, &damage))?.into_iter();

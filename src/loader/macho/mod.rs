@@ -1,17 +1,20 @@
 //! The Mach-O container of macOS, with its dSYM bundles and debug maps.
 
 mod debug_files;
+mod debug_map;
 mod file;
 mod fixups;
 mod image;
+mod linked_code;
 mod symbols;
 
 use std::path::{Path, PathBuf};
 
 pub use debug_files::file_in_bundle;
-use debug_files::{debug_map, find_dsym, open_dsym_of};
+use debug_files::{find_dsym, open_dsym_of};
+use debug_map::debug_map;
 use file::MachO;
-pub use file::{has_magic, is_linked, slices};
+pub use file::{has_magic, is_linked, is_of_32_bits, slices};
 
 use super::container::{Container, FileRole, FoundDwarf, ReadDebug};
 use super::{FunctionRanges, Image, Machine, NamedFiles, SearchPaths};
@@ -55,7 +58,7 @@ impl Container for MachO {
             match open_dsym_of(self, path) {
                 Ok(_) => sorted.debug_file = Some(path.clone()),
                 Err(_) if self.takes_types_from(path) => sorted.type_files.push(path.clone()),
-                Err(refusal) => return Err(refusal),
+                Err(refusal) => return Err(refusal.into()),
             }
         }
         Ok(sorted)

@@ -1,19 +1,25 @@
 //! Unpacks tar files, `.deb`, `.rpm`, wheels and conda packages into a temporary folder.
 
-mod debug_package;
+mod checksums;
+mod compression;
 mod formats;
+mod rpm;
+mod siblings;
+mod sparse;
+mod tarball;
 mod unpacker;
 
 use std::path::{Path, PathBuf};
 
-pub use debug_package::debug_packages_beside;
+use checksums::Manifest;
 use formats::PackageFormat;
+pub use siblings::SiblingPackages;
 use unpacker::Unpacker;
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::scratch::Scratch;
-use crate::loader::map_file;
+use crate::loader::map::{is_lfs_pointer, map_file};
 
 pub fn is_package(path: &Path) -> bool {
     map_file(path).is_ok_and(|bytes| PackageFormat::of(&bytes).is_some())
@@ -29,15 +35,21 @@ pub struct Unpacked {
 impl Unpacked {
     /// The folder that now holds the package's files. Messages call it by the package's name.
     pub fn add(&mut self, package: &Path, diagnostics: &Diagnostics) -> Result<PathBuf> {
-        let bytes = map_file(package)?;
-        let format = PackageFormat::of(&bytes).ok_or_else(|| Error::file(package, "is no package; name a folder"))?;
+        self.add_contents(package, &map_file(package)?, diagnostics)
+    }
+
+    /// As [`Self::add`], for a package that is in memory.
+    pub fn add_contents(&mut self, package: &Path, bytes: &[u8], diagnostics: &Diagnostics) -> Result<PathBuf> {
+        let format = PackageFormat::of(bytes).ok_or_else(|| match is_lfs_pointer(bytes) {
+            true => Error::file(package, "is a Git LFS pointer, not a package; run `git lfs pull`"),
+            false => Error::file(package, "has the name of a package, but does not start as one; get it again"),
+        })?;
         let root = self.new_folder().map_err(|cause| {
             Error::file(package, format!("there is no temporary folder to unpack it in: {cause}; set TMPDIR"))
         })?;
         diagnostics.alias(&root, package);
 
-        let mut unpacker = Unpacker::new(&root, bytes.len());
-        format.unpack(&bytes, &mut unpacker).and_then(|()| unpacker.make_links()).map_err(|cause| {
+        unpack_and_verify(package, format, bytes, &root).map_err(|cause| {
             let cause = crate::names::printable(cause.to_string().as_bytes()).into_owned();
             Error::file(package, format!("cannot be unpacked: {cause}; get it again, or unpack it and name the folder"))
         })?;
@@ -55,4 +67,11 @@ impl Unpacked {
         std::fs::create_dir(&folder)?;
         Ok(folder)
     }
+}
+
+fn unpack_and_verify(package: &Path, format: PackageFormat, bytes: &[u8], root: &Path) -> std::io::Result<()> {
+    let mut unpacker = Unpacker::new(root, bytes.len());
+    let manifest = format.unpack(bytes, &mut unpacker)?;
+    unpacker.make_links()?;
+    manifest.or_else(|| Manifest::among_files(package, root)).map_or(Ok(()), |manifest| manifest.verify(root))
 }

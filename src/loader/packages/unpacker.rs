@@ -32,7 +32,7 @@ impl<'a> Unpacker<'a> {
 
     /// A stream that fails past the limit, whether its bytes are written or skipped.
     pub fn bounded<R: Read>(&self, stream: R) -> BoundedStream<R> {
-        BoundedStream { stream, limit: self.byte_limit, read: 0 }
+        BoundedStream { stream, limit: self.byte_limit, read: 0, has_ended: false }
     }
 
     pub fn file(&mut self, name: &Path, contents: impl Read) -> io::Result<()> {
@@ -100,8 +100,13 @@ fn make_link(link: &Path, target: &Path) -> io::Result<()> {
     if file.is_file() { fs::hard_link(file, link) } else { Ok(()) }
 }
 
+/// The target of a link that is stored as the contents of a file.
+pub fn link_target(contents: impl Read) -> io::Result<PathBuf> {
+    io::read_to_string(contents.take(limits::PATH_BYTES as u64)).map(PathBuf::from)
+}
+
 /// A path from the root, where the root is its own parent.
-fn confined(path: &Path) -> PathBuf {
+pub fn confined(path: &Path) -> PathBuf {
     let mut inside = PathBuf::new();
     for part in path.components() {
         match part {
@@ -117,12 +122,21 @@ pub struct BoundedStream<R> {
     stream: R,
     limit: u64,
     read: u64,
+    has_ended: bool,
+}
+
+impl<R> BoundedStream<R> {
+    /// Whether more was asked for than it has.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
 }
 
 impl<R: Read> Read for BoundedStream<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         self.read += count as u64;
+        self.has_ended |= count == 0 && !buffer.is_empty();
         match self.read > self.limit {
             true => {
                 Err(io::Error::other(format!("it holds more than {} MiB, the limit for its size", self.limit >> 20)))

@@ -1,10 +1,11 @@
 //! The DWARF of a file that MinGW linked: in its own sections, or in the file that `.gnu_debuglink` names.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::file::{CoffSection, Pe};
 use crate::base::diagnostics::Diagnostics;
-use crate::base::error::{Error, Result};
+use crate::base::error::Error;
+use crate::loader::companion::{CompanionRefusal, OpenedCompanion, first_fitting};
 use crate::loader::debug::dwarf_name;
 use crate::loader::debug_link::GnuDebugLink;
 use crate::loader::search::{SearchPaths, real_path};
@@ -33,14 +34,13 @@ pub fn debug_link(binary: &Pe) -> Option<GnuDebugLink> {
 
 pub fn separate_debug_file(binary: &Pe, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<Pe> {
     let link = debug_link(binary).filter(|_| !binary.has_dwarf())?;
-    let is_another_file = |path: &PathBuf| path.exists() && real_path(path) != real_path(&binary.path);
-    link.candidates(&binary.path, paths).into_iter().filter(is_another_file).find_map(|path| {
-        open_debug_file_of(binary, &path).map_err(|refusal| diagnostics.hint(format!("ignored {refusal}"))).ok()
-    })
+    let mut candidates = link.candidates(&binary.path, paths);
+    candidates.retain(|path| real_path(path) != real_path(&binary.path));
+    first_fitting(&candidates, |path| open_debug_file_of(binary, path), diagnostics)
 }
 
 /// Opens a debug file, and refuses that of another build, whose addresses and layouts would be wrong.
-pub fn open_debug_file_of(binary: &Pe, path: &Path) -> Result<Pe> {
+pub fn open_debug_file_of(binary: &Pe, path: &Path) -> OpenedCompanion<Pe> {
     let debug = Pe::open(path)?;
     let build_ids = binary.pdb.as_ref().zip(debug.pdb.as_ref());
     let mismatch = match (build_ids, debug_link(binary)) {
@@ -53,10 +53,8 @@ pub fn open_debug_file_of(binary: &Pe, path: &Path) -> Result<Pe> {
         (None, None) => "their sections differ".to_owned(),
     };
     let binary = binary.path.display();
-    Err(Error::file(
-        path,
-        format!("is the debug file of another build than {binary}: {mismatch}; get the matching one"),
-    ))
+    let cause = format!("is the debug file of another build than {binary}: {mismatch}; get the matching one");
+    Err(CompanionRefusal::Unfit(Error::file(path, cause)))
 }
 
 /// An unstripped copy has the code to compare. A file of debug information alone has only the headers.

@@ -44,9 +44,10 @@ impl Pe {
 
     fn verify(&self, debug_file: &Path) -> Result<()> {
         match self.machine.platform {
-            Platform::Msvc => open_pdb_of(self, debug_file).map(drop),
-            _ => open_debug_file_of(self, debug_file).map(drop),
+            Platform::Msvc => _ = open_pdb_of(self, debug_file)?,
+            _ => _ = open_debug_file_of(self, debug_file)?,
         }
+        Ok(())
     }
 }
 
@@ -132,7 +133,7 @@ impl Container for Pe {
     fn pdb(&self, named: &NamedFiles, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<PdbFile> {
         match &named.debug_file {
             _ if self.machine.platform != Platform::Msvc => None,
-            Some(path) => open_pdb_of(self, path).map_err(|error| diagnostics.warn_of(&error)).ok(),
+            Some(path) => open_pdb_of(self, path).map_err(|refusal| diagnostics.warn_of(&refusal.into())).ok(),
             None => find_pdb(self, paths, diagnostics),
         }
     }

@@ -9,9 +9,11 @@ use pdb2::{PDB, Source, SourceSlice, SourceView};
 
 use super::file::{PdbLink, Pe, machine};
 use crate::base::diagnostics::Diagnostics;
-use crate::base::error::{Damage, Error, Parsed, Result};
+use crate::base::error::{Damage, Error, Parsed};
+use crate::base::limits;
+use crate::loader::companion::{CompanionRefusal, OpenedCompanion, first_fitting};
 use crate::loader::machine::{Machine, Platform};
-use crate::loader::map::{describe_other_pdb, map_file};
+use crate::loader::map::{describe_other_pdb, is_lfs_pointer, map_file};
 use crate::loader::search::{SearchPaths, real_dir};
 
 const MAGIC: &[u8] = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0";
@@ -53,23 +55,25 @@ pub struct PdbFile {
 }
 
 impl PdbFile {
-    pub(in crate::loader) fn parse(path: &Path, bytes: Bytes) -> Result<Self> {
+    pub(in crate::loader) fn parse(path: &Path, bytes: Bytes) -> OpenedCompanion<Self> {
+        let unfit = |cause| Err(CompanionRefusal::Unfit(Error::file(path, cause)));
+        let damaged = |cause: &str| Err(CompanionRefusal::Damaged(Error::file(path, cause)));
+        if let Some(other_kind) = describe_other_pdb(&bytes) {
+            return unfit(other_kind);
+        }
+        if is_lfs_pointer(&bytes) {
+            return damaged("is a Git LFS pointer, not a PDB; run `git lfs pull`");
+        }
         if !has_pdb_magic(&bytes) {
-            let cause = describe_other_pdb(&bytes).unwrap_or("is not a PDB; name the one that the linker wrote");
-            return Err(Error::file(path, cause));
+            return damaged("is not a PDB; name the one that the linker wrote");
         }
         match read_headers(&bytes) {
-            Ok(Some(_)) if is_fastlink(&bytes) => Err(Error::file(
-                path,
-                "was linked with /DEBUG:FASTLINK, which leaves the types in the objects; link with /DEBUG:FULL",
-            )),
+            Ok(Some(_)) if is_fastlink(&bytes) => {
+                unfit("was linked with /DEBUG:FASTLINK, which leaves the types in the objects; link with /DEBUG:FULL")
+            }
             Ok(Some((identity, machine))) => Ok(Self { path: path.to_owned(), bytes, machine, identity }),
-            Ok(None) => {
-                Err(Error::file(path, "is the compiler's PDB of some objects; name the one that the linker wrote"))
-            }
-            Err(cause) => {
-                Err(Error::file(path, format!("the PDB is truncated or damaged ({cause}); copy or build it again")))
-            }
+            Ok(None) => unfit("is the compiler's PDB of some objects; name the one that the linker wrote"),
+            Err(cause) => damaged(&format!("the PDB is truncated or damaged ({cause}); copy or build it again")),
         }
     }
 
@@ -133,7 +137,7 @@ impl<'s> Source<'s> for PdbSource {
 }
 
 /// Opens a PDB, and refuses that of another build, whose addresses and layouts would be wrong.
-pub fn open_pdb_of(binary: &Pe, path: &Path) -> Result<PdbFile> {
+pub fn open_pdb_of(binary: &Pe, path: &Path) -> OpenedCompanion<PdbFile> {
     let pdb = PdbFile::parse(path, map_file(path)?)?;
     let mismatch = match &binary.pdb {
         Some(link) if link.identity == pdb.identity => return Ok(pdb),
@@ -141,40 +145,55 @@ pub fn open_pdb_of(binary: &Pe, path: &Path) -> Result<PdbFile> {
         None => "that was linked without /DEBUG".to_owned(),
     };
     let binary = binary.path.display();
-    Err(Error::file(path, format!("is the PDB of another build than {binary}: {mismatch}; get the matching one")))
+    let cause = format!("is the PDB of another build than {binary}: {mismatch}; get the matching one");
+    Err(CompanionRefusal::Unfit(Error::file(path, cause)))
 }
 
 pub fn find_pdb(binary: &Pe, paths: &SearchPaths, diagnostics: &Diagnostics) -> Option<PdbFile> {
-    let candidates = candidates(binary, binary.pdb.as_ref()?, paths);
-    let mut refusals = Vec::new();
-    for path in candidates.iter().filter(|path| path.is_file()) {
-        match open_pdb_of(binary, path) {
-            Ok(pdb) => return Some(pdb),
-            Err(refusal) => refusals.push(refusal),
-        }
-    }
-    refusals.iter().for_each(|refusal| diagnostics.hint(format!("ignored {refusal}")));
-    None
+    let mut candidates = candidates(binary, binary.pdb.as_ref()?, paths);
+    // A store has a folder of the PDB's name.
+    candidates.retain(|path| !path.is_dir());
+    first_fitting(&candidates, |path| open_pdb_of(binary, path), diagnostics)
 }
 
 fn candidates(binary: &Pe, link: &PdbLink, paths: &SearchPaths) -> Vec<PathBuf> {
     let Some(name) = link.file_name() else { return Vec::new() };
     let beside = real_dir(&binary.path);
     let mut candidates = vec![beside.join(name), binary.path.with_extension("pdb")];
-
-    // On Windows a path that starts with two slashes would reach out to the server that the file names.
-    if !link.path.replace('\\', "/").starts_with("//") && Path::new(&link.path).is_absolute() {
+    if is_local(&link.path) && Path::new(&link.path).is_absolute() {
         candidates.push(paths.rooted(Path::new(&link.path)));
     }
     for dir in &paths.debug_dirs {
         // Windows ignores case, and some stores are written in lower case.
-        let key = link.identity.to_string();
         for name in [name.to_owned(), name.to_lowercase()] {
-            candidates.extend([&key, &key.to_lowercase()].map(|key| dir.join(&name).join(key).join(&name)));
+            for folder in folders_in_store(dir, &name, link.identity) {
+                candidates.push(folder.join(&name));
+                candidates.extend(pointed_to_from(&folder));
+            }
             candidates.push(dir.join(name));
         }
     }
     candidates
+}
+
+/// `geo.pdb/GUID+AGE`. A store of two tiers has that below a folder of the name's first two letters.
+fn folders_in_store(store: &Path, name: &str, identity: PdbIdentity) -> Vec<PathBuf> {
+    let (key, first_letters) = (identity.to_string(), name.chars().take(2).collect::<String>());
+    let tiers = [store.join(name), store.join(first_letters).join(name)];
+    tiers.iter().flat_map(|tier| [tier.join(&key), tier.join(key.to_lowercase())]).collect()
+}
+
+/// `symstore /p` stores no copy, but a `file.ptr` with `PATH:` and the PDB's place. `MSG:` says why there is none.
+fn pointed_to_from(folder: &Path) -> Option<PathBuf> {
+    let pointer = map_file(&folder.join("file.ptr")).ok().filter(|text| text.len() <= limits::PATH_BYTES)?;
+    let text = str::from_utf8(&pointer).ok()?.trim();
+    let place = text.strip_prefix("PATH:").unwrap_or(text);
+    (is_local(place) && !text.starts_with("MSG:")).then(|| folder.join(place.replace('\\', "/")))
+}
+
+/// On Windows a path that starts with two slashes would reach out to the server that the file names.
+fn is_local(path: &str) -> bool {
+    !path.replace('\\', "/").starts_with("//")
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::{env, fmt};
 
 use percent_encoding::percent_decode_str;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, Proxy};
+use ureq::{Agent, Proxy, ProxyProtocol};
 
 use super::{FetchFailure, setting};
 use crate::base::limits;
@@ -112,7 +112,11 @@ impl Server {
         if Proxy::try_from_env().is_some_and(|any| any.is_no_proxy(&address)) {
             return Ok(None);
         }
-        Ok(Some(Proxy::new(&url).map_err(|_| format!("{name} is not the URL of a proxy"))?))
+        let proxy = Proxy::new(&url).map_err(|_| format!("{name} is not the URL of a proxy"))?;
+        match proxy.protocol() {
+            ProxyProtocol::Http | ProxyProtocol::Https => Ok(Some(proxy)),
+            _ => Err(format!("{name} names a SOCKS proxy, which is not supported: name an HTTP proxy there").into()),
+        }
     }
 }
 
