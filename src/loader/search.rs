@@ -23,6 +23,18 @@ pub struct Needed {
     /// Whether the first file that needs it has folders of its own to search, as an RPATH.
     pub has_own_folders: bool,
     pub place: LibraryPlace,
+    pub role: NeededAs,
+    /// Whether another kind of processor may get another file.
+    pub depends_on_processor: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NeededAs {
+    Library,
+    /// A name that musl's dynamic linker takes for itself, as it is the C library too.
+    Musl,
+    /// The dynamic linker that a program names. It is listed only if it cannot be loaded.
+    Interpreter,
 }
 
 /// What the search for a library came to.
@@ -37,6 +49,14 @@ pub enum LibraryPlace {
 }
 
 impl Needed {
+    pub fn is_interpreter(&self) -> bool {
+        self.role == NeededAs::Interpreter
+    }
+
+    pub fn is_musl(&self) -> bool {
+        self.role == NeededAs::Musl
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match &self.place {
             LibraryPlace::At(path) => Some(path),

@@ -15,14 +15,17 @@ use crate::program::read_linkage;
 
 pub fn load(subjects: &Subjects, paths: SearchPaths, diagnostics: &Diagnostics) -> Result<Processes> {
     let overlays = subjects.trees.values().map(|tree| tree.root.clone()).collect();
-    let mut loader = ProcessLoader::new(subjects, LibrarySearch::new(&SearchPaths { overlays, ..paths }));
+    let mut loader = ProcessLoader::new(subjects, LibrarySearch::exact(&SearchPaths { overlays, ..paths }));
     let of_kind = |kind| subjects.files.iter().filter(move |file| file.binary.kind == kind);
 
-    let mut processes = of_kind(BinaryKind::Program).map(|file| loader.process(file)).collect::<Result<Vec<_>>>()?;
+    let mut processes = Vec::new();
+    for program in of_kind(BinaryKind::Program) {
+        processes.extend(loader.processes(program)?);
+    }
     let in_programs: FxHashSet<_> = processes.iter().flat_map(|process| process.files.clone()).collect();
     for library in of_kind(BinaryKind::Library) {
         if !in_programs.contains(&loader.index(&library.binary.path)) {
-            processes.push(loader.process(library)?);
+            processes.extend(loader.processes(library)?);
         }
     }
 
@@ -86,7 +89,28 @@ impl<'a> ProcessLoader<'a> {
         index
     }
 
-    fn process(&mut self, subject: &Subject) -> Result<Process> {
+    /// One process, or one for each kind of processor that gets other files.
+    fn processes(&mut self, subject: &Subject) -> Result<Vec<Process>> {
+        let input = Input::open_single(&subject.binary.path)?;
+        let mut processes: Vec<Process> = Vec::new();
+        for (processor, search) in self.search.clone().on_each_processor(input.machine()) {
+            let (process, depends_on_processor) = self.process(subject, &input, &search)?;
+            let is_alike = |other: &Process| other.files == process.files && other.faults.len() == process.faults.len();
+            if !processes.iter().any(is_alike) {
+                processes.push(Process { processor: Some(processor), ..process });
+            }
+            if !depends_on_processor {
+                break;
+            }
+        }
+        if let [only] = &mut processes[..] {
+            only.processor = None;
+        }
+        Ok(processes)
+    }
+
+    /// Tells too whether another processor may get other files.
+    fn process(&mut self, subject: &Subject, input: &Input, search: &LibrarySearch) -> Result<(Process, bool)> {
         let (mut faults, mut off_the_path) = (Vec::new(), Vec::new());
         let mut substitute = |needed: &Needed| {
             let (stand_in, is_intended) = self.stand_in(subject, needed).unzip();
@@ -98,12 +122,15 @@ impl<'a> ProcessLoader<'a> {
             }
             stand_in.map(|library| library.binary.path.clone())
         };
-        let needed = Input::open_single(&subject.binary.path)?.needed_libraries(&self.search, &mut substitute)?;
+        let needed = input.needed_libraries(search, &mut substitute)?;
+        let depends_on_processor = needed.iter().any(|needed| needed.depends_on_processor);
 
         let mut process = Process {
             files: vec![self.index(&subject.binary.path)],
             libraries: FxHashMap::default(),
-            is_complete: needed.iter().all(|needed| needed.path().is_some()),
+            is_complete: needed.iter().all(|needed| needed.path().is_some() || needed.is_interpreter()),
+            processor: None,
+            ignores_versions: needed.iter().any(Needed::is_musl),
             faults,
             off_the_path,
             is_program: subject.binary.kind == BinaryKind::Program,
@@ -119,7 +146,7 @@ impl<'a> ProcessLoader<'a> {
                 None => {}
             }
         }
-        Ok(process)
+        Ok((process, depends_on_processor))
     }
 
     /// The audited library to take where the dynamic linker would take none, and whether `LD_LIBRARY_PATH` is likely to

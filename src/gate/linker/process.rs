@@ -30,10 +30,14 @@ pub struct Process {
     pub is_complete: bool,
     pub is_program: bool,
     pub machine: String,
+    /// The kind of processor that it is loaded on, if another kind gets other files.
+    pub processor: Option<&'static str>,
+    /// Whether the dynamic linker is musl's, which binds every reference to the current version.
+    pub ignores_versions: bool,
 }
 
 pub struct Processes {
     pub files: Vec<Loaded>,
-    /// One for each program, and then one for each library that no program loads.
+    /// One for each program on each kind of processor that gets its own files, and then one for each library that no program loads.
     pub processes: Vec<Process>,
 }

@@ -28,6 +28,10 @@ pub struct Dynamic {
     tags: Vec<(DynamicTag, u64)>,
     pub soname: Option<String>,
     pub needed: Vec<String>,
+    /// The libraries that `-F` names, whose definitions come before its own.
+    pub filtees: Vec<String>,
+    /// Those that `-f` names, which it can do without.
+    pub auxiliaries: Vec<String>,
     pub rpath: Option<String>,
     pub runpath: Option<String>,
 }
@@ -43,6 +47,8 @@ impl Dynamic {
         for &(tag, value) in &dynamic.tags {
             match tag {
                 elf::DT_NEEDED => dynamic.needed.push(strings.string(value)?.into()),
+                elf::DT_FILTER => dynamic.filtees.push(strings.string(value)?.into()),
+                elf::DT_AUXILIARY => dynamic.auxiliaries.push(strings.string(value)?.into()),
                 elf::DT_SONAME => dynamic.soname = Some(strings.string(value)?.into()),
                 elf::DT_RPATH => dynamic.rpath = Some(strings.string(value)?.into()),
                 elf::DT_RUNPATH => dynamic.runpath = Some(strings.string(value)?.into()),
