@@ -4,33 +4,31 @@ pub mod itanium;
 pub mod msvc;
 pub mod query;
 
-use crate::symbols::itanium::{self as mangling, Method};
-
-use crate::symbols::itanium::symbols;
-pub use crate::symbols::itanium::symbols::is_structor;
-pub use crate::symbols::msvc::in_full;
-use crate::symbols::msvc::{self as decorated, DecoratedMethod, TableSymbol, is_decorated};
+use itanium::{MangledName, NameKind, ScopeName};
+pub use msvc::in_full;
+use msvc::{DecoratedMethod, TableSymbol, is_decorated};
+use rustc_hash::FxHashSet;
 
 pub fn is_mangled(symbol: &str) -> bool {
-    symbols::is_mangled(symbol) || is_decorated(symbol)
+    NameKind::of(symbol).is_mangled() || is_decorated(symbol)
 }
 
 /// A table, type information or a thunk.
 pub fn is_made_by_compiler(symbol: &str) -> bool {
-    symbols::is_made_by_compiler(symbol) || decorated::is_made_by_compiler(symbol)
+    NameKind::of(symbol).is_made_by_compiler() || msvc::is_made_by_compiler(symbol)
 }
 
 pub fn is_declared_in_source(symbol: &str) -> bool {
-    symbols::is_declared_in_source(symbol) && !decorated::is_made_by_compiler(symbol)
+    NameKind::of(symbol).is_declared_in_source() && !msvc::is_made_by_compiler(symbol)
 }
 
 pub fn is_thunk(symbol: &str) -> bool {
-    mangling::is_thunk(symbol) || decorated::is_thunk(symbol)
+    NameKind::of(symbol).is_thunk() || msvc::is_thunk(symbol)
 }
 
 /// The readable form of a symbol, or `None` if it is not a C++ name that we can read.
 pub fn demangle(symbol: &str) -> Option<String> {
-    mangling::demangle(symbol).or_else(|| decorated::demangle(symbol))
+    itanium::demangle(symbol).or_else(|| msvc::demangle(symbol))
 }
 
 /// The readable form of a symbol, or the symbol itself.
@@ -42,71 +40,85 @@ pub fn readable(symbol: &str) -> String {
 pub fn owner(symbol: &str) -> Option<String> {
     match is_decorated(symbol) {
         true => class_of_table(symbol).or_else(|| Some(DecoratedMethod::parse(symbol)?.class)),
-        false => mangling::owner(symbol),
+        false => itanium::owner(symbol),
     }
 }
 
 /// The mangled class of a table or of type information.
 pub fn table_type(symbol: &str) -> Option<&str> {
-    mangling::table_type(symbol).or_else(|| Some(TableSymbol::parse(symbol)?.class))
+    itanium::table_type(symbol).or_else(|| Some(TableSymbol::parse(symbol)?.class))
 }
 
 /// The class of such a symbol, as `nm` prints it: perhaps with a version or an optimiser's suffix.
 pub fn class_of_table(symbol: &str) -> Option<String> {
     let mangled = table_type(symbol)?;
     Some(match is_decorated(symbol) {
-        true => decorated::class_name(mangled),
-        false => mangling::type_name(mangled.split(['@', '.']).next().unwrap_or(mangled)),
+        true => msvc::class_name(mangled),
+        false => itanium::type_name(mangled.split(['@', '.']).next().unwrap_or(mangled)),
     })
 }
 
-/// Texts of which each symbol that names a class with this identifier holds one.
-pub fn mentions(stem: &str) -> Vec<String> {
-    let decorated = ['@', '$', '0', '1', 'U', 'V', '7'].map(|before| format!("{before}{stem}@"));
-    mangling::mentions(stem).into_iter().chain(decorated).collect()
+/// A sieve for the symbols that may name a class with this identifier. It is quick, and lets too many through.
+pub fn may_mention(stem: &str) -> impl Fn(&str) -> bool + use<> {
+    let mut texts = itanium::mentions(stem);
+    texts.push(format!("{stem}@"));
+    move |symbol| texts.iter().any(|text| symbol.contains(text))
+}
+
+pub use itanium::mentions;
+
+/// The bare identifiers of the classes that some symbols name, in their own names or among their parameters.
+pub struct NamedClasses<'a>(FxHashSet<&'a str>);
+
+impl<'a> NamedClasses<'a> {
+    pub fn in_symbols(symbols: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut stems = FxHashSet::default();
+        for symbol in symbols {
+            match is_decorated(symbol) {
+                true => stems.extend(msvc::possible_stems(symbol)),
+                false => stems.extend(MangledName::parse(symbol).stems()),
+            }
+        }
+        Self(stems)
+    }
+
+    pub fn contains(&self, stem: &str) -> bool {
+        self.0.contains(if stem.starts_with('{') { itanium::NAMELESS } else { stem })
+    }
+}
+
+/// The identifier of a variable in a class or a namespace.
+pub fn member_identifier(symbol: &str) -> Option<&str> {
+    if is_decorated(symbol) {
+        return msvc::identifiers(symbol).next();
+    }
+    let name = (NameKind::of(symbol) == NameKind::Entity).then(|| MangledName::parse(symbol))?;
+    name.identifier().filter(|_| name.scopes.len() > 1 && !name.is_local_to_function)
 }
 
 /// A typeinfo object, or the name in one.
 pub fn is_typeinfo(symbol: &str) -> bool {
-    symbol.starts_with("_ZTI") || symbol.starts_with("_ZTS")
+    matches!(NameKind::of(symbol), NameKind::Typeinfo | NameKind::TypeName)
+}
+
+/// A constructor or a destructor of the Itanium ABI.
+pub fn is_structor(symbol: &str) -> bool {
+    MangledName::parse(symbol).structor().is_some()
 }
 
 pub fn is_destructor(symbol: &str) -> bool {
-    symbol.starts_with("??1") || Method::parse(symbol).is_some_and(|method| method.destructor.is_some())
+    msvc::is_destructor(symbol) || MangledName::parse(symbol).destructor().is_some()
 }
 
 /// The other symbols of the same constructor or destructor: for a complete object, and for a base.
 pub fn variants(symbol: &str) -> Vec<String> {
-    let mut twins = Vec::new();
-    if is_decorated(symbol) {
-        return twins;
-    }
-    for (own, other) in [("C1", "C2"), ("C2", "C1"), ("D1", "D2"), ("D2", "D1")] {
-        twins.extend(symbol.match_indices(own).map(|(at, _)| [&symbol[..at], other, &symbol[at + 2..]].concat()));
-    }
-    // An identifier may hold those letters too.
-    twins.retain(|twin| readable(twin) == readable(symbol));
-    twins
+    Vec::from_iter(MangledName::parse(symbol).other_variant())
 }
 
-/// The names in a symbol, without demangling it. A number that is no length may add a false one.
+/// The names in a symbol, without demangling it.
 pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
-    let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();
-    let of_microsoft = is_decorated(symbol).then(|| decorated::identifiers(symbol)).into_iter().flatten();
-    of_microsoft.chain(std::iter::from_fn(move || {
-        loop {
-            let start = rest.find(|c: char| c.is_ascii_digit())?;
-            let after = rest[start..].trim_start_matches(|c: char| c.is_ascii_digit());
-            // The digits of `C1`, `D2` and `S0_` are part of a code.
-            let is_code = rest[..start].ends_with(['C', 'D', 'S', 'T']) && after.starts_with(['E', '_', 'I', 'B']);
-            let identifier = rest[start..rest.len() - after.len()].parse().ok().and_then(|length| after.get(..length));
-            let identifier = identifier.filter(|identifier: &&str| !is_code || identifier.len() > 2);
-            rest = &after[identifier.map_or(0, str::len)..];
-            if identifier.is_some() {
-                return identifier;
-            }
-        }
-    }))
+    let of_microsoft = is_decorated(symbol).then(|| msvc::identifiers(symbol)).into_iter().flatten();
+    of_microsoft.chain(MangledName::parse(symbol).identifiers)
 }
 
 /// The two layouts of libstdc++'s `std::string`, by the value of `_GLIBCXX_USE_CXX11_ABI`.
@@ -119,14 +131,19 @@ pub enum StringAbi {
 impl StringAbi {
     /// The ABI that a symbol was built for, if a string is in its signature.
     pub fn of(symbol: &str) -> Self {
-        if symbol.contains("St7__cxx11") || symbol.contains("B5cxx11") { Self::Cxx11 } else { Self::Old }
+        let name = MangledName::parse(symbol);
+        if name.identifiers.contains(&"__cxx11") || name.abi_tags.contains(&"cxx11") { Self::Cxx11 } else { Self::Old }
     }
 
     /// Which string a symbol is a member of.
     pub fn of_member(symbol: &str) -> Option<Self> {
-        let class = symbol.strip_prefix("_ZN")?.trim_start_matches('K');
-        let classes = [("Ss", Self::Old), ("St7__cxx1112basic_string", Self::Cxx11)];
-        classes.into_iter().find(|(start, _)| class.starts_with(start)).map(|(_, abi)| abi)
+        use ScopeName::{Abbreviated, Identifier, Std};
+        let name = Some(MangledName::parse(symbol)).filter(|name| name.kind == NameKind::Entity)?;
+        match Vec::from_iter(name.scopes.iter().map(|scope| scope.name))[..] {
+            [Std, Abbreviated("Ss"), ..] => Some(Self::Old),
+            [Std, Identifier("__cxx11"), Identifier("basic_string"), ..] => Some(Self::Cxx11),
+            _ => None,
+        }
     }
 
     pub fn other(self) -> Self {
@@ -139,7 +156,7 @@ impl StringAbi {
 
     /// A readable name that is the same under both ABIs.
     pub fn neutral_name(symbol: &str) -> Option<String> {
-        let name = mangling::spelled_out(&demangle(symbol)?);
+        let name = itanium::spelled_out(&demangle(symbol)?);
         Some(crate::names::canonical(&name.replace("__cxx11::", "").replace("[abi:cxx11]", "")))
     }
 }
@@ -165,15 +182,11 @@ mod tests {
     }
 
     #[test]
-    fn letters_in_an_identifier_are_no_variant() {
-        assert_eq!(variants("_ZN2C1C1Ev"), ["_ZN2C1C2Ev"]);
-        assert!(variants("_ZN2D11fEv").is_empty());
-    }
-
-    #[test]
-    fn an_identifier_ends_where_its_length_says() {
-        assert_eq!(Vec::from_iter(identifiers("_ZN3geo2v13BoxC1ERKS1_N1a1bE")), ["geo", "v1", "Box", "a", "b"]);
-        assert_eq!(identifiers("_Z9f").chain(identifiers("main2ab")).count(), 0);
+    fn a_class_is_mentioned_only_by_its_whole_identifier() {
+        let names_class = |symbol, stem| NamedClasses::in_symbols([symbol]).contains(stem);
+        assert!(names_class("_Z1fP5Shape", "Shape") && names_class("?f@@YAXPEAUShape@@@Z", "Shape"));
+        assert!(names_class("_Z1fRSo", "basic_ostream") && !names_class("_Z4Sortv", "basic_ostream"));
+        assert!(!names_class("_Z9Big5Shapev", "Shape") && !names_class("?BigShape@@YAXXZ", "Shape"));
     }
 
     #[test]

@@ -39,6 +39,8 @@ pub struct VirtualFunction {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SpecialKind {
+    DefaultConstructor,
+    /// Any other that neither copies nor moves.
     Constructor,
     Copy,
     Move,
@@ -48,6 +50,56 @@ pub enum SpecialKind {
     Destructor,
     MoveAssignment,
     CopyAssignment,
+}
+
+/// The names that a special member can have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SpecialName {
+    Constructor,
+    Destructor,
+    Assignment,
+}
+
+impl SpecialName {
+    /// Of a member of the class with this bare identifier.
+    pub fn of(member: &str, stem: &str) -> Option<Self> {
+        match member {
+            "" => None,
+            "operator=" => Some(Self::Assignment),
+            _ if member.starts_with('~') => Some(Self::Destructor),
+            _ => (crate::names::without_arguments(member) == stem).then_some(Self::Constructor),
+        }
+    }
+}
+
+/// How a function takes an object of its own class.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Taking {
+    /// By value, or by an lvalue reference.
+    ToCopy,
+    ToMove,
+}
+
+impl SpecialKind {
+    /// By [class.copy.ctor] and [class.copy.assign]. `first` is `None` unless the first parameter is of the class.
+    pub fn of(name: SpecialName, parameters: usize, first: Option<Taking>) -> Option<Self> {
+        Some(match (name, first, parameters) {
+            (SpecialName::Destructor, ..) => Self::Destructor,
+            (SpecialName::Constructor, None, 0) => Self::DefaultConstructor,
+            (SpecialName::Constructor, None, _) => Self::Constructor,
+            (SpecialName::Constructor, Some(Taking::ToCopy), 1) => Self::Copy,
+            (SpecialName::Constructor, Some(Taking::ToMove), 1) => Self::Move,
+            (SpecialName::Constructor, Some(Taking::ToCopy), _) => Self::MaybeCopy,
+            (SpecialName::Constructor, Some(Taking::ToMove), _) => Self::MaybeMove,
+            (SpecialName::Assignment, Some(Taking::ToCopy), _) => Self::CopyAssignment,
+            (SpecialName::Assignment, Some(Taking::ToMove), _) => Self::MoveAssignment,
+            (SpecialName::Assignment, None, _) => return None,
+        })
+    }
+
+    pub fn is_constructor(self) -> bool {
+        !matches!(self, Self::Destructor | Self::CopyAssignment | Self::MoveAssignment)
+    }
 }
 
 pub struct SpecialMember {

@@ -13,7 +13,8 @@ mod types;
 pub use compiler::Compiler;
 pub use debug_info::{ClassId, ClassOutline, DebugInfo, EntityId, TypeId, TypedefScope};
 pub use declarations::{
-    Arrival, DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, VirtualFunction,
+    Arrival, DataMember, Declarations, Entity, EntityKind, SpecialKind, SpecialMember, SpecialName, Taking,
+    VirtualFunction,
 };
 pub use dialect::Dialect;
 pub use microsoft::MicrosoftFacts;

@@ -5,7 +5,8 @@ use super::fields::ListedMethod;
 use super::records::{PointerMode, TypeIndex, TypeRecord};
 use crate::base::error::Parsed;
 use crate::debug::definitions::{
-    Compiler, DataMember, Declarations, SpecialKind, SpecialMember, StatedField, TypeId, VirtualFunction,
+    Compiler, DataMember, Declarations, SpecialKind, SpecialMember, SpecialName, StatedField, Taking, TypeId,
+    VirtualFunction,
 };
 use crate::names;
 
@@ -44,24 +45,16 @@ impl Pdb {
 
     /// A PDB marks neither `= default` nor `= delete`.
     fn special_member(&self, method: &ListedMethod, class: &str) -> Parsed<Option<SpecialMember>> {
-        let is_constructor = method.is_constructor_of(names::stem(class));
-        if !is_constructor && !method.is_destructor() && method.name.0 != b"operator=" {
-            return Ok(None);
-        }
+        let name = match () {
+            () if method.is_destructor() => SpecialName::Destructor,
+            () if method.is_constructor_of(names::stem(class)) => SpecialName::Constructor,
+            () if method.name.0 == b"operator=" => SpecialName::Assignment,
+            () => return Ok(None),
+        };
         let parameters = self.types.arguments(self.function(method.ty)?.parameters)?;
         let taken = parameters.first().map(|first| self.way_of_taking(*first, class)).transpose()?.flatten();
-        let is_move = taken.is_some_and(|(mode, _)| mode == PointerMode::RvalueReference);
-        let kind = match (is_constructor, parameters.len()) {
-            _ if method.is_destructor() => SpecialKind::Destructor,
-            (true, _) if taken.is_none() => SpecialKind::Constructor,
-            (true, 1) if is_move => SpecialKind::Move,
-            (true, 1) => SpecialKind::Copy,
-            (true, _) if is_move => SpecialKind::MaybeMove,
-            (true, _) => SpecialKind::MaybeCopy,
-            (false, _) if taken.is_none() => return Ok(None),
-            (false, _) if is_move => SpecialKind::MoveAssignment,
-            (false, _) => SpecialKind::CopyAssignment,
-        };
+        let taking = |(mode, _)| if mode == PointerMode::RvalueReference { Taking::ToMove } else { Taking::ToCopy };
+        let Some(kind) = SpecialKind::of(name, parameters.len(), taken.map(taking)) else { return Ok(None) };
         Ok(Some(SpecialMember {
             kind,
             takes_const: taken.is_some_and(|(_, is_const)| is_const),

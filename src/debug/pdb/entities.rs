@@ -12,7 +12,7 @@ use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::debug::definitions::{Entity, EntityId, EntityKind, TypeId};
 use crate::names;
-use crate::symbols::msvc::{self as mangling, DecoratedMethod, respelled};
+use crate::symbols::msvc::{self, DecoratedMethod, respelled};
 
 const S_UDT: u16 = 0x1108;
 const S_GDATA32: u16 = 0x110d;
@@ -68,8 +68,8 @@ impl Pdb {
         visit_globals(&self.file, &mut |kind, record| index.add(kind, record))?;
         visit_modules(&self.file, &mut |kind, record| index.add(kind, record))?;
         // On x86 the linker sees `_f` or `_f@8` where a DLL exports `f`.
-        let plain = index.places.iter().filter(|(name, _)| self.machine.word == 4 && !mangling::is_decorated(name));
-        let plain: Vec<_> = plain.map(|(name, place)| (mangling::c_name(name).to_owned(), *place)).collect();
+        let plain = index.places.iter().filter(|(name, _)| self.machine.word == 4 && !msvc::is_decorated(name));
+        let plain: Vec<_> = plain.map(|(name, place)| (msvc::c_name(name).to_owned(), *place)).collect();
         plain.into_iter().for_each(|(name, place)| _ = index.places.entry(name).or_insert(place));
         Ok(index)
     }
@@ -93,7 +93,7 @@ impl Pdb {
     fn by_place(&self, symbol: &str) -> Option<EntityId> {
         let index = self.entities.get_or_init(|| self.or_warn("symbols", self.read_entities()));
         let there = index.by_place.get(index.places.get(symbol)?)?;
-        let readable = mangling::demangle(symbol).unwrap_or_else(|| mangling::c_name(symbol).to_owned());
+        let readable = msvc::demangle(symbol).unwrap_or_else(|| msvc::c_name(symbol).to_owned());
         let name = names::entity_name(&readable);
         let identifier = names::stem(name);
 
@@ -101,7 +101,7 @@ impl Pdb {
         let is_it = |other: &&DescribedSymbol| match self.types.record(other.ty) {
             _ if respelled(&other.name) != name => false,
             // lld keeps only one of the functions that it folds, which may be another overload.
-            Ok(TypeRecord::Function(function)) if mangling::is_decorated(symbol) => {
+            Ok(TypeRecord::Function(function)) if msvc::is_decorated(symbol) => {
                 self.spell_parameters(&function).is_ok_and(|parameters| readable.ends_with(&parameters))
             }
             _ => true,

@@ -9,7 +9,7 @@ use crate::debug::definitions::{DebugInfo, Entity, EntityId, EntityKind, TypeFor
 use crate::loader::{Image, Platform, Symbol};
 use crate::program::Program;
 use crate::symbols::is_declared_in_source;
-use crate::symbols::itanium::symbols::{are_variants, is_structor};
+use crate::symbols::itanium::MangledName;
 
 /// The definition of each of the exports, in their order, where there is one.
 pub fn of_exports(program: &Program, exports: &Exports) -> Vec<Option<EntityId>> {
@@ -30,11 +30,13 @@ fn names_of<'a>(image: &'a Image, symbol: &'a Symbol) -> Vec<&'a str> {
     if symbol.indirect || image.machine.platform == Platform::Msvc {
         return vec![own];
     }
-    let may_be_renamed = symbol.version.is_some() || !is_structor(own);
+    let facts = MangledName::parse(own);
+    let (may_be_renamed, twin) = (symbol.version.is_some() || facts.structor().is_none(), facts.other_variant());
+    let is_twin = |name: &str| twin.as_deref() == Some(name);
     let aliases = symbol.address.into_iter().flat_map(|address| image.symbols_at(address));
     let mut names: Vec<_> = aliases.take(limits::EXPORT_ALIASES).map(Symbol::plain_name).collect();
-    names.retain(|name| *name != own && (may_be_renamed || are_variants(name, own)));
-    names.sort_by_key(|name| !are_variants(name, own));
+    names.retain(|name| *name != own && (may_be_renamed || is_twin(name)));
+    names.sort_by_key(|name| !is_twin(name));
 
     // The plain name of a superseded version is that of the current one.
     names.insert(if symbol.is_superseded() { names.len() } else { 0 }, own);

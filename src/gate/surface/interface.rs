@@ -12,7 +12,7 @@ use crate::headers::{Headers, Publicity};
 use crate::model::Source;
 use crate::model::surface::{EnumShape, Role, Surface, split_version};
 use crate::names::{self, entity_name, stem};
-use crate::symbols::itanium::symbols::{is_function_template, is_structor, is_template_instance};
+use crate::symbols::itanium::MangledName;
 use crate::symbols::{owner, readable};
 
 /// With no public type, the headers are the library's only if they declare one in this many of its exports.
@@ -102,11 +102,11 @@ impl Interface<'_> {
     }
 
     fn declares_instance(self, symbol: &str) -> bool {
-        if !is_template_instance(symbol) {
+        let facts = MangledName::parse(symbol);
+        if !facts.is_shared_instance() {
             return false;
         }
-        // An implicit constructor or destructor, or a member template, does not come with its class.
-        let class = owner(symbol).filter(|_| !is_function_template(symbol) && !is_structor(symbol));
+        let class = owner(symbol).filter(|_| facts.comes_with_its_class());
         class.is_some_and(|class| self.headers.declare_instance(&class))
             || self.headers.declare_instance(entity_name(&readable(symbol)))
     }

@@ -12,8 +12,8 @@ use crate::classes::{Catalog, Found, Origin, Shown};
 use crate::debug::definitions::{ClassId, DebugInfo};
 use crate::model::linkage::Variant;
 use crate::names;
-use crate::symbols::is_mangled;
-use crate::symbols::itanium::symbols::is_local_to_file;
+use crate::symbols::itanium::MangledName;
+use crate::symbols::{NamedClasses, is_mangled, may_mention};
 
 /// The first variant has each such class's first definition, the second its second, and so on.
 pub fn variants(catalog: &Catalog) -> Vec<Variant> {
@@ -59,11 +59,10 @@ fn repeated_names(catalog: &Catalog, debug: &dyn DebugInfo) -> Vec<Found> {
 /// Whether a symbol that units can share has the class in its name.
 pub fn links_by(catalog: &Catalog, class: &str) -> bool {
     let stem = names::stem(class);
-    let mentions = [format!("{}{stem}", stem.len()), format!("{stem}@")];
-    let mut symbols = catalog.program.own().image.symbols();
-    symbols.any(|(_, symbol)| {
-        mentions.iter().any(|mention| symbol.name.contains(mention)) && !is_local_to_file(&symbol.name)
-    })
+    let may_mention = may_mention(stem);
+    let names = catalog.program.own().image.symbols().map(|(_, symbol)| &*symbol.name);
+    let shared = names.filter(|name| may_mention(name) && !MangledName::parse(name).is_local_to_file);
+    NamedClasses::in_symbols(shared).contains(stem)
 }
 
 /// C lets each unit have its own `struct node`, and an ABI tag tells classes apart only in their symbols.

@@ -17,7 +17,7 @@ pub fn makers(members: &[SpecialMember]) -> Makers {
     let can_be_copied =
         !declares(members, &[Copy, Move, MoveAssignment]) || of_kinds(members, &[Copy, Move]).any(is_usable);
     // Where the only constructors copy, a constructor template or an aggregate's braces may make the first object.
-    let others = [Constructor, MaybeCopy, MaybeMove];
+    let others = [DefaultConstructor, Constructor, MaybeCopy, MaybeMove];
     match declares(members, &others) && !of_kinds(members, &others).any(is_usable) {
         false => Makers::Anyone,
         true if can_be_copied => Makers::LibraryAndCopies,
@@ -26,7 +26,7 @@ pub fn makers(members: &[SpecialMember]) -> Makers {
 }
 
 pub fn has_defaulted_or_deleted_constructor(members: &[SpecialMember]) -> bool {
-    of_kinds(members, &[Constructor, Copy, Move]).any(|member| !member.is_user_provided)
+    of_kinds(members, &[DefaultConstructor, Constructor, Copy, Move]).any(|member| !member.is_user_provided)
 }
 
 /// What one special member is like. A defaulted one is like the greatest of those of the class's parts.

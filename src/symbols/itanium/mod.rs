@@ -1,19 +1,21 @@
 //! Itanium mangled names: demangling, and the facts that the demangler drops.
 
+mod facts;
 mod grammar;
+mod kind;
 mod mentions;
 mod method;
-mod modules;
 mod readable;
 pub mod symbols;
 
-pub use mentions::{NameList, enclosing_types, mentions};
+pub use facts::{MangledName, NAMELESS, ScopeName, deleting_destructor_of};
+pub use kind::{NameKind, table_type};
+pub use mentions::{NameList, mentions};
 pub use method::Method;
 pub use readable::{demangle, readable, spelled_out, type_name};
 
-/// The mangled class of a vtable, VTT, typeinfo or type name.
-pub fn table_type(symbol: &str) -> Option<&str> {
-    ["_ZTV", "_ZTT", "_ZTI", "_ZTS"].iter().find_map(|prefix| symbol.strip_prefix(prefix))
+pub fn enclosing_types(symbol: &str, _: &str, _: &str) -> Option<String> {
+    MangledName::parse(symbol).enclosing_type()
 }
 
 /// The class or namespace of a symbol.
@@ -21,19 +23,21 @@ pub fn owner(symbol: &str) -> Option<String> {
     table_type(symbol).map(type_name).or_else(|| Some(Method::parse(symbol)?.class))
 }
 
-pub fn is_thunk(symbol: &str) -> bool {
-    ["_ZTh", "_ZTv", "_ZTc"].iter().any(|prefix| symbol.starts_with(prefix))
-}
-
 /// The `[abi:cxx11]` that ends a mangled type's name, which [`type_name`] drops.
 pub fn abi_tag(mangled: &str) -> Option<String> {
-    let name = demangle(&format!("_ZTV{mangled}")).filter(|name| name.ends_with(']'))?;
-    Some(name[name.rfind("[abi:")?..].to_owned())
+    let symbol = NameKind::Vtable.symbol_for(mangled);
+    let tag = MangledName::parse(&symbol).own_scope().filter(|own| own.arguments.is_none())?.last_abi_tag?;
+    Some(format!("[abi:{tag}]"))
+}
+
+/// Whether no other unit can name a mangled type.
+pub fn is_type_local_to_file(mangled: &str) -> bool {
+    MangledName::parse(&NameKind::Vtable.symbol_for(mangled)).is_local_to_file
 }
 
 /// The offset in `_ZTC<derived><offset>_<base>`, if the symbol belongs to that derived class.
 pub fn construction_offset(symbol: &str, derived: &str) -> Option<u64> {
-    symbol.strip_prefix("_ZTC")?.strip_prefix(derived)?.split_once('_')?.0.parse().ok()
+    NameKind::ConstructionVtable.type_in(symbol)?.strip_prefix(derived)?.split_once('_')?.0.parse().ok()
 }
 
 /// The base in `_ZTC<derived><offset>_<base>`.

@@ -4,8 +4,8 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions, Symbol};
 
-use super::grammar::parses_at_once;
-use super::modules::without_module;
+use super::NameKind;
+use super::grammar::{for_demangler, without_stand_ins};
 use crate::base::limits;
 use crate::names::{canonical, is_word_byte, printable};
 
@@ -24,17 +24,17 @@ impl DemangleWrite for Bounded {
 
 /// The readable form of a symbol, or `None` if it is not a C++ name that we can read.
 pub fn demangle(symbol: &str) -> Option<String> {
-    // The demangler also takes bare types, and would turn the C function `f` into `float`.
-    symbol.strip_prefix("_Z")?;
-    let detached = without_module(symbol);
-    let symbol = Some(detached.as_deref().unwrap_or(symbol)).filter(|symbol| parses_at_once(symbol))?;
+    let has_stand_ins = !symbol.is_ascii();
+    let symbol = &*for_demangler(symbol)?;
     let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(limits::DEMANGLER_FRAMES));
 
     let limit = symbol.len().saturating_mul(limits::DEMANGLED_GROWTH).min(limits::NAME_BYTES);
     let mut output = Bounded { text: String::new(), limit };
     let options = DemangleOptions::new().recursion_limit(limits::DEMANGLER_FRAMES);
     parsed.ok()?.structured_demangle(&mut output, &options).ok()?;
-    Some(printable(with_qualifiers_in_place(output.text).as_bytes()).into_owned())
+    let text = with_qualifiers_in_place(output.text);
+    let text = if has_stand_ins { without_stand_ins(&text) } else { text };
+    Some(printable(text.as_bytes()).into_owned())
 }
 
 /// Where a scope is a substitution, the demangler writes `A::B&::C` for `A::B::C&`.
@@ -72,7 +72,7 @@ pub fn readable(symbol: &str) -> String {
 
 /// The canonical name of a mangled type, such as the `2Td` of `_ZTV2Td`.
 pub fn type_name(mangled: &str) -> String {
-    let text = demangle(&format!("_ZTV{mangled}"));
+    let text = demangle(&NameKind::Vtable.symbol_for(mangled));
     match text.as_deref().and_then(|text| text.strip_prefix("vtable for ")) {
         Some(name) => spelled_out(name),
         None => mangled.to_owned(),

@@ -51,6 +51,10 @@ pub fn is_made_by_compiler(symbol: &str) -> bool {
     code.is_some_and(|code| "789BDEFGORS".contains(code)) || is_thunk(symbol)
 }
 
+pub fn is_destructor(symbol: &str) -> bool {
+    symbol.starts_with("??1")
+}
+
 pub fn is_thunk(symbol: &str) -> bool {
     is_decorated(symbol) && DecoratedMethod::parse(symbol).is_some_and(|method| method.this.is_some())
 }
@@ -58,6 +62,14 @@ pub fn is_thunk(symbol: &str) -> bool {
 /// The identifiers in a symbol, with some codes among them.
 pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
     symbol.split('@').map(|part| part.trim_start_matches(['?', '$'])).filter(|part| !part.is_empty())
+}
+
+/// The identifiers in a symbol. That of a class may stand behind the code of a special member or of a class type, so
+/// each rest of a part after such a code is given too.
+pub fn possible_stems(symbol: &str) -> impl Iterator<Item = &str> {
+    const CODE_ENDS: [char; 7] = ['$', '0', '1', '4', '7', 'U', 'V'];
+    let parts = identifiers(symbol).filter(|part| part.len() <= crate::base::limits::DECORATED_BYTES);
+    parts.flat_map(|part| part.match_indices(CODE_ENDS).map(move |(at, _)| &part[at + 1..]).chain([part]))
 }
 
 #[cfg(test)]

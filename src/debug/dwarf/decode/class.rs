@@ -16,6 +16,7 @@ use crate::debug::definitions::{
 use crate::debug::dwarf::{Die, DieId, Dwarf};
 use crate::loader::{Architecture, Machine, Platform};
 use crate::model::{ClassKind, FactSources};
+use crate::symbols::itanium::NameKind;
 
 /// The entries whose names and types are spelled only if someone asks.
 #[derive(Default)]
@@ -226,7 +227,7 @@ fn virtual_method(function: Die) -> Parsed<Option<VirtualMethod>> {
     let is_destructor = name.starts_with('~');
     // g++ lists covariant thunks as members.
     if !is_destructor
-        && (function.flag(gimli::DW_AT_artificial) && !name.starts_with("operator") || name.starts_with("_ZT"))
+        && (function.flag(gimli::DW_AT_artificial) && !name.starts_with("operator") || NameKind::of(&name).is_thunk())
     {
         return Ok(None);
     }

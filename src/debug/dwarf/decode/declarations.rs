@@ -1,14 +1,15 @@
 //! Reads what a class declares for its clients.
 
 use super::class::{field, is_virtual, is_vptr, placement};
-use super::pod::way_of_taking;
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::debug::definitions::{
-    Bits, DataMember, Declarations, SpecialKind, SpecialMember, StatedBase, StatedField, TypeId, VirtualFunction,
+    Bits, DataMember, Declarations, SpecialKind, SpecialMember, SpecialName, StatedBase, StatedField, Taking, TypeId,
+    VirtualFunction,
 };
 use crate::debug::dwarf::Die;
 use crate::names::without_arguments;
+use crate::symbols::itanium::NameKind;
 
 impl Die<'_> {
     pub fn declarations(self) -> Parsed<Declarations> {
@@ -83,7 +84,7 @@ fn virtual_function(function: Die) -> Parsed<Option<VirtualFunction>> {
     }
     let name = function.name()?.unwrap_or_default().into_owned();
     // g++ lists covariant thunks as members.
-    if name.starts_with('~') || name.starts_with("_ZT") {
+    if name.starts_with('~') || NameKind::of(&name).is_thunk() {
         return Ok(None);
     }
     Ok(Some(VirtualFunction {
@@ -95,9 +96,12 @@ fn virtual_function(function: Die) -> Parsed<Option<VirtualFunction>> {
 }
 
 fn special_member(function: Die, class: Die) -> Parsed<Option<SpecialMember>> {
-    let Some(kind) = special_kind(function, class)?.filter(|_| !function.flag(gimli::DW_AT_artificial)) else {
+    let Some(kind) = special_kind(function, class)? else { return Ok(None) };
+    // A constructor template is never the copy or move constructor, and tells nothing of who may make an object.
+    let is_template = kind.is_constructor() && function.name()?.is_some_and(|name| name.contains('<'));
+    if is_template || function.flag(gimli::DW_AT_artificial) {
         return Ok(None);
-    };
+    }
     let is_deleted = function.flag(gimli::DW_AT_deleted);
     let is_defaulted = function.number(gimli::DW_AT_defaulted) == Some(gimli::DW_DEFAULTED_in_class.0.into());
     let reference = function.declared_parameters()?.first().map(|first| first.bare_type()).transpose()?.flatten();
@@ -111,26 +115,24 @@ fn special_member(function: Die, class: Die) -> Parsed<Option<SpecialMember>> {
     }))
 }
 
-fn special_kind(function: Die, class: Die) -> Parsed<Option<SpecialKind>> {
+pub(super) fn special_kind(function: Die, class: Die) -> Parsed<Option<SpecialKind>> {
     let name = function.name()?.unwrap_or_default();
-    if name.starts_with('~') {
-        return Ok(Some(SpecialKind::Destructor));
-    }
-    let is_constructor = !name.is_empty() && name == without_arguments(&class.name()?.unwrap_or_default());
-    if !is_constructor && name != "operator=" {
+    let Some(name) = SpecialName::of(&name, without_arguments(&class.name()?.unwrap_or_default())) else {
         return Ok(None);
-    }
+    };
     let parameters = function.declared_parameters()?;
-    let taken_by = parameters.first().map(|first| way_of_taking(*first, class)).transpose()?.flatten();
-    let is_move = taken_by == Some(gimli::DW_TAG_rvalue_reference_type);
-    Ok(Some(match (is_constructor, parameters.len()) {
-        (true, _) if taken_by.is_none() => SpecialKind::Constructor,
-        (true, 1) if is_move => SpecialKind::Move,
-        (true, 1) => SpecialKind::Copy,
-        (true, _) if is_move => SpecialKind::MaybeMove,
-        (true, _) => SpecialKind::MaybeCopy,
-        (false, _) if taken_by.is_none() => return Ok(None),
-        (false, _) if is_move => SpecialKind::MoveAssignment,
-        (false, _) => SpecialKind::CopyAssignment,
-    }))
+    let taking = parameters.first().map(|first| way_of_taking(*first, class)).transpose()?.flatten();
+    Ok(SpecialKind::of(name, parameters.len(), taking))
+}
+
+/// `None` unless the parameter is of the class itself.
+fn way_of_taking(parameter: Die, class: Die) -> Parsed<Option<Taking>> {
+    let Some(outer) = parameter.bare_type()? else { return Ok(None) };
+    let (inner, taking) = match outer.tag() {
+        gimli::DW_TAG_rvalue_reference_type => (outer.bare_type()?, Taking::ToMove),
+        gimli::DW_TAG_reference_type => (outer.bare_type()?, Taking::ToCopy),
+        _ => (Some(outer), Taking::ToCopy),
+    };
+    let Some(inner) = inner.filter(|inner| inner.is_class()) else { return Ok(None) };
+    Ok((inner.id == class.id || inner.qualified_name()? == class.qualified_name()?).then_some(taking))
 }

@@ -8,8 +8,7 @@ use crate::base::diagnostics::lock;
 use crate::base::error::Parsed;
 use crate::debug::dwarf::scan::pass::Scanner;
 use crate::debug::dwarf::{ClassId, Die, Dwarf, UnitId};
-use crate::names::without_arguments;
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium::MangledName;
 
 impl Die<'_> {
     /// The mangled types that may be this class's; empty if no member's linkage name tells.
@@ -18,13 +17,10 @@ impl Die<'_> {
         if let Some(own) = self.linkage_name()?.filter(|own| !own.starts_with('<')) {
             return Ok(vec![own.into_owned()]);
         }
-        let class = self.name()?.unwrap_or_default();
         for member in self.children()?.into_iter().filter(|child| child.tag() == gimli::DW_TAG_subprogram) {
-            if let (Some(symbol), Some(name)) = (member.linkage_name()?, member.name()?) {
-                let types = mangling::enclosing_types(&symbol, without_arguments(&class), &name);
-                if !types.is_empty() {
-                    return Ok(types);
-                }
+            if let Some(class) = member.linkage_name()?.and_then(|symbol| MangledName::parse(&symbol).enclosing_type())
+            {
+                return Ok(vec![class]);
             }
         }
         Ok(Vec::new())

@@ -8,7 +8,7 @@ use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::debug::dwarf::Die;
 use crate::names::{self, ANONYMOUS_NAMESPACE, canonical};
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium;
 
 impl Die<'_> {
     pub fn qualified_name(self) -> Parsed<Arc<str>> {
@@ -122,7 +122,7 @@ fn function_scope(definition: Die, declared: Die, name: Option<&str>) -> Parsed<
         return Ok(None);
     }
     let symbol = definition.linkage_name()?.or(declared.linkage_name()?);
-    Ok(symbol.and_then(|symbol| mangling::demangle(&symbol)).map(|text| mangling::spelled_out(&text)))
+    Ok(symbol.and_then(|symbol| itanium::demangle(&symbol)).map(|text| itanium::spelled_out(&text)))
 }
 
 pub fn bounded(name: String) -> Parsed<String> {

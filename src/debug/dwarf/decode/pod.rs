@@ -3,10 +3,11 @@
 //! The ABI takes C++03's meaning: public data, and no constructor, destructor or copy assignment
 //! that the user provides. DWARF has no flag for it, and hides some of the signs.
 
+use super::declarations::special_kind;
 use crate::base::error::Parsed;
+use crate::debug::definitions::SpecialKind::{self, *};
 use crate::debug::definitions::{Compiler, Pod};
 use crate::debug::dwarf::Die;
-use crate::names::without_arguments;
 
 pub fn by_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
     let compiler = class.compiler();
@@ -41,7 +42,7 @@ pub fn by_cxx11_declaration(class: Die, children: &[Die]) -> Parsed<Pod> {
     for &function in children.iter().filter(|child| child.tag() == gimli::DW_TAG_subprogram) {
         pod = pod.max(match deciding_function(function, class)? {
             // It is none if that leaves it without a trivial default constructor.
-            Some(Deciding::OtherConstructor) => Pod::Unlikely,
+            Some(Constructor | MaybeCopy | MaybeMove) => Pod::Unlikely,
             Some(kind) => by_function(function, kind, class, Compiler::Clang),
             None => Pod::Likely,
         });
@@ -53,69 +54,30 @@ fn is_hidden_data(member: Die, class: Die) -> bool {
     !member.flag(gimli::DW_AT_declaration) && member.access_in(class) != gimli::DW_ACCESS_public
 }
 
-/// The functions that C++03's meaning depends on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Deciding {
-    DefaultConstructor,
-    CopyOrMoveConstructor,
-    OtherConstructor,
-    Destructor,
-    CopyAssignment,
+/// Of the special members, only a move assignment has no say in C++03's meaning.
+fn deciding_function(function: Die, class: Die) -> Parsed<Option<SpecialKind>> {
+    Ok(special_kind(function, class)?.filter(|kind| *kind != MoveAssignment))
 }
 
-fn deciding_function(function: Die, class: Die) -> Parsed<Option<Deciding>> {
-    let name = function.name()?.unwrap_or_default();
-    if name.starts_with('~') {
-        return Ok(Some(Deciding::Destructor));
-    }
-    let is_constructor =
-        !name.is_empty() && without_arguments(&name) == without_arguments(&class.name()?.unwrap_or_default());
-    if !is_constructor && name != "operator=" {
-        return Ok(None);
-    }
-    let parameters = function.declared_parameters()?;
-    let copied = match parameters[..] {
-        [only] => way_of_taking(only, class)?,
-        _ => None,
-    };
-    Ok(match copied {
-        None if is_constructor && parameters.is_empty() => Some(Deciding::DefaultConstructor),
-        None if is_constructor => Some(Deciding::OtherConstructor),
-        Some(_) if is_constructor => Some(Deciding::CopyOrMoveConstructor),
-        None | Some(gimli::DW_TAG_rvalue_reference_type) => None,
-        Some(_) => Some(Deciding::CopyAssignment),
-    })
-}
-
-fn by_function(function: Die, kind: Deciding, class: Die, compiler: Compiler) -> Pod {
+fn by_function(function: Die, kind: SpecialKind, class: Die, compiler: Compiler) -> Pod {
     let no_pod_if = |condition: bool| if condition { Pod::No } else { Pod::Likely };
     let is_defaulted = function.number(gimli::DW_AT_defaulted) == Some(gimli::DW_DEFAULTED_in_class.0.into());
     if is_defaulted || function.flag(gimli::DW_AT_deleted) {
         // g++ asks whether the class is an aggregate, which an explicit constructor ends, and in C++20 any.
-        let is_constructor = !matches!(kind, Deciding::Destructor | Deciding::CopyAssignment);
         let is_explicit = !compiler.is_clang() && function.flag(gimli::DW_AT_explicit);
-        return no_pod_if(is_constructor && (compiler.counts_declared_constructors() || is_explicit));
+        return no_pod_if(kind.is_constructor() && (compiler.counts_declared_constructors() || is_explicit));
     }
     if function.flag(gimli::DW_AT_artificial) {
         // An implicit default constructor has code only to run a member's initialiser.
-        return no_pod_if(kind == Deciding::DefaultConstructor);
+        return no_pod_if(kind == DefaultConstructor);
     }
-    if !compiler.is_clang() || kind == Deciding::OtherConstructor {
+    if !compiler.is_clang() || matches!(kind, Constructor | MaybeCopy | MaybeMove) {
         return Pod::No;
     }
     // clang does not mark `= default`, but a class that it passes by value has no copy or destructor of the user's.
     let is_passed_by_value = class.number(gimli::DW_AT_calling_convention) == Some(gimli::DW_CC_pass_by_value.0.into());
     match kind {
-        Deciding::Destructor | Deciding::CopyOrMoveConstructor if is_passed_by_value => Pod::Likely,
+        Destructor | Copy | Move if is_passed_by_value => Pod::Likely,
         _ => Pod::Unlikely,
     }
-}
-
-/// If a parameter is of the class itself: the tag of the reference that it is taken by, or the class's.
-pub fn way_of_taking(parameter: Die, class: Die) -> Parsed<Option<gimli::DwTag>> {
-    let Some(outer) = parameter.bare_type()? else { return Ok(None) };
-    let is_reference = matches!(outer.tag(), gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type);
-    let inner = if is_reference { outer.bare_type()? } else { Some(outer) };
-    let Some(inner) = inner.filter(|inner| inner.is_class()) else { return Ok(None) };
-    Ok((inner.id == class.id || inner.qualified_name()? == class.qualified_name()?).then_some(outer.tag()))
 }

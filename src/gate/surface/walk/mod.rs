@@ -21,8 +21,8 @@ use crate::debug::definitions::{ClassId, DebugInfo, TypeId};
 use crate::model::Knowledge;
 use crate::model::surface::{BuildFacts, Surface, SurfaceEvidence};
 use crate::names::stem;
+use crate::symbols::NamedClasses;
 use crate::symbols::itanium::abi_tag;
-use crate::symbols::mentions;
 
 pub struct Walk<'a> {
     catalog: &'a Catalog,
@@ -178,12 +178,12 @@ impl<'a> Walk<'a> {
         if self.sight == Sight::Everything {
             return;
         }
-        let promised: String = self.surface.promised_symbols().map(|(key, _)| key.as_str()).collect();
+        let promised: Vec<_> = self.surface.promised_symbols().map(|(key, _)| key.clone()).collect();
+        let named = NamedClasses::in_symbols(promised.iter().map(String::as_str));
         let bases = self.surface.classes.values().flat_map(|class| &class.bases);
         let bases: FxHashSet<_> = bases.map(|base| base.name.clone()).collect();
         for (name, class) in self.surface.classes.iter_mut().filter(|(_, class)| class.evidence < Knowledge::Dwarf) {
-            let is_mentioned = || mentions(stem(name)).iter().any(|mention| promised.contains(mention));
-            class.maybe_private = !bases.contains(name) && !is_mentioned();
+            class.maybe_private = !bases.contains(name) && !named.contains(stem(name));
         }
     }
 }

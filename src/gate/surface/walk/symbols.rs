@@ -14,10 +14,7 @@ use crate::gate::surface::exports::Exports;
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_source_file};
 use crate::loader::{Image, Platform, Symbol, SymbolKind};
 use crate::model::surface::{Export, ExportKind, Role, Type, join_version};
-use crate::symbols::itanium::symbols::{
-    is_guard, is_local_to_function, is_made_by_compiler, is_mangled, is_standard, is_template_instance,
-};
-use crate::symbols::itanium::{Method, is_thunk, type_name};
+use crate::symbols::itanium::{MangledName, Method, NameKind, type_name};
 use crate::symbols::{class_of_table, table_type};
 
 /// The classes of exported vtables and typeinfo, by mangled type.
@@ -35,7 +32,7 @@ impl Walk<'_> {
         let mut types = BTreeSet::new();
         for &(symbol, role) in &exports.symbols {
             let is_incidental = role == Role::Incidental;
-            if !(is_incidental && is_standard(&symbol.name)) {
+            if !(is_incidental && MangledName::parse(&symbol.name).is_in_standard_namespace()) {
                 types.extend(table_type(&symbol.name).map(|mangled| (mangled, is_incidental)));
             }
         }
@@ -140,7 +137,7 @@ impl Walk<'_> {
 
     /// A thunk, or the name of a type, has no definition of its own to tell by.
     fn is_made_for_private_class(&self, symbol: &str) -> bool {
-        let class = match is_thunk(symbol) {
+        let class = match NameKind::of(symbol).is_thunk() {
             true => Method::parse(symbol).map(|method| method.class),
             false => class_of_table(symbol),
         };
@@ -166,7 +163,7 @@ impl Walk<'_> {
 
     /// clang makes a destructor that only calls its base's an alias of that, with no definition of its own.
     fn class_of_alias(&self, symbol: &Symbol, role: Role) -> Option<TypeId> {
-        let debug = self.debug.filter(|_| role != Role::Incidental && !is_thunk(&symbol.name))?;
+        let debug = self.debug.filter(|_| role != Role::Incidental && !NameKind::of(&symbol.name).is_thunk())?;
         let destructor = Method::parse(&symbol.name).filter(|method| method.destructor.is_some())?;
         Some(debug.outline(debug.first_named(&destructor.class)?).ty)
     }
@@ -216,7 +213,10 @@ impl Walk<'_> {
         }
         export.source = source.clone().filter(|_| export.instance);
         // A weak symbol without mangling is meant to be used, unless a header defines it.
-        if symbol.weak && !is_mangled(&symbol.name) && source.as_ref().is_some_and(|source| !is_source_file(source)) {
+        if symbol.weak
+            && !NameKind::of(&symbol.name).is_mangled()
+            && source.as_ref().is_some_and(|source| !is_source_file(source))
+        {
             export.role = Role::Incidental;
         }
         // A PE file does not mark a copy of inline code as weak.
@@ -260,7 +260,9 @@ impl Walk<'_> {
 /// Whether each client has a copy whose types are its own matter. An inline variable is one object for all its users.
 fn is_clients_own(export: &Export, symbol: &Symbol) -> bool {
     export.role == Role::Incidental
-        && (export.kind == ExportKind::Function || is_standard(&symbol.name) || is_local_to_function(&symbol.name))
+        && (export.kind == ExportKind::Function
+            || MangledName::parse(&symbol.name).is_in_standard_namespace()
+            || MangledName::parse(&symbol.name).is_local_to_function)
 }
 
 /// An export as the symbol table alone has it.
@@ -271,15 +273,20 @@ fn bare_export(image: &Image, symbol: &Symbol, role: Role) -> Export {
         SymbolKind::ThreadLocal => ExportKind::ThreadLocal,
     };
     // Guards and the standard library's own statics are not this binary's to keep.
-    let is_implementations = role == Role::Incidental && (is_guard(&symbol.name) || is_standard(&symbol.name));
+    let is_implementations = role == Role::Incidental
+        && (NameKind::of(&symbol.name) == NameKind::Guard
+            || MangledName::parse(&symbol.name).is_in_standard_namespace());
     // A table's size follows from its class, which is compared in detail.
-    let has_size = kind != ExportKind::Function && !is_made_by_compiler(&symbol.name) && !is_implementations;
+    let has_size =
+        kind != ExportKind::Function && !NameKind::of(&symbol.name).is_made_by_compiler() && !is_implementations;
     let is_variable = has_size && kind == ExportKind::Data;
     Export {
         kind,
         role,
         superseded: symbol.is_superseded(),
-        instance: role == Role::Incidental && !is_standard(&symbol.name) && is_template_instance(&symbol.name),
+        instance: role == Role::Incidental
+            && !MangledName::parse(&symbol.name).is_in_standard_namespace()
+            && MangledName::parse(&symbol.name).is_shared_instance(),
         indirect: symbol.indirect,
         read_only: is_variable && symbol.address.is_some_and(|address| image.is_read_only(address)),
         protected: is_variable && symbol.protected,

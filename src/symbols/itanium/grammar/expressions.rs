@@ -17,7 +17,7 @@ pub fn operator_arity(text: &[u8]) -> Option<usize> {
 
 impl Skimmer<'_> {
     pub(super) fn expression(&mut self) -> Step {
-        self.nested(Self::any_expression)
+        self.aside(|skimmer| skimmer.nested(Self::any_expression))
     }
 
     fn any_expression(&mut self) -> Step {
@@ -29,7 +29,7 @@ impl Skimmer<'_> {
             self.ty().and_then(|()| self.expression())
         } else if self.eat_any(&["dt", "pt"]) {
             self.expression()?;
-            if self.eat("on") { self.operator_name() } else { self.unqualified_name() }?;
+            if self.eat("on") { self.operator_name() } else { self.unqualified_name().map(drop) }?;
             self.optional_template_args()
         } else if self.eat_any(&["nw", "na", "gsnw", "gsna"]) {
             self.repeat_until("_", Self::expression).and_then(|()| self.ty())?;
@@ -43,11 +43,14 @@ impl Skimmer<'_> {
             self.ty().and_then(|()| self.operands())
         } else if self.eat("il") {
             self.operands()
+        } else if self.eat("di") {
+            self.note_beyond_demangler();
+            self.source_name().and_then(|()| self.expression())
         } else if self.eat("ds") {
             self.expression().and_then(|()| self.expression())
         } else if self.eat("so") {
             self.ty().and_then(|()| self.expression())?;
-            if self.eat("E") { Some(()) } else { self.signed_number().and_then(|()| self.expect("E")) }
+            if self.eat("E") { Some(()) } else { self.signed_number().and_then(|_| self.expect("E")) }
         } else if self.eat("sP") {
             self.repeat_until("E", Self::template_arg)
         } else if self.eat("sZ") {

@@ -1,4 +1,4 @@
-//! Tells, in one pass, whether the demangler will parse a name at its first attempt.
+//! The one parse of a mangled name. It gives the name's facts, and tells whether the demangler can be given it.
 //!
 //! The demangler backtracks, has no budget and cannot be interrupted: in a name that it fails on, each level of nesting
 //! can double its work. So it is given only names that pass here. Each rule follows the first alternative that
@@ -6,17 +6,36 @@
 
 mod expressions;
 mod names;
+mod notes;
+mod rewriting;
 mod types;
 
+use std::borrow::Cow;
+
+use rewriting::Rewrite;
+pub use rewriting::without_stand_ins;
+
+use super::NameKind;
+use super::facts::{MangledName, ThunkTo};
 use crate::base::limits;
+use crate::model::{Adjustment, Thunk};
 
 /// `None` where the text does not follow a rule.
 type Step = Option<()>;
 
-pub fn parses_at_once(symbol: &str) -> bool {
-    let mut skimmer = Skimmer { rest: symbol.as_bytes(), ..Skimmer::default() };
-    // Nothing nests in the suffix of a clone.
-    skimmer.mangled_name().is_some() && matches!(skimmer.peek(), None | Some(b'.'))
+pub fn facts(symbol: &str) -> MangledName<'_> {
+    Skimmer::over(symbol).facts
+}
+
+/// The symbol in a form that the demangler parses at its first attempt, if it has one.
+pub fn for_demangler(symbol: &str) -> Option<Cow<'_, str>> {
+    let skimmer = Some(Skimmer::over(symbol)).filter(|skimmer| !skimmer.is_beyond_demangler)?;
+    if skimmer.rewrites.is_empty() {
+        return Some(Cow::Borrowed(symbol));
+    }
+    let rewritten = skimmer.rewritten()?;
+    let again = Skimmer::over(&rewritten);
+    (!again.is_beyond_demangler && again.rewrites.is_empty()).then_some(Cow::Owned(rewritten))
 }
 
 #[derive(Clone, Default)]
@@ -24,13 +43,37 @@ struct Skimmer<'a> {
     rest: &'a [u8],
     /// How many components a substitution can refer to so far.
     substitutions: usize,
+    /// Those among them that are modules.
+    modules: Vec<usize>,
     depth: u32,
     /// Within the type of a conversion operator.
     is_in_conversion: bool,
     lookaheads: usize,
+
+    facts: MangledName<'a>,
+    /// Within something that is not part of the symbol's own name.
+    is_aside: bool,
+    /// How many names so far start outside the standard library.
+    users_names: usize,
+    is_beyond_demangler: bool,
+    rewrites: Vec<Rewrite>,
 }
 
-impl Skimmer<'_> {
+impl<'a> Skimmer<'a> {
+    fn over(symbol: &'a str) -> Self {
+        let facts = MangledName { symbol, kind: NameKind::of(symbol), ..MangledName::default() };
+        let mut skimmer = Self { rest: symbol.as_bytes(), facts, ..Self::default() };
+        // Nothing nests in the suffix of a clone.
+        if skimmer.mangled_name().is_none() || !matches!(skimmer.peek(), None | Some(b'.')) {
+            skimmer.note_beyond_demangler();
+        }
+        skimmer
+    }
+
+    fn position(&self) -> usize {
+        self.facts.symbol.len() - self.rest.len()
+    }
+
     fn peek(&self) -> Option<u8> {
         self.rest.first().copied()
     }
@@ -67,9 +110,9 @@ impl Skimmer<'_> {
         self.number_in(10)
     }
 
-    fn signed_number(&mut self) -> Step {
-        self.eat("n");
-        self.number().map(drop)
+    fn signed_number(&mut self) -> Option<i64> {
+        let sign = if self.eat("n") { -1 } else { 1 };
+        self.number().map(|number| sign * number as i64)
     }
 
     /// `_`, or a number and `_`.
@@ -114,11 +157,11 @@ impl Skimmer<'_> {
 
     fn special_name(&mut self) -> Step {
         if self.eat_any(&["TV", "TT", "TI", "TS", "TF"]) {
-            self.ty()
+            self.own_type()
         } else if self.eat_any(&["TH", "TW", "GV"]) {
             self.name()
         } else if self.eat("TC") {
-            self.ty()?;
+            self.own_type()?;
             self.number()?;
             self.expect("_")?;
             self.ty()
@@ -129,24 +172,37 @@ impl Skimmer<'_> {
         } else if self.eat_any(&["GTt", "GTn"]) {
             self.nested(Self::encoding)
         } else {
-            self.expect("T")?;
-            if self.eat("c") {
-                self.call_offset()?;
-            }
-            self.call_offset()?;
-            self.nested(Self::encoding)
+            self.thunk()
         }
     }
 
-    fn call_offset(&mut self) -> Step {
-        let numbers = if self.eat("v") { 2 } else { self.expect("h").map(|()| 1)? };
-        (0..numbers).try_for_each(|_| self.signed_number().and_then(|()| self.expect("_")))
+    fn thunk(&mut self) -> Step {
+        self.expect("T")?;
+        let is_covariant = self.eat("c");
+        let this = self.call_offset()?;
+        let result = if is_covariant { Some(self.call_offset()?) } else { None };
+        if !self.is_aside {
+            let encoding = self.facts.symbol.get(self.position()..)?;
+            self.facts.thunk.get_or_insert(ThunkTo { adjustments: Thunk { this, result }, encoding });
+        }
+        self.nested(Self::encoding)
+    }
+
+    fn call_offset(&mut self) -> Option<Adjustment> {
+        let is_virtual = self.eat("v") || self.expect("h").map(|()| false)?;
+        let mut offset = || self.signed_number().filter(|_| self.eat("_"));
+        let fixed = offset()?;
+        let vtable_offset = if is_virtual { Some(offset()?) } else { None };
+        Some(Adjustment { vtable_offset, ..Adjustment::by(fixed) })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::parses_at_once;
+    /// Whether the demangler is given the name as it is.
+    fn parses_at_once(name: &str) -> bool {
+        super::for_demangler(name).is_some_and(|given| given == name)
+    }
 
     /// As g++ and clang write them.
     const NAMES: [&str; 14] = [

@@ -5,11 +5,23 @@ use crate::base::limits;
 
 impl Skimmer<'_> {
     pub(super) fn ty(&mut self) -> Step {
+        self.aside(Self::any_type)
+    }
+
+    /// The type that a table or a typeinfo is for. The name of a class counts as the symbol's own.
+    pub(super) fn own_type(&mut self) -> Step {
+        match self.peek()? {
+            b'N' | b'Z' | b'S' | b'L' | b'W' | b'0'..=b'9' => self.noting_end_of_name(Self::any_type),
+            _ => self.ty(),
+        }
+    }
+
+    fn any_type(&mut self) -> Step {
         match self.rest {
             [code, ..] if b"vwbcahstijlmxynofdegz".contains(code) => self.skip(1),
             [b'D', code, ..] if b"defhisuacn".contains(code) => self.skip(2),
             [b'D', b'F', ..] => self.sized_float(),
-            [b'S', next, ..] if *next != b't' => {
+            [b'S', next, ..] if *next != b't' && !self.is_at_module() => {
                 self.substitution()?;
                 if self.peek() == Some(b'I') { self.substitutable(Self::template_args) } else { Some(()) }
             }
@@ -44,12 +56,16 @@ impl Skimmer<'_> {
             [b'A', ..] => self.skip(1).and_then(|()| self.dimension()).and_then(|()| self.ty()),
             [b'D', b'v', ..] => self.skip(2).and_then(|()| self.dimension()).and_then(|()| self.ty()),
             [b'D', b'B' | b'U', ..] => self.skip(2).and_then(|()| self.dimension()),
+            [b'D', b'k' | b'K', ..] => {
+                self.note_beyond_demangler();
+                self.skip(2).and_then(|()| self.name())
+            }
             [b'D', ..] => self.decltype(),
             [b'T', b's' | b'u' | b'e', ..] => self.skip(2).and_then(|()| self.name()),
             [b'T', ..] => self.template_param_as_type(),
             [b'u', ..] => self.skip(1).and_then(|()| self.source_name()),
             [b'U', ..] => self.skip(1).and_then(|()| self.simple_id()).and_then(|()| self.ty()),
-            [b'N' | b'Z' | b'S' | b'L' | b'0'..=b'9', ..] => self.name(),
+            [b'N' | b'Z' | b'S' | b'L' | b'W' | b'0'..=b'9', ..] => self.name(),
             _ => None,
         }
     }
@@ -109,6 +125,10 @@ impl Skimmer<'_> {
     }
 
     pub(super) fn template_args(&mut self) -> Step {
+        self.noting_arguments(Self::argument_list)
+    }
+
+    fn argument_list(&mut self) -> Step {
         self.expect("I")?;
         self.template_arg()?;
         while !matches!(self.peek()?, b'E' | b'Q') {
@@ -126,7 +146,7 @@ impl Skimmer<'_> {
             [b'X', ..] => self.skip(1).and_then(|()| self.expression()).and_then(|()| self.expect("E")),
             [b'L', ..] => self.expression(),
             [b'J' | b'I', ..] => self.nested(Self::argument_pack),
-            [b'T', b'n' | b'p', ..] => self.nested(Self::declared_argument),
+            _ if self.is_at_parameter_declaration() => self.nested(Self::declared_argument),
             _ => self.ty(),
         }
     }
@@ -137,7 +157,26 @@ impl Skimmer<'_> {
 
     /// An argument behind the declaration of its parameter.
     fn declared_argument(&mut self) -> Step {
+        self.parameter_declaration().and_then(|()| self.template_arg())
+    }
+
+    pub(super) fn is_at_parameter_declaration(&self) -> bool {
+        matches!(self.rest, [b'T', b'n' | b'p' | b'y' | b'k' | b't', ..])
+    }
+
+    /// `<template-param-decl>`. The demangler knows only that of a value.
+    pub(super) fn parameter_declaration(&mut self) -> Step {
         while self.eat("Tp") {}
-        self.expect("Tn").and_then(|()| self.ty()).and_then(|()| self.template_arg())
+        if self.eat("Tn") {
+            return self.ty();
+        }
+        self.note_beyond_demangler();
+        if self.eat("Tk") {
+            self.aside(Self::name)
+        } else if self.eat("Tt") {
+            self.repeat_until("E", |skimmer| skimmer.nested(Self::parameter_declaration))
+        } else {
+            self.expect("Ty")
+        }
     }
 }
