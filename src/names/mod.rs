@@ -1,6 +1,7 @@
 //! C++ names as text: one spelling for all compilers, and its scopes.
 
 mod canonical;
+pub mod conventions;
 
 use std::borrow::Cow;
 

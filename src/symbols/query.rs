@@ -76,6 +76,11 @@ impl Query {
         self.fit_by_scope(name).or(globbed.then_some(Fit::Glob))
     }
 
+    /// The items whose names fit best.
+    pub fn best<T>(&self, items: impl IntoIterator<Item = T>, name: impl Fn(&T) -> &str) -> Vec<T> {
+        best_by(items, |item| self.fit(name(item))).1
+    }
+
     fn fit_by_scope(&self, name: &str) -> Option<Fit> {
         let (mut wanted, mut found) = (scopes(&self.text), scopes(name));
         let same_depth = wanted.len() == found.len();
@@ -88,6 +93,13 @@ impl Query {
         }
         if same_depth { Some(Fit::Template) } else { (!self.rooted).then_some(Fit::Partial) }
     }
+}
+
+/// The best fit that any item has, and the items that have it.
+pub fn best_by<T>(items: impl IntoIterator<Item = T>, fit: impl Fn(&T) -> Option<Fit>) -> (Option<Fit>, Vec<T>) {
+    let fitting: Vec<_> = items.into_iter().filter_map(|item| Some((fit(&item)?, item))).collect();
+    let best = fitting.iter().map(|(fit, _)| *fit).min();
+    (best, fitting.into_iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, item)| item).collect())
 }
 
 /// `vector` and `vector<int>` both fit `vector<int, std::allocator<int>>`, and `f` fits `f(int)`.
@@ -152,6 +164,13 @@ mod tests {
         ] {
             assert_eq!(Query::parse(typed).fit(name), fit, "{typed}");
         }
+    }
+
+    #[test]
+    fn only_the_best_fit_counts() {
+        let names = ["geo::Box<int>", "Box<int>", "Box<long>", "Other"];
+        assert_eq!(Query::parse("Box").best(names, |name| name), ["Box<int>", "Box<long>"]);
+        assert!(Query::parse("None").best(names, |name| name).is_empty());
     }
 
     #[test]

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::change::runs;
-use super::reserved::is_sentinel;
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::surface::{EnumShape, Enumerator};
 use crate::model::{Change, Finding, Harm, Leniency, PartPlace, Property};
+use crate::names::conventions::is_sentinel;
 use crate::names::unqualified;
 
 /// What an old enum is on the new side. One without a name is known by any of its enumerators.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::change::{Cause, ClassDiff, runs};
-use super::reserved::is_reserved;
 use super::sizes::made_by_library;
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::Breaking;
 use crate::model::surface::{ClassShape, Makers, MemberShape, Surface, Type};
 use crate::model::{Change, ClassKind, Harm, Knowledge, Leniency, PartPlace, Property};
+use crate::names::conventions::{is_reserved, may_be_margin};
 
 type Pair<'a> = (&'a MemberShape, &'a MemberShape);
 
@@ -63,10 +63,9 @@ pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     }
 }
 
-/// A single number called `padding` is likelier a margin in a picture.
 fn is_reserve(sides: Sides, member: &MemberShape) -> bool {
     let is_array = matches!(sides.old.types.get(&member.type_name), Some(Type::Array { .. }));
-    is_reserved(&member.name) && (is_array || !member.name.to_lowercase().ends_with("padding"))
+    is_reserved(&member.name) && (is_array || !may_be_margin(&member.name))
 }
 
 /// The new member in exactly the old one's place. A reserve that is taken into use is not renamed.

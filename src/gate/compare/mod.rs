@@ -18,7 +18,6 @@ pub mod opaque;
 mod passing;
 mod passing_doubts;
 mod renames;
-mod reserved;
 pub mod rules;
 mod selection;
 mod side_by_side;

@@ -179,9 +179,7 @@ fn offset_of(class: &Class, typed: &str) -> Result<u64, Miss> {
     let mut found: Vec<_> =
         members.iter().map(|m| (sure(m.base, m.offset), format!("{}::{}", m.owner, m.name))).collect();
     if found.is_empty() {
-        let query = Query::parse(typed);
-        let best = class.bases.iter().filter_map(|base| query.fit(&base.name)).min();
-        let bases = class.bases.iter().enumerate().filter(|(_, base)| best.is_some() && query.fit(&base.name) == best);
+        let bases = Query::parse(typed).best(class.bases.iter().enumerate(), |(_, base)| &base.name).into_iter();
         found.extend(bases.map(|(index, base)| (sure(Some(index), base.offset), base.name.clone())));
     }
     only(found, is_complete(class))

@@ -13,16 +13,8 @@ pub fn select(surface: &Surface, queries: &[String]) -> Vec<Selection> {
         if let Some(stored) = surface.selection.iter().find(|stored| stored.query == *typed) {
             return stored.clone();
         }
-        let query = Query::parse(typed);
-        let fits: Vec<_> = surface
-            .classes
-            .keys()
-            .chain(surface.enums.keys())
-            .filter_map(|name| Some((query.fit(name)?, name)))
-            .collect();
-        let best = fits.iter().map(|(fit, _)| *fit).min();
-        let classes = fits.iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, name)| (*name).clone()).collect();
-        Selection { query: typed.clone(), classes }
+        let classes = Query::parse(typed).best(surface.classes.keys().chain(surface.enums.keys()), |name| name);
+        Selection { query: typed.clone(), classes: classes.into_iter().cloned().collect() }
     };
     queries.iter().map(select).collect()
 }

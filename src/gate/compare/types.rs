@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::bytes::{ALL_BITS, Run, is_covered, runs_in, size_of};
 use super::calls::{Direction, is_trivial, passing};
-use super::reserved::is_reserved;
 use crate::base::limits;
 use crate::model::Severity::{self, Breaking, Compatible, Risky};
 use crate::model::surface::{ClassShape, Enumerator, MemberShape, ScalarKind, Surface, SurfaceFact, Type};
 use crate::model::{Harm, Leniency};
+use crate::names::conventions::is_reserved;
 
 /// The two surfaces under comparison.
 #[derive(Clone, Copy)]

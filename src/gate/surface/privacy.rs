@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interface::Interface;
-use super::sight::{is_named_as_private, is_private_header, is_source_file};
+use super::sight::is_source_file;
 use crate::abi::graph::ClassDef;
 use crate::base::error::Parsed;
 use crate::classes::Found;
@@ -13,6 +13,7 @@ use crate::debug::definitions::{DebugInfo, TypeForm, TypeId};
 use crate::headers::Publicity;
 use crate::model::Source;
 use crate::names::ANONYMOUS_NAMESPACE;
+use crate::names::conventions::{is_named_as_private, is_private_header};
 use crate::program::Program;
 
 pub struct Privacy<'a> {
@@ -39,7 +40,11 @@ impl<'a> Privacy<'a> {
             None if source.is_some_and(is_source_file) => Publicity::Elsewhere,
             None => Publicity::Installed,
         };
-        if source.is_some_and(is_private_header) { publicity.min(Publicity::Perhaps) } else { publicity }
+        if source.is_some_and(|source| is_private_header(&source.file)) {
+            publicity.min(Publicity::Perhaps)
+        } else {
+            publicity
+        }
     }
 
     /// No public header defines it, or it is a template that holds such a class in place.

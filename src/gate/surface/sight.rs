@@ -31,12 +31,6 @@ pub fn is_source_name(file: &str) -> bool {
     ["c", "cc", "cp", "cpp", "cxx", "c++", "cu", "m", "mm"].contains(&extension.as_str())
 }
 
-/// Whether a header is named as one that is not installed, like Qt's `widget_p.h`.
-pub fn is_private_header(source: &Source) -> bool {
-    let stem = Path::new(&source.file).file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-    ["p", "priv", "private", "internal"].contains(&stem.rsplit(['_', '-']).next().unwrap_or_default())
-}
-
 pub fn is_system_header(source: &Source) -> bool {
     // clang names its headers by way of its own folder: `/usr/bin/../lib/gcc/…/include`.
     let starts = ["/usr/lib/", "/usr/bin/../", "/bin/../", "<built-in>"];
@@ -49,10 +43,4 @@ pub fn is_system_header(source: &Source) -> bool {
     on_windows.iter().any(|part| lower.contains(part))
         || starts.iter().any(|start| source.file.starts_with(start))
         || parts.iter().any(|part| source.file.contains(part))
-}
-
-/// Whether a class is named as one whose insides clients must leave alone, like `LZ4_stream_t_internal`.
-pub fn is_named_as_private(class: &str) -> bool {
-    let stem = crate::names::stem(class).to_lowercase();
-    ["_internal", "_private", "_priv"].iter().any(|end| stem.ends_with(end))
 }

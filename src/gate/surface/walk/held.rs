@@ -6,9 +6,10 @@ use super::Walk;
 use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::debug::definitions::{TypeForm, TypeId};
-use crate::gate::surface::sight::{Sight, is_named_as_private};
+use crate::gate::surface::sight::Sight;
 use crate::model::surface::Surface;
 use crate::names;
+use crate::names::conventions::is_named_as_private;
 
 impl Walk<'_> {
     /// Call once the type has its key.
