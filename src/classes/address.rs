@@ -3,12 +3,11 @@
 use rayon::prelude::*;
 
 use super::Catalog;
-use super::catalog::{Candidate, Found, Origin};
-use crate::abi::itanium::scanner::{Group, Table};
+use super::catalog::{Candidate, Found};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::classes::views::address::locate;
 use crate::loader::{Address, ImageKind, SymbolKind};
-use crate::symbols::{itanium as mangling, readable};
+use crate::symbols::readable;
 
 impl Catalog {
     /// An address within a function, as from a backtrace, stands for that function.
@@ -26,14 +25,7 @@ impl Catalog {
 
     /// The class whose vtables hold a link-time address, or else those whose slots or typeinfo pointers lead to it.
     pub fn at_address(&self, address: u64) -> Result<Vec<Found>> {
-        let tables: Vec<_> = self.program.directory().tables().collect();
-        let near = tables.into_par_iter().filter(|(_, table)| self.may_concern(table, Address(address)));
-        let candidates = near.map(|(id, table)| Candidate {
-            name: mangling::type_name(&table.mangled).into(),
-            origin: Origin::Table(id),
-        });
-
-        let candidates = candidates.chain(self.decorated_near(Address(address))).collect();
+        let candidates = self.program.abi().traced_near(Address(address)).into_iter().map(Candidate::from).collect();
 
         let with_role = |found: Found| {
             let role = locate(&self.describe_or_warn(&found)?, address).iter().map(|location| location.kind).min()?;
@@ -43,17 +35,6 @@ impl Catalog {
         // The address point of a table without slots is also the start of the next group.
         let best = located.iter().map(|(role, _)| *role).min().ok_or_else(|| self.nothing_at(address))?;
         Ok(located.into_iter().filter(|(role, _)| *role == best).map(|(_, found)| found).collect())
-    }
-
-    fn may_concern(&self, table: &Table, address: Address) -> bool {
-        let image = &self.program.own().image;
-        let holds = |group: &Group| (group.start..=group.end()).contains(&address);
-        let leads_there = |to: Address| to == address || image.machine.code_address(to.0) == address.0;
-        table.construction.iter().chain([&table.group]).any(holds)
-            || table
-                .group
-                .read(image)
-                .is_ok_and(|read| read.words.iter().filter_map(|word| word.address()).any(leads_there))
     }
 
     fn nothing_at(&self, address: u64) -> Error {

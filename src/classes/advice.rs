@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use super::{Catalog, Found};
-use crate::abi::graph::{ClassDef, Field, FieldType, LastMember, NoOrder, SmallerOrder};
-use crate::abi::itanium::layout::smaller_order;
-use crate::abi::msvc::layout::smaller_order as smaller_microsoft_order;
+use crate::abi::graph::{ClassDef, Field, FieldType, LastMember, NoOrder};
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::model::{ClassKind, Reorder};
@@ -14,7 +12,7 @@ use crate::names;
 impl Catalog {
     /// A smaller order, or why there is none.
     pub(super) fn reorder(&self, class: &Arc<ClassDef>) -> Parsed<Result<Reorder, String>> {
-        let order = match self.smaller_order(class, last_member(class)?) {
+        let order = match self.program.abi().smaller_order(class, last_member(class)?) {
             Ok(order) => order,
             Err(refusal) => return Ok(Err(reason(class, refusal))),
         };
@@ -26,16 +24,9 @@ impl Catalog {
     /// The bytes that a smaller order of its members saves.
     pub fn saving(&self, Found { class, .. }: &Found) -> u64 {
         // Names are spelled only for a class that has such an order at all.
-        let order = self.smaller_order(class, LastMember::Movable).ok();
-        let order = order.and_then(|_| self.smaller_order(class, last_member(class).ok()?).ok());
+        let order = self.program.abi().smaller_order(class, LastMember::Movable).ok();
+        let order = order.and_then(|_| self.program.abi().smaller_order(class, last_member(class).ok()?).ok());
         order.and_then(|order| class.size?.checked_sub(order.size)).unwrap_or(0)
-    }
-
-    fn smaller_order(&self, class: &Arc<ClassDef>, last: LastMember) -> Result<SmallerOrder, NoOrder> {
-        match self.program.own().microsoft() {
-            Some(tables) => smaller_microsoft_order(class, tables.layout(class).as_deref(), last),
-            None => smaller_order(class, last),
-        }
     }
 }
 

@@ -9,14 +9,11 @@ use rustc_hash::FxHashSet;
 
 use super::Catalog;
 use crate::abi::graph::ClassDef;
-use crate::abi::itanium::scanner::{TableId, TypeinfoRef};
-use crate::abi::itanium::vtable::{BasesFrom, ClassSource};
+use crate::abi::seam::{BasesFrom, ClassSource, PlacedObject, RttiRef, TableId, Trace, Traced};
 use crate::base::error::{Damage, Parsed};
 use crate::debug::definitions::ClassId;
-use crate::loader::Address;
-use crate::model::FactSources;
 use crate::names;
-use crate::symbols::{itanium as mangling, query};
+use crate::symbols::query;
 
 /// A class of the binary, ready to be described.
 #[derive(Clone)]
@@ -39,16 +36,19 @@ pub enum Shown {
 #[derive(Debug, Clone, Copy)]
 pub enum Origin {
     Definition(ClassId),
-    Table(TableId),
-    Typeinfo(Address),
-    /// A position among the classes that have tables or RTTI of Microsoft's ABI.
-    Decorated(usize),
+    Traced(Trace),
 }
 
 /// A name, before the class behind it is decoded.
 pub struct Candidate {
     pub name: Arc<str>,
     pub origin: Origin,
+}
+
+impl From<Traced> for Candidate {
+    fn from(Traced { name, trace }: Traced) -> Self {
+        Self { name, origin: Origin::Traced(trace) }
+    }
 }
 
 pub(super) struct Decoded {
@@ -65,11 +65,12 @@ impl Catalog {
 
     /// The names of all classes, or of those with one bare identifier.
     pub fn candidates(&self, stem: Option<&str>, shown: Shown) -> Vec<Candidate> {
-        let (defined, mut undefined) =
-            rayon::join(|| self.defined_candidates(stem, shown), || self.table_candidates(stem));
-        undefined.extend(self.decorated_candidates(stem));
+        let (defined, mut undefined) = rayon::join(
+            || self.defined_candidates(stem, shown),
+            || self.program.abi().traced(stem, self.program.debug_info()),
+        );
         undefined.retain(|candidate| shown > Shown::Own || !names::is_standard_library(&candidate.name));
-        defined.into_iter().chain(undefined).collect()
+        defined.into_iter().chain(undefined.into_iter().map(Candidate::from)).collect()
     }
 
     fn defined_candidates(&self, stem: Option<&str>, shown: Shown) -> Vec<Candidate> {
@@ -91,44 +92,6 @@ impl Catalog {
             self.program.diagnostics().warn(debug.file_of(class), format!("a class is skipped: {damage}"))
         };
         classes.into_par_iter().filter_map(|class| named(class).map_err(|damage| warn(class, damage)).ok()?).collect()
-    }
-
-    fn table_candidates(&self, stem: Option<&str>) -> Vec<Candidate> {
-        let directory = self.program.directory();
-        let with_table =
-            |(name, id): &(String, TableId)| Candidate { name: name.as_str().into(), origin: Origin::Table(*id) };
-        let of_stem = stem.map(|stem| self.tables_with_stem(stem)).unwrap_or_default();
-        let tables = stem
-            .is_none()
-            .then(|| directory.tables())
-            .into_iter()
-            .flatten()
-            .map(|(id, table)| (table.mangled.clone(), Origin::Table(id)));
-        let typeinfos =
-            self.typeinfos_without_table().iter().map(|(mangled, at)| (mangled.clone(), Origin::Typeinfo(*at)));
-        let mentions = stem.map(mangling::mentions);
-        let is_likely = |(mangled, _): &(String, Origin)| {
-            mentions.as_ref().is_none_or(|mentions| mentions.iter().any(|mention| mangled.contains(mention)))
-        };
-        let likely: Vec<_> = tables.chain(typeinfos).filter(is_likely).collect();
-        let named = likely
-            .into_par_iter()
-            .map(|(mangled, origin)| Candidate { name: mangling::type_name(&mangled).into(), origin });
-        let named: Vec<_> =
-            named.filter(|candidate| stem.is_none_or(|stem| names::stem(&candidate.name) == stem)).collect();
-        of_stem.iter().map(with_table).chain(named).collect()
-    }
-
-    /// Each with its mangled type.
-    fn typeinfos_without_table(&self) -> &[(String, Address)] {
-        let (directory, image) = (self.program.directory(), &self.program.own().image);
-        let named = |at: &Address| {
-            let mangled = TypeinfoRef::Here(*at).mangled(image);
-            let mangled =
-                mangled.map_err(|damage| self.program.diagnostics().warn(self.program.path(), damage)).ok()?;
-            directory.of_type(&mangled).is_empty().then_some((mangled, *at))
-        };
-        self.lone_typeinfos.get_or_init(|| directory.typeinfos.iter().filter_map(named).collect())
     }
 
     /// The distinct classes behind some names. One that cannot be read costs a warning.
@@ -153,8 +116,7 @@ impl Catalog {
         let paired: FxHashSet<_> = found.iter().filter_map(|found| found.table).collect();
         let defined_names: FxHashSet<_> = defined.iter().map(|candidate| &*candidate.name).collect();
         let is_left = |candidate: &&Candidate| match candidate.origin {
-            Origin::Table(table) => !paired.contains(&table),
-            Origin::Decorated(_) => true,
+            Origin::Traced(Trace::Table(table)) => !paired.contains(&table),
             _ => !defined_names.contains(&*candidate.name),
         };
         found.par_extend(undefined.into_par_iter().filter(is_left).filter_map(decode_one));
@@ -172,33 +134,21 @@ impl Catalog {
     pub fn decode_one(&self, candidate: &Candidate) -> Parsed<Option<Found>> {
         match candidate.origin {
             Origin::Definition(class) => self.found(class).map(Some),
-            Origin::Table(table) => self.found_by_table(table, &candidate.name).map(Some),
-            Origin::Decorated(position) => {
-                let tables = self.program.own().microsoft().ok_or("it is not of Microsoft's ABI")?;
-                self.found_by_decorated(&tables.directory.classes()[position].0).map(Some)
-            }
-            Origin::Typeinfo(_) if self.defines_template_of(&candidate.name) => Ok(None),
-            Origin::Typeinfo(address) => {
-                let class = self.program.resolver.described(&TypeinfoRef::Here(address), BasesFrom::Any)?;
+            Origin::Traced(Trace::Table(table)) => self.found_by_table(table, &candidate.name).map(Some),
+            Origin::Traced(Trace::Rtti(_)) if self.defines_template_of(&candidate.name) => Ok(None),
+            Origin::Traced(Trace::Rtti(address)) => {
+                let class = self.program.resolver.described(&RttiRef::At(address), BasesFrom::Any)?;
                 Ok(Some(Found { class, table: None, definition: None }))
             }
         }
     }
 
     fn found_by_table(&self, table: TableId, name: &str) -> Parsed<Found> {
-        match self.definition_paired_with(table, name) {
+        let abi = self.program.abi();
+        match self.program.debug_info().and_then(|debug| abi.definition_of(debug, table, name)) {
             Some(class) => self.found(class),
-            None => {
-                Ok(Found { class: self.class_of_table(table, BasesFrom::Any)?, table: Some(table), definition: None })
-            }
+            None => Ok(Found { class: abi.class_of_table(table)?, table: Some(table), definition: None }),
         }
-    }
-
-    /// DWARF may spell a class otherwise than the demangler does, so all with its identifier are tried.
-    fn definition_paired_with(&self, table: TableId, name: &str) -> Option<ClassId> {
-        let debug = self.program.debug_info()?;
-        let table_of = |class| self.table_of(debug, class, &debug.class_name(class).ok()?).ok()?;
-        debug.with_stem(names::stem(name)).into_iter().find(|class| table_of(*class) == Some(table))
     }
 
     /// Whether DWARF defines a class of this name, however it spells the template arguments.
@@ -213,16 +163,12 @@ impl Catalog {
     pub fn found(&self, id: ClassId) -> Parsed<Found> {
         let class = self.program.resolver.defined(id)?;
         let debug = self.program.debug_info().filter(|_| class.is_dynamic || !class.is_defined);
-        let table = debug.map(|debug| self.table_of(debug, id, &class.name)).transpose()?.flatten();
+        let table = debug.map(|debug| self.program.abi().table_of(debug, id, &class.name)).transpose()?.flatten();
         Ok(Found { class, table, definition: Some(id) })
     }
 
-    pub fn class_of_table(&self, table: TableId, sources: BasesFrom) -> Parsed<Arc<ClassDef>> {
-        let table = self.program.directory().table(table);
-        match table.group.read(&self.program.own().image)?.typeinfo {
-            Some(typeinfo) => self.program.resolver.described(&typeinfo, sources),
-            None => self.program.resolver.opaque(&mangling::type_name(&table.mangled), FactSources::ONLY_VTABLE),
-        }
+    pub(super) fn place(&self, found: &Found) -> Parsed<Box<dyn PlacedObject + '_>> {
+        self.program.abi().place(&found.class, found.table)
     }
 }
 
@@ -230,8 +176,6 @@ impl Catalog {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Fingerprint<'a> {
     size: Option<u64>,
-    /// Of a class without a definition, under Microsoft's ABI.
-    decorated: Option<&'a str>,
     bases: Vec<(&'a str, Option<i64>)>,
     fields: Vec<(&'a str, u64, Option<u64>)>,
     types: &'a [String],
@@ -244,11 +188,6 @@ impl<'a> Fingerprint<'a> {
         let methods = class.methods.iter().zip(details.into_iter().flat_map(|details| &details.methods));
         Self {
             size: class.size,
-            decorated: class
-                .microsoft
-                .as_ref()
-                .filter(|_| class.size.is_none())
-                .and_then(|facts| facts.decorated.as_deref()),
             bases: class.bases.iter().map(|base| (&*base.class.name, base.offset())).collect(),
             fields: class
                 .fields

@@ -5,34 +5,22 @@ use rustc_hash::FxHashMap;
 use super::Catalog;
 use super::catalog::Found;
 use super::gaps::{self, Leaf};
-use super::placed::{PlacedObject, VptrPlace};
 use crate::abi::graph::Object;
-use crate::abi::itanium::vtable::{ClassSource, computed_vtable};
+use crate::abi::seam::{ClassTables, TableOutline, VptrPlace};
 use crate::base::error::{Error, Parsed, Result};
-use crate::model::{Abi, Base, Class, ClassSummary, Knowledge, Member, Vptr, Vtable, VttEntry};
+use crate::model::{Base, Class, ClassSummary, Knowledge, Member, Vptr};
 
-/// The tables of a class: those in the file, or else the vtable that the ABI prescribes.
-#[derive(Default)]
-struct ClassTables {
-    read: Option<Vtable>,
-    computed: Option<Vtable>,
-    construction: Vec<Vtable>,
-    vtt: Vec<VttEntry>,
-}
-
-impl ClassTables {
-    /// Gives each vptr the address point that it holds.
-    fn vptrs(&self, places: &[VptrPlace], word: u64) -> Vec<Vptr> {
-        let tables = self.read.as_ref().or(self.computed.as_ref()).into_iter().flat_map(|vtable| &vtable.tables);
-        let points: FxHashMap<_, _> = tables.map(|table| (table.vptr_offset as u64, table.address_point)).collect();
-        let vptr = |place: &VptrPlace| Vptr {
-            size: word,
-            offset: place.offset,
-            address_point: points.get(&place.offset).copied(),
-            base: base_index(place.holder),
-        };
-        places.iter().map(vptr).collect()
-    }
+/// Gives each vptr the address point that it holds.
+fn with_address_points(places: &[VptrPlace], tables: &ClassTables, word: u64) -> Vec<Vptr> {
+    let tables = tables.read.as_ref().or(tables.computed.as_ref()).into_iter().flat_map(|vtable| &vtable.tables);
+    let points: FxHashMap<_, _> = tables.map(|table| (table.vptr_offset as u64, table.address_point)).collect();
+    let vptr = |place: &VptrPlace| Vptr {
+        size: word,
+        offset: place.offset,
+        address_point: points.get(&place.offset).copied(),
+        base: base_index(place.holder),
+    };
+    places.iter().map(vptr).collect()
 }
 
 /// The model leaves the object itself out of its list of bases.
@@ -61,22 +49,7 @@ impl Catalog {
         let (class, image, placed) = (&found.class, &self.program.own().image, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
         let gaps = gaps::gaps(object, &gaps::leaves(object)?, &placed.hidden_fields(&vptrs));
-        let group = found.table.map(|id| self.program.directory().table(id).group);
-        let vftable = placed.microsoft().and_then(|placed| placed.vfptrs.iter().find_map(|vfptr| vfptr.table));
-        let (symbol, address) = match vftable {
-            Some(table) => (table.symbol, Some(table.address)),
-            None => (group.and_then(|group| group.symbol), group.map(|group| group.start)),
-        };
-        let (vptr_count, slot_count) = match (&placed, self.program.own().microsoft()) {
-            (PlacedObject::Microsoft(placed), Some(tables)) => {
-                let slots = tables.slot_count(placed, &|name| self.program.resolver.named(name))?;
-                (slots.map(|_| vptrs.len()), slots)
-            }
-            (PlacedObject::Read(split), _) if split.vptrs().next().is_some() => {
-                (Some(vptrs.len()), Some(self.program.tables().primary_slot_count(split)))
-            }
-            _ => (class.is_defined.then(|| object.table_owners().len()), class.slot_count()),
-        };
+        let TableOutline { symbol, address, vptr_count, slot_count } = placed.table_outline(&vptrs)?;
         Ok(ClassSummary {
             name: class.name.to_string(),
             kind: class.kind,
@@ -96,35 +69,34 @@ impl Catalog {
     fn build(&self, found: &Found) -> Parsed<Class> {
         let (class, placed) = (&found.class, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
-        let ((leaves, anonymous), figures) = (gaps::leaves_and_groups(object)?, self.figures(&placed));
+        let ((leaves, anonymous), figures) = (gaps::leaves_and_groups(object)?, placed.figures());
         let gaps = gaps::gaps(object, &leaves, &placed.hidden_fields(&vptrs));
-        let tables = self.class_tables(found, &placed)?;
+        let tables = placed.tables()?;
         if self.program.resolver.follows_libraries() {
             self.hint_at_undefined_parts(object, &leaves);
         }
 
-        let microsoft = placed.microsoft();
         Ok(Class {
             name: class.name.to_string(),
-            abi: if microsoft.is_some() { Abi::Msvc } else { Abi::Itanium },
+            abi: self.program.abi().kind(),
             kind: class.kind,
             evidence: class.sources,
             source: class.source().cloned(),
             size: class.size,
             align: placed.align(),
-            align_source: figures.align_source,
+            align_source: placed.align_source(),
             data_size: figures.data_size,
             base_size: figures.as_base[0],
             data_size_source: figures.size_source,
-            pod: (class.sources.has_members() && microsoft.is_none()).then(|| class.pod.is_likely()),
+            pod: figures.is_pod,
             packed: figures.is_packed,
             bases: (1..object.subobjects.len()).map(|index| base(object, index, figures.as_base[index])).collect(),
             members: leaves.iter().map(|leaf| member(object, leaf)).collect::<Parsed<_>>()?,
             anonymous,
             static_members: self.static_members(object)?,
-            vptrs: tables.vptrs(&vptrs, class.word),
-            vbptrs: microsoft.map(|placed| placed.vbptrs.clone()),
-            vtordisps: microsoft.map(|placed| placed.vtordisps.clone()),
+            vptrs: with_address_points(&vptrs, &tables, class.word),
+            vbptrs: placed.vbptrs().map(<[_]>::to_vec),
+            vtordisps: placed.vtordisps().map(<[_]>::to_vec),
             padding: gaps.padding,
             opaque: gaps.opaque,
             vtable: tables.read,
@@ -133,25 +105,6 @@ impl Catalog {
             vtt: tables.vtt,
             direct_bases: direct_bases(object, 0),
         })
-    }
-
-    fn class_tables(&self, found: &Found, placed: &PlacedObject) -> Parsed<ClassTables> {
-        if let Some((tables, placed)) = self.program.own().microsoft().zip(placed.microsoft()) {
-            return Ok(match tables.vtable(placed, &|name| self.program.resolver.named(name))? {
-                Some(read) if read.address.is_some() => ClassTables { read: Some(read), ..ClassTables::default() },
-                computed => ClassTables { computed, ..ClassTables::default() },
-            });
-        }
-        let (PlacedObject::Read(split), Some(id)) = (placed, found.table) else {
-            return Ok(ClassTables {
-                computed: computed_vtable(placed.object(), &self.program.resolver)?,
-                ..ClassTables::default()
-            });
-        };
-        let (tables, table) = (self.program.tables(), self.program.directory().table(id));
-        let read = tables.label_complete(table, split)?;
-        let (construction, vtt) = tables.construction(table, &split.object)?;
-        Ok(ClassTables { read: Some(read), computed: None, construction, vtt })
     }
 
     fn hint_at_undefined_parts(&self, object: &Object, leaves: &[Leaf]) {
@@ -163,14 +116,11 @@ impl Catalog {
                 "the debug information only declares some of these classes: install the debug package of the library that defines them, name it with --debug-file, or rebuild with {flag}"
             ));
         } else if !class.has_known_bases {
-            let advice = if class.sources.summary() == Knowledge::Symbols {
-                if class.microsoft.is_some() {
-                    "the file was built with /GR-"
-                } else {
-                    "the file was built with -fno-rtti"
+            let advice = match class.sources.summary() {
+                Knowledge::Symbols => {
+                    format!("the file was built with {}", self.program.abi().kind().flag_for_no_rtti())
                 }
-            } else {
-                "give the folder that holds its libraries with --sysroot"
+                _ => "give the folder that holds its libraries with --sysroot".to_owned(),
             };
             self.program.diagnostics().hint(format!("some bases are unknown: {advice}"));
         }

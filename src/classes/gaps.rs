@@ -155,7 +155,7 @@ fn start_of_unplaced_bases(object: &Object, leaves: &[Leaf]) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::abi::itanium::layout::examples::with_virtual_base;
+    use crate::abi::examples::with_virtual_base;
 
     fn offsets(runs: &[Span]) -> Vec<(u64, u64)> {
         runs.iter().map(|run| (run.offset, run.offset + run.size)).collect()

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::{Found, Shown};
 use super::{Catalog, gaps};
 use crate::abi::graph::{ClassDef, Object};
-use crate::abi::itanium::scanner::TableId;
+use crate::abi::seam::TableId;
 use crate::base::diagnostics::lock;
 use crate::base::error::Parsed;
 use crate::base::limits;
@@ -22,7 +22,7 @@ use crate::classes::views::descendants::descendants;
 use crate::classes::views::inherited::name_slots;
 use crate::debug::definitions::ClassId;
 use crate::loader::Architecture;
-use crate::model::{Abi, Class, ConstructionStep, Descendants, Expansion, Inspection};
+use crate::model::{Class, ConstructionStep, Descendants, Expansion, Inspection};
 use crate::names;
 
 /// The views that were asked for.
@@ -107,14 +107,16 @@ impl<'a> Inspector<'a> {
         let advice = views.reorder.then(|| self.binary.reorder(&found.class)).transpose()?;
         let below = (views.derived || views.call.is_some()).then(|| self.descendants(found, &class));
         let expand = views.expand.map(|own| if names::is_standard_library(&class.name) { Expand::All } else { own });
-        let is_itanium = class.abi == Abi::Itanium;
-        if views.construction && !is_itanium {
+        if views.construction && !class.abi.has_construction_vtables() {
             self.binary.program.diagnostics().hint("--construction does not apply to Microsoft's ABI, which has no construction vtables and no VTT: see the vtordisps");
         }
-        let virtual_bit = virtual_bit(self.binary.program.own().image.machine.architecture).filter(|_| is_itanium);
+        let virtual_bit = virtual_bit(self.binary.program.own().image.machine.architecture)
+            .filter(|_| class.abi.has_slots_in_member_pointers());
         Ok(Inspection {
             casts: views.casts.then(|| casts(&class, virtual_bit)),
-            construction: (views.construction && is_itanium).then(|| self.construction(found, &class)).transpose()?,
+            construction: (views.construction && class.abi.has_construction_vtables())
+                .then(|| self.construction(found, &class))
+                .transpose()?,
             no_reorder_because: advice.clone().and_then(Result::err),
             reorder: advice.map(Result::ok),
             at: views.at.map(|offset| self.at(found, &class, offset)).transpose()?,
@@ -170,7 +172,7 @@ impl<'a> Inspector<'a> {
         if let Some(definition) = self.definition_of(class) {
             return self.binary.found(definition).ok()?.table;
         }
-        let similar = self.binary.tables_with_stem(names::stem(&class.name));
+        let similar = self.binary.program.abi().tables_with_stem(names::stem(&class.name));
         let mut tables = similar.iter().filter(|(name, _)| **name == *class.name).map(|(_, table)| *table);
         tables.next().filter(|_| !names::is_internal(&class.name) || tables.next().is_none())
     }

@@ -8,36 +8,29 @@ mod enums;
 mod filter;
 mod gaps;
 mod inspector;
-mod microsoft;
 mod mirror;
 mod occupancy;
-mod pairing;
-mod placed;
 mod select;
 mod statics;
 pub mod views;
 
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 pub use catalog::{Candidate, Found, Origin, Shown};
 pub use filter::Filter;
 pub use inspector::{Expand, Inspector, Views};
-use pairing::Pairing;
 use statics::Statics;
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
-use crate::loader::{Address, Input};
+use crate::loader::Input;
 use crate::program::{Options, Program};
 
 /// The classes of one program.
 pub struct Catalog {
     pub program: Program,
-    pairing: Pairing,
     statics: Statics,
-    lone_typeinfos: OnceLock<Vec<(String, Address)>>,
     /// How many names were not found. Looking for similar ones costs a pass over all classes.
     misses: AtomicUsize,
 }
@@ -59,12 +52,6 @@ impl Catalog {
     }
 
     pub fn new(program: Program) -> Self {
-        Self {
-            program,
-            pairing: Pairing::default(),
-            statics: Statics::default(),
-            lone_typeinfos: OnceLock::new(),
-            misses: AtomicUsize::new(0),
-        }
+        Self { program, statics: Statics::default(), misses: AtomicUsize::new(0) }
     }
 }

@@ -152,6 +152,8 @@ impl Catalog {
         let mut found = self.decode(candidates);
         for (name, ty) in declared {
             let table = self
+                .program
+                .abi()
                 .tables_with_stem(names::stem(&name))
                 .iter()
                 .find(|(own, _)| **own == *name)

@@ -14,6 +14,29 @@ pub enum Abi {
 }
 
 impl Abi {
+    pub fn has_construction_vtables(self) -> bool {
+        self == Self::Itanium
+    }
+
+    /// One slot destroys the object, and the next frees it too.
+    pub fn has_two_destructor_slots(self) -> bool {
+        self == Self::Itanium
+    }
+
+    /// A pointer to a virtual function holds the slot's offset, and not the address of a thunk.
+    pub fn has_slots_in_member_pointers(self) -> bool {
+        self == Self::Itanium
+    }
+
+    /// A class adds the slot for a covariant result to the table of any base, and not only to one that it shares.
+    pub fn extends_secondary_tables(self) -> bool {
+        self == Self::Msvc
+    }
+
+    pub fn flag_for_no_rtti(self) -> &'static str {
+        if self == Self::Msvc { "/GR-" } else { "-fno-rtti" }
+    }
+
     pub fn vptr(self) -> &'static str {
         if self == Self::Msvc { "vfptr" } else { "vptr" }
     }

@@ -1,22 +1,20 @@
 //! A binary with its debug information and its libraries: what classes and surfaces are looked up in.
 
 mod linkage;
-mod microsoft;
 mod module;
 mod options;
+mod pdb;
 mod read_ahead;
 mod resolver;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 pub use linkage::{offered, read_linkage};
 use module::Module;
 pub use options::Options;
 use resolver::Resolver;
 
-use crate::abi::itanium::scanner::Directory;
-use crate::abi::itanium::vtable::{FoldedNames, Lengths, Stripped, Tables, recover};
+use crate::abi::choice::ChosenAbi;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::debug::definitions::DebugInfo;
@@ -28,9 +26,6 @@ pub struct Program {
     pub resolver: Resolver,
     /// Whether a name is looked for in all the debug information, even where it is found early.
     pub full_scan: bool,
-    directory: OnceLock<Directory>,
-    lengths: OnceLock<Lengths>,
-    folded: FoldedNames,
 }
 
 impl Drop for Program {
@@ -62,10 +57,7 @@ impl Program {
 
         Ok(Self {
             resolver: Resolver::new(own, type_files, (!options.ignore_libraries).then_some(paths), diagnostics.clone()),
-            lengths: OnceLock::new(),
-            folded: FoldedNames::default(),
             full_scan: options.full_scan,
-            directory: OnceLock::new(),
         })
     }
 
@@ -90,27 +82,9 @@ impl Program {
         &self.resolver.diagnostics
     }
 
-    pub fn directory(&self) -> &Directory {
-        self.directory.get_or_init(|| {
-            let mut directory = Directory::from_symbols(&self.own().image, &self.own().symbols);
-            if let Some(scan) = self.own().scan() {
-                let Module { image, symbols, .. } = self.own();
-                let warn = |cause| self.diagnostics().warn(self.path(), cause);
-                let binary = Stripped { image, symbols, classes: &self.resolver, warn: &warn };
-                self.lengths.get_or_init(|| recover(&binary, scan, &mut directory));
-            }
-            directory
-        })
-    }
-
-    pub fn tables(&self) -> Tables<'_> {
-        Tables {
-            image: &self.own().image,
-            directory: self.directory(),
-            classes: &self.resolver,
-            lengths: &self.lengths,
-            folded: &self.folded,
-        }
+    /// The binary's classes and tables, as its C++ ABI has them.
+    pub fn abi(&self) -> ChosenAbi<'_> {
+        self.resolver.abi(self.own())
     }
 
     /// What the answers so far rest on.
@@ -122,8 +96,7 @@ impl Program {
             pointer_size: own.image.machine.word,
             dwarf: own.debug_info().map(|dwarf| dwarf.paths().iter().map(text).collect()).unwrap_or_default(),
             symbols: own.image.has_symtab,
-            rtti: !self.directory().typeinfos.is_empty()
-                || own.microsoft().is_some_and(|tables| tables.directory.has_rtti()),
+            rtti: self.abi().has_rtti(),
             vtables: own.has_tables(),
             libraries: self.resolver.files_used().iter().map(text).collect(),
         }
@@ -149,7 +122,7 @@ impl Program {
 
     /// What to do about a file without debug information.
     pub fn way_to_debug_info(&self) -> String {
-        let (is_stripped, platform) = (!self.own().symbols.are_complete, self.own().image.machine.platform);
+        let (is_stripped, platform) = (!self.abi().has_all_symbols(), self.own().image.machine.platform);
         match self.own().input.wanted_debug_file() {
             wanted if platform == Platform::Msvc => match wanted {
                 Some(pdb) => format!(

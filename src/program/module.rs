@@ -3,32 +3,25 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
-
-use super::microsoft::{MicrosoftCaches, read_pdb};
+use super::pdb::read_pdb;
 use super::read_ahead::ReadAhead;
 use super::resolver::Caches;
-use crate::abi::itanium::scanner::{Scan, TypeSymbols, Typeinfo, TypeinfoRef};
+use crate::abi::choice::AbiState;
 use crate::base::diagnostics::{Diagnostics, lock};
 use crate::base::error::Result;
 use crate::debug::definitions::DebugInfo;
 use crate::debug::dwarf::{Dwarf, Retention};
-use crate::loader::{Address, DebugData, Image, Input, NamedFiles, Platform, SearchPaths};
-use crate::symbols::itanium as mangling;
+use crate::loader::{DebugData, Image, Input, NamedFiles, Platform, SearchPaths};
 
 type OpenDwarf = Box<dyn FnOnce(&Input) -> Option<Arc<dyn DebugInfo>> + Send>;
 
 pub struct Module {
     pub input: Input,
     pub image: Image,
-    pub symbols: TypeSymbols,
+    pub(super) abi: AbiState,
     pub caches: Caches,
-    pub(super) microsoft: MicrosoftCaches,
     dwarf: OnceLock<Option<Arc<dyn DebugInfo>>>,
     open_dwarf: Mutex<Option<OpenDwarf>>,
-    /// `None` for a library, of which only the exported classes matter.
-    scan: Option<OnceLock<Scan>>,
-    typeinfo_names: OnceLock<FxHashMap<String, Address>>,
 }
 
 impl Module {
@@ -42,8 +35,8 @@ impl Module {
     ) -> Result<Self> {
         let retention = if wanted.is_some() { Retention::Drop } else { Retention::Keep };
         let (mut dwarf, read) = (None, |data| read_dwarf(data, paths, retention, diagnostics));
-        let indexed = |image| (type_symbols(&input, &image), image);
-        let (symbols, image) = match wanted {
+        let indexed = |image| (AbiState::new(&input, &image), image);
+        let (abi, image) = match wanted {
             None | Some([]) => input.load(named, paths, diagnostics, |data| dwarf = read(data)).map(indexed),
             Some(names) => rayon::in_place_scope(|scope| {
                 let image = input.load(named, paths, diagnostics, |data| {
@@ -57,41 +50,25 @@ impl Module {
                 Some(pdb) => read_pdb(pdb, image, diagnostics)?,
                 None => (image, None),
             };
-            return Ok(Self::new(input, image, symbols, types));
+            return Ok(Self::new(input, image, abi, types));
         }
-        let module = Self::new(input, image, symbols, dwarf);
-        let needs_scan = !module.input.is_object() && module.has_tables() && !module.symbols.are_complete;
-        Ok(Self { scan: needs_scan.then(OnceLock::new), ..module })
+        Ok(Self::new(input, image, abi, dwarf))
     }
 
     /// Opens a library, whose debug information is looked for only if a class needs it.
     pub fn library(path: &Path, paths: &SearchPaths, diagnostics: &Diagnostics) -> Result<Self> {
         let input = Input::open(path, diagnostics)?;
         let image = input.dynamic_image()?;
-        let symbols = type_symbols(&input, &image);
+        let abi = AbiState::of_exports(&input, &image);
         let (paths, diagnostics) = (paths.clone(), diagnostics.clone());
         let open: OpenDwarf = Box::new(move |input| {
             read_dwarf(input.debug_data(&paths, &diagnostics)?, &paths, Retention::Drop, &diagnostics)
         });
-        Ok(Self {
-            dwarf: OnceLock::new(),
-            open_dwarf: Mutex::new(Some(open)),
-            ..Self::new(input, image, symbols, None)
-        })
+        Ok(Self { dwarf: OnceLock::new(), open_dwarf: Mutex::new(Some(open)), ..Self::new(input, image, abi, None) })
     }
 
-    fn new(input: Input, image: Image, symbols: TypeSymbols, dwarf: Option<Arc<dyn DebugInfo>>) -> Self {
-        Self {
-            symbols,
-            input,
-            image,
-            caches: Caches::default(),
-            microsoft: MicrosoftCaches::default(),
-            dwarf: dwarf.into(),
-            open_dwarf: Mutex::new(None),
-            scan: None,
-            typeinfo_names: OnceLock::new(),
-        }
+    fn new(input: Input, image: Image, abi: AbiState, dwarf: Option<Arc<dyn DebugInfo>>) -> Self {
+        Self { abi, input, image, caches: Caches::default(), dwarf: dwarf.into(), open_dwarf: Mutex::new(None) }
     }
 
     pub fn path(&self) -> &Path {
@@ -110,30 +87,6 @@ impl Module {
     pub fn has_tables(&self) -> bool {
         self.input.has_readable_data()
     }
-
-    /// `None` where symbols name every table.
-    pub fn scan(&self) -> Option<&Scan> {
-        Some(self.scan.as_ref()?.get_or_init(|| Scan::new(&self.image, self.input.function_ranges())))
-    }
-
-    pub fn typeinfo_of(&self, mangled: &str) -> Option<Address> {
-        self.image.symbol(self.symbols.typeinfo(mangled)?).address.filter(|at| Typeinfo::is_at(&self.image, *at))
-    }
-
-    pub fn typeinfo_named(&self, name: &str) -> Option<Address> {
-        let names = self.typeinfo_names.get_or_init(|| {
-            let by_symbol =
-                self.symbols.starting_with(&self.image, "_ZTI").filter_map(|id| self.image.symbol(id).address);
-            let scanned = self.scan().into_iter().flat_map(|scan| scan.typeinfos.iter().copied());
-            let named = |at| Some((mangling::type_name(&TypeinfoRef::Here(at).mangled(&self.image).ok()?), at));
-            by_symbol.chain(scanned).filter(|at| Typeinfo::is_at(&self.image, *at)).filter_map(named).collect()
-        });
-        names.get(name).copied()
-    }
-}
-
-fn type_symbols(input: &Input, image: &Image) -> TypeSymbols {
-    if input.has_readable_data() { TypeSymbols::new(image) } else { TypeSymbols::default() }
 }
 
 fn read_dwarf(

@@ -8,17 +8,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::module::Module;
+use crate::abi::choice::{ChosenAbi, lay_out};
 use crate::abi::graph::{BaseDef, ClassDef, ClassParts};
-use crate::abi::itanium::layout::class as itanium_class;
-use crate::abi::itanium::scanner::{Typeinfo, TypeinfoRef};
-use crate::abi::itanium::vtable::{BasesFrom, ClassSource};
-use crate::abi::msvc::layout::class as microsoft_class;
-use crate::abi::msvc::scanner::ClassHierarchy;
+use crate::abi::seam::{AbiContext, BasesFrom, ClassSource, DefinitionKey, RttiClass, RttiRef};
 use crate::base::diagnostics::{Diagnostics, lock};
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
-use crate::debug::definitions::{ClassId, DebugInfo, Dialect, TypeId};
-use crate::loader::{Address, LibrarySearch, SearchPaths};
+use crate::debug::definitions::{ClassId, DebugInfo, TypeId};
+use crate::loader::{LibrarySearch, SearchPaths};
 use crate::model::FactSources;
 use crate::names;
 use crate::symbols::itanium as mangling;
@@ -50,8 +47,7 @@ impl From<Failure> for Damage {
 #[derive(Default)]
 pub struct Caches {
     defined: Mutex<FxHashMap<ClassId, Built>>,
-    described: Mutex<FxHashMap<(Address, BasesFrom), Built>>,
-    decorated: Mutex<FxHashMap<String, Built>>,
+    described: Mutex<FxHashMap<(RttiRef, BasesFrom), Built>>,
 }
 
 struct Library {
@@ -110,30 +106,9 @@ impl Resolver {
         Ok(self.mentioned(&self.own, ty, 0)?)
     }
 
-    /// A class of Microsoft's ABI that the binary's PDB does not define.
-    pub fn decorated(&self, decorated: &str) -> Parsed<Arc<ClassDef>> {
-        Ok(self.by_microsoft_rtti(decorated, 0)?)
-    }
-
-    fn by_microsoft_rtti(&self, decorated: &str, depth: usize) -> Built {
-        let own = &self.own;
-        cached(&own.caches.decorated, decorated.to_owned(), depth, || {
-            let mut parts = own.undefined_class(decorated);
-            let hierarchy = own.microsoft().and_then(|tables| tables.directory.of(decorated)?.hierarchy);
-            for base in hierarchy
-                .map(|at| ClassHierarchy::read(&own.image, at))
-                .transpose()?
-                .into_iter()
-                .flat_map(|read| read.bases)
-            {
-                let class = match own.debug_info().and_then(|debug| debug.with_mangled_type(&base.decorated)) {
-                    Some(defined) => self.definition(own, defined, depth + 1)?,
-                    None => self.by_microsoft_rtti(&base.decorated, depth + 1)?,
-                };
-                parts.bases.push(BaseDef { class, placement: base.placement });
-            }
-            Ok(microsoft_class(parts)?)
-        })
+    pub(super) fn abi<'a>(&'a self, module: &'a Module) -> ChosenAbi<'a> {
+        let Module { input, image, .. } = module;
+        module.abi.with(AbiContext { input, image, classes: self, diagnostics: &self.diagnostics })
     }
 
     fn definition(&self, module: &Module, class: ClassId, depth: usize) -> Built {
@@ -141,7 +116,7 @@ impl Resolver {
             let stated = debug_info(module)?.clone().read_class(class)?;
             let with_size = |class: Arc<ClassDef>| (class.clone(), class.size);
             let parts = stated.resolve(|ty| self.mentioned(module, ty, depth + 1).map(with_size))?;
-            Ok(if parts.dialect == Dialect::Microsoft { microsoft_class(parts) } else { itanium_class(parts) }?)
+            Ok(lay_out(parts)?)
         })
     }
 
@@ -158,14 +133,9 @@ impl Resolver {
             if let Some(defined) = self.defined_anywhere(&name, depth) {
                 return defined;
             }
-            if let Some(decorated) = self.own.decorated_name(&name) {
-                return self.by_microsoft_rtti(decorated, depth);
-            }
             let mut modules = std::iter::once(&self.own).chain(self.libraries_naming(&name));
-            match modules.find_map(|module| Some((module, module.typeinfo_named(&name)?))) {
-                Some((module, address)) => {
-                    self.typeinfo(self.using(module), &TypeinfoRef::Here(address), BasesFrom::Any, depth)
-                }
+            match modules.find_map(|module| Some((module, self.abi(module).rtti_named(&name)?))) {
+                Some((module, rtti)) => self.by_rtti(self.using(module), &rtti, BasesFrom::Any, depth),
                 None => Ok(self.opaque(&name, FactSources::ONLY_NAME)?),
             }
         })
@@ -180,40 +150,37 @@ impl Resolver {
         Some(self.definition(self.using(module), class, depth))
     }
 
-    fn typeinfo(&self, module: &Module, typeinfo: &TypeinfoRef, sources: BasesFrom, depth: usize) -> Built {
-        let address = match typeinfo {
-            TypeinfoRef::Here(address) => *address,
-            TypeinfoRef::Imported(mangled) => {
-                return match self.libraries().find_map(|(library, _)| Some((library, library.typeinfo_of(mangled)?))) {
-                    Some((library, address)) => {
-                        self.typeinfo(self.using(library), &TypeinfoRef::Here(address), sources, depth)
-                    }
-                    None => Ok(self.opaque(&mangling::type_name(mangled), FactSources::ONLY_NAME)?),
-                };
+    fn by_rtti(&self, module: &Module, rtti: &RttiRef, from: BasesFrom, depth: usize) -> Built {
+        if let RttiRef::Imported(mangled) = rtti {
+            return self.imported(mangled, from, depth);
+        }
+        cached(&module.caches.described, (rtti.clone(), from), depth, || {
+            let RttiClass { mut parts, bases } = self.abi(module).read_rtti(rtti)?;
+            for (base, placement) in bases {
+                parts.bases.push(BaseDef { class: self.base(module, &base, from, depth + 1)?, placement });
             }
-        };
-        cached(&module.caches.described, (address, sources), depth, || {
-            let read = Typeinfo::read(&module.image, address)?;
-            let mut parts = ClassParts::named(
-                mangling::type_name(&read.mangled).into(),
-                FactSources::RTTI,
-                module.image.machine.word,
-            );
-            parts.has_own_vptr =
-                module.symbols.has_vtable(&read.mangled) || module.scan().is_some_and(|scan| scan.has_table(address));
-            for (base, placement) in read.bases {
-                parts.bases.push(BaseDef { class: self.base(module, &base, sources, depth + 1)?, placement });
-            }
-            Ok(itanium_class(parts)?)
+            Ok(lay_out(parts)?)
         })
     }
 
-    fn base(&self, module: &Module, typeinfo: &TypeinfoRef, sources: BasesFrom, depth: usize) -> Built {
-        let may_be_defined = sources == BasesFrom::Any
-            && (module.debug_info().is_some() || matches!(typeinfo, TypeinfoRef::Imported(_)));
-        let name = may_be_defined.then(|| typeinfo.mangled(&module.image)).transpose()?;
-        let defined = name.and_then(|name| self.defined_anywhere(&mangling::type_name(&name), depth));
-        defined.unwrap_or_else(|| self.typeinfo(module, typeinfo, sources, depth))
+    fn imported(&self, mangled: &str, from: BasesFrom, depth: usize) -> Built {
+        match self.libraries().find_map(|(library, _)| Some((library, self.abi(library).exported_rtti(mangled)?))) {
+            Some((library, address)) => self.by_rtti(self.using(library), &RttiRef::At(address), from, depth),
+            None => Ok(self.opaque(&mangling::type_name(mangled), FactSources::ONLY_NAME)?),
+        }
+    }
+
+    fn base(&self, module: &Module, rtti: &RttiRef, from: BasesFrom, depth: usize) -> Built {
+        let may_be_defined =
+            from == BasesFrom::Any && (module.debug_info().is_some() || matches!(rtti, RttiRef::Imported(_)));
+        let key = may_be_defined.then(|| self.abi(module).definition_key(rtti)).transpose()?;
+        let defined = key.and_then(|key| match key {
+            DefinitionKey::Name(name) => self.defined_anywhere(&name, depth),
+            DefinitionKey::MangledType(mangled) => {
+                Some(self.definition(module, module.debug_info()?.with_mangled_type(&mangled)?, depth))
+            }
+        });
+        defined.unwrap_or_else(|| self.by_rtti(module, rtti, from, depth))
     }
 
     fn using<'a>(&self, module: &'a Module) -> &'a Module {
@@ -260,8 +227,8 @@ impl Resolver {
 }
 
 impl ClassSource for Resolver {
-    fn described(&self, typeinfo: &TypeinfoRef, sources: BasesFrom) -> Parsed<Arc<ClassDef>> {
-        Ok(self.typeinfo(&self.own, typeinfo, sources, 0)?)
+    fn described(&self, rtti: &RttiRef, from: BasesFrom) -> Parsed<Arc<ClassDef>> {
+        Ok(self.by_rtti(&self.own, rtti, from, 0)?)
     }
 
     fn named(&self, name: &str) -> Parsed<Arc<ClassDef>> {
@@ -271,7 +238,7 @@ impl ClassSource for Resolver {
     fn opaque(&self, name: &str, known: FactSources) -> Parsed<Arc<ClassDef>> {
         let mut parts = ClassParts::named(name.into(), known, self.own.image.machine.word);
         parts.has_own_vptr = known.vptr.is_some();
-        itanium_class(parts)
+        lay_out(parts)
     }
 }
 

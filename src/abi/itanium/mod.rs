@@ -1,5 +1,6 @@
 //! The Itanium C++ ABI, which g++ and clang follow everywhere but on Windows.
 
+pub mod binary;
 pub mod layout;
-pub mod scanner;
-pub mod vtable;
+mod scanner;
+mod vtable;

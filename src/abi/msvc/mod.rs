@@ -1,5 +1,7 @@
 //! Microsoft's C++ ABI. It has no specification: these are the rules that clang follows to match Microsoft's compiler.
 
+pub mod binary;
 pub mod layout;
-pub mod scanner;
-pub mod vtable;
+mod placed;
+mod scanner;
+mod vtable;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::slots::{is_used, slots, table_of, target};
-use crate::model::{Abi, Call, Cast, Class, Entry, EntryKind, MemberPointer, Slot, SlotState, VtableRead};
+use crate::model::{Call, Cast, Class, Entry, EntryKind, MemberPointer, Slot, SlotState, VtableRead};
 
 /// Where a pointer to a member function keeps the bit that says "virtual".
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,8 +86,7 @@ fn calls(class: &Class, subobject: Option<usize>, virtual_bit: Option<VirtualBit
     let Some(table) = table_of(class, subobject) else { return Some(Vec::new()) };
     let sharers = &vtable.tables[table].classes;
     let mut visible = slots_seen_by(class.name_of(subobject), sharers, vtable.entries_of(table))?;
-    // There a class adds the slot for a covariant result to the table of any base, and not only to one that it shares.
-    if class.abi == Abi::Msvc && subobject.is_some() {
+    if class.abi.extends_secondary_tables() && subobject.is_some() {
         let within: Vec<_> = class.bases_within(subobject).into_iter().map(|base| class.name_of(Some(base))).collect();
         visible.retain(|(_, slot)| slot.introduced_by.as_deref().is_none_or(|name| within.contains(&name)));
     }

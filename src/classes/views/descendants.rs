@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::slots::{is_used, slots, table_at, target};
 use crate::model::{
-    Abi, Class, Derived, Descendants, Destructor, Entry, Inheritance, Overrider, Overrides, Provenance, Slot, SlotState,
+    Class, Derived, Descendants, Destructor, Entry, Inheritance, Overrider, Overrides, Provenance, Slot, SlotState,
 };
 
 /// `derived` holds every class that has `class` as a base.
@@ -65,7 +65,8 @@ impl<'a> Family<'a> {
             let Ok(vptr) = u64::try_from(table.vptr_offset) else { continue };
             for (entry, slot) in slots(vtable.entries_of(index)) {
                 let repeats = function(slot).is_some_and(|function| !seen.insert(function));
-                let is_second_half = slot.destructor == Some(Destructor::Deleting) && self.root.abi == Abi::Itanium;
+                let is_second_half =
+                    slot.destructor == Some(Destructor::Deleting) && self.root.abi.has_two_destructor_slots();
                 if repeats || is_second_half || !is_used(slot) {
                     continue;
                 }

@@ -3,11 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{Group, TypeSymbols, Typeinfo};
+use crate::abi::seam::TableId;
 use crate::loader::{Address, Image, Symbol};
 use crate::symbols::itanium as mangling;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TableId(usize);
 
 /// The tables of one class.
 pub struct Table {

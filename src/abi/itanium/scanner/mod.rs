@@ -1,4 +1,4 @@
-//! Step 3: finds and decodes vtables, VTTs and typeinfo objects, by their symbols or by scanning.
+//! Finds and decodes vtables, VTTs and typeinfo objects, by their symbols or by scanning.
 
 mod bounds;
 mod directory;
@@ -8,7 +8,7 @@ mod scan;
 mod symbols;
 mod typeinfo;
 
-pub use directory::{Directory, Table, TableId};
+pub use directory::{Directory, Table};
 pub use group::{Group, Words};
 pub use scan::{Anchored, Scan};
 pub use symbols::TypeSymbols;

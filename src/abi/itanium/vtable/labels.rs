@@ -24,7 +24,7 @@ impl Tables<'_> {
             let groups = directory.tables().flat_map(|(_, table)| table.construction.iter().chain([&table.group]));
             let split = |group: &Group| {
                 let read = group.read(self.image).ok()?;
-                let class = self.classes.described(read.typeinfo.as_ref()?, BasesFrom::Rtti).ok()?;
+                let class = self.classes.described(&read.typeinfo.as_ref()?.into(), BasesFrom::Rtti).ok()?;
                 Split::new(read, &class, &[], Ends::of(group, self.image)).ok()
             };
             Lengths::learn(&groups.filter_map(split).collect::<Vec<_>>())

@@ -142,7 +142,7 @@ fn find_start<'a>(
     anchored: &'a Anchored,
     after: Option<Address>,
 ) -> Parsed<Recovered<'a>> {
-    let class = binary.classes.described(&anchored.typeinfo, BasesFrom::Rtti)?;
+    let class = binary.classes.described(&(&anchored.typeinfo).into(), BasesFrom::Rtti)?;
     let (first, last) = (anchored.address_points[0], anchored.address_points[anchored.address_points.len() - 1]);
     let top = top_offset_address(scan, first);
     let from_top = Group { start: top, size: last.since(top) as u64, symbol: None };

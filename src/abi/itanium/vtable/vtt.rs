@@ -88,7 +88,7 @@ impl Tables<'_> {
             .or_else(|| bases().find(|base| names::stem(&base.class.name) == names::stem(&name)));
         let class = match (base, &read.typeinfo) {
             (Some(base), _) => base.class.clone(),
-            (None, Some(typeinfo)) => self.classes.described(typeinfo, BasesFrom::Any)?,
+            (None, Some(typeinfo)) => self.classes.described(&typeinfo.into(), BasesFrom::Any)?,
             (None, None) => self.classes.opaque(&name, FactSources::ONLY_VTABLE)?,
         };
         let split = self.split(group, read, &class, vtt)?;

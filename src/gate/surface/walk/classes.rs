@@ -87,9 +87,10 @@ impl Walk<'_> {
     /// A base that only RTTI describes.
     fn reach_undefined(&mut self, class: &Arc<ClassDef>) {
         if class.sources.summary() == Knowledge::Rtti && !self.is_foreign(&class.name, None) {
-            let tables = self.catalog.tables_with_stem(names::stem(&class.name));
-            let is_named = |id| self.catalog.program.directory().table(id).group.symbol.is_some();
-            let table = tables.iter().find(|(name, id)| **name == *class.name && is_named(*id)).map(|(_, id)| *id);
+            let abi = self.catalog.program.abi();
+            let tables = abi.tables_with_stem(names::stem(&class.name));
+            let table =
+                tables.iter().find(|(name, id)| **name == *class.name && abi.has_symbol(*id)).map(|(_, id)| *id);
             self.reach(class.name.to_string(), Found { class: class.clone(), table, definition: None });
         }
     }

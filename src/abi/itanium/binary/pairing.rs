@@ -4,16 +4,15 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::Catalog;
-use crate::abi::itanium::scanner::{Table, TableId};
+use super::ItaniumBinary;
+use crate::abi::itanium::scanner::{Directory, Table};
+use crate::abi::seam::{CxxAbi, NamedTables, TableId};
 use crate::base::diagnostics::lock;
 use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassId, DebugInfo};
 use crate::loader::{Address, Image};
 use crate::names;
 use crate::symbols::itanium::{self as mangling, NameList};
-
-type NamedTables = Arc<[(String, TableId)]>;
 
 #[derive(Default)]
 pub struct Pairing {
@@ -22,32 +21,33 @@ pub struct Pairing {
     all_types: OnceLock<(Vec<TableId>, NameList)>,
 }
 
-impl Catalog {
+impl Pairing {
     /// The tables of classes with this bare identifier, and their names. Only likely ones are demangled.
-    pub fn tables_with_stem(&self, stem: &str) -> NamedTables {
-        if let Some(known) = lock(&self.pairing.by_stem).get(stem) {
+    pub fn tables_with_stem(&self, directory: &Directory, stem: &str) -> NamedTables {
+        if let Some(known) = lock(&self.by_stem).get(stem) {
             return known.clone();
         }
-        let (ids, types) = self.pairing.all_types.get_or_init(|| {
-            let tables = || self.program.directory().tables();
+        let (ids, types) = self.all_types.get_or_init(|| {
+            let tables = || directory.tables();
             (tables().map(|(id, _)| id).collect(), tables().map(|(_, table)| &*table.mangled).collect())
         });
         let named = types.mentioning([stem]).into_iter().map(|at| (mangling::type_name(types.get(at)), ids[at]));
         let found: Arc<[_]> = named.filter(|(name, _)| names::stem(name) == stem).collect();
-        lock(&self.pairing.by_stem).insert(stem.to_owned(), found.clone());
+        lock(&self.by_stem).insert(stem.to_owned(), found.clone());
         found
     }
+}
 
-    /// The vtable of a class that DWARF defines, if the file has it and can tell it from others.
-    pub fn table_of(&self, debug: &dyn DebugInfo, class: ClassId, name: &str) -> Parsed<Option<TableId>> {
+impl ItaniumBinary<'_> {
+    pub(super) fn search_table(&self, debug: &dyn DebugInfo, class: ClassId, name: &str) -> Parsed<Option<TableId>> {
         let outline = debug.outline(class);
-        if !outline.may_be_dynamic || self.program.directory().tables().next().is_none() {
+        if !outline.may_be_dynamic || self.directory().tables().next().is_none() {
             return Ok(None);
         }
 
         let search = TableSearch {
-            catalog: self,
-            image: &self.program.own().image,
+            binary: *self,
+            image: self.context.image,
             debug,
             class,
             name,
@@ -69,7 +69,7 @@ struct NameMatches {
 
 /// The search for one class's table.
 struct TableSearch<'a> {
-    catalog: &'a Catalog,
+    binary: ItaniumBinary<'a>,
     image: &'a Image,
     debug: &'a dyn DebugInfo,
     class: ClassId,
@@ -82,19 +82,19 @@ struct TableSearch<'a> {
 
 impl TableSearch<'_> {
     fn table(&self, id: TableId) -> &Table {
-        self.catalog.program.directory().table(id)
+        self.binary.directory().table(id)
     }
 
     /// The linkage names of a class's members hold its mangled name. `None` if it has no such member.
     fn by_linkage_names(&self) -> Parsed<Option<NameMatches>> {
         let types = self.debug.mangled_types(self.class)?;
-        let tables = types.iter().flat_map(|ty| self.catalog.program.directory().of_type(ty)).copied().collect();
+        let tables = types.iter().flat_map(|ty| self.binary.directory().of_type(ty)).copied().collect();
         Ok((!types.is_empty()).then_some(NameMatches { tables, is_exact: true }))
     }
 
     /// Compilers and the demangler spell lambdas and some values differently, so the identifier may have to do.
     fn by_class_name(&self) -> NameMatches {
-        let similar = self.catalog.tables_with_stem(names::stem(self.name));
+        let similar = self.binary.tables_with_stem(names::stem(self.name));
         let is_exact = similar.iter().any(|(own, _)| own == self.name);
         let tables = similar.iter().filter(|(own, _)| !is_exact || own == self.name).map(|(_, id)| *id).collect();
         NameMatches { tables, is_exact }
@@ -150,10 +150,7 @@ impl TableSearch<'_> {
         }
         let own = self.debug.method_addresses(self.class);
         let is_own = |address: &Address| own.contains(&self.image.machine.code_address(address.0));
-        let own_functions_in = |id: TableId| {
-            let words = self.table(id).group.read(self.image).map(|read| read.words).unwrap_or_default();
-            words.iter().filter_map(|word| word.address()).filter(is_own).count()
-        };
+        let own_functions_in = |id: TableId| self.binary.targets(id).into_iter().filter(is_own).count();
 
         let mut scored: Vec<_> =
             tables.iter().map(|id| (own_functions_in(*id), *id)).filter(|(count, _)| *count > 0).collect();

@@ -1,0 +1,65 @@
+//! The classes that vtables and typeinfo objects name.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::ItaniumBinary;
+use crate::abi::itanium::scanner::{Group, Table, Typeinfo, TypeinfoRef};
+use crate::abi::seam::{AbiContext, CxxAbi, TableId, Trace, Traced};
+use crate::loader::Address;
+use crate::names;
+use crate::symbols::itanium as mangling;
+
+fn traced(mangled: &str, trace: Trace) -> Traced {
+    Traced { name: mangling::type_name(mangled).into(), trace }
+}
+
+impl<'a> ItaniumBinary<'a> {
+    pub(super) fn all_traced(&self) -> Vec<Traced> {
+        let tables = self.directory().tables().map(|(id, table)| (&table.mangled, Trace::Table(id)));
+        let typeinfos = self.typeinfos_without_table().iter().map(|(mangled, at)| (mangled, Trace::Rtti(*at)));
+        let all: Vec<_> = tables.chain(typeinfos).collect();
+        all.into_par_iter().map(|(mangled, trace)| traced(mangled, trace)).collect()
+    }
+
+    /// Only likely names are demangled.
+    pub(super) fn traced_with_stem(&self, stem: &str) -> Vec<Traced> {
+        let (tables, mentions) = (self.tables_with_stem(stem), mangling::mentions(stem));
+        let tables = tables.iter().map(|(name, id)| Traced { name: name.as_str().into(), trace: Trace::Table(*id) });
+        let is_likely = |mangled: &str| mentions.iter().any(|mention| mangled.contains(mention));
+        let likely = self.typeinfos_without_table().iter().filter(|(mangled, _)| is_likely(mangled));
+        let typeinfos = likely.map(|(mangled, at)| traced(mangled, Trace::Rtti(*at)));
+        tables.chain(typeinfos.filter(|traced| names::stem(&traced.name) == stem)).collect()
+    }
+
+    /// Each with its mangled type.
+    fn typeinfos_without_table(&self) -> &'a [(String, Address)] {
+        let (directory, AbiContext { input, image, diagnostics, .. }) = (self.directory(), self.context);
+        let named = |at: &Address| {
+            let mangled = TypeinfoRef::Here(*at).mangled(image);
+            let mangled = mangled.map_err(|damage| diagnostics.warn(&input.path, damage)).ok()?;
+            directory.of_type(&mangled).is_empty().then_some((mangled, *at))
+        };
+        self.state.lone_typeinfos.get_or_init(|| directory.typeinfos.iter().filter_map(named).collect())
+    }
+
+    pub(super) fn typeinfos_by_name(&self) -> FxHashMap<String, Address> {
+        let image = self.context.image;
+        let by_symbol = self.state.symbols.starting_with(image, "_ZTI").filter_map(|id| image.symbol(id).address);
+        let scanned = self.scan().into_iter().flat_map(|scan| scan.typeinfos.iter().copied());
+        let named = |at| Some((mangling::type_name(&TypeinfoRef::Here(at).mangled(image).ok()?), at));
+        by_symbol.chain(scanned).filter(|at| Typeinfo::is_at(image, *at)).filter_map(named).collect()
+    }
+
+    pub(super) fn tables_near(&self, address: Address) -> Vec<Traced> {
+        let tables: Vec<_> = self.directory().tables().collect();
+        let near = tables.into_par_iter().filter(|(id, table)| self.may_concern(*id, table, address));
+        near.map(|(id, table)| traced(&table.mangled, Trace::Table(id))).collect()
+    }
+
+    fn may_concern(&self, id: TableId, table: &Table, address: Address) -> bool {
+        let holds = |group: &Group| (group.start..=group.end()).contains(&address);
+        let leads_there = |to: Address| to == address || self.context.image.machine.code_address(to.0) == address.0;
+        table.construction.iter().chain([&table.group]).any(holds) || self.targets(id).into_iter().any(leads_there)
+    }
+}
