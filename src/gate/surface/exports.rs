@@ -91,9 +91,8 @@ impl<'a> Roles<'a> {
         if is_own(&deleting_destructor_of(class)) {
             return true;
         }
-        let (image, directory) = (&self.program.own().image, self.program.directory());
-        let groups = directory.of_type(class).iter().filter_map(|id| directory.table(*id).group.read(image).ok());
-        let mut functions = groups.flat_map(|read| read.words).filter_map(|word| word.address());
+        let (image, abi) = (&self.program.own().image, self.program.abi());
+        let mut functions = abi.tables_of_type(class).into_iter().flat_map(|table| abi.targets(table));
         functions.any(|address| image.symbols_at(address).any(|symbol| is_own(&symbol.name)))
     }
 }

@@ -169,7 +169,7 @@ impl<'a> Walk<'a> {
     /// The key of a class: its name, with its ABI tag if another class has that name too.
     fn key_of(&self, found: &Found) -> String {
         let table = found.table.filter(|_| self.keys.twins.contains(&*found.class.name));
-        let tag = table.and_then(|table| abi_tag(&self.catalog.program.directory().table(table).mangled));
+        let tag = table.and_then(|table| abi_tag(self.catalog.program.abi().mangled_type(table)));
         format!("{}{}", found.class.name, tag.unwrap_or_default())
     }
 

@@ -1,11 +1,12 @@
 //! Enters the exports, each with the types that it names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Walk;
+use crate::abi::seam::Trace;
 use crate::base::error::Parsed;
 use crate::classes::{Candidate, Found, Origin};
 use crate::debug::definitions::{Entity, EntityId, EntityKind, TypeId};
@@ -14,7 +15,7 @@ use crate::gate::surface::exports::Exports;
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_source_file};
 use crate::loader::{Image, Platform, Symbol, SymbolKind};
 use crate::model::surface::{Export, ExportKind, Role, Type, join_version};
-use crate::symbols::itanium::{MangledName, Method, NameKind, type_name};
+use crate::symbols::itanium::{MangledName, Method, NameKind};
 use crate::symbols::{class_of_table, table_type};
 
 /// The classes of exported vtables and typeinfo, by mangled type.
@@ -29,18 +30,15 @@ enum Owner {
 
 impl Walk<'_> {
     pub(super) fn classes_of_tables<'e>(&self, exports: &Exports<'e>) -> TableClasses<'e> {
-        let mut types = BTreeSet::new();
+        let mut types = BTreeMap::new();
         for &(symbol, role) in &exports.symbols {
             let is_incidental = role == Role::Incidental;
             if !(is_incidental && MangledName::parse(&symbol.name).is_in_standard_namespace()) {
-                types.extend(table_type(&symbol.name).map(|mangled| (mangled, is_incidental)));
+                types.extend(table_type(&symbol.name).map(|mangled| ((mangled, is_incidental), &*symbol.name)));
             }
         }
-        let find = |(mangled, is_incidental): (&'e str, bool)| {
-            if self.catalog.program.own().microsoft().is_some() {
-                return Some((mangled, self.or_warn(mangled, self.catalog.found_by_decorated(mangled))?));
-            }
-            let name = type_name(mangled);
+        let find = |((mangled, is_incidental), symbol): ((&'e str, bool), &str)| {
+            let name = class_of_table(symbol)?;
             // Which templates and lambdas have their tables here is chance.
             let is_chance = is_incidental && name.contains(['<', '{']);
             if is_chance { None } else { Some((mangled, self.class_of_table(mangled, &name)?)) }
@@ -49,10 +47,10 @@ impl Walk<'_> {
     }
 
     fn class_of_table(&self, mangled: &str, name: &str) -> Option<Found> {
-        let program = &self.catalog.program;
-        let origin = (program.directory().of_type(mangled).first().copied().map(Origin::Table))
+        let abi = self.catalog.program.abi();
+        let origin = (abi.tables_of_type(mangled).first().map(|table| Origin::Traced(Trace::Table(*table))))
             .or_else(|| self.debug?.first_named(name).map(Origin::Definition))
-            .or_else(|| program.own().typeinfo_of(mangled).map(Origin::Typeinfo))?;
+            .or_else(|| Some(Origin::Traced(Trace::Rtti(abi.exported_rtti(mangled)?))))?;
         self.or_warn(&format!("class {name}"), self.catalog.decode_one(&Candidate { name: name.into(), origin }))?
     }
 
