@@ -47,7 +47,7 @@ impl ClassDef {
     /// A class of another ABI, which a file named for its types can bring in, has empty ones.
     pub(super) fn notes(&self) -> &ItaniumNotes {
         static EMPTY: LazyLock<ItaniumNotes> = LazyLock::new(ItaniumNotes::default);
-        self.abi_notes.as_deref().and_then(|notes| notes.downcast_ref()).unwrap_or_else(|| &EMPTY)
+        self.abi_notes.as_deref().and_then(|notes| notes.downcast_ref::<ItaniumNotes>()).unwrap_or_else(|| &EMPTY)
     }
 
     pub(super) fn extents(&self) -> Option<&Extents> {
