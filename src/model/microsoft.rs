@@ -33,6 +33,16 @@ impl Abi {
         self == Self::Msvc
     }
 
+    /// The vtable leads to the virtual bases, and no table of their own.
+    pub fn has_vptr_for_virtual_bases(self) -> bool {
+        self == Self::Itanium
+    }
+
+    /// Microsoft's rules for what calls pass as plain bytes turn on what a PDB does not tell, such as `= default`.
+    pub fn has_known_rules_for_triviality(self) -> bool {
+        self == Self::Itanium
+    }
+
     pub fn flag_for_no_rtti(self) -> &'static str {
         if self == Self::Msvc { "/GR-" } else { "-fno-rtti" }
     }

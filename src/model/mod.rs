@@ -11,6 +11,7 @@ mod finding;
 mod finding_id;
 mod graph;
 pub mod linkage;
+pub mod machine;
 mod microsoft;
 pub mod mirror;
 pub mod rules;

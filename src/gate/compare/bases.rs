@@ -6,13 +6,13 @@ use super::types::Sides;
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::Compatible;
 use crate::model::surface::{BaseShape, ClassShape, Surface};
-use crate::model::{Change, Harm, Knowledge};
+use crate::model::{Change, Harm};
 
 /// The findings after which no table of the old class answers to one of the new.
 pub const RESHAPING: [FindingId; 3] = [VptrAdded, VptrRemoved, BaseVirtualityChanged];
 
 pub fn compare_vptr(diff: &mut ClassDiff) {
-    if diff.old.evidence.min(diff.new.evidence) < Knowledge::Dwarf || diff.old.dynamic == diff.new.dynamic {
+    if !(diff.old.evidence.has_members() && diff.new.evidence.has_members()) || diff.old.dynamic == diff.new.dynamic {
         return;
     }
     let (id, change, harm) = match diff.new.dynamic {
@@ -42,7 +42,7 @@ pub fn compare_vbptr(diff: &mut ClassDiff) {
 
 pub fn compare_bases<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let (old, new) = (diff.old, diff.new);
-    if old.evidence.min(new.evidence) < Knowledge::Rtti {
+    if !(old.evidence.has_bases() && new.evidence.has_bases()) {
         return;
     }
     let mut unmatched: Vec<_> = new.bases.iter().collect();

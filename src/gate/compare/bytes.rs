@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::machine::pointer_size;
 use crate::base::limits;
-use crate::model::Knowledge;
 use crate::model::surface::{ClassShape, MemberShape, Scalar, ScalarKind, Surface, Type};
 
 /// Scalars of one type that follow each other. Positions are in bits.
@@ -146,7 +145,7 @@ impl<'a> Flattener<'a> {
 
     fn add_class(&mut self, spot: Spot<'a>, class: &'a ClassShape) -> Option<()> {
         // Where a virtual base lies depends on the complete object.
-        if class.evidence < Knowledge::Dwarf || spot.depth > 0 && class.bases.iter().any(|base| base.is_virtual) {
+        if !class.evidence.has_members() || spot.depth > 0 && class.bases.iter().any(|base| base.is_virtual) {
             return None;
         }
         for base in class.bases.iter().filter(|base| !base.empty && !base.is_virtual) {

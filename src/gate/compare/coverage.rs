@@ -11,7 +11,7 @@ use super::types::Sides;
 use crate::base::prose::counted;
 use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown};
 use crate::model::surface::{ClassShape, Export, Role, Surface, SurfaceFact, Type, split_version};
-use crate::model::{Coverage, Findings, Gap, Knowledge};
+use crate::model::{Coverage, Findings, Gap};
 use crate::names::is_standard_library;
 use crate::symbols::{is_declared_in_source, is_destructor, readable};
 
@@ -166,7 +166,7 @@ impl<'a> Ledger<'a> {
     fn undefined_types(&mut self) {
         let Sides { old, new } = self.sides;
         let is_declared = |surface: &Surface, name: &str| match surface.classes.get(name) {
-            Some(class) => class.evidence < Knowledge::Dwarf,
+            Some(class) => !class.evidence.has_members(),
             None => surface.types.get(name) == Some(&Type::Undefined),
         };
         let names = old.classes.keys().chain(old.enums.keys()).chain(old.types.keys()).map(String::as_str);

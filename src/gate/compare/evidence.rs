@@ -68,7 +68,7 @@ fn undescribed_symbols<'a>(Sides { old, new }: Sides<'a>) -> impl Iterator<Item 
 /// The classes that only the old side defines.
 pub fn undefined_classes<'a>(old: &'a Surface, new: &Surface) -> Vec<&'a String> {
     let is_defined =
-        |surface: &Surface, name| surface.classes.get(name).is_some_and(|class| class.evidence == Knowledge::Dwarf);
+        |surface: &Surface, name| surface.classes.get(name).is_some_and(|class| class.evidence.has_members());
     old.classes.keys().filter(|name| is_defined(old, *name) && !is_defined(new, *name)).collect()
 }
 
@@ -85,10 +85,10 @@ fn lost_rtti(Sides { old, new }: Sides) -> Option<String> {
 pub fn vanished_classes(sides: Sides) -> Vec<Finding> {
     let mut findings = selected_classes(sides);
     for (name, class) in &sides.old.classes {
-        let is_doubted = |now: &ClassShape| now.evidence == Knowledge::Dwarf && now.maybe_private;
+        let is_doubted = |now: &ClassShape| now.evidence.has_members() && now.maybe_private;
         let is_hidden =
             sides.new.types.get(name) == Some(&Type::Private) || sides.new.classes.get(name).is_some_and(is_doubted);
-        if is_hidden && class.evidence == Knowledge::Dwarf && !class.maybe_private {
+        if is_hidden && class.evidence.has_members() && !class.maybe_private {
             findings.push(
                 Finding::new(ClassHidden, Risky, name, Change::DefinitionHidden)
                     .of_type(name)

@@ -8,7 +8,7 @@ use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::Breaking;
 use crate::model::surface::{ClassShape, Makers, MemberShape, Surface, Type};
-use crate::model::{Change, ClassKind, Harm, Knowledge, Leniency, PartPlace, Property};
+use crate::model::{Change, ClassKind, Harm, Leniency, PartPlace, Property};
 use crate::names::conventions::{is_reserved, may_be_margin};
 
 type Pair<'a> = (&'a MemberShape, &'a MemberShape);
@@ -23,7 +23,7 @@ fn only_reserved() -> Harm {
 
 pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     let (old, new) = (diff.old, diff.new);
-    if old.evidence.min(new.evidence) < Knowledge::Dwarf {
+    if !(old.evidence.has_members() && new.evidence.has_members()) {
         return;
     }
     let by_name = |class: &'a ClassShape| -> BTreeMap<_, _> { class.members.iter().map(|m| (&m.name, m)).collect() };

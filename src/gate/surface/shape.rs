@@ -2,7 +2,7 @@
 
 use crate::abi::graph::ClassDef;
 use crate::model::surface::{BaseShape, ClassShape, Makers, SlotShape, TableShape, VbaseOffset};
-use crate::model::{Abi, Class, Destructor, Entry, EntryKind, Provenance, Slot, SlotState, Vtable};
+use crate::model::{Class, Destructor, Entry, EntryKind, Provenance, Slot, SlotState, Vtable};
 
 pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
     let is_empty = |name: &str| definition.bases.iter().any(|base| *base.class.name == *name && base.class.is_empty);
@@ -39,7 +39,7 @@ pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
         members: Vec::new(),
         tables: class.any_vtable().map(tables).unwrap_or_default(),
         arguments: Vec::new(),
-        dynamic: definition.is_dynamic && (class.abi == Abi::Itanium || !definition.is_defined)
+        dynamic: definition.is_dynamic && (class.abi.has_vptr_for_virtual_bases() || !definition.is_defined)
             || !class.vptrs.is_empty(),
         vbptr: class.main_vbptr().map(|vbptr| vbptr.offset),
         vbtable: class

@@ -24,8 +24,7 @@ impl<'a> Triviality<'a> {
 
     /// `None` where neither its declarations nor a function that takes it tell.
     pub fn of(&mut self, class: ClassId) -> Parsed<Option<bool>> {
-        // Microsoft's rules turn on what a PDB does not tell, such as `= default`.
-        if self.program.own().image.machine.platform == Platform::Msvc {
+        if !self.program.abi().kind().has_known_rules_for_triviality() {
             return Ok(None);
         }
         if let Some(declared) = self.natures(class, 0)?.are_trivial_for_calls() {
