@@ -19,7 +19,7 @@ use crate::names;
 use crate::program::{Options, Program};
 use crate::report::{Detail, Radix, TextOptions, c, dot, findings, html, json, text};
 use crate::symbols::query::Query;
-use crate::symbols::{itanium as mangling, msvc as msvc_mangling};
+use crate::symbols::{itanium, msvc};
 
 const PATH: &str = "/nonexistent/input";
 const SCREEN: TextOptions = TextOptions { width: 80, cache_line: 64, radix: Radix::Hex, detail: Detail::Whole };
@@ -103,12 +103,14 @@ pub fn package(bytes: &[u8]) {
 pub fn names(bytes: &[u8]) {
     on_worker(|| {
         let name = names::printable(&bytes[..bytes.len().min(limits::NAME_BYTES)]);
-        _ = (mangling::Method::parse(&name), mangling::type_name(&name), mangling::abi_tag(&name));
-        _ = (mangling::base_under_construction(&name), mangling::construction_offset(&name, "1D"));
-        let canonical = mangling::spelled_out(&name);
-        _ = (mangling::enclosing_types(&name, "A", "f"), names::stem(&canonical), names::is_standard_library(&name));
+        _ = (itanium::Method::parse(&name), itanium::type_name(&name), itanium::abi_tag(&name));
+        _ = (itanium::base_under_construction(&name), itanium::construction_offset(&name, "1D"));
+        let facts = itanium::MangledName::parse(&name);
+        _ = (facts.enclosing_type(), facts.other_variant(), facts.is_member_of("1A"), facts.stems().count());
+        let canonical = itanium::spelled_out(&name);
+        _ = (names::stem(&canonical), names::is_standard_library(&name));
         _ = (crate::symbols::readable(&name), crate::symbols::owner(&name), crate::symbols::is_made_by_compiler(&name));
-        _ = (msvc_mangling::DecoratedMethod::parse(&name), msvc_mangling::class_name(&name));
+        _ = (msvc::DecoratedMethod::parse(&name), msvc::class_name(&name));
         _ = Query::parse(&name).fit(&canonical);
     });
 }

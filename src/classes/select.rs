@@ -11,7 +11,7 @@ use crate::base::limits;
 use crate::debug::definitions::{ClassId, TypeId, TypedefScope};
 use crate::loader::Platform;
 use crate::names::{self, printable};
-use crate::symbols::query::{self, Fit, Query};
+use crate::symbols::query::{self, Fit, Query, best_by};
 
 impl Catalog {
     /// `shown` limits only what a glob matches.
@@ -110,7 +110,7 @@ impl Catalog {
             true => self.rust_candidates(None, shown),
             false => self.rust_candidates(Some(query.stem()), Shown::All),
         };
-        let (Some(rust_fit), rust) = best(query, pool, |candidate| &candidate.name) else { return fit };
+        let (Some(rust_fit), rust) = best_by(pool, |candidate| query.fit(&candidate.name)) else { return fit };
         let shows_both = rust_fit == Fit::Exact || rust_fit == Fit::Glob && shown == Shown::All;
         match fit {
             Some(fit) if fit == rust_fit && shows_both => candidates.extend(rust),
@@ -133,7 +133,7 @@ impl Catalog {
         let must_be_global = class_fit.is_some() && names::scopes(query.text()).len() == 1;
         let scope = if must_be_global { TypedefScope::Global } else { TypedefScope::Any };
         let typedefs = self.program.debug_info()?.typedefs_named(query.stem(), scope);
-        let (fit, typedefs) = best(query, typedefs, |(name, _)| name);
+        let (fit, typedefs) = best_by(typedefs, |(name, _)| query.fit(name));
         (fit? == Fit::Exact || class_fit.is_none()).then_some(typedefs)
     }
 
@@ -231,7 +231,7 @@ impl Catalog {
 
     fn only_declared(&self, query: &Query) -> Option<Error> {
         let declared = self.program.debug_info()?.declared_classes(query.stem());
-        let (name, compiler) = best(query, declared, |(name, _)| name).1.into_iter().next()?;
+        let (name, compiler) = query.best(declared, |(name, _)| name).into_iter().next()?;
         let flag = compiler.flag_for_whole_classes();
         let cause = format!(
             "the file only declares class {name}; ask the binary that defines it, or if its definition was included, rebuild with {flag}"
@@ -262,15 +262,4 @@ impl Catalog {
         };
         format!("it has no debug information, no vtable symbols and no RTTI; {advice}")
     }
-}
-
-/// The items whose names fit best, and how well.
-pub(super) fn best<T>(query: &Query, items: Vec<T>, name: impl Fn(&T) -> &Arc<str>) -> (Option<Fit>, Vec<T>) {
-    best_by(items, |item| query.fit(name(item)))
-}
-
-fn best_by<T>(items: Vec<T>, fit: impl Fn(&T) -> Option<Fit>) -> (Option<Fit>, Vec<T>) {
-    let fitting: Vec<_> = items.into_iter().filter_map(|item| Some((fit(&item)?, item))).collect();
-    let best = fitting.iter().map(|(fit, _)| *fit).min();
-    (best, fitting.into_iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, item)| item).collect())
 }

@@ -9,17 +9,12 @@ use crate::abi::graph::{ClassDef, Object};
 use crate::base::error::Parsed;
 use crate::loader::{SymbolId, SymbolKind};
 use crate::model::StaticMember;
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium;
 use crate::{names, symbols};
 
-/// The symbols of nested variables, by their last identifier and the one before.
+/// The symbols of variables in classes and namespaces, by their own identifier.
 #[derive(Default)]
 pub struct Statics(OnceLock<FxHashMap<String, Vec<SymbolId>>>);
-
-/// The text after the last digit, which a member's name and its symbol share.
-fn ending(name: &str) -> &str {
-    name.rsplit(|c: char| c.is_ascii_digit()).next().unwrap_or(name)
-}
 
 impl Catalog {
     /// The class's own, and then those of each base, once however often it is inherited.
@@ -44,25 +39,21 @@ impl Catalog {
 
     fn address_of_static(&self, class: &str, member: &str) -> Option<u64> {
         let image = &self.program.own().image;
-        let by_ending = self.statics.0.get_or_init(|| {
-            let mut by_ending = FxHashMap::<_, Vec<_>>::default();
+        let by_identifier = self.statics.0.get_or_init(|| {
+            let mut by_identifier = FxHashMap::<_, Vec<_>>::default();
             for (id, symbol) in image.symbols().filter(|(_, symbol)| symbol.defined && symbol.kind == SymbolKind::Data)
             {
-                if let Some(nested) = symbol.plain_name().strip_prefix("_ZN").and_then(|rest| rest.strip_suffix('E')) {
-                    by_ending.entry(ending(nested.trim_end_matches("B5cxx11")).to_owned()).or_default().push(id);
-                } else if let Some((member, _)) = symbol.name.strip_prefix('?').and_then(|rest| rest.split_once('@')) {
-                    by_ending.entry(ending(member).to_owned()).or_default().push(id);
+                if let Some(identifier) = symbols::member_identifier(symbol.plain_name()) {
+                    by_identifier.entry(identifier.to_owned()).or_default().push(id);
                 }
             }
-            by_ending
+            by_identifier
         });
-        let (wanted, mentions) = (format!("{class}::{member}"), symbols::mentions(names::stem(class)));
-        let symbols = by_ending.get(ending(member))?.iter().map(|id| image.symbol(*id));
-        let likely = symbols.filter(|symbol| {
-            symbol.name.contains(member) && mentions.iter().any(|mention| symbol.name.contains(mention))
-        });
+        let (wanted, may_mention) = (format!("{class}::{member}"), symbols::may_mention(names::stem(class)));
+        let namesakes = by_identifier.get(member)?.iter().map(|id| image.symbol(*id));
+        let likely = namesakes.filter(|symbol| may_mention(&symbol.name));
         let mut named = likely.filter(|symbol| {
-            symbols::demangle(symbol.plain_name()).is_some_and(|name| mangling::spelled_out(&name) == wanted)
+            symbols::demangle(symbol.plain_name()).is_some_and(|name| itanium::spelled_out(&name) == wanted)
         });
         let address = named.next()?.address?;
         // Classes in two anonymous namespaces have the same symbols.

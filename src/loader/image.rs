@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::machine::{Machine, Platform};
 use super::symbols::{Symbol, SymbolId, SymbolKind};
+use crate::symbols::itanium::NameKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ImageKind {
@@ -163,7 +164,9 @@ impl Image {
         self.relocated.sort_by_key(|(address, _)| *address);
         // Sections, labels and ARM's mapping symbols name nothing that a pointer is to.
         let is_entity = |symbol: &Symbol| {
-            symbol.kind != SymbolKind::Other || symbol.name.starts_with("_Z") || symbol.name.starts_with("__cxa")
+            symbol.kind != SymbolKind::Other
+                || NameKind::of(&symbol.name).is_mangled()
+                || symbol.name.starts_with("__cxa")
         };
         let entities = self.symbols().filter(|(_, symbol)| is_entity(symbol));
         self.by_address = entities.filter_map(|(id, symbol)| Some((symbol.address?, id))).collect();

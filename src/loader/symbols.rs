@@ -6,6 +6,7 @@ use super::image::Address;
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::names::printable;
+use crate::symbols::itanium::NameKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolId(pub(super) usize);
@@ -81,7 +82,7 @@ impl Symbol {
         match memchr::memchr(b'.', self.name.as_bytes()).map(|dot| (&self.name[..dot], &self.name[dot + 1..])) {
             // These are other things, and not the function or typeinfo that they are named after.
             Some((_, suffix)) if suffix.starts_with("rtti_proxy") || suffix.starts_with("cold") => &self.name,
-            Some((plain, _)) if plain.starts_with("_Z") => plain,
+            Some((plain, _)) if NameKind::of(plain).is_mangled() => plain,
             _ => &self.name,
         }
     }

@@ -18,7 +18,7 @@ use crate::debug::definitions::{ClassId, DebugInfo, TypeId};
 use crate::loader::{LibrarySearch, SearchPaths};
 use crate::model::FactSources;
 use crate::names;
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium::{self, NameKind, NameList};
 
 type Built = Result<Arc<ClassDef>, Failure>;
 
@@ -53,7 +53,7 @@ pub struct Caches {
 struct Library {
     path: PathBuf,
     /// With the names of its C++ symbols as one text.
-    opened: OnceLock<Option<(Module, String)>>,
+    opened: OnceLock<Option<(Module, NameList)>>,
 }
 
 pub struct Resolver {
@@ -166,7 +166,7 @@ impl Resolver {
     fn imported(&self, mangled: &str, from: BasesFrom, depth: usize) -> Built {
         match self.libraries().find_map(|(library, _)| Some((library, self.abi(library).exported_rtti(mangled)?))) {
             Some((library, address)) => self.by_rtti(self.using(library), &RttiRef::At(address), from, depth),
-            None => Ok(self.opaque(&mangling::type_name(mangled), FactSources::ONLY_NAME)?),
+            None => Ok(self.opaque(&itanium::type_name(mangled), FactSources::ONLY_NAME)?),
         }
     }
 
@@ -191,7 +191,7 @@ impl Resolver {
     }
 
     /// The needed libraries in the order of symbol lookup, each opened when it is reached.
-    fn libraries(&self) -> impl Iterator<Item = &(Module, String)> {
+    fn libraries(&self) -> impl Iterator<Item = &(Module, NameList)> {
         let find = |paths| {
             let needed = self.own.input.needed_libraries(&LibrarySearch::new(paths), &mut |_| None);
             let needed = needed.map_err(|refusal| self.diagnostics.warn_of(&refusal)).unwrap_or_default().into_iter();
@@ -206,8 +206,10 @@ impl Resolver {
             let open = || {
                 let opened = Module::library(&library.path, paths, &self.diagnostics);
                 let module = opened.map_err(|error| self.diagnostics.hint(format!("ignored {error}"))).ok()?;
-                let exported =
-                    module.image.symbols().filter(|(_, symbol)| symbol.defined && symbol.name.starts_with("_Z"));
+                let exported = module
+                    .image
+                    .symbols()
+                    .filter(|(_, symbol)| symbol.defined && NameKind::of(&symbol.name).is_mangled());
                 let names = exported.map(|(_, symbol)| &*symbol.name).collect();
                 Some((module, names))
             };
@@ -217,11 +219,9 @@ impl Resolver {
 
     /// The libraries with a symbol that mentions a class, and so may define it.
     fn libraries_naming<'a>(&'a self, class: &str) -> impl Iterator<Item = &'a Module> + use<'a> {
-        let stem = names::stem(class);
-        let mention = format!("{}{stem}", stem.len());
+        let stem = names::stem(class).to_owned();
         let is_shared = !names::is_internal(class);
-        let mentions =
-            move |(_, names): &&(Module, String)| memchr::memmem::find(names.as_bytes(), mention.as_bytes()).is_some();
+        let mentions = move |(_, names): &&(Module, NameList)| names.may_spell(&stem);
         is_shared.then(|| self.libraries()).into_iter().flatten().filter(mentions).map(|(module, _)| module)
     }
 }

@@ -65,8 +65,6 @@ pub fn may_mention(stem: &str) -> impl Fn(&str) -> bool + use<> {
     move |symbol| texts.iter().any(|text| symbol.contains(text))
 }
 
-pub use itanium::mentions;
-
 /// The bare identifiers of the classes that some symbols name, in their own names or among their parameters.
 pub struct NamedClasses<'a>(FxHashSet<&'a str>);
 

@@ -23,7 +23,7 @@ fn has_own_line(field: &Field) -> bool {
 
 /// As in `char pad[56];`, which keeps its neighbours apart.
 fn is_spacer(field: &Field) -> bool {
-    field.is_array() && field.size >= Some(LINE_BYTES / 2) && field.name.to_lowercase().contains("pad")
+    field.is_array() && field.size >= Some(LINE_BYTES / 2) && crate::names::conventions::is_spacer(&field.name)
 }
 
 /// The index of a member that would get a new neighbour on its cache line, where that may be false sharing: it is

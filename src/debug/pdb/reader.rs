@@ -60,11 +60,11 @@ impl DebugInfo for Pdb {
         let exact = self.by_key.get(mangled.as_bytes()).and_then(|all| all.iter().find(is_class));
         // The key of a local class ends in a hash.
         let similar = || {
-            let stem = mangled.trim_start_matches("?$").split('@').next()?;
+            let stem = crate::symbols::msvc::stem_if_local(mangled)?;
             let is_it = |tagged: Tagged| decorated(&tagged).is_some_and(|own| *own == *mangled);
             Pdb::with_stem(self, stem).iter().find(|index| self.tagged(**index).is_ok_and(is_it))
         };
-        exact.or_else(|| mangled.contains("@?").then(similar)?).map(|index| ClassId(index.0))
+        exact.or_else(similar).map(|index| ClassId(index.0))
     }
 
     fn typedefs_named(&self, stem: &str, _: TypedefScope) -> Vec<(Arc<str>, TypeId)> {

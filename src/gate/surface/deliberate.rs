@@ -5,13 +5,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::role::Instantiation;
 use crate::loader::{Image, ImageKind, Symbol, SymbolKind};
-use crate::model::surface::Role;
 use crate::program::Program;
-use crate::symbols::itanium::symbols::{
-    is_function_template, is_made_by_compiler, is_mangled, is_standard, is_structor,
-};
-use crate::symbols::itanium::{Method, demangle, table_type, type_name};
+use crate::symbols::itanium::{MangledName, owner, table_type};
 
 /// So many unused members of one template show an explicit instantiation, even where single ones do not.
 const UNUSED_BY_DESIGN: usize = 3;
@@ -20,7 +17,7 @@ const UNUSED_BY_DESIGN: usize = 3;
 pub struct Deliberate<'a> {
     functions: FxHashSet<&'a str>,
     /// Explicitly instantiated classes, with how sure that is.
-    classes: FxHashMap<String, Role>,
+    classes: FxHashMap<String, Instantiation>,
 }
 
 /// The weak functions of a library, by whether a relocation refers to them.
@@ -36,10 +33,14 @@ struct WeakUsage<'a> {
 impl<'a> WeakUsage<'a> {
     fn of(image: &Image, weak: &[&'a Symbol]) -> Self {
         let (mut usage, used) = (Self::default(), used_addresses(image));
-        for symbol in weak.iter().filter(|symbol| is_plain_function(symbol)) {
+        for symbol in weak.iter().filter(|symbol| symbol.kind == SymbolKind::Function) {
+            let name = MangledName::parse(&symbol.name);
+            if !is_plain_function(&name) {
+                continue;
+            }
             if symbol.address.is_some_and(|at| used.contains(&at.0)) {
                 usage.used += 1;
-            } else if is_own_instance(&symbol.name) {
+            } else if is_own_instance(&name) {
                 usage.unused_instances.push(&symbol.name);
             } else {
                 usage.unused_by_products += 1;
@@ -51,15 +52,15 @@ impl<'a> WeakUsage<'a> {
     /// For each instance of a class template, how many of its members are unused.
     fn unused_members(&self) -> FxHashMap<String, usize> {
         let mut members = FxHashMap::default();
-        let classes = self.unused_instances.iter().filter_map(|name| Some(Method::parse(name)?.class));
+        let of_classes = self.unused_instances.iter().filter(|name| MangledName::parse(name).comes_with_its_class());
+        let classes = of_classes.filter_map(|name| owner(name));
         classes.filter(|class| class.ends_with('>')).for_each(|class| *members.entry(class).or_default() += 1);
         members
     }
 }
 
-/// A name that cannot be read is likelier a constrained template than inline code.
-fn is_own_instance(symbol: &str) -> bool {
-    !is_standard(symbol) && demangle(symbol).is_none_or(|name| name.contains('<'))
+fn is_own_instance(name: &MangledName) -> bool {
+    name.has_template_arguments() && !name.is_in_standard_namespace()
 }
 
 impl<'a> Deliberate<'a> {
@@ -78,37 +79,30 @@ impl<'a> Deliberate<'a> {
     fn shown_by(usage: &WeakUsage<'a>) -> Self {
         let members = usage.unused_members().into_iter();
         if usage.unused_by_products == 0 {
-            let classes = members.map(|(class, _)| (class, Role::Required)).collect();
+            let classes = members.map(|(class, _)| (class, Instantiation::Shown)).collect();
             Self { functions: usage.unused_instances.iter().copied().collect(), classes }
         } else if usage.used > usage.unused_by_products {
             let by_design = members.filter(|(_, count)| *count >= UNUSED_BY_DESIGN);
-            Self { classes: by_design.map(|(class, _)| (class, Role::Likely)).collect(), ..Self::default() }
+            Self { classes: by_design.map(|(class, _)| (class, Instantiation::Suggested)).collect(), ..Self::default() }
         } else {
             Self::default()
         }
     }
 
-    pub fn role(&self, symbol: &Symbol) -> Role {
-        if self.functions.contains(&*symbol.name) {
-            return Role::Required;
+    pub fn instantiation(&self, name: &MangledName) -> Instantiation {
+        if self.functions.contains(name.symbol) {
+            return Instantiation::Shown;
         }
-        let class = || match table_type(&symbol.name) {
-            Some(mangled) => Some(type_name(mangled)),
-            // An implicit constructor or destructor, or a member template, is emitted only where it is used.
-            None if is_structor(&symbol.name) || is_function_template(&symbol.name) => None,
-            None => Method::parse(&symbol.name).map(|method| method.class),
-        };
-        let role = (!self.classes.is_empty()).then(|| self.classes.get(&class()?)).flatten();
-        role.copied().unwrap_or(Role::Incidental)
+        let may_have_class =
+            !self.classes.is_empty() && (table_type(name.symbol).is_some() || name.comes_with_its_class());
+        let class = may_have_class.then(|| owner(name.symbol)).flatten();
+        class.and_then(|class| self.classes.get(&class).copied()).unwrap_or_default()
     }
 }
 
 /// The variants of a constructor or destructor, and thunks, are emitted together whichever is used.
-fn is_plain_function(symbol: &Symbol) -> bool {
-    symbol.kind == SymbolKind::Function
-        && is_mangled(&symbol.name)
-        && !is_made_by_compiler(&symbol.name)
-        && !is_structor(&symbol.name)
+fn is_plain_function(name: &MangledName) -> bool {
+    name.kind.is_mangled() && !name.kind.is_made_by_compiler() && name.structor().is_none()
 }
 
 fn used_addresses(image: &Image) -> FxHashSet<u64> {
@@ -126,19 +120,19 @@ mod tests {
     /// `Box<int>::a()`, `b()` and `c()`, and `Box<long>::a()`.
     const UNUSED: [&str; 4] = ["_ZN3BoxIiE1aEv", "_ZN3BoxIiE1bEv", "_ZN3BoxIiE1cEv", "_ZN3BoxIlE1aEv"];
 
-    fn roles(used: usize, unused_by_products: usize) -> [Option<Role>; 2] {
+    fn roles(used: usize, unused_by_products: usize) -> [Option<Instantiation>; 2] {
         let deliberate = Deliberate::shown_by(&WeakUsage { used, unused_instances: UNUSED.into(), unused_by_products });
         ["Box<int>", "Box<long>"].map(|class| deliberate.classes.get(class).copied())
     }
 
     #[test]
     fn one_unused_member_shows_an_instantiation_where_all_by_products_are_used() {
-        assert_eq!(roles(0, 0), [Some(Role::Required); 2]);
+        assert_eq!(roles(0, 0), [Some(Instantiation::Shown); 2]);
     }
 
     #[test]
     fn it_takes_several_where_a_few_by_products_are_unused() {
-        assert_eq!(roles(10, 1), [Some(Role::Likely), None]);
+        assert_eq!(roles(10, 1), [Some(Instantiation::Suggested), None]);
     }
 
     #[test]

@@ -1,24 +1,20 @@
-//! The exported symbols, and which of them clients depend on.
+//! The exported symbols, with what the symbol table tells of their roles.
 
 use rustc_hash::FxHashSet;
 
 use super::deliberate::Deliberate;
+use super::role::{Provider, RoleSigns, Strength};
 use super::sight::StandardLibrary;
-use crate::loader::{Symbol, SymbolKind};
-use crate::model::surface::Role;
+use crate::loader::{Platform, Symbol, SymbolKind};
 use crate::program::{Program, offered};
-use crate::symbols::itanium::symbols::{
-    deleting_destructor_of, is_construction_vtable, is_covariant_thunk, is_function_template, is_mangled, is_member_of,
-    is_standard,
-};
-use crate::symbols::itanium::table_type;
+use crate::symbols::itanium::{MangledName, NameKind, deleting_destructor_of, table_type};
 
 /// What the linker and the start-up code define.
 const LINKERS_OWN: [&str; 7] =
     ["_init", "_fini", "_start", "_IO_stdin_used", "__dso_handle", "_DYNAMIC", "_GLOBAL_OFFSET_TABLE_"];
 
 pub struct Exports<'a> {
-    pub symbols: Vec<(&'a Symbol, Role)>,
+    pub symbols: Vec<(&'a Symbol, RoleSigns)>,
     pub standard_library: StandardLibrary,
 }
 
@@ -26,13 +22,13 @@ pub fn read(program: &Program) -> Exports<'_> {
     let is_entity = |symbol: &&Symbol| symbol.kind != SymbolKind::Other || symbol.size > 0;
     let entities = offered(&program.own().image).filter(is_entity);
     let symbols: Vec<_> = entities.filter(|symbol| !LINKERS_OWN.contains(&&*symbol.name)).collect();
-    let roles = Roles::new(program, &symbols);
-    let symbols = symbols.into_iter().map(|symbol| (symbol, roles.of(symbol))).collect();
-    Exports { symbols, standard_library: roles.standard_library }
+    let table = ExportTable::new(program, &symbols);
+    let symbols = symbols.into_iter().map(|symbol| (symbol, table.signs_of(symbol))).collect();
+    Exports { symbols, standard_library: table.standard_library }
 }
 
-/// What the role of an export is judged by.
-struct Roles<'a> {
+/// What the exports tell of each other.
+struct ExportTable<'a> {
     program: &'a Program,
     strong: FxHashSet<&'a str>,
     standard_library: StandardLibrary,
@@ -41,32 +37,52 @@ struct Roles<'a> {
     held: FxHashSet<u64>,
 }
 
-impl<'a> Roles<'a> {
+impl<'a> ExportTable<'a> {
     fn new(program: &'a Program, symbols: &[&'a Symbol]) -> Self {
         let strong: FxHashSet<_> = symbols.iter().filter(|symbol| !symbol.weak).map(|symbol| &*symbol.name).collect();
-        let is_mostly_standard = 2 * strong.iter().filter(|name| is_standard(name)).count() > strong.len().max(100);
+        let is_mostly_standard =
+            2 * strong.iter().filter(|name| MangledName::parse(name).is_in_standard_namespace()).count()
+                > strong.len().max(100);
         let standard_library = if is_mostly_standard { StandardLibrary::Own } else { StandardLibrary::Foreign };
         let held = program.own().image.relocation_targets().filter_map(|target| Some(target.address?.0)).collect();
-        let mut roles = Self { program, strong, standard_library, deliberate: Deliberate::default(), held };
-        let weak: Vec<_> = symbols.iter().copied().filter(|symbol| symbol.weak && !roles.is_listed(symbol)).collect();
-        roles.deliberate = Deliberate::among(program, &weak);
-        roles
+        let mut table = Self { program, strong, standard_library, deliberate: Deliberate::default(), held };
+        let weak: Vec<_> = symbols.iter().copied().filter(|symbol| symbol.weak && !table.is_listed(symbol)).collect();
+        table.deliberate = Deliberate::among(program, &weak);
+        table
     }
 
-    fn of(&self, symbol: &Symbol) -> Role {
-        let (name, table) = (&*symbol.name, table_type(&symbol.name));
-        if self.is_listed(symbol) {
-            // The script's patterns also catch instances of member templates, which clients make themselves.
-            let is_bycatch = table.is_none() && symbol.weak && is_function_template(name);
-            return if is_bycatch { Role::Likely } else { Role::Required };
+    fn signs_of(&self, symbol: &Symbol) -> RoleSigns {
+        let name = MangledName::parse(&symbol.name);
+        let mut signs = RoleSigns {
+            provider: self.provider(symbol, &name),
+            strength: self.strength(symbol),
+            is_function: matches!(symbol.kind, SymbolKind::Function | SymbolKind::Other),
+            is_mangled: name.kind.is_mangled(),
+            is_template: name.is_template(),
+            ..RoleSigns::default()
+        };
+        // These take work to find, and tell nothing of other symbols.
+        if symbol.weak && signs.provider == Provider::Library {
+            signs.has_key_function = table_type(&symbol.name).is_some_and(|class| self.has_key_function(class));
+            signs.instantiation = self.deliberate.instantiation(&name);
         }
-        if self.is_by_product(symbol) {
-            return Role::Incidental;
+        signs
+    }
+
+    fn strength(&self, symbol: &Symbol) -> Strength {
+        match self.program.own().image.machine.platform {
+            _ if symbol.weak => Strength::Weak,
+            Platform::MinGw => Strength::Unmarked,
+            _ => Strength::Strong,
         }
-        if !symbol.weak || !is_mangled(name) || table.is_some_and(|class| self.has_key_function(class)) {
-            return Role::Required;
+    }
+
+    fn provider(&self, symbol: &Symbol, name: &MangledName) -> Provider {
+        match () {
+            () if self.is_listed(symbol) => Provider::RuntimesScript,
+            () if self.is_by_product(symbol, name) => Provider::ByProduct,
+            () => Provider::Library,
         }
-        self.deliberate.role(symbol)
     }
 
     /// The C++ library lists each of its exports in a version script.
@@ -75,18 +91,19 @@ impl<'a> Roles<'a> {
     }
 
     /// Whether no client refers to it, however it is bound.
-    fn is_by_product(&self, symbol: &Symbol) -> bool {
+    fn is_by_product(&self, symbol: &Symbol, name: &MangledName) -> bool {
         // With -static-libstdc++, that library's own symbols are exported too.
-        let is_foreign = self.standard_library == StandardLibrary::Foreign && is_standard(&symbol.name);
+        let is_foreign = self.standard_library == StandardLibrary::Foreign && name.is_in_standard_namespace();
         // g++ emits covariant thunks that no vtable holds.
-        let is_stray = is_covariant_thunk(&symbol.name) && symbol.address.is_some_and(|at| !self.held.contains(&at.0));
+        let is_stray =
+            name.kind == NameKind::CovariantThunk && symbol.address.is_some_and(|at| !self.held.contains(&at.0));
         // Compilers differ in whether they export construction vtables, and clients make their own.
-        is_foreign || is_stray || is_construction_vtable(&symbol.name)
+        is_foreign || is_stray || name.kind == NameKind::ConstructionVtable
     }
 
     /// Whether the binary defines a virtual function of the class out of line. Clients then make no vtable for it.
     fn has_key_function(&self, class: &str) -> bool {
-        let is_own = |name: &str| self.strong.contains(name) && is_member_of(name, class);
+        let is_own = |name: &str| self.strong.contains(name) && MangledName::parse(name).is_member_of(class);
         // g++ leaves the destructor out of an abstract class's table.
         if is_own(&deleting_destructor_of(class)) {
             return true;

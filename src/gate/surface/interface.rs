@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::exports::Exports;
+use super::role::Instantiation;
 use super::sight::is_system_header;
 use crate::classes::{Catalog, Found, Shown};
 use crate::debug::definitions::{DebugInfo, TypeId};
@@ -94,9 +95,9 @@ impl Interface<'_> {
 
     /// Clients make no copy of an instance that `extern template` declares.
     pub fn require_declared_instances(self, exports: &mut Exports) {
-        for (symbol, role) in &mut exports.symbols {
-            if *role != Role::Required && symbol.weak && self.declares_instance(&symbol.name) {
-                *role = Role::Required;
+        for (symbol, signs) in &mut exports.symbols {
+            if signs.role() != Role::Required && symbol.weak && self.declares_instance(&symbol.name) {
+                signs.instantiation = Instantiation::Declared;
             }
         }
     }

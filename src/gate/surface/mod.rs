@@ -6,6 +6,7 @@ mod exports;
 mod interface;
 mod namesakes;
 mod privacy;
+mod role;
 mod scalars;
 mod shape;
 mod sight;
@@ -24,7 +25,7 @@ use walk::Walk;
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::classes::{Candidate, Catalog, Found, Origin, Shown};
-use crate::debug::definitions::{DebugInfo, EnumDefinition, TypeId};
+use crate::debug::definitions::TypeId;
 use crate::model::surface::{Role, Selection, Surface, Type};
 use crate::symbols::query::Query;
 use crate::{names, symbols};
@@ -40,7 +41,9 @@ pub struct Selected {
 pub fn whole(catalog: &Catalog) -> Surface {
     let exports = exports::read(&catalog.program);
     // A program's classes count as much with a stray export as with none.
-    if catalog.program.own().input.is_program() && exports.symbols.iter().any(|(_, role)| *role != Role::Incidental) {
+    if catalog.program.own().input.is_program()
+        && exports.symbols.iter().any(|(_, signs)| signs.role() != Role::Incidental)
+    {
         let classes = select_own(catalog, "*").unwrap_or_default();
         return Walk::new(catalog, Sight::Everything, exports.standard_library).through(&exports, classes, Vec::new());
     }
@@ -72,7 +75,7 @@ pub fn public(catalog: &Catalog, interface: Interface) -> Option<Surface> {
 pub fn with_classes(catalog: &Catalog, queries: &[String]) -> Result<Selected> {
     let (mut named, mut enums, mut selection, mut misses) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for query in queries {
-        let own_enums = catalog.program.debug_info().map(|debug| select_enums(debug, query)).unwrap_or_default();
+        let own_enums = own_enums(catalog, query);
         let found = match select_own(catalog, query) {
             Err(miss) if miss.kind() == ErrorKind::NoSuchClass => {
                 misses.extend(own_enums.is_empty().then(|| (query.clone(), miss)));
@@ -95,20 +98,14 @@ pub fn with_classes(catalog: &Catalog, queries: &[String]) -> Result<Selected> {
 }
 
 /// The definitions of the enums that a query fits best. A glob leaves out those of the system's headers.
-fn select_enums(debug: &dyn DebugInfo, typed: &str) -> Vec<(Arc<str>, TypeId)> {
+fn own_enums(catalog: &Catalog, typed: &str) -> Vec<(Arc<str>, TypeId)> {
     let query = Query::parse(typed);
-    let mut enums = debug.enums(&|stem| query.is_glob() || stem == query.stem());
-    enums.retain(|(name, ty)| {
-        let is_wanted = |definition: EnumDefinition| {
-            let is_foreign =
-                names::is_standard_library(name) || definition.source.as_ref().is_some_and(sight::is_system_header);
-            definition.enumerators.is_some() && !(query.is_glob() && is_foreign)
-        };
-        !names::is_internal(name) && query.fit(name).is_some() && debug.read_enum(*ty).is_ok_and(is_wanted)
-    });
-    let best = enums.iter().filter_map(|(name, _)| query.fit(name)).min();
-    enums.retain(|(name, _)| query.fit(name) == best);
-    enums
+    catalog.enums_fitting(&query, |name, ty| {
+        let Some(Ok(definition)) = catalog.program.debug_info().map(|debug| debug.read_enum(ty)) else { return false };
+        let is_foreign =
+            names::is_standard_library(name) || definition.source.as_ref().is_some_and(sight::is_system_header);
+        definition.enumerators.is_some() && !names::is_internal(name) && !(query.is_glob() && is_foreign)
+    })
 }
 
 /// Of some instances of templates, those that a binary has inlined but does not export.

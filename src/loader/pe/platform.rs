@@ -4,6 +4,8 @@ use super::file::Pe;
 use super::linkage::{exports, imports};
 use super::symbols::symbol_table;
 use crate::loader::machine::Platform;
+use crate::symbols::itanium::NameKind;
+use crate::symbols::msvc::is_decorated;
 
 /// GNU ld writes the version of binutils. Microsoft's linker and lld are past 6.
 const GNU_LINKER_VERSION: u8 = 2;
@@ -35,8 +37,8 @@ fn by_names(file: &Pe) -> Option<Platform> {
 pub fn by_mangling<'a>(names: impl Iterator<Item = &'a str>) -> Option<Platform> {
     let (mut microsoft, mut itanium) = (0_usize, 0_usize);
     for name in names {
-        microsoft += usize::from(name.starts_with('?'));
-        itanium += usize::from(name.starts_with("_Z"));
+        microsoft += usize::from(is_decorated(name));
+        itanium += usize::from(NameKind::of(name).is_mangled());
     }
     (microsoft != itanium).then_some(if microsoft > itanium { Platform::Msvc } else { Platform::MinGw })
 }

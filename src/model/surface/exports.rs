@@ -92,9 +92,15 @@ pub enum Role {
     Unseen,
 }
 
+impl Role {
+    pub fn is_promised(self) -> bool {
+        matches!(self, Self::Required | Self::Likely)
+    }
+}
+
 impl Export {
     pub fn is_promised(&self) -> bool {
-        matches!(self.role, Role::Required | Role::Likely)
+        self.role.is_promised()
     }
 
     pub fn is_described(&self) -> bool {

@@ -40,7 +40,7 @@ impl NameKind {
     }
 
     /// The letters before the mangled type, in a symbol that belongs to one.
-    fn prefix(self) -> Option<&'static str> {
+    pub fn prefix(self) -> Option<&'static str> {
         match self {
             Self::Vtable => Some("_ZTV"),
             Self::ConstructionVtable => Some("_ZTC"),
@@ -82,6 +82,11 @@ impl NameKind {
     pub fn is_vtable_group(self) -> bool {
         matches!(self, Self::Vtable | Self::ConstructionVtable)
     }
+}
+
+/// Whether a symbol is a thunk, or has a nested or a local name as each member has.
+pub fn may_be_member_or_thunk(symbol: &str) -> bool {
+    matches!(symbol.as_bytes(), [b'_', b'Z', b'N' | b'Z', ..]) || NameKind::of(symbol).is_thunk()
 }
 
 /// The mangled class of a vtable, VTT, typeinfo or type name.

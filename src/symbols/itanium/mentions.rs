@@ -55,6 +55,11 @@ impl NameList {
         (0..self.len()).map(|position| self.get(position))
     }
 
+    /// Whether some name may spell this identifier out.
+    pub fn may_spell(&self, identifier: &str) -> bool {
+        memchr::memmem::find(self.text.as_bytes(), source_name(identifier).as_bytes()).is_some()
+    }
+
     /// The positions of the names that may mention a class with one of these bare identifiers, in order.
     pub fn mentioning<'s>(&self, stems: impl IntoIterator<Item = &'s str>) -> Vec<usize> {
         let mut positions = Vec::new();

@@ -6,17 +6,12 @@ mod kind;
 mod mentions;
 mod method;
 mod readable;
-pub mod symbols;
 
 pub use facts::{MangledName, NAMELESS, ScopeName, deleting_destructor_of};
-pub use kind::{NameKind, table_type};
+pub use kind::{NameKind, may_be_member_or_thunk, table_type};
 pub use mentions::{NameList, mentions};
 pub use method::Method;
 pub use readable::{demangle, readable, spelled_out, type_name};
-
-pub fn enclosing_types(symbol: &str, _: &str, _: &str) -> Option<String> {
-    MangledName::parse(symbol).enclosing_type()
-}
 
 /// The class or namespace of a symbol.
 pub fn owner(symbol: &str) -> Option<String> {
@@ -28,6 +23,12 @@ pub fn abi_tag(mangled: &str) -> Option<String> {
     let symbol = NameKind::Vtable.symbol_for(mangled);
     let tag = MangledName::parse(&symbol).own_scope().filter(|own| own.arguments.is_none())?.last_abi_tag?;
     Some(format!("[abi:{tag}]"))
+}
+
+/// The identifier of a mangled type in the ABI's own namespace: `__class_type_info`, for one.
+pub fn abi_class(mangled: &str) -> Option<&str> {
+    let name = mangled.strip_prefix("N10__cxxabiv1")?.strip_suffix('E')?;
+    Some(name.trim_start_matches(|c: char| c.is_ascii_digit()))
 }
 
 /// Whether no other unit can name a mangled type.

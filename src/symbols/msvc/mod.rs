@@ -2,9 +2,13 @@
 
 mod method;
 mod readable;
+mod sieves;
 
 pub use method::DecoratedMethod;
 pub use readable::{class_name, demangle, in_full, respelled, result_class, table_target};
+pub use sieves::{ANY_NAME, MethodSieve, may_be_member};
+
+use crate::names;
 
 pub const PURE_CALL: &str = "_purecall";
 
@@ -43,6 +47,17 @@ impl<'a> TableSymbol<'a> {
         let end = rest.find(after_scope).map(|at| at + 2).or_else(|| Some(rest.find(after_reference)? + 1))?;
         Some(Self { kind, class: &rest[..end], path: &rest[end + 2..] })
     }
+
+    /// Whether its path starts with the identifier of the first of these bases, and goes on to those of the others.
+    pub fn has_path(&self, bases: &[impl AsRef<str>]) -> bool {
+        let mut stems = bases.iter().map(|base| names::stem(base.as_ref()));
+        let Some(first) = stems.next() else { return self.path == "@" };
+        let mut parts = identifiers(self.path).map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
+        // A digit stands for a name that came before, as that of the class itself does.
+        let is_repeat = self.path.starts_with(|c: char| c.is_ascii_digit());
+        (parts.next() == Some(first) || is_repeat)
+            && stems.all(|stem| self.path.ends_with("0@@") || parts.any(|part| part == stem))
+    }
 }
 
 /// A table, RTTI, a thunk, or a helper around a constructor or a destructor.
@@ -57,6 +72,11 @@ pub fn is_destructor(symbol: &str) -> bool {
 
 pub fn is_thunk(symbol: &str) -> bool {
     is_decorated(symbol) && DecoratedMethod::parse(symbol).is_some_and(|method| method.this.is_some())
+}
+
+/// The identifier of a decorated class that is local to a function.
+pub fn stem_if_local(class: &str) -> Option<&str> {
+    identifiers(class).next().filter(|_| class.split('@').skip(1).any(|scope| scope.starts_with('?')))
 }
 
 /// The identifiers in a symbol, with some codes among them.

@@ -22,7 +22,7 @@ use crate::debug::definitions::{ClassId, DebugInfo};
 use crate::loader::{Address, Image, Input};
 use crate::model::{Abi, FactSources};
 use crate::names;
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium;
 
 /// All but the symbols is worked out when it is first needed.
 #[derive(Default)]
@@ -112,7 +112,7 @@ impl<'a> CxxAbi<'a> for ItaniumBinary<'a> {
             return Err("its typeinfo is in another file".into());
         };
         let read = Typeinfo::read(image, address)?;
-        let name = mangling::type_name(&read.mangled);
+        let name = itanium::type_name(&read.mangled);
         let mut parts = ClassParts::named(name.into(), FactSources::RTTI, image.machine.word);
         parts.has_own_vptr =
             self.state.symbols.has_vtable(&read.mangled) || self.scan().is_some_and(|scan| scan.has_table(address));
@@ -121,8 +121,8 @@ impl<'a> CxxAbi<'a> for ItaniumBinary<'a> {
 
     fn definition_key(&self, rtti: &RttiRef) -> Parsed<DefinitionKey> {
         Ok(DefinitionKey::Name(match rtti {
-            RttiRef::At(address) => mangling::type_name(&TypeinfoRef::Here(*address).mangled(self.context.image)?),
-            RttiRef::Mangled(mangled) | RttiRef::Imported(mangled) => mangling::type_name(mangled),
+            RttiRef::At(address) => itanium::type_name(&TypeinfoRef::Here(*address).mangled(self.context.image)?),
+            RttiRef::Mangled(mangled) | RttiRef::Imported(mangled) => itanium::type_name(mangled),
         }))
     }
 
@@ -159,7 +159,7 @@ impl<'a> CxxAbi<'a> for ItaniumBinary<'a> {
         let (table, classes) = (self.directory().table(table), self.context.classes);
         match &table.group.read(self.context.image)?.typeinfo {
             Some(typeinfo) => classes.described(&typeinfo.into(), BasesFrom::Any),
-            None => classes.opaque(&mangling::type_name(&table.mangled), FactSources::ONLY_VTABLE),
+            None => classes.opaque(&itanium::type_name(&table.mangled), FactSources::ONLY_VTABLE),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassId, DebugInfo};
 use crate::loader::{Address, Image};
 use crate::names;
-use crate::symbols::itanium::{self as mangling, NameList};
+use crate::symbols::itanium::{self, NameList};
 
 #[derive(Default)]
 pub struct Pairing {
@@ -31,7 +31,7 @@ impl Pairing {
             let tables = || directory.tables();
             (tables().map(|(id, _)| id).collect(), tables().map(|(_, table)| &*table.mangled).collect())
         });
-        let named = types.mentioning([stem]).into_iter().map(|at| (mangling::type_name(types.get(at)), ids[at]));
+        let named = types.mentioning([stem]).into_iter().map(|at| (itanium::type_name(types.get(at)), ids[at]));
         let found: Arc<[_]> = named.filter(|(name, _)| names::stem(name) == stem).collect();
         lock(&self.by_stem).insert(stem.to_owned(), found.clone());
         found

@@ -8,10 +8,11 @@ use crate::abi::itanium::scanner::{Group, Table, Typeinfo, TypeinfoRef};
 use crate::abi::seam::{AbiContext, CxxAbi, TableId, Trace, Traced};
 use crate::loader::Address;
 use crate::names;
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium::{self, NameKind};
+use crate::symbols::may_mention;
 
 fn traced(mangled: &str, trace: Trace) -> Traced {
-    Traced { name: mangling::type_name(mangled).into(), trace }
+    Traced { name: itanium::type_name(mangled).into(), trace }
 }
 
 impl<'a> ItaniumBinary<'a> {
@@ -24,9 +25,8 @@ impl<'a> ItaniumBinary<'a> {
 
     /// Only likely names are demangled.
     pub(super) fn traced_with_stem(&self, stem: &str) -> Vec<Traced> {
-        let (tables, mentions) = (self.tables_with_stem(stem), mangling::mentions(stem));
+        let (tables, is_likely) = (self.tables_with_stem(stem), may_mention(stem));
         let tables = tables.iter().map(|(name, id)| Traced { name: name.as_str().into(), trace: Trace::Table(*id) });
-        let is_likely = |mangled: &str| mentions.iter().any(|mention| mangled.contains(mention));
         let likely = self.typeinfos_without_table().iter().filter(|(mangled, _)| is_likely(mangled));
         let typeinfos = likely.map(|(mangled, at)| traced(mangled, Trace::Rtti(*at)));
         tables.chain(typeinfos.filter(|traced| names::stem(&traced.name) == stem)).collect()
@@ -45,9 +45,9 @@ impl<'a> ItaniumBinary<'a> {
 
     pub(super) fn typeinfos_by_name(&self) -> FxHashMap<String, Address> {
         let image = self.context.image;
-        let by_symbol = self.state.symbols.starting_with(image, "_ZTI").filter_map(|id| image.symbol(id).address);
+        let by_symbol = self.state.symbols.of_kind(image, NameKind::Typeinfo).filter_map(|id| image.symbol(id).address);
         let scanned = self.scan().into_iter().flat_map(|scan| scan.typeinfos.iter().copied());
-        let named = |at| Some((mangling::type_name(&TypeinfoRef::Here(at).mangled(image).ok()?), at));
+        let named = |at| Some((itanium::type_name(&TypeinfoRef::Here(at).mangled(image).ok()?), at));
         by_symbol.chain(scanned).filter(|at| Typeinfo::is_at(image, *at)).filter_map(named).collect()
     }
 

@@ -5,7 +5,7 @@
 use super::{Group, TypeinfoRef};
 use crate::base::limits;
 use crate::loader::{Image, SymbolKind, Word};
-use crate::symbols::itanium::symbols;
+use crate::symbols::itanium::NameKind;
 
 /// The least alignment that can leave a word of padding.
 const PADDED_ALIGNMENT: u64 = 8;
@@ -16,12 +16,12 @@ impl Group {
         let word = image.machine.word;
         let count = (self.size / word).min(limits::TABLE_ENTRIES as u64 + 1);
         let words = (0..count).map(|index| image.word(self.start.plus((index * word) as i64)));
-        let own = match () {
-            () if symbols::is_vtable(name) || symbols::is_construction_vtable(name) => {
+        let own = match NameKind::of(name) {
+            NameKind::Vtable | NameKind::ConstructionVtable => {
                 vtable_length(words.map(|word| WordKind::of(image, word)), Named::of(image))
             }
-            () if name.starts_with("_ZTT") => words.take_while(|entry| leads_to_address_point(image, *entry)).count(),
-            () => return self,
+            NameKind::Vtt => words.take_while(|entry| leads_to_address_point(image, *entry)).count(),
+            _ => return self,
         };
         Self { size: own as u64 * word, ..self }
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Group, TypeSymbols, Typeinfo};
 use crate::abi::seam::TableId;
 use crate::loader::{Address, Image, Symbol};
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium::{self, NameKind};
 
 /// The tables of one class.
 pub struct Table {
@@ -26,28 +26,29 @@ pub struct Directory {
 
 impl Directory {
     pub fn from_symbols(image: &Image, symbols: &TypeSymbols) -> Self {
-        let groups = |prefix: &str| {
+        let groups = |kind| {
             symbols
-                .starting_with(image, prefix)
+                .of_kind(image, kind)
                 .filter_map(|id| Some((image.symbol(id), Group::of_symbol(image, id)?)))
                 .collect::<Vec<_>>()
         };
         // Few classes have these, so they are quicker to search on their own.
-        let (vtts, constructions) = (groups("_ZTT"), groups("_ZTC"));
+        let (vtts, constructions) = (groups(NameKind::Vtt), groups(NameKind::ConstructionVtable));
         let mut directory = Self::default();
-        for (symbol, group) in groups("_ZTV") {
-            let mangled = &symbol.plain_name()[4..];
-            let name = format!("_ZTT{mangled}");
+        for (symbol, group) in groups(NameKind::Vtable) {
+            let Some(mangled) = NameKind::Vtable.type_in(symbol.plain_name()) else { continue };
+            let name = NameKind::Vtt.symbol_for(mangled);
             // Classes in the anonymous namespaces of two units have the same symbols.
             let is_ours =
                 |vtt: &Group| image.word(vtt.start).address().is_none_or(|first| group.has_address_point(first));
             let vtt = starting_with(&vtts, &name)
                 .find(|(own, vtt)| own.plain_name() == name && is_ours(vtt))
                 .map(|(_, vtt)| vtt);
-            let mut construction: Vec<_> = starting_with(&constructions, &format!("_ZTC{mangled}")).collect();
+            let mut construction: Vec<_> =
+                starting_with(&constructions, &NameKind::ConstructionVtable.symbol_for(mangled)).collect();
             construction.retain(|(own, _)| {
-                let is_same_file = !mangled.contains("_GLOBAL__N") || own.file == symbol.file;
-                is_same_file && mangling::construction_offset(own.plain_name(), mangled).is_some()
+                let is_same_file = own.file == symbol.file || !itanium::is_type_local_to_file(mangled);
+                is_same_file && itanium::construction_offset(own.plain_name(), mangled).is_some()
             });
             directory.add(Table {
                 mangled: mangled.to_owned(),
@@ -57,7 +58,10 @@ impl Directory {
             });
         }
         directory.add_typeinfos(
-            groups("_ZTI").into_iter().map(|(_, group)| group.start).filter(|at| Typeinfo::is_at(image, *at)),
+            groups(NameKind::Typeinfo)
+                .into_iter()
+                .map(|(_, group)| group.start)
+                .filter(|at| Typeinfo::is_at(image, *at)),
         );
         directory
     }

@@ -8,6 +8,7 @@ use super::typeinfo::TypeinfoKind;
 use super::{TypeinfoRef, relative};
 use crate::base::limits;
 use crate::loader::{Address, FunctionRanges, Image, Pointee, Word};
+use crate::symbols::itanium;
 
 /// The tables of one group, before its ends are known.
 pub struct Anchored {
@@ -190,8 +191,7 @@ impl Scan {
     fn is_function(&self, image: &Image, target: Pointee) -> bool {
         let name = target.symbol.map(|(id, _)| image.symbol(id));
         // A slot holds a member function, a thunk or a stand-in from the runtime.
-        let fits_slot =
-            |name: &str| ["_ZN", "_ZZ", "_ZTh", "_ZTv", "_ZTc", "__cxa_"].iter().any(|start| name.starts_with(start));
+        let fits_slot = |name: &str| itanium::may_be_member_or_thunk(name) || name.starts_with("__cxa_");
         match target.address.map(|address| Address(image.machine.code_address(address.0))) {
             _ if name.is_some_and(|symbol| !symbol.name.is_empty() && !fits_slot(&symbol.name)) => false,
             Some(address) => {

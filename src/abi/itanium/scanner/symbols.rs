@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Group;
 use crate::loader::{Address, Image, ImageKind, SymbolId, SymbolKind};
+use crate::symbols::itanium::NameKind::{self, ConstructionVtable, Typeinfo, Vtable, Vtt};
 
 #[derive(Default)]
 pub struct TypeSymbols {
@@ -24,7 +25,8 @@ impl TypeSymbols {
             let Some(address) = symbol.address.filter(|address| symbol.defined && !image.is_copied_in(*address)) else {
                 continue;
             };
-            if let [b'_', b'Z', b'T', b'V' | b'I' | b'T' | b'C', _, ..] = symbol.name.as_bytes()
+            if let kind @ (Vtable | Typeinfo | Vtt | ConstructionVtable) = NameKind::of(&symbol.name)
+                && kind.type_in(symbol.plain_name()).is_some_and(|mangled| !mangled.is_empty())
                 && !symbol.plain_name().contains('.')
                 && seen.insert((symbol.plain_name(), address))
             {
@@ -34,9 +36,10 @@ impl TypeSymbols {
         symbols.are_complete |= image.kind == ImageKind::Object;
         symbols.defined.sort_by_cached_key(|id| (image.symbol(*id).plain_name(), image.symbol(*id).address));
         for &id in &symbols.defined {
-            let (prefix, mangled) = image.symbol(id).plain_name().split_at(4);
-            if let Some(kind) = ["_ZTI", "_ZTV"].iter().position(|known| *known == prefix) {
-                symbols.by_type.entry(mangled.into()).or_default()[kind].get_or_insert(id);
+            for (place, kind) in [Typeinfo, Vtable].into_iter().enumerate() {
+                if let Some(mangled) = kind.type_in(image.symbol(id).plain_name()) {
+                    symbols.by_type.entry(mangled.into()).or_default()[place].get_or_insert(id);
+                }
             }
         }
         symbols
@@ -52,12 +55,15 @@ impl TypeSymbols {
 
     /// The vtable or construction vtable that a symbol says an address is in.
     pub fn group_around(&self, image: &Image, address: Address) -> Option<Group> {
-        let (symbol, _) = image
-            .symbol_around(address)
-            .filter(|(symbol, _)| symbol.name.starts_with("_ZTV") || symbol.name.starts_with("_ZTC"))?;
+        let (symbol, _) =
+            image.symbol_around(address).filter(|(symbol, _)| NameKind::of(&symbol.name).is_vtable_group())?;
         let id =
             self.starting_with(image, symbol.plain_name()).find(|id| image.symbol(*id).address == symbol.address)?;
         Group::of_symbol(image, id).filter(|group| address < group.end())
+    }
+
+    pub fn of_kind<'a>(&'a self, image: &'a Image, kind: NameKind) -> impl Iterator<Item = SymbolId> + 'a {
+        kind.prefix().into_iter().flat_map(|prefix| self.starting_with(image, prefix))
     }
 
     /// The symbols whose names start so.

@@ -5,6 +5,7 @@ use crate::base::limits;
 use crate::debug::definitions::Placement;
 use crate::loader::{Address, Image, Pointee};
 use crate::names::printable;
+use crate::symbols::itanium::{self, NameKind};
 
 /// A pointer to a typeinfo object.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -36,8 +37,7 @@ impl TypeinfoKind {
         if mangled == "St19__iosfail_type_info" {
             return Some(Self::OneBase);
         }
-        let name = mangled.strip_prefix("N10__cxxabiv1")?.trim_start_matches(|c: char| c.is_ascii_digit());
-        Some(match name.strip_suffix("_type_infoE")? {
+        Some(match itanium::abi_class(mangled)?.strip_suffix("_type_info")? {
             "__class" => Self::NoBase,
             "__si_class" => Self::OneBase,
             "__vmi_class" => Self::Bases,
@@ -49,8 +49,10 @@ impl TypeinfoKind {
 
     /// The kind of an object whose first word is this pointer.
     pub fn of_vptr(image: &Image, vptr: Pointee) -> Option<Self> {
-        if let Some((name, distance)) = image.name_of(vptr).filter(|(name, _)| name.starts_with("_ZTV")) {
-            return Self::named(&name[4..]).filter(|_| distance == 8 || distance == 2 * image.machine.word as i64);
+        if let Some((name, distance)) = image.name_of(vptr)
+            && let Some(class) = NameKind::Vtable.type_in(name)
+        {
+            return Self::named(class).filter(|_| distance == 8 || distance == 2 * image.machine.word as i64);
         }
         // In a static program without symbols, that vtable's own typeinfo names it.
         let own = image.word(vptr.address?.plus(-(image.machine.word as i64))).address()?;
@@ -90,7 +92,7 @@ impl TypeinfoRef {
             Some(address) => Typeinfo::is_at(image, address).then_some(Self::Here(address)),
             None => {
                 let (name, _) = image.name_of(target).filter(|(_, distance)| *distance == 0)?;
-                Some(Self::Imported(name.strip_prefix("_ZTI")?.to_owned()))
+                Some(Self::Imported(NameKind::Typeinfo.type_in(name)?.to_owned()))
             }
         }
     }
@@ -106,7 +108,7 @@ impl TypeinfoRef {
 fn mangled_name(image: &Image, typeinfo: Address) -> Parsed<String> {
     let by_symbol = || {
         let target = image.word(typeinfo.plus(image.machine.word as i64)).target()?;
-        Some(image.name_of(target)?.0.strip_prefix("_ZTS")?.to_owned())
+        Some(NameKind::TypeName.type_in(image.name_of(target)?.0)?.to_owned())
     };
     let stored = name_bytes(image, typeinfo)
         .and_then(|bytes| Some(&bytes[..memchr::memchr(0, &bytes[..bytes.len().min(limits::NAME_BYTES)])?]));

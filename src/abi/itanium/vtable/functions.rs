@@ -11,7 +11,7 @@ use crate::base::error::Parsed;
 use crate::loader::Word;
 use crate::model::{Adjustment, Entry, EntryKind, Slot, SlotState, Thunk};
 use crate::names;
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium;
 
 /// A slot as the definitions have it, before its contents are read.
 pub(super) fn declared_slot(object: &Object, number: usize, resolved: Option<&Resolved>) -> Slot {
@@ -80,7 +80,7 @@ impl Labeller<'_> {
 
         for (number, (choice, &word)) in choices.into_iter().zip(words).enumerate() {
             let mut slot = declared_slot(&split.object, number, declared.get(&number));
-            let (symbol, name) = (choice.symbol.map(str::to_owned), choice.symbol.map(mangling::readable));
+            let (symbol, name) = (choice.symbol.map(str::to_owned), choice.symbol.map(itanium::readable));
             self.fill(&mut slot, word, choice, expected[number].as_ref().zip(declared.get(&number)));
             if slot.introduced_by.is_none() {
                 slot.introduced_by = self.introducer(frame, number).map(|class| class.name.to_string());
@@ -122,7 +122,7 @@ impl Labeller<'_> {
     }
 
     /// Without a definition: whether a function's class lies where the slot leaves `this`, and has the slot.
-    fn could_hold(&self, frame: &Frame, number: usize, method: &mangling::Method) -> bool {
+    fn could_hold(&self, frame: &Frame, number: usize, method: &itanium::Method) -> bool {
         let (object, this) = (&self.split.object, method.thunk.map(|thunk| thunk.this).unwrap_or_default());
         let height = self.introducer(frame, number).map_or(0, |introducer| introducer.height);
         let is_there = |offset| this.vtable_offset.is_some() || offset == frame.offset.checked_add(this.fixed);
@@ -132,7 +132,7 @@ impl Labeller<'_> {
             .any(|part| *part.class.name == method.class && is_there(part.offset) && part.class.height >= height)
     }
 
-    fn name_by_symbol(&self, slot: &mut Slot, method: mangling::Method) {
+    fn name_by_symbol(&self, slot: &mut Slot, method: itanium::Method) {
         let class = &*self.split.object.class().name;
         // clang puts a base's destructor in place of one that would only call it.
         let (overrider, signature) = if method.destructor.is_some() {

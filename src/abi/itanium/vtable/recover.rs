@@ -14,7 +14,7 @@ use crate::abi::itanium::scanner::{Anchored, Directory, Group, Scan, Table, Type
 use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::loader::{Address, Image, Word};
-use crate::symbols::itanium::symbols;
+use crate::symbols::itanium::NameKind;
 
 /// A binary in which some tables have no symbol.
 pub struct Stripped<'a> {
@@ -56,7 +56,7 @@ impl Recovered<'_> {
 
     fn may_be_complete(&self, image: &Image) -> bool {
         match self.group.symbol {
-            Some(id) => !symbols::is_construction_vtable(&image.symbol(id).name),
+            Some(id) => NameKind::of(&image.symbol(id).name) != NameKind::ConstructionVtable,
             // A class's vtable is emitted together with its typeinfo.
             None => !self.has_imported_typeinfo() && !self.is_bare_header(),
         }

@@ -10,7 +10,7 @@ use crate::base::error::Parsed;
 use crate::loader::Address;
 use crate::model::{FactSources, Vtable, VttEntry};
 use crate::names;
-use crate::symbols::itanium as mangling;
+use crate::symbols::itanium;
 
 impl Tables<'_> {
     /// Splits the group of a complete object, and places the virtual bases that it does not tell of.
@@ -76,10 +76,10 @@ impl Tables<'_> {
     ) -> Parsed<Vtable> {
         let image = self.image;
         let (read, symbol) = (group.read(image)?, group.symbol.map(|id| image.symbol(id).plain_name()));
-        let stated = symbol.and_then(|symbol| mangling::construction_offset(symbol, &table.mangled));
+        let stated = symbol.and_then(|symbol| itanium::construction_offset(symbol, &table.mangled));
         let name = match &read.typeinfo {
-            Some(typeinfo) => mangling::type_name(&typeinfo.mangled(image)?),
-            None => symbol.and_then(mangling::base_under_construction).unwrap_or_default(),
+            Some(typeinfo) => itanium::type_name(&typeinfo.mangled(image)?),
+            None => symbol.and_then(itanium::base_under_construction).unwrap_or_default(),
         };
         let is_there = |offset: Option<i64>| stated.is_none() || offset == stated.map(|stated| stated as i64);
         let bases = || object.subobjects[1..].iter().filter(|base| is_there(base.offset));

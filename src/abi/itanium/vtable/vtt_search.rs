@@ -6,7 +6,7 @@ use super::recover::{Recovered, top_offset_address};
 use crate::abi::graph::Object;
 use crate::abi::itanium::scanner::{Group, Scan};
 use crate::loader::{Address, Image};
-use crate::symbols::itanium::symbols;
+use crate::symbols::itanium::NameKind;
 
 /// A VTT is a run of pointers, the first of which leads to the primary table of a complete object (ABI 2.6.2).
 /// Any other group that it points into is for construction.
@@ -65,7 +65,7 @@ impl AwaitedBases {
         let Some(base) = self.names.iter().position(|name| *name == other.class.name) else {
             return self.may_be_more && other.has_imported_typeinfo();
         };
-        if other.group.symbol.is_some_and(|id| symbols::is_vtable(&image.symbol(id).name)) {
+        if other.group.symbol.is_some_and(|id| NameKind::of(&image.symbol(id).name) == NameKind::Vtable) {
             return false;
         }
         self.names.swap_remove(base);

@@ -12,7 +12,7 @@ use crate::base::limits;
 use crate::loader::Pointee;
 use crate::model::{Adjustment, Destructor, Entry, EntryKind, Slot, SlotState, SubTable, Thunk, Vtable};
 use crate::names;
-use crate::symbols::msvc::{self as mangling, DecoratedMethod, PURE_CALL};
+use crate::symbols::msvc::{self, DecoratedMethod, PURE_CALL};
 
 impl MicrosoftTables<'_> {
     /// `None` if it has no vfptr, or one in a base that could not be placed. Without the tables' bytes it has no address.
@@ -156,12 +156,9 @@ impl MicrosoftTables<'_> {
             return Some(PURE_CALL.to_owned());
         }
         let is_related = |identifier: &str| hierarchy.is_none_or(|stems| stems.contains(identifier));
-        let mentions_one = |name: &&str| {
-            mangling::identifiers(name).any(|part| {
-                is_related(part) || part.get(2..).is_some_and(|rest| is_related(rest.trim_start_matches("?$")))
-            })
-        };
-        let here = target.address.into_iter().flat_map(|address| self.directory.names_at(self.image, address, "?"));
+        let mentions_one = |name: &&str| msvc::may_be_member(name, is_related);
+        let here =
+            target.address.into_iter().flat_map(|address| self.directory.names_at(self.image, address, msvc::ANY_NAME));
         let likely = imported.into_iter().chain(here).filter(mentions_one).take(limits::SLOT_ALIASES);
         let parsed = likely.filter_map(|name| Some((name, DecoratedMethod::parse(name)?)));
         let methods: Vec<_> =
@@ -181,7 +178,7 @@ impl MicrosoftTables<'_> {
 }
 
 fn readable(symbol: &str) -> String {
-    mangling::demangle(symbol).unwrap_or_else(|| symbol.to_owned())
+    msvc::demangle(symbol).unwrap_or_else(|| symbol.to_owned())
 }
 
 /// A slot as the definitions have it, before its contents are read.

@@ -1,6 +1,7 @@
 //! Walks from the exports to every type that clients have compiled in.
 
 mod classes;
+mod draft;
 mod held;
 mod slots;
 mod symbols;
@@ -36,8 +37,6 @@ pub struct Walk<'a> {
     privacy: Privacy<'a>,
     triviality: Option<Triviality<'a>>,
     slot_types: SlotTypes,
-    /// For each export that is unseen, by name, its class.
-    unseen: FxHashMap<String, String>,
 }
 
 /// The classes and enums that the walk has come to.
@@ -94,7 +93,6 @@ impl<'a> Walk<'a> {
             privacy: Privacy::new(program, None),
             triviality: debug.map(|debug| Triviality::new(program, debug)),
             slot_types: SlotTypes::default(),
-            unseen: FxHashMap::default(),
         }
     }
 

@@ -6,33 +6,28 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Walk;
+use super::draft::ExportDraft;
 use crate::abi::seam::Trace;
 use crate::base::error::Parsed;
 use crate::classes::{Candidate, Found, Origin};
 use crate::debug::definitions::{Entity, EntityId, EntityKind, TypeId};
 use crate::gate::surface::entities;
 use crate::gate::surface::exports::Exports;
+use crate::gate::surface::role::{DefinedIn, OwnerSight, RoleSigns};
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_source_file};
-use crate::loader::{Image, Platform, Symbol, SymbolKind};
-use crate::model::surface::{Export, ExportKind, Role, Type, join_version};
+use crate::loader::Symbol;
+use crate::model::surface::{Role, Type, join_version};
 use crate::symbols::itanium::{MangledName, Method, NameKind};
 use crate::symbols::{class_of_table, table_type};
 
 /// The classes of exported vtables and typeinfo, by mangled type.
 pub type TableClasses<'e> = FxHashMap<&'e str, Found>;
 
-/// Whether clients can see the class that a symbol is a member of.
-#[derive(PartialEq, Eq)]
-enum Owner {
-    Seen,
-    Hidden,
-}
-
 impl Walk<'_> {
     pub(super) fn classes_of_tables<'e>(&self, exports: &Exports<'e>) -> TableClasses<'e> {
         let mut types = BTreeMap::new();
-        for &(symbol, role) in &exports.symbols {
-            let is_incidental = role == Role::Incidental;
+        for &(symbol, signs) in exports.symbols.iter().filter(|(symbol, _)| table_type(&symbol.name).is_some()) {
+            let is_incidental = signs.role() == Role::Incidental;
             if !(is_incidental && MangledName::parse(&symbol.name).is_in_standard_namespace()) {
                 types.extend(table_type(&symbol.name).map(|mangled| ((mangled, is_incidental), &*symbol.name)));
             }
@@ -58,38 +53,39 @@ impl Walk<'_> {
         &mut self,
         exports: &Exports<'e>,
         tables: &TableClasses,
-    ) -> Vec<(&'e Symbol, Export)> {
+    ) -> Vec<ExportDraft<'e>> {
         let program = &self.catalog.program;
         let entities = entities::of_exports(program, exports);
         let resolvers = self.debug.map(|debug| entities::resolvers(debug, exports)).unwrap_or_default();
         let interface = self.privacy.interface();
-        let bare = |&(symbol, role): &(&'e Symbol, Role)| {
-            let undeclared =
-                role != Role::Incidental && interface.is_some_and(|it| !it.headers.may_declare(&symbol.name));
-            (symbol, Export { undeclared, ..bare_export(&program.own().image, symbol, role) })
+        let bare = |&(symbol, signs): &(&'e Symbol, RoleSigns)| {
+            let mut draft = ExportDraft::new(&program.own().image, symbol, signs);
+            draft.export.undeclared =
+                signs.role() != Role::Incidental && interface.is_some_and(|it| !it.headers.may_declare(&symbol.name));
+            draft
         };
-        let mut described: Vec<_> = exports.symbols.par_iter().map(bare).collect();
-        for ((symbol, export), entity) in described.iter_mut().zip(entities) {
+        let mut drafts: Vec<_> = exports.symbols.par_iter().map(bare).collect();
+        for (draft, entity) in drafts.iter_mut().zip(entities) {
+            let symbol = draft.symbol;
             if let Some(found) = table_type(&symbol.name).and_then(|mangled| tables.get(mangled)) {
-                self.describe_table(export, found);
+                self.describe_table(draft, found);
                 continue;
             }
             let resolver = symbol.address.filter(|_| symbol.indirect).and_then(|at| resolvers.get(&at.0).copied());
-            let outcome = self.describe_export(export, symbol, entity, resolver);
+            let outcome = self.describe_export(draft, entity, resolver);
             self.or_warn(&symbol.name, outcome);
         }
-        described
+        drafts
     }
 
     fn describe_export(
         &mut self,
-        export: &mut Export,
-        symbol: &Symbol,
+        draft: &mut ExportDraft,
         own: Option<EntityId>,
         resolver: Option<EntityId>,
     ) -> Parsed<()> {
         let Some(debug) = self.catalog.program.debug_info() else { return Ok(()) };
-        if is_clients_own(export, symbol) && !export.instance {
+        if draft.is_clients_own() && !draft.export.instance {
             return Ok(());
         }
         let entity = match (own, resolver) {
@@ -97,26 +93,24 @@ impl Walk<'_> {
             (None, Some(resolver)) => entities::resolved_by(debug, resolver)?,
             (None, None) => None,
         };
-        if let Some(entity) = entity {
-            return self.describe_entity(export, symbol, entity);
+        match entity {
+            Some(entity) => self.describe_entity(draft, entity),
+            None => self.class_of_alias(draft).map_or(Ok(()), |class| self.note_owner(draft, class)),
         }
-        if let Some(class) = self.class_of_alias(symbol, export.role) {
-            self.assign_class(export, symbol, class)?;
-        }
-        Ok(())
     }
 
     /// Call when all classes are entered, so that it is known which are private.
-    pub(super) fn enter_exports(&mut self, described: Vec<(&Symbol, Export)>) {
+    pub(super) fn enter_exports(&mut self, drafts: Vec<ExportDraft>) {
         let pimpls = self.pimpls();
-        for (symbol, mut export) in described {
-            let may_be_hidden = self.standard_library == StandardLibrary::Foreign && export.is_promised();
-            let is_pimpls = self.unseen.get(&*symbol.name).is_some_and(|class| pimpls.contains(class));
+        for mut draft in drafts {
+            let symbol = draft.symbol;
+            let may_be_hidden = self.standard_library == StandardLibrary::Foreign && draft.is_promised();
+            let is_pimpls = draft.unseen_class.as_ref().is_some_and(|class| pimpls.contains(class));
             if is_pimpls || may_be_hidden && self.is_made_for_private_class(&symbol.name) {
-                export.role = Role::Private;
+                draft.signs.owner = OwnerSight::Private;
             }
             let key = join_version(&symbol.name, symbol.version.as_ref().map(|version| &*version.name));
-            self.surface.symbols.entry(key).or_insert(export);
+            self.surface.symbols.entry(key).or_insert(draft.finished());
         }
     }
 
@@ -142,53 +136,60 @@ impl Walk<'_> {
         class.is_some_and(|class| self.surface.types.get(&class) == Some(&Type::Private))
     }
 
-    fn describe_table(&mut self, export: &mut Export, found: &Found) {
+    fn describe_table(&mut self, draft: &mut ExportDraft, found: &Found) {
         let key = self.key_of(found);
         if self.sight != Sight::Everything && self.privacy.is_private(&found.class) {
-            return self.hide(export, key);
+            return self.hide(draft, key, OwnerSight::Private);
         }
-        (export.class, export.undeclared) = (Some(key.clone()), export.undeclared && found.definition.is_none());
+        draft.export.class = Some(key.clone());
+        draft.export.undeclared &= found.definition.is_none();
         self.reach(key, found.clone());
     }
 
     /// Marks a symbol as one of a class that clients cannot see.
-    fn hide(&mut self, export: &mut Export, class: String) {
-        if export.is_promised() {
-            self.surface.types.insert(class, Type::Private);
-            export.role = Role::Private;
+    fn hide(&mut self, draft: &mut ExportDraft, class: String, sight: OwnerSight) {
+        if draft.is_promised() && sight == OwnerSight::Unseen {
+            (draft.export.undeclared, draft.unseen_class) = (self.privacy.interface().is_some(), Some(class.clone()));
         }
+        if draft.is_promised() {
+            self.surface.types.insert(class, Type::Private);
+        }
+        draft.signs.owner = sight;
     }
 
     /// clang makes a destructor that only calls its base's an alias of that, with no definition of its own.
-    fn class_of_alias(&self, symbol: &Symbol, role: Role) -> Option<TypeId> {
-        let debug = self.debug.filter(|_| role != Role::Incidental && !NameKind::of(&symbol.name).is_thunk())?;
-        let destructor = Method::parse(&symbol.name).filter(|method| method.destructor.is_some())?;
-        Some(debug.outline(debug.first_named(&destructor.class)?).ty)
+    fn class_of_alias(&self, draft: &ExportDraft) -> Option<TypeId> {
+        let debug = self.debug.filter(|_| draft.signs.role() != Role::Incidental)?;
+        let name = MangledName::parse(&draft.symbol.name);
+        let is_destructor = name.kind == NameKind::Entity && name.destructor().is_some();
+        let class = is_destructor.then(|| Method::parse(name.symbol))??.class;
+        Some(debug.outline(debug.first_named(&class)?).ty)
     }
 
     /// Ties a member's symbol to its class.
-    fn assign_class(&mut self, export: &mut Export, symbol: &Symbol, class: TypeId) -> Parsed<Owner> {
-        let (debug, sees_all) = (self.debug()?, self.sight == Sight::Everything);
-        if !sees_all && self.privacy.is_private_type(class)? {
-            let name = debug.type_name(class)?.to_string();
-            let is_unseen = export.is_promised() && !symbol.weak && !self.is_nested_in_header(class)?;
-            self.hide(export, name.clone());
-            if is_unseen {
-                (export.role, export.undeclared) = (Role::Unseen, self.privacy.interface().is_some());
-                self.unseen.insert(symbol.name.to_string(), name);
+    fn note_owner(&mut self, draft: &mut ExportDraft, class: TypeId) -> Parsed<()> {
+        match self.sight_of_owner(draft.symbol, class)? {
+            OwnerSight::Seen if draft.is_promised() => {
+                // The definition of its class declares it.
+                (draft.export.class, draft.export.undeclared) = (Some(self.key(Some(class), "", 0)?), false);
             }
-            return Ok(Owner::Hidden);
+            sight @ (OwnerSight::Seen | OwnerSight::OverPrivateClass) => draft.signs.owner = sight,
+            sight => self.hide(draft, self.debug()?.type_name(class)?.to_string(), sight),
         }
-        // Such an instance may hold the private class's bytes, and clients could not compile that.
-        if !sees_all && symbol.weak && self.privacy.has_private_argument(debug, class)? {
-            export.role = if export.is_promised() { Role::Likely } else { export.role };
-            return Ok(Owner::Hidden);
-        }
-        if export.is_promised() {
-            // The definition of its class declares it.
-            (export.class, export.undeclared) = (Some(self.key(Some(class), "", 0)?), false);
-        }
-        Ok(Owner::Seen)
+        Ok(())
+    }
+
+    fn sight_of_owner(&mut self, symbol: &Symbol, class: TypeId) -> Parsed<OwnerSight> {
+        let debug = self.debug()?;
+        Ok(if self.sight == Sight::Everything {
+            OwnerSight::Seen
+        } else if self.privacy.is_private_type(class)? {
+            if symbol.weak || self.is_nested_in_header(class)? { OwnerSight::Private } else { OwnerSight::Unseen }
+        } else if symbol.weak && self.privacy.has_private_argument(debug, class)? {
+            OwnerSight::OverPrivateClass
+        } else {
+            OwnerSight::Seen
+        })
     }
 
     /// `Widget::Impl` is a pimpl for sure, if a header defines `Widget`.
@@ -198,97 +199,67 @@ impl Walk<'_> {
         Ok(outer.is_some_and(|source| !is_source_file(&source)))
     }
 
-    fn describe_entity(&mut self, export: &mut Export, symbol: &Symbol, entity: Entity) -> Parsed<()> {
-        let Entity { kind, class, source } = entity;
-        if let EntityKind::Foreign(language) = kind {
-            export.language = Some(language.to_owned());
+    /// Adds what the definition tells. The types of an export are entered only if clients depend on them.
+    fn describe_entity(&mut self, draft: &mut ExportDraft, entity: Entity) -> Parsed<()> {
+        if let EntityKind::Foreign(language) = entity.kind {
+            draft.export.language = Some(language.to_owned());
         }
-        let Some(debug) = self.debug else { return Ok(()) };
-        if let Some(class) = class.filter(|_| export.instance) {
-            let is_over_private =
-                self.privacy.is_private_type(class)? || self.privacy.has_private_argument(debug, class)?;
-            export.instance = !is_over_private;
-        }
-        export.source = source.clone().filter(|_| export.instance);
-        // A weak symbol without mangling is meant to be used, unless a header defines it.
-        if symbol.weak
-            && !NameKind::of(&symbol.name).is_mangled()
-            && source.as_ref().is_some_and(|source| !is_source_file(source))
-        {
-            export.role = Role::Incidental;
-        }
-        // A PE file does not mark a copy of inline code as weak.
-        let is_mingw = self.catalog.program.own().image.machine.platform == Platform::MinGw;
-        if is_mingw
-            && export.role == Role::Required
-            && matches!(kind, EntityKind::Function { .. })
-            && source.as_ref().is_some_and(|source| !is_source_file(source))
-        {
-            export.role = Role::Likely;
-        }
-        if is_clients_own(export, symbol) {
-            return Ok(());
-        }
-        if let Some(class) = class
-            && self.assign_class(export, symbol, class)? == Owner::Hidden
-        {
+        if self.debug.is_none() {
             return Ok(());
         }
 
-        export.source = source;
+        draft.signs.defined_in = match &entity.source {
+            Some(source) if is_source_file(source) => DefinedIn::SourceFile,
+            Some(_) => DefinedIn::Header,
+            None => DefinedIn::Unknown,
+        };
+        if draft.export.instance {
+            self.note_instance(draft, &entity)?;
+        }
+        if draft.is_clients_own() {
+            return Ok(());
+        }
+
+        entity.class.map_or(Ok(()), |class| self.note_owner(draft, class))?;
+        if draft.has_hidden_owner() {
+            return Ok(());
+        }
+        draft.export.source = entity.source;
+        self.enter_types(draft, entity.kind)
+    }
+
+    /// No client can have asked for an instance that is private, or that is over a private class.
+    fn note_instance(&mut self, draft: &mut ExportDraft, entity: &Entity) -> Parsed<()> {
+        let debug = self.debug()?;
+        match entity.class {
+            Some(class)
+                if self.privacy.is_private_type(class)? || self.privacy.has_private_argument(debug, class)? =>
+            {
+                draft.export.instance = false;
+            }
+            _ => draft.export.source = entity.source.clone(),
+        }
+        Ok(())
+    }
+
+    fn enter_types(&mut self, draft: &mut ExportDraft, kind: EntityKind) -> Parsed<()> {
+        let (name, is_promised) = (&*draft.symbol.name, draft.is_promised());
+        let export = &mut draft.export;
         match kind {
             EntityKind::Function { prototype, takes_this } => {
                 let keyed = match export.undeclared {
-                    true => self.prototype_keys(&prototype, &symbol.name, 0)?,
-                    false => self.public_prototype(&prototype, &symbol.name, 0)?,
+                    true => self.prototype_keys(&prototype, name, 0)?,
+                    false => self.public_prototype(&prototype, name, 0)?,
                 };
                 export.convention = keyed.convention;
                 (export.result, export.parameters, export.this) = (Some(keyed.result), keyed.parameters, takes_this);
             }
             EntityKind::Variable { ty, is_const } => {
-                (export.type_name, export.constant) = (Some(self.key(ty, &symbol.name, 0)?), is_const);
-                self.hold(ty.filter(|_| !export.undeclared && export.is_promised()))?;
+                (export.type_name, export.constant) = (Some(self.key(ty, name, 0)?), is_const);
+                self.hold(ty.filter(|_| !export.undeclared && is_promised))?;
             }
             EntityKind::Foreign(_) | EntityKind::Untyped => {}
         }
         Ok(())
-    }
-}
-
-/// Whether each client has a copy whose types are its own matter. An inline variable is one object for all its users.
-fn is_clients_own(export: &Export, symbol: &Symbol) -> bool {
-    export.role == Role::Incidental
-        && (export.kind == ExportKind::Function
-            || MangledName::parse(&symbol.name).is_in_standard_namespace()
-            || MangledName::parse(&symbol.name).is_local_to_function)
-}
-
-/// An export as the symbol table alone has it.
-fn bare_export(image: &Image, symbol: &Symbol, role: Role) -> Export {
-    let kind = match symbol.kind {
-        SymbolKind::Function | SymbolKind::Other => ExportKind::Function,
-        SymbolKind::Data => ExportKind::Data,
-        SymbolKind::ThreadLocal => ExportKind::ThreadLocal,
-    };
-    // Guards and the standard library's own statics are not this binary's to keep.
-    let is_implementations = role == Role::Incidental
-        && (NameKind::of(&symbol.name) == NameKind::Guard
-            || MangledName::parse(&symbol.name).is_in_standard_namespace());
-    // A table's size follows from its class, which is compared in detail.
-    let has_size =
-        kind != ExportKind::Function && !NameKind::of(&symbol.name).is_made_by_compiler() && !is_implementations;
-    let is_variable = has_size && kind == ExportKind::Data;
-    Export {
-        kind,
-        role,
-        superseded: symbol.is_superseded(),
-        instance: role == Role::Incidental
-            && !MangledName::parse(&symbol.name).is_in_standard_namespace()
-            && MangledName::parse(&symbol.name).is_shared_instance(),
-        indirect: symbol.indirect,
-        read_only: is_variable && symbol.address.is_some_and(|address| image.is_read_only(address)),
-        protected: is_variable && symbol.protected,
-        size: (has_size && image.has_sizes()).then_some(symbol.size),
-        ..Export::default()
     }
 }
