@@ -41,17 +41,18 @@ impl Diagnostics {
 
     /// As [`Self::warn`], for a whole file that is passed over.
     pub fn warn_of(&self, error: &Error) {
-        let error = error.reworded(|text| self.shown(text));
         if let Some(file) = error.file_name() {
-            lock(&self.files).enter(file.to_owned(), FileOutcome::Damaged, error.cause());
+            self.account(Path::new(file), FileOutcome::Damaged, error.cause());
         }
+        let error = error.reworded(|text| self.shown(text));
         lock(&self.warnings).insert(error.to_string(), error);
     }
 
     /// Notes what became of a file. A warning does that for a damaged one.
     pub fn account(&self, path: &Path, outcome: FileOutcome, reason: &str) {
-        let path = self.shown(&printable(path.as_os_str().as_encoded_bytes()));
-        lock(&self.files).enter(path, outcome, &self.shown(reason));
+        let shown = self.shown(&printable(path.as_os_str().as_encoded_bytes()));
+        let reason = self.shown(&printable(reason.as_bytes()));
+        lock(&self.files).enter(path, shown, outcome, reason);
     }
 
     /// Every file that was accounted for.

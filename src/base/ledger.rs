@@ -1,6 +1,8 @@
 //! What became of each file that a run met: the files of its folders and packages, and the companions of its binaries.
 
-use std::collections::BTreeMap;
+use std::cmp::min_by_key;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -29,23 +31,35 @@ pub struct FileGroup {
     pub paths: Vec<String>,
 }
 
-/// Each file once, by its path.
+/// Each file once, by the real path of its folder and its own name.
 #[derive(Default)]
-pub struct FileLedger(BTreeMap<String, (FileOutcome, String)>);
+pub struct FileLedger(BTreeMap<PathBuf, LedgerEntry>);
+
+struct LedgerEntry {
+    shown: String,
+    end: (FileOutcome, String),
+}
 
 impl FileLedger {
-    /// Of two reasons for one outcome, the same one stays in whatever order threads enter them.
-    pub fn enter(&mut self, path: String, outcome: FileOutcome, reason: &str) {
-        let entry = (outcome, reason.to_owned());
-        if self.0.get(&path).is_none_or(|earlier| *earlier < entry) {
-            self.0.insert(path, entry);
+    /// `shown` is the path as the report has it. The result is the same in whatever order threads enter a file.
+    pub fn enter(&mut self, path: &Path, shown: String, outcome: FileOutcome, reason: String) {
+        let folder = Path::new(".").join(path).parent().and_then(|folder| folder.canonicalize().ok());
+        let key = folder.zip(path.file_name()).map_or_else(|| path.to_owned(), |(folder, name)| folder.join(name));
+        let mut entry = LedgerEntry { shown, end: (outcome, reason) };
+        if let Some(earlier) = self.0.remove(&key) {
+            entry.shown = min_by_key(entry.shown, earlier.shown, |shown| (shown.len(), shown.clone()));
+            entry.end = entry.end.max(earlier.end);
         }
+        self.0.insert(key, entry);
     }
 
     /// The worst first.
     pub fn groups(&self) -> Vec<FileGroup> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        self.0.iter().for_each(|(path, end)| groups.entry(end.clone()).or_default().push(path.clone()));
-        groups.into_iter().rev().map(|((outcome, reason), paths)| FileGroup { outcome, reason, paths }).collect()
+        let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
+        for LedgerEntry { shown, end } in self.0.values() {
+            groups.entry(end.clone()).or_default().insert(shown.clone());
+        }
+        let group = |((outcome, reason), paths)| FileGroup { outcome, reason, paths: Vec::from_iter(paths) };
+        groups.into_iter().rev().map(group).collect()
     }
 }

@@ -53,6 +53,7 @@ impl Gate {
         [&mut report.findings, &mut report.allowed].into_iter().for_each(merge_shared_causes);
         report.findings.extend(unused_opaque(&self.opaque, &report.private_types));
         report.findings.extend(damage(&diagnostics.faults()));
+        report.files = diagnostics.files();
         let report = report.concluded();
 
         let is_excused = |finding: &&Finding| {

@@ -93,9 +93,11 @@ impl Tree {
         parts.collect::<Vec<_>>().join("/")
     }
 
-    /// The binaries of [`Self::contents`].
+    /// The binaries of [`Self::contents`], for a command that judges them all.
     pub fn binaries(&self, links: Links, diagnostics: &Diagnostics) -> Result<Vec<Listed>> {
-        Ok(self.contents(links, diagnostics)?.binaries)
+        let binaries = self.contents(links, diagnostics)?.binaries;
+        binaries.iter().for_each(|binary| diagnostics.account(&binary.path, FileOutcome::Compared, "a binary"));
+        Ok(binaries)
     }
 
     /// Each binary once, under its own name rather than that of a link. Every other file is accounted for here.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::search::real_path;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Error;
 use crate::base::ledger::FileOutcome;
@@ -60,6 +61,9 @@ pub fn first_fitting<T>(
     None
 }
 
+/// A link, as in `.build-id`, is used together with its target.
 pub fn note_use(companion: &Path, diagnostics: &Diagnostics) {
-    diagnostics.account(companion, FileOutcome::Compared, "debug information");
+    for path in [companion, &real_path(companion)] {
+        diagnostics.account(path, FileOutcome::Compared, "debug information");
+    }
 }

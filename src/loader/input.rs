@@ -19,11 +19,6 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::model::linkage::NeededVersion;
 
-/// Whether a file is a binary that we can read.
-pub fn is_binary(path: &Path) -> bool {
-    Input::open_single(path).is_ok()
-}
-
 /// Those of the debug files named for several binaries that may serve this one.
 pub fn debug_files_of(binary: &Path, named: &[PathBuf]) -> Vec<PathBuf> {
     match Input::open_single(binary) {

@@ -30,7 +30,7 @@ pub use elf::LibrarySearch;
 pub use functions::FunctionRanges;
 pub use image::{Address, Image, ImageKind, Pointee, Word};
 pub use index_folder::{IndexFile, IndexFolder};
-pub use input::{Input, MachSlice, SplitFiles, binary_at, debug_files_of, is_binary};
+pub use input::{Input, MachSlice, SplitFiles, binary_at, debug_files_of};
 pub use machine::{Architecture, Machine, Platform};
 pub use map::map_file;
 pub use pe::PdbFile;

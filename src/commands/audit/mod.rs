@@ -44,7 +44,14 @@ pub fn audit(arguments: &[PathBuf], options: &Options, diagnostics: &Diagnostics
         }
     }
     for file in subjects.files.iter().filter(|file| file.binary.kind == BinaryKind::Unloadable) {
-        auditor.within(Input::open(&file.binary.path, diagnostics))?;
+        let open = || Input::open(&file.binary.path, diagnostics);
+        if file.binary.slices.len() < 2 || options.arch.is_some() {
+            auditor.within(open())?;
+            continue;
+        }
+        for slice in &file.binary.slices {
+            auditor.within(open().and_then(|universal| universal.slice(Some(&slice.name))))?;
+        }
     }
     for ((name, _), objects) in subjects.object_groups() {
         auditor.within(Input::objects(if objects.len() == 1 { &objects[0] } else { &name }, &objects))?;

@@ -8,11 +8,10 @@ use crate::base::prose::{counted, some_of};
 use crate::commands::diff::{Comparison, compare_sides};
 use crate::commands::side::Side;
 use crate::commands::snapshot::{SnapshotRequest, snapshot};
-use crate::commands::store::write_file;
+use crate::commands::store::{is_text, write_file};
 use crate::gate::compare;
 use crate::gate::stored::snapshot::to_text;
 use crate::headers::Headers;
-use crate::loader::is_binary;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
 use crate::model::surface::Surface;
@@ -40,7 +39,7 @@ impl Baseline<'_> {
     /// The new baseline is of the classes that the old one was asked for.
     pub fn update(&self) -> Result<()> {
         let Self { path, file, headers, options, diagnostics } = *self;
-        if is_binary(path) {
+        if path.is_file() && !is_text(path) {
             return Err(Error::file(
                 path,
                 "is a binary, which --update would overwrite; name a snapshot as the baseline",

@@ -2,6 +2,7 @@
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
+use crate::base::ledger::FileOutcome;
 use crate::commands::side::Side;
 use crate::gate::compare::{self, opaque};
 use crate::headers::Headers;
@@ -54,6 +55,9 @@ pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<F
     }
 
     report.private_types.extend(closed.into_iter().filter(|name| before.classes.contains_key(name)));
+    [old, new]
+        .iter()
+        .for_each(|side| comparison.diagnostics.account(side.path(), FileOutcome::Compared, "a binary or a snapshot"));
     let paths = [old, new].map(|side| side.path().display().to_string());
     let names: Vec<_> = paths.into_iter().chain(before.soname).chain(after.soname).collect();
     report.findings.iter_mut().for_each(|finding| finding.context.file_names = names.clone());

@@ -18,6 +18,7 @@ pub use conflict::*;
 pub use harm::{Harm, Leniency, Severity};
 
 use super::{Coverage, FindingId, Gap, Source};
+use crate::base::ledger::FileGroup;
 use crate::names::printable;
 
 /// The worst severity among the findings.
@@ -184,6 +185,8 @@ pub struct Findings {
     pub coverage: Coverage,
     /// The types that were judged to be none of the clients' business.
     pub private_types: Vec<String>,
+    /// What became of each file of a folder or package, and of each debug file that was looked at.
+    pub files: Vec<FileGroup>,
     /// The classes that findings are about.
     pub classes: Vec<SideBySide>,
 }
@@ -200,6 +203,7 @@ impl Default for Findings {
             gaps: Vec::new(),
             coverage: Coverage::default(),
             private_types: Vec::new(),
+            files: Vec::new(),
             classes: Vec::new(),
         }
     }

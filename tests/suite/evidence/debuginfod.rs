@@ -144,3 +144,12 @@ fn a_stalled_download_ends_and_its_password_is_not_shown() {
     assert!(!(outcome.stdout + &outcome.stderr).contains("sesame"));
     assert!(server.join().unwrap().contains("authorization: basic"));
 }
+
+#[test]
+fn a_socks_proxy_is_refused_and_not_bypassed() {
+    let ((dir, ..), (own, port)) = (with_moved_debug_file(), listener());
+    own.set_nonblocking(true).unwrap();
+    let [server, proxy] = ["http", "socks5"].map(|scheme| format!("{scheme}://127.0.0.1:{port}"));
+    ask_with(&dir, &[("DEBUGINFOD_URLS", &server), ("all_proxy", &proxy)]).says(0, &["all_proxy", "SOCKS"]);
+    assert!(own.accept().is_err());
+}

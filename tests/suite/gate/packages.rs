@@ -7,10 +7,10 @@ use std::process::{Command, Stdio};
 use super::{Report, two_releases};
 use crate::support::{Outcome, Workdir, program, vtinspect_command};
 
-const LIBRARY: &str = "usr/lib/libl.so.1.1";
+pub const LIBRARY: &str = "usr/lib/libl.so.1.1";
 
 /// The trees `0` and `1` of two stripped releases, and `0-dbg` and `1-dbg` with their debug files.
-fn trees() -> Workdir {
+pub fn trees() -> Workdir {
     let work = Workdir::new();
     work.write("api.h", "struct s {\n#if NEW\nlong b;\n#endif\nint a; };");
     two_releases(&work, "#include \"api.h\"\nint f(s* p) { return p->a; }", &[]);
@@ -39,7 +39,7 @@ fn leftovers(work: &Workdir) -> usize {
 }
 
 #[track_caller]
-fn assert_finds_the_break(work: &Workdir, old: &str, new: &str) {
+pub fn assert_finds_the_break(work: &Workdir, old: &str, new: &str) {
     let args = ["diff", old, new, "--format", "json"];
     let report = Report::from(Outcome::of(&mut command(work, &args)), &args);
     assert_eq!(report.only("member-moved")["file"], LIBRARY, "{old}");
@@ -47,7 +47,7 @@ fn assert_finds_the_break(work: &Workdir, old: &str, new: &str) {
     assert!(!report.json.to_string().contains(".vtinspect-") && leftovers(work) == 0);
 }
 
-fn each_tree(pack: impl Fn(&str)) {
+pub fn each_tree(pack: impl Fn(&str)) {
     ["0", "1", "0-dbg", "1-dbg"].into_iter().for_each(pack);
 }
 
@@ -159,23 +159,4 @@ fn an_interrupt_leaves_no_temporary_file() {
     assert_eq!(leftovers(&work), 1);
     work.run("sh", ["-c", &format!("kill -TERM {}", run.id())]);
     assert_eq!((run.wait().unwrap().code(), leftovers(&work)), (Some(130), 0));
-}
-
-#[test]
-fn no_input_is_overwritten() {
-    let work = trees();
-    work.write("vtinspect.toml", "baseline = 'abi.json'");
-    work.vtinspect(&["check", "old/libl.so", "--update"]).says(0, &[]);
-    symlink("abi.json", work.path("link.json")).unwrap();
-    for (command, output) in [
-        (&["old/libl.so"][..], "old/libl.so"),
-        (&["diff", "abi.json", "new/libl.so"], "link.json"),
-        (&["diff", "0", "1"], "1/usr/lib/libl.so.1.1"),
-        (&["check", "new/libl.so"], "./abi.json"),
-        (&["check", "new/libl.so"], "vtinspect.toml"),
-    ] {
-        let before = work.bytes(output);
-        work.vtinspect(&[command, &["-o", output]].concat()).says(2, &["-o would overwrite"]);
-        assert_eq!(work.bytes(output), before);
-    }
 }

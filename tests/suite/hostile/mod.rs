@@ -1,5 +1,6 @@
 //! Files that are damaged, or made to hurt.
 
+mod companions;
 mod limits;
 mod mutation;
 
