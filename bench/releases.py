@@ -18,6 +18,8 @@ from sources import Installed, Recipe, install
 
 PEER_CHANGE = 4
 PEER_INCOMPATIBLE = 8
+# Our own exit codes.
+ANSWERS = {0: "passes", 1: "fails", 3: "undecided"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Outcome:
     # None where no client shows a break, and the change is not harmless by its nature.
     breaks: bool | None
     has_client: bool
-    we_fail: bool
+    code: int
     peer_bits: int
 
 
@@ -53,11 +55,11 @@ def judge(program: Path, name: str, breaks: bool | None, client: str | None, old
     sides = [old.library, new.library]
     ours: list[str | Path] = [program, "diff", *sides, "--old-headers", old.headers, "--new-headers", new.headers]
     run = subprocess.run(ours, capture_output=True, text=True, check=False)
-    if run.returncode not in (0, 1):
+    if run.returncode not in ANSWERS:
         sys.exit(f"{name}: {run.stderr}")
     peer: list[str | Path] = ["abidiff", "--ignore-soname", "--no-added-syms", "--hd1", old.headers, "--hd2", new.headers, *sides]
     bits = subprocess.run(peer, capture_output=True, check=False).returncode
-    return Outcome(name, breaks, client is not None, run.returncode == 1, bits)
+    return Outcome(name, breaks, client is not None, run.returncode, bits)
 
 
 def judge_library(program: Path, library: str, entry: dict[str, Any]) -> list[Outcome]:
@@ -81,11 +83,11 @@ def print_outcomes(outcomes: list[Outcome]) -> None:
     def row(one: Outcome) -> list[str]:
         peer = "incompatible" if one.peer_bits & PEER_INCOMPATIBLE else "a change" if one.peer_bits & PEER_CHANGE else "passes"
         truth = {True: "breaks", False: "harmless", None: "undecided"}[one.breaks] + (", by a client" if one.has_client else "")
-        return [one.name, truth, "fails" if one.we_fail else "passes", peer]
+        return [one.name, truth, ANSWERS[one.code], peer]
 
     def total(label: str, some: list[Outcome]) -> list[str]:
         peer = [sum(bool(one.peer_bits & bit) for one in some) for bit in [PEER_INCOMPATIBLE, PEER_CHANGE]]
-        return [f"{len(some)} {label}", *map(str, [sum(one.we_fail for one in some), *peer])]
+        return [f"{len(some)} {label}", *map(str, [sum(one.code == 1 for one in some), *peer])]
 
     print_table(["Pair", "Truth", "vtinspect", "abidiff"], [row(one) for one in outcomes])
     totals = [total(label, [one for one in outcomes if one.breaks == breaks]) for label, breaks in [("breaking", True), ("harmless", False)]]
@@ -98,7 +100,7 @@ def main() -> int:
     outcomes = [outcome for library in chosen for outcome in judge_library(program, library, libraries[library])]
     print_outcomes(outcomes)
     is_whole = len(outcomes) == sum(len(libraries[library]["pair"]) for library in chosen)
-    return int(not is_whole or any(one.breaks not in (None, one.we_fail) for one in outcomes))
+    return int(not is_whole or any(one.breaks not in (None, one.code == 1) for one in outcomes))
 
 
 if __name__ == "__main__":

@@ -142,7 +142,7 @@ def large_pdb(count: int, work: Path) -> Path | None:
 def others(work: Path) -> None:
     sides = [SAMPLES["libstdc++ 11"].binary, SAMPLES["libstdc++ 12"].binary]
     # abidiff's exit code is a set of bits, of which 4 and 8 say what it found.
-    rows = [race([PROGRAM, "diff", *sides], [["abidiff", *sides]], range(0, 16, 4)).row("`diff` of libstdc++ 11 and 12")]
+    rows = [race([PROGRAM, "diff", *sides, "--allow=not-checked"], [["abidiff", *sides]], range(0, 16, 4)).row("`diff` of libstdc++ 11 and 12")]
     if pdb := large_pdb(100_000, work):
         dump: list[Command] = [["llvm-pdbutil", "dump", "--types", pdb]]
         rows.append(race([PROGRAM, pdb], dump).row(f"All 100,000 classes in a PDB of {pdb.stat().st_size >> 20} MB"))

@@ -8,10 +8,10 @@ use super::Answer;
 use super::args::{Common, Format};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
-use crate::commands::gate::{Conclusion, Gate, read_config};
+use crate::commands::gate::{Gate, read_config};
 use crate::commands::repository::locate_sources;
 use crate::model::rules::{Allowance, Config, IdPattern};
-use crate::model::{FindingId, Severity};
+use crate::model::{FindingId, Findings, RunOutcome, Severity};
 use crate::names::printable;
 use crate::report::findings::{html, markdown, sarif, text, worded};
 use crate::report::json;
@@ -22,10 +22,10 @@ pub struct GateArgs {
     /// The findings that fail the run
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
     fail_on: FailOn,
-    /// Also fail if anything was not checked
+    /// Fail if anything was not checked, whether it has a cure or not
     #[arg(long)]
     strict: bool,
-    /// Accept the findings with this id, or only those about SUBJECT; both may be globs; repeats
+    /// Accept the findings with this id, or `not-checked`, or only those about SUBJECT; both may be globs; repeats
     #[arg(long, value_name = "ID[=SUBJECT]", value_parser = allowance)]
     allow: Vec<Allowance>,
 }
@@ -65,7 +65,7 @@ fn allowance(typed: &str) -> std::result::Result<Allowance, String> {
             Err("damage cannot be allowed; build the file again".to_owned())
         }
         Some(allowance) => Ok(allowance),
-        None => Err(match closest(id, FindingId::NAMES.iter().copied()).first() {
+        None => Err(match closest(id, FindingId::NAMES.iter().copied().chain([IdPattern::NOT_CHECKED])).first() {
             Some(near) => format!("no finding has that id; did you mean {near}?"),
             None => "no finding has that id; a report shows each one's in brackets".to_owned(),
         }),
@@ -100,7 +100,7 @@ impl GateArgs {
 
 /// Writes the report on `file`, which `old` was compared with if there is one, and says whether it passes.
 pub fn announce(
-    Conclusion { report, passes }: Conclusion,
+    report: Findings,
     old: Option<&Path>,
     file: &Path,
     common: &Common,
@@ -121,5 +121,9 @@ pub fn announce(
         Format::Html => html(out, report, &title),
         Format::Text | Format::Dot | Format::C => text(out, report),
     })?;
-    Ok(if passes { Answer::Yes } else { Answer::No })
+    Ok(match report.outcome {
+        RunOutcome::Passed => Answer::Yes,
+        RunOutcome::Failed => Answer::No,
+        RunOutcome::Undecided => Answer::Undecided,
+    })
 }

@@ -15,10 +15,11 @@ use crate::commands::store::write_file;
 /// The date on the pages. It is fixed so that they can be tested as current.
 const REVISED: &str = "2026-12-26";
 
-const EXIT_CODES: [(&str, &str); 3] = [
+const EXIT_CODES: [(&str, &str); 4] = [
     ("0", "Done, and nothing failed."),
     ("1", "The answer is no: no such class, an ABI break, a rule broken, a conflict."),
     ("2", "No answer: bad usage, an ambiguous name, an unreadable or unsupported file, a bad config."),
+    ("3", "Undecided: diff, check or audit found no break, but left something unchecked that has a cure."),
 ];
 
 const ENVIRONMENT: [(&str, &str); 7] = [

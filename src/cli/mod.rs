@@ -25,6 +25,7 @@ use crate::base::error::{ErrorKind, Result};
 enum Answer {
     Yes,
     No,
+    Undecided,
 }
 
 /// Runs the command that the process's arguments name.
@@ -39,6 +40,7 @@ pub fn run() -> ExitCode {
     ExitCode::from(match answer {
         Ok(Answer::Yes) => 0,
         Ok(Answer::No) => 1,
+        Ok(Answer::Undecided) => 3,
         Err(error) if error.kind() == ErrorKind::NoSuchClass => 1,
         Err(_) => 2,
     })

@@ -11,7 +11,7 @@ use crate::gate::compare::{allow, merge_shared_causes};
 use crate::gate::stored::config;
 use crate::loader::map_file;
 use crate::model::rules::{Allowance, Config, OpaqueType};
-use crate::model::{Change, Finding, FindingId, Findings, Harm, Severity};
+use crate::model::{Change, Finding, FindingId, Findings, Harm, RunOutcome, Severity};
 
 /// What a run may find and still pass.
 pub struct Gate {
@@ -25,15 +25,14 @@ pub struct Gate {
     pub opaque: Vec<OpaqueType>,
 }
 
-pub struct Conclusion {
-    pub report: Findings,
-    pub passes: bool,
-}
-
 impl Gate {
-    /// Adds what a config says on the findings that a command can have. Its other allowances would count as unused.
+    /// Adds what a config says on the findings that a command can have.
     pub fn with_config(self, config: &Config, can_find: fn(FindingId) -> bool) -> Self {
-        let configured = config.allowances.iter().filter(|allowance| allowance.may_cover(can_find)).cloned();
+        let configured = config
+            .allowances
+            .iter()
+            .filter(|allowance| allowance.may_cover(can_find) || allowance.may_cover_gaps())
+            .cloned();
         Self {
             strict: self.strict || config.strict,
             allowances: configured.chain(self.allowances).collect(),
@@ -43,7 +42,7 @@ impl Gate {
     }
 
     /// Every warning so far is a breaking finding, which no allowance covers.
-    pub fn conclude(&self, mut report: Findings, diagnostics: &Diagnostics) -> Conclusion {
+    pub fn conclude(&self, mut report: Findings, diagnostics: &Diagnostics) -> Findings {
         report.reword(|text| diagnostics.shown(text));
         let renamed =
             report.findings.iter().filter(|finding| self.trusts_soname && finding.id == FindingId::SonameChanged);
@@ -54,7 +53,7 @@ impl Gate {
         report.findings.extend(unused_opaque(&self.opaque, &report.private_types));
         report.findings.extend(damage(&diagnostics.faults()));
         report.files = diagnostics.files();
-        let report = report.concluded();
+        let mut report = report.concluded();
 
         let is_excused = |finding: &&Finding| {
             finding.id.is_from_diff() && finding.id != FindingId::FileDamaged && renamed.contains(&finding.file)
@@ -65,8 +64,18 @@ impl Gate {
             diagnostics.hint(format!("the SONAME changed, which excuses {}", counted(excused.len(), "finding")));
         }
         hint_at_headers(&failing, diagnostics);
-        let passes = failing.is_empty() && !(self.strict && report.coverage.not_checked > 0);
-        Conclusion { report, passes }
+        let has_failed = !failing.is_empty();
+
+        for gap in report.gaps.iter_mut().filter(|gap| gap.reason.is_none()) {
+            gap.open = self.strict || gap.matters_at(self.fail_on) && !renamed.contains(&gap.file);
+        }
+        let has_open_gap = report.gaps.iter().any(|gap| gap.open);
+        report.outcome = match () {
+            () if has_failed || has_open_gap && self.strict => RunOutcome::Failed,
+            () if has_open_gap => RunOutcome::Undecided,
+            () => RunOutcome::Passed,
+        };
+        report
     }
 }
 
@@ -127,17 +136,22 @@ mod tests {
     fn a_run_fails_from_the_chosen_severity_up() {
         let levels = [Severity::Compatible, Severity::Risky, Severity::Breaking];
         let passes = |fail_on| {
-            levels.map(|found| gate(fail_on, &[]).conclude(size_change(found), &Diagnostics::default()).passes)
+            levels.map(|found| {
+                gate(fail_on, &[]).conclude(size_change(found), &Diagnostics::default()).outcome == RunOutcome::Passed
+            })
         };
         assert_eq!(levels.map(passes), [[false, false, false], [true, false, false], [true, true, false]]);
-        assert!(gate(Severity::Compatible, &[]).conclude(Findings::default(), &Diagnostics::default()).passes);
+        assert!(
+            gate(Severity::Compatible, &[]).conclude(Findings::default(), &Diagnostics::default()).outcome
+                == RunOutcome::Passed
+        );
     }
 
     #[test]
     fn an_allowed_break_passes_and_stays_in_the_report() {
         let gate = gate(Severity::Breaking, &[FindingId::SizeChanged]);
-        let Conclusion { report, passes } = gate.conclude(size_change(Severity::Breaking), &Diagnostics::default());
-        assert!(passes);
+        let report = gate.conclude(size_change(Severity::Breaking), &Diagnostics::default());
+        assert_eq!(report.outcome, RunOutcome::Passed);
         assert_eq!(report.allowed[0].reason.as_deref(), Some("agreed"));
     }
 
@@ -148,10 +162,10 @@ mod tests {
             diagnostics.warn(Path::new(file), cause);
         }
         let gate = gate(Severity::Breaking, &[FindingId::FileDamaged]);
-        let Conclusion { report, passes } = gate.conclude(Findings::default(), &diagnostics);
+        let report = gate.conclude(Findings::default(), &diagnostics);
 
         let damaged: Vec<_> = report.findings.iter().filter(|finding| finding.id == FindingId::FileDamaged).collect();
-        assert!(!passes);
+        assert_eq!(report.outcome, RunOutcome::Failed);
         assert_eq!(damaged.iter().map(|finding| &finding.subject).collect::<Vec<_>>(), ["v2: a.so", "v2: b.so"]);
         assert_eq!(damaged[0].change, Change::Unreadable { first_cause: "unit 1: cut".to_owned(), others: 1 });
     }

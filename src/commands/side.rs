@@ -10,7 +10,7 @@ use crate::gate::compare::{narrowed, select};
 use crate::gate::stored::snapshot;
 use crate::gate::surface::{Interface, Selected};
 use crate::headers::Headers;
-use crate::loader::{binary_at, map_file};
+use crate::loader::{binary_at, map_file, real_path};
 use crate::model::surface::{Surface, split_version};
 use crate::program::Options;
 
@@ -57,6 +57,13 @@ impl Side {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether no client could tell the two apart. Two equal snapshots may be of builds that differ in what they lack.
+    pub fn is_identical_to(&self, other: &Self) -> bool {
+        let bytes = |side: &Self| map_file(&binary_at(&side.path)).ok();
+        let have_same_bytes = || bytes(self).zip(bytes(other)).is_some_and(|(own, others)| own[..] == others[..]);
+        real_path(&self.path) == real_path(&other.path) || !self.is_snapshot() && have_same_bytes()
     }
 
     pub fn is_snapshot(&self) -> bool {

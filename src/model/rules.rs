@@ -106,19 +106,24 @@ pub struct Allowance {
     pub source: Option<Source>,
 }
 
-/// A finding's id, or a glob that fits some.
+/// A finding's id, `not-checked`, or a glob that fits some.
 #[derive(Debug, Clone)]
 pub struct IdPattern {
     pub text: String,
     pub ids: Vec<FindingId>,
+    pub fits_gaps: bool,
 }
 
 impl IdPattern {
+    /// The id by which an allowance accepts a gap.
+    pub const NOT_CHECKED: &str = "not-checked";
+
     /// `None` if it fits no id.
     pub fn parse(text: &str) -> Option<Self> {
         let glob = WildMatch::new(text);
         let ids: Vec<_> = FindingId::ALL.iter().copied().filter(|id| glob.matches(id.as_str())).collect();
-        (!ids.is_empty()).then(|| Self { text: text.to_owned(), ids })
+        let fits_gaps = glob.matches(Self::NOT_CHECKED);
+        (fits_gaps || !ids.is_empty()).then(|| Self { text: text.to_owned(), ids, fits_gaps })
     }
 }
 
@@ -135,8 +140,12 @@ impl Allowance {
         self.id.as_ref().is_none_or(|pattern| pattern.ids.iter().copied().any(is_such))
     }
 
+    pub fn may_cover_gaps(&self) -> bool {
+        self.id.as_ref().is_none_or(|pattern| pattern.fits_gaps)
+    }
+
     pub fn is_for_damage(&self) -> bool {
-        !self.may_cover(|id| id != FindingId::FileDamaged)
+        !self.may_cover_gaps() && !self.may_cover(|id| id != FindingId::FileDamaged)
     }
 }
 

@@ -6,7 +6,7 @@ mod rules;
 
 use std::path::{Path, PathBuf};
 
-use super::gate::{Conclusion, Gate};
+use super::gate::Gate;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::classes::Catalog;
@@ -50,7 +50,7 @@ pub fn read_config(path: &Path) -> Result<Config> {
 }
 
 /// The config's allowances are put before the gate's own.
-pub fn check(request: &CheckRequest, gate: Gate, diagnostics: &Diagnostics) -> Result<Conclusion> {
+pub fn check(request: &CheckRequest, gate: Gate, diagnostics: &Diagnostics) -> Result<Findings> {
     let targets = targets(request)?;
     if targets.iter().all(|target| target.baseline.is_none()) && request.baseline == BaselineUse::Updated {
         return Err(Error::file(
@@ -119,11 +119,14 @@ fn check_target(target: &CheckTarget, request: &CheckRequest, diagnostics: &Diag
             baseline.update()?;
         }
         report = baseline.compare(&request.config.opaque)?;
+        if request.baseline == BaselineUse::Updated {
+            report.between_identical_files();
+        }
     }
     if !target.rules.is_empty() {
         let binary = open_for_rules(target.file, options, diagnostics)?;
         let mut held = rules::hold_to(&binary, target.rules, request.config.cache_line())?;
-        held.findings.iter_mut().for_each(|finding| finding.context.file_names.push(target.file.display().to_string()));
+        held.known_as(&[target.file.display().to_string()]);
         report.extend(held);
     }
     Ok(report)

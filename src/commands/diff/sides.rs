@@ -60,7 +60,10 @@ pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<F
         .for_each(|side| comparison.diagnostics.account(side.path(), FileOutcome::Compared, "a binary or a snapshot"));
     let paths = [old, new].map(|side| side.path().display().to_string());
     let names: Vec<_> = paths.into_iter().chain(before.soname).chain(after.soname).collect();
-    report.findings.iter_mut().for_each(|finding| finding.context.file_names = names.clone());
+    report.known_as(&names);
+    if !report.gaps.is_empty() && old.is_identical_to(new) {
+        report.between_identical_files();
+    }
     Ok(report)
 }
 

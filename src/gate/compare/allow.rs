@@ -1,4 +1,4 @@
-//! Sets aside the findings that a project accepts.
+//! Sets aside the findings and gaps that a project accepts.
 
 use std::collections::BTreeSet;
 
@@ -7,10 +7,11 @@ use wildmatch::WildMatch;
 
 use crate::model::rules::Allowance;
 use crate::model::surface::split_version;
-use crate::model::{Change, Finding, FindingId, Findings, Severity};
+use crate::model::{Change, Finding, FindingId, Findings, Gap, Severity};
 use crate::names::canonical;
 use crate::symbols::{owner, readable};
 
+/// An allowance for gaps alone is never reported as unused, since gaps come and go with the build and the command.
 pub fn allow(report: &mut Findings, allowances: &[Allowance]) {
     if allowances.is_empty() {
         return;
@@ -18,15 +19,66 @@ pub fn allow(report: &mut Findings, allowances: &[Allowance]) {
     let (index, mut is_used) = (AllowanceIndex::of(allowances), vec![false; allowances.len()]);
     for finding in std::mem::take(&mut report.findings) {
         // One that an earlier allowance has made needless still has its use when that one goes.
-        let covering = index.covering(&finding);
+        let covering = index.covering(&Allowable::finding(&finding), names_of(&finding));
         covering.iter().for_each(|number| is_used[*number] = true);
         match covering.first() {
             Some(first) => report.allowed.push(Finding { reason: Some(allowances[*first].reason.clone()), ..finding }),
             None => report.findings.push(finding),
         }
     }
-    let unused = allowances.iter().zip(is_used).filter(|(_, is_used)| !is_used);
+    for gap in &mut report.gaps {
+        allow_gap(gap, &index).into_iter().for_each(|number| is_used[number] = true);
+    }
+    let unused =
+        allowances.iter().zip(is_used).filter(|(allowance, is_used)| !is_used && allowance.may_cover(|_| true));
     report.findings.extend(unused.map(|(allowance, _)| unused_allowance(allowance)));
+}
+
+/// A gap is accepted when each of its subjects is, or each of its exports. Gives the allowances that had a part.
+fn allow_gap(gap: &mut Gap, index: &AllowanceIndex) -> BTreeSet<usize> {
+    let whole = Allowable::gap(gap, &gap.exports);
+    let subjects = if gap.subjects.is_empty() { std::slice::from_ref(&gap.what) } else { &gap.subjects };
+    let by_subject: Vec<_> = subjects.iter().map(|subject| index.covering(&whole, [comparable(subject)])).collect();
+    let for_export = |key| index.covering(&Allowable::gap(gap, std::slice::from_ref(key)), names_of_symbol(key));
+    let is_whole = |each: &[BTreeSet<usize>]| !each.is_empty() && each.iter().all(|covering| !covering.is_empty());
+    let by_export: Vec<_> =
+        if is_whole(&by_subject) { Vec::new() } else { gap.exports.iter().map(for_export).collect() };
+
+    let used: BTreeSet<_> = by_subject.iter().chain(&by_export).flatten().copied().collect();
+    if is_whole(&by_subject) || is_whole(&by_export) {
+        gap.reason = used.first().map(|first| index.globs[*first].allowance.reason.clone());
+    } else {
+        let covered = subjects.iter().zip(by_subject).filter(|(_, covering)| !covering.is_empty());
+        gap.allowed = covered.map(|(subject, _)| subject.clone()).collect();
+    }
+    used
+}
+
+/// A finding or a gap, as the keys of an allowance other than `subject` see it.
+struct Allowable<'a> {
+    /// A gap has none.
+    id: Option<FindingId>,
+    files: Vec<&'a String>,
+    /// An empty one stands for none.
+    versions: BTreeSet<&'a str>,
+}
+
+impl<'a> Allowable<'a> {
+    fn finding(finding: &'a Finding) -> Self {
+        Self {
+            id: Some(finding.id),
+            files: finding.context.file_names.iter().chain(&finding.file).collect(),
+            versions: finding.context.versions.iter().map(String::as_str).collect(),
+        }
+    }
+
+    fn gap(gap: &'a Gap, exports: &'a [String]) -> Self {
+        Self {
+            id: None,
+            files: gap.file_names.iter().chain(&gap.file).collect(),
+            versions: exports.iter().map(|key| split_version(key).1.unwrap_or_default()).collect(),
+        }
+    }
 }
 
 fn unused_allowance(allowance: &Allowance) -> Finding {
@@ -67,22 +119,21 @@ impl<'a> AllowanceIndex<'a> {
     }
 
     /// Their numbers, in order.
-    fn covering(&self, finding: &Finding) -> BTreeSet<usize> {
+    fn covering(&self, target: &Allowable, names: impl IntoIterator<Item = String>) -> BTreeSet<usize> {
         let mut covering = BTreeSet::new();
-        for name in names_of(finding) {
+        for name in names {
             let prefixes = self.prefix_lengths.iter().filter_map(|length| name.get(..*length));
             let likely = prefixes.filter_map(|prefix| self.by_prefix.get(prefix)).flatten();
-            covering.extend(likely.filter(|number| self.globs[**number].covers(finding, &name)));
+            covering.extend(likely.filter(|number| self.globs[**number].covers(target, &name)));
         }
         covering
     }
 }
 
 impl AllowanceGlobs<'_> {
-    fn covers(&self, finding: &Finding, name: &str) -> bool {
-        let (versions, files) = (&finding.context.versions, finding.context.file_names.iter().chain(&finding.file));
-        let mut files = files.flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)]);
-        self.allowance.may_cover(|id| id == finding.id)
+    fn covers(&self, Allowable { id, files, versions }: &Allowable, name: &str) -> bool {
+        let mut files = files.iter().flat_map(|path| [path.as_str(), path.rsplit('/').next().unwrap_or(path)]);
+        id.map_or_else(|| self.allowance.may_cover_gaps(), |own| self.allowance.may_cover(|id| id == own))
             && self.subject.matches(name)
             && self.file.as_ref().is_none_or(|glob| files.any(|file| glob.matches(file)))
             && self.version.as_ref().is_none_or(|glob| {
@@ -94,10 +145,13 @@ impl AllowanceGlobs<'_> {
 /// All that an allowance's subject may call a finding.
 fn names_of(finding: &Finding) -> BTreeSet<String> {
     let cause = finding.context.cause.as_ref().map(|cause| &cause.subject);
-    let own = [&finding.subject].into_iter().chain(&finding.type_name).chain(&finding.symbols).chain(cause).cloned();
-    let symbols = finding.symbols.iter().map(|key| split_version(key).0);
-    let of_symbols = symbols.flat_map(|symbol| [Some(readable(symbol)), owner(symbol)]).flatten();
-    own.chain(of_symbols).map(|name| comparable(&name)).collect()
+    let own = [&finding.subject].into_iter().chain(&finding.type_name).chain(cause);
+    own.map(|name| comparable(name)).chain(finding.symbols.iter().flat_map(|key| names_of_symbol(key))).collect()
+}
+
+fn names_of_symbol(key: &str) -> Vec<String> {
+    let symbol = split_version(key).0;
+    [key.to_owned(), readable(symbol)].into_iter().chain(owner(symbol)).map(|name| comparable(&name)).collect()
 }
 
 fn comparable(name: &str) -> String {

@@ -17,6 +17,7 @@ pub use change::{Change, PartPlace, Property};
 pub use conflict::*;
 pub use harm::{Harm, Leniency, Severity};
 
+pub use super::coverage::{ExportAccount, PrivacyReason};
 use super::{Coverage, FindingId, Gap, Source};
 use crate::base::ledger::FileGroup;
 use crate::names::printable;
@@ -29,6 +30,16 @@ pub enum Verdict {
     Compatible,
     Risky,
     Breaking,
+}
+
+/// What the exit code says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunOutcome {
+    Passed,
+    Failed,
+    /// Nothing failed, but a gap that has a cure may hide something that would.
+    Undecided,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -172,6 +183,7 @@ pub struct Row {
 pub struct Findings {
     pub schema_version: u32,
     pub verdict: Verdict,
+    pub outcome: RunOutcome,
     /// The worst first.
     pub findings: Vec<Finding>,
     /// The findings that an allowance covers. They do not count towards the verdict.
@@ -183,6 +195,8 @@ pub struct Findings {
     /// The same as data, with every name.
     pub gaps: Vec<Gap>,
     pub coverage: Coverage,
+    /// One for each library that was compared with an older one.
+    pub exports: Vec<ExportAccount>,
     /// The types that were judged to be none of the clients' business.
     pub private_types: Vec<String>,
     /// What became of each file of a folder or package, and of each debug file that was looked at.
@@ -196,12 +210,14 @@ impl Default for Findings {
         Self {
             schema_version: 1,
             verdict: Verdict::Unchanged,
+            outcome: RunOutcome::Undecided,
             findings: Vec::new(),
             allowed: Vec::new(),
             checked: Vec::new(),
             not_checked: Vec::new(),
             gaps: Vec::new(),
             coverage: Coverage::default(),
+            exports: Vec::new(),
             private_types: Vec::new(),
             files: Vec::new(),
             classes: Vec::new(),
@@ -214,6 +230,7 @@ impl Findings {
         self.findings.extend(other.findings);
         self.checked.extend(other.checked);
         self.gaps.extend(other.gaps);
+        self.exports.extend(other.exports);
         self.coverage.checked += other.coverage.checked;
         self.coverage.not_checked += other.coverage.not_checked;
         self.private_types.extend(other.private_types);
@@ -224,10 +241,22 @@ impl Findings {
     pub fn in_file(mut self, file: &str) -> Self {
         let findings = self.findings.iter_mut().map(|finding| &mut finding.file);
         let classes = self.classes.iter_mut().map(|class| &mut class.file);
-        for own in findings.chain(classes).chain(self.gaps.iter_mut().map(|gap| &mut gap.file)) {
+        let accounts = self.exports.iter_mut().map(|account| &mut account.file);
+        for own in findings.chain(classes).chain(accounts).chain(self.gaps.iter_mut().map(|gap| &mut gap.file)) {
             *own = Some(file.to_owned());
         }
         self
+    }
+
+    /// Tells allowances by which paths and SONAMEs the library of everything so far goes.
+    pub fn known_as(&mut self, names: &[String]) {
+        let findings = self.findings.iter_mut().map(|finding| &mut finding.context.file_names);
+        findings.chain(self.gaps.iter_mut().map(|gap| &mut gap.file_names)).for_each(|own| *own = names.to_vec());
+    }
+
+    /// Keeps the gaps from mattering, where both sides are one build.
+    pub fn between_identical_files(&mut self) {
+        self.gaps.iter_mut().for_each(|gap| gap.may_hide = None);
     }
 
     /// Notes a gap, which counts once for each of its subjects.

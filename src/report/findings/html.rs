@@ -5,9 +5,13 @@ use std::io::{self, Write};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{FindingGroup, groups, lowerings, tally, verdict};
-use crate::model::{Finding, Findings, SideBySide};
+use crate::model::{Finding, Findings, RunOutcome, SideBySide};
 
 pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()> {
+    let badge = match report.outcome {
+        RunOutcome::Undecided => "risky",
+        _ => report.worst().map_or("compatible", |worst| worst.as_str()),
+    };
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -19,7 +23,7 @@ pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()
             }
             body {
                 header {
-                    h1 { (file) " " span.badge.(report.worst().map_or("compatible", |worst| worst.as_str())) { (verdict(report)) } }
+                    h1 { (file) " " span.badge.(badge) { (verdict(report)) } }
                     p.quiet { (tally(report)) }
                 }
                 main {

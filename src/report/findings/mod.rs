@@ -14,7 +14,7 @@ pub use sarif::sarif;
 pub use text::text;
 pub use wording::worded;
 
-use crate::model::{Finding, Findings, Severity, SideBySide, Source, Verdict};
+use crate::model::{Finding, Findings, RunOutcome, Severity, SideBySide, Source, Verdict};
 
 /// The findings about one type, or those of one severity about none.
 struct FindingGroup<'a> {
@@ -89,6 +89,7 @@ fn place(source: &Source) -> String {
 
 fn verdict(report: &Findings) -> &'static str {
     match report.verdict {
+        _ if report.outcome == RunOutcome::Undecided => "undecided",
         Verdict::Unchanged => "no findings",
         Verdict::Compatible => "compatible",
         Verdict::Risky => "risky",
@@ -110,7 +111,15 @@ fn tally(report: &Findings) -> String {
     }
     let checked = if report.checked.is_empty() { "nothing".to_owned() } else { report.checked.join(", ") };
     let found = if counts.is_empty() { String::new() } else { counts.join(", ") + "; " };
-    format!("{found}checked {checked}; {} not checked", report.coverage.not_checked)
+    format!("{found}checked {checked}; {} not checked{}", report.coverage.not_checked, cures(report))
+}
+
+/// What would decide an undecided run.
+fn cures(report: &Findings) -> String {
+    let mut open = report.gaps.iter().filter(|gap| gap.open && report.outcome == RunOutcome::Undecided);
+    let Some(first) = open.next() else { return String::new() };
+    let more = if open.any(|gap| gap.cure != first.cure) { ", and see the list for the rest" } else { "" };
+    format!("; cure: {}{more}; or accept that with --allow not-checked", first.cure)
 }
 
 /// The first of a finding's affected classes and symbols. JSON has them all.

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{affected, lowerings};
-use crate::model::{Finding, FindingId, Findings, Severity};
+use crate::model::{Finding, FindingId, Findings, Gap, Severity};
 
 /// All but the slash and what RFC 3986 calls unreserved.
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -17,7 +17,10 @@ pub fn sarif(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<(
     let all = || report.findings.iter().chain(&report.allowed);
     let ids: BTreeSet<_> = all().map(|finding| finding.id).collect();
     let rule = |id: &FindingId| json!({"id": id.as_str(), "shortDescription": {"text": id.meaning()}});
-    let notification = |gap: &String| json!({"level": "note", "message": message(&format!("Not checked: {gap}"))});
+    let notification = |gap: &Gap| {
+        let level = if gap.open { "warning" } else { "note" };
+        json!({"level": level, "message": message(&format!("Not checked: {gap}"))})
+    };
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -29,7 +32,7 @@ pub fn sarif(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<(
             }},
             "invocations": [{
                 "executionSuccessful": !ids.contains(&FindingId::FileDamaged),
-                "toolExecutionNotifications": report.not_checked.iter().map(notification).collect::<Value>(),
+                "toolExecutionNotifications": report.gaps.iter().map(notification).collect::<Value>(),
             }],
             "results": all().map(|finding| result(finding, file)).collect::<Value>(),
         }],

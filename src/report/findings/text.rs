@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{ComparedLine, FindingGroup, affected, columns, groups, lowerings, tally, verdict};
 use crate::base::prose::{counted, some_of};
-use crate::model::{Finding, Findings, Severity};
+use crate::model::{Finding, Findings, RunOutcome, Severity};
 
 const BOLD: Style = Style::new().bold();
 const QUIET: Style = Style::new().dimmed();
@@ -35,7 +35,7 @@ pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
         let (count, names) = (counted(report.private_types.len(), "type"), some_of(&report.private_types));
         writeln!(out, "{QUIET}Left out as private: {count} ({names}); name one to compare it all the same{QUIET:#}\n")?;
     }
-    let style = colour(report.worst()).bold();
+    let style = if report.outcome == RunOutcome::Undecided { CHANGED } else { colour(report.worst()) }.bold();
     writeln!(out, "{style}{}{style:#}: {}", verdict(report), tally(report))
 }
 

@@ -16,6 +16,7 @@ mod pairs;
 mod policy;
 mod reports;
 mod snapshot;
+mod undecided;
 mod versions;
 
 use std::fmt;

@@ -1,6 +1,12 @@
 //! Accounts for every export: it is compared with all the types that it reaches, or a gap names it.
 
+mod accounts;
+mod elements;
+
 use std::collections::BTreeSet;
+
+use accounts::{Setbacks, account};
+use elements::hides_an_element;
 
 use super::enums::counterpart;
 use super::exposure::{Exposure, Users};
@@ -10,13 +16,13 @@ use super::passing_doubts::{PassingDoubt, passing_doubt};
 use super::types::Sides;
 use crate::base::prose::counted;
 use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown};
-use crate::model::surface::{ClassShape, Export, Role, Surface, SurfaceFact, Type, split_version};
+use crate::model::surface::{ClassShape, Export, ExportKind, Role, Surface, SurfaceFact, Type, split_version};
 use crate::model::{Coverage, Findings, Gap};
 use crate::names::is_standard_library;
-use crate::symbols::{is_declared_in_source, is_destructor, readable};
+use crate::symbols::{is_declared_in_source, is_destructor, is_mangled, readable};
 
 const RENEW: &str = "write the snapshot again from the old binary";
-const DEFINE_ALL: &str = "-fstandalone-debug (clang) or -femit-class-debug-always (g++) adds those that headers define";
+const DEFINE_ALL: &str = "build with -fstandalone-debug (clang) or -femit-class-debug-always (g++)";
 
 /// A report with no findings yet, that says what can be compared and what cannot.
 pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
@@ -24,6 +30,7 @@ pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
     if sides.old.evidence.dwarf && sides.new.evidence.dwarf {
         ledger.undescribed_symbols();
         ledger.undefined_types();
+        ledger.undescribed_elements();
         ledger.undescribed_public_types();
         ledger.unknown_passing(by_value);
     } else {
@@ -47,8 +54,11 @@ impl<'a> Ledger<'a> {
     fn close(self) -> Findings {
         let Sides { old, new } = self.sides;
         let unchecked: BTreeSet<_> = self.gaps.iter().flat_map(|gap| &gap.exports).collect();
+        let damaged = BTreeSet::new();
+        let exports = account(self.sides, &Setbacks { in_gaps: &unchecked, damaged: &damaged });
         let promised = old.promised_symbols().count();
-        let symbols = old.promised_symbols().filter(|(key, _)| !unchecked.contains(key)).count();
+        let symbols =
+            old.promised_symbols().filter(|(key, _)| !unchecked.contains(key) && !damaged.contains(key)).count();
         let classes = old.classes.keys().filter(|name| new.classes.contains_key(*name)).count();
         let enums = old.enums.keys().filter(|name| counterpart(self.sides, name).is_some()).count();
 
@@ -66,6 +76,7 @@ impl<'a> Ledger<'a> {
                 not_checked: unchecked.len() + self.loose_ends,
             },
             private_types: private.map(|(name, _)| name.clone()).collect(),
+            exports: vec![exports],
             gaps: self.gaps,
             ..Findings::default()
         }
@@ -76,33 +87,33 @@ impl<'a> Ledger<'a> {
         self.gaps.push(gap);
     }
 
-    /// Notes a gap in `what` of some types, if there are any.
-    fn note_types(&mut self, types: Vec<&'a str>, what: &str, cause: &str, cure: &str) {
+    /// Notes the gap for some types, if there are any.
+    fn note_types(&mut self, types: Vec<&'a str>, gap: Gap) {
         if !types.is_empty() {
             let exports = self.users.exports_reaching(&types).into_iter().cloned().collect();
-            let gap = Gap::new(format!("{what} of {}", counted(types.len(), "type")), cause, cure).about(types);
-            self.note(Gap { exports, ..gap });
+            let what = format!("{} of {}", gap.what, counted(types.len(), "type"));
+            self.note(Gap { what, exports, ..gap.about(types) });
         }
     }
 
-    /// Notes a gap in `what` of the old exports that fit, if there are any.
-    fn note_symbols(&mut self, fits: impl Fn(&str, &Export) -> bool, what: &str, cause: &str, cure: &str) {
+    /// Notes the gap for the old exports that fit, if there are any.
+    fn note_symbols(&mut self, fits: impl Fn(&str, &Export) -> bool, gap: Gap) {
         let symbols = self.sides.old.symbols.iter().filter(|(key, export)| fits(key, export));
         let exports: Vec<_> = symbols.map(|(key, _)| key.clone()).collect();
         if !exports.is_empty() {
             let mut names: Vec<_> = exports.iter().map(|key| readable(split_version(key).0)).collect();
             names.dedup();
-            let gap = Gap::new(format!("{what} of {}", counted(exports.len(), "symbol")), cause, cure).about(names);
-            self.note(Gap { exports, ..gap });
+            let what = format!("{} of {}", gap.what, counted(exports.len(), "symbol"));
+            self.note(Gap { what, exports, ..gap.about(names) });
         }
     }
 
     /// As [`Self::note_symbols`], for the promised exports that both sides have.
-    fn note_pairs(&mut self, fits: impl Fn(&str, [&Export; 2]) -> bool, what: &str, cause: &str, cure: &str) {
+    fn note_pairs(&mut self, fits: impl Fn(&str, [&Export; 2]) -> bool, gap: Gap) {
         let new = self.sides.new;
         let is_such =
             |key: &str, old: &Export| old.is_promised() && bind(new, key).is_some_and(|(_, new)| fits(key, [old, new]));
-        self.note_symbols(is_such, what, cause, cure);
+        self.note_symbols(is_such, gap);
     }
 
     fn missing_debug_information(&mut self) {
@@ -137,7 +148,10 @@ impl<'a> Ledger<'a> {
             let is_in_it =
                 |_: &str, pair: [&Export; 2]| pair.iter().any(|export| export.language.as_ref() == Some(language));
             let cause = format!("a side defines them in {language}");
-            self.note_pairs(is_in_it, "the types", &cause, "compare their declarations in the C header by eye");
+            self.note_pairs(
+                is_in_it,
+                Gap::new("the types", &cause, "compare their declarations in the C header by eye").beyond_cure(),
+            );
         }
     }
 
@@ -146,21 +160,37 @@ impl<'a> Ledger<'a> {
         let is_bare_ifunc = |export: &Export| export.indirect && !export.is_described();
         let (cause, cure) =
             ("an ifunc's resolver returns an untyped pointer", "have it return a pointer to the function's type");
-        self.note_pairs(|_, pair| pair.into_iter().any(is_bare_ifunc), "the types", cause, cure);
+        self.note_pairs(|_, pair| pair.into_iter().any(is_bare_ifunc), Gap::new("the types", cause, cure));
 
         // A destructor may be an alias without a definition, and its name tells all its types.
         let needs_types = |key: &str| is_declared_in_source(key) && !is_destructor(split_version(key).0);
         let is_bare = |export: &Export| {
             export.is_promised() && !export.is_described() && !export.indirect && export.language.is_none()
         };
-        let cause = "a side does not describe them, as with assembly or a unit without -g";
+        // Where every source file has its types, a function with a C name and none was written in assembly.
+        let is_assembly = |surface: &Surface, key: &str, export: &Export| {
+            surface.bare_units.as_ref().is_some_and(Vec::is_empty)
+                && export.kind == ExportKind::Function
+                && !is_mangled(key)
+        };
         let is_such = |key: &str, pair: [&Export; 2]| pair.into_iter().any(is_bare) && needs_types(key);
-        self.note_pairs(is_such, "the types", cause, "build every unit with -g");
+        let Sides { old, new } = self.sides;
+        let is_in_assembly = |key: &str, [was, is]: [&Export; 2]| {
+            is_bare(was) && is_assembly(old, key, was) || is_bare(is) && is_assembly(new, key, is)
+        };
+        let gap =
+            Gap::new("the types", "a side has them in assembly", "compare their declarations in the header by eye");
+        self.note_pairs(|key, pair| is_such(key, pair) && is_in_assembly(key, pair), gap.beyond_cure());
+        let gap = Gap::new("the types", "a side does not describe them", "build every unit with -g");
+        self.note_pairs(|key, pair| is_such(key, pair) && !is_in_assembly(key, pair), gap);
 
         let is_made_inline =
             |_: &str, [old, new]: [&Export; 2]| old.is_described() && !new.is_described() && !new.is_promised();
         let cause = "the new side has them only as inline code or in a private class";
-        self.note_pairs(is_made_inline, "the types", cause, "write a new baseline once that is intended");
+        self.note_pairs(
+            is_made_inline,
+            Gap::new("the types", cause, "write a new baseline once that is intended").at_most_risky(),
+        );
     }
 
     fn undefined_types(&mut self) {
@@ -175,7 +205,17 @@ impl<'a> Ledger<'a> {
             let is_lost = is_declared(new, name) && old.types.get(*name) != Some(&Type::Private);
             !is_handle_of_libc && (is_declared(old, name) || is_lost)
         };
-        self.note_types(names.filter(is_open).collect(), "the layout", "a side has only a declaration", DEFINE_ALL);
+        self.note_types(
+            names.filter(is_open).collect(),
+            Gap::new("the layout", "a side has only a declaration", DEFINE_ALL),
+        );
+    }
+
+    fn undescribed_elements(&mut self) {
+        let Sides { old, new } = self.sides;
+        let holders = old.types.keys().filter(|name| hides_an_element(old, name) || hides_an_element(new, name));
+        let gap = Gap::new("the elements", "a side does not describe what they hold", DEFINE_ALL);
+        self.note_types(holders.map(String::as_str).collect(), gap);
     }
 
     fn undescribed_public_types(&mut self) {
@@ -193,7 +233,10 @@ impl<'a> Ledger<'a> {
             true => "they are gone from the headers, or the new side does not use them",
             false => "the headers define them, but a side does not use them",
         };
-        self.note_types(Vec::from_iter(names), "the layout", cause, "build with -fno-eliminate-unused-debug-types");
+        self.note_types(
+            Vec::from_iter(names),
+            Gap::new("the layout", cause, "build with -fno-eliminate-unused-debug-types"),
+        );
     }
 
     fn unknown_passing(&mut self, by_value: &ByValue<'a>) {
@@ -208,15 +251,19 @@ impl<'a> Ledger<'a> {
             if is_microsofts(&old.machine) { "their declarations" } else { "their members" },
             old.machine
         );
-        self.note_types(such(PassingDoubt::Rules), what, &cause, "compare the code that the compiler makes for a call");
+        self.note_types(
+            such(PassingDoubt::Rules),
+            Gap::new(what, &cause, "compare the code that the compiler makes for a call"),
+        );
         let cause = "g++ does not tell which constructor copies them, or a part is only declared";
         self.note_types(
             such(PassingDoubt::Triviality),
-            what,
-            cause,
-            "build with clang, which states it, or with -femit-class-debug-always",
+            Gap::new(what, cause, "build with clang, which states it, or with -femit-class-debug-always"),
         );
-        self.note_types(such(PassingDoubt::Contents), what, "a side does not record all that they hold", RENEW);
+        self.note_types(
+            such(PassingDoubt::Contents),
+            Gap::new(what, "a side does not record all that they hold", RENEW),
+        );
     }
 
     fn unclear_slots(&mut self) {
@@ -244,10 +291,16 @@ impl<'a> Ledger<'a> {
             }
         }
         let cure = "build both sides with the same optimisation";
-        self.note_types(without_vtable, "the purity of the virtual functions", "the new side emits no vtable", cure);
+        self.note_types(
+            without_vtable,
+            Gap::new("the purity of the virtual functions", "the new side emits no vtable", cure),
+        );
         let cause = "they are pure, empty or hold functions without a symbol";
-        self.note_types(unnamed, "the order of some slots", cause, "build with -g and do not strip");
-        self.note_types(conventions, "the calling convention", "only one side states it", "build both with clang");
+        self.note_types(unnamed, Gap::new("the order of some slots", cause, "build with -g and do not strip"));
+        self.note_types(
+            conventions,
+            Gap::new("the calling convention", "only one side states it", "build both with clang"),
+        );
     }
 
     fn may_differ(&self, old: &Option<String>, new: &Option<String>) -> bool {
@@ -262,18 +315,27 @@ impl<'a> Ledger<'a> {
         let may_differ = |_: &str, [old, new]: [&Export; 2]| {
             old.convention != new.convention && !are_conventions_known(sides, &old.convention, &new.convention)
         };
-        self.note_pairs(may_differ, "the calling convention", "only one side states it", "build both with clang");
+        self.note_pairs(
+            may_differ,
+            Gap::new("the calling convention", "only one side states it", "build both with clang"),
+        );
 
         let is_inlined = |key: &str, export: &Export| {
             export.instance && new.build.inlined.contains(split_version(key).0) && !has_other_variant(new, key)
         };
         let cause = "they are instances of templates that the new side only inlines, and may have been explicit";
-        self.note_symbols(is_inlined, "the removal", cause, "build both sides with the same optimisation");
+        self.note_symbols(
+            is_inlined,
+            Gap::new("the removal", cause, "build both sides with the same optimisation").at_most_risky(),
+        );
 
         let is_unseen =
             |key: &str, export: &Export| export.role == Role::Unseen && !export.undeclared && bind(new, key).is_some();
         let cause = "a source file defines their class, which clients may or may not see";
-        self.note_symbols(is_unseen, "the types", cause, "name the class to compare it, or hide its symbols");
+        self.note_symbols(
+            is_unseen,
+            Gap::new("the types", cause, "name the class to compare it, or hide its symbols").at_most_risky(),
+        );
     }
 
     fn unknown_facts(&mut self) {
@@ -285,18 +347,17 @@ impl<'a> Ledger<'a> {
                 new.knows(SurfaceFact::VariableStorage) && !(now.read_only || now.constant || now.protected)
             };
             let may_have_changed = |_: &str, [_, now]: [&Export; 2]| now.size.is_some() && !is_plain(now);
-            self.note_pairs(may_have_changed, "the writability and binding", cause, RENEW);
+            self.note_pairs(may_have_changed, Gap::new("the writability and binding", cause, RENEW));
         }
         if !new.knows(SurfaceFact::VersionList) {
-            self.note_pairs(|key, _| is_binding_unknown(new, key), "the version", cause, RENEW);
+            self.note_pairs(|key, _| is_binding_unknown(new, key), Gap::new("the version", cause, RENEW));
         }
         if !old.knows(SurfaceFact::UnseenClasses) {
             let is_gone = |key: &str, export: &Export| export.role == Role::Private && bind(new, key).is_none();
             self.note_symbols(
                 is_gone,
-                "the removal",
-                "an older snapshot does not tell if clients see their class",
-                RENEW,
+                Gap::new("the removal", "an older snapshot does not tell if clients see their class", RENEW)
+                    .at_most_risky(),
             );
         }
     }
