@@ -22,6 +22,8 @@ pub struct Needed {
     pub name: String,
     /// Whether the first file that needs it has folders of its own to search, as an RPATH.
     pub has_own_folders: bool,
+    /// Whether one of those counts from the current folder, and only a system folder of an overlay has it.
+    pub misses_relative_folder: bool,
     pub place: LibraryPlace,
     pub role: NeededAs,
     /// Whether another kind of processor may get another file.

@@ -90,11 +90,15 @@ finding_ids! {
     OdrViolation "odr-violation" "One file has two layouts for one class",
     LayoutMismatch "layout-mismatch" "A binary and a library that it uses lay out a type differently",
     VtableMismatch "vtable-mismatch" "A binary and a library that it uses disagree about a vtable",
+    SignatureMismatch "signature-mismatch" "A binary declares a function or a variable otherwise than its library defines it",
+    SymbolKindMismatch "symbol-kind-mismatch" "A binary and its library disagree whether a symbol is a function, data or thread-local",
+    TypeinfoDuplicated "typeinfo-duplicated" "Two files that use libc++ each have their own typeinfo for a class that they share",
+    CopyIgnored "copy-ignored" "A library does not use a program's copy of its variable",
     CopySizeMismatch "copy-size-mismatch" "A copy relocation has another size than the library's object",
     StringAbiMix "string-abi-mix" "Both ABIs of `std::string` meet",
     SymbolMissing "symbol-missing" "No loaded file defines a vtable, typeinfo, function or variable that is needed",
     VersionMissing "version-missing" "A library lacks a symbol version that is needed",
-    LibraryMissing "library-missing" "A needed library was not found, or only for another machine",
+    LibraryMissing "library-missing" "A needed library or interpreter was not found, or only for another machine",
 }
 
 impl FindingId {

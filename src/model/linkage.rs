@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::surface::Surface;
+use super::surface::{ExportKind, Surface};
 
 /// One definition each of some classes that a file defines in several ways.
 pub struct Variant {
@@ -39,6 +39,8 @@ pub struct Import {
     pub name: Box<str>,
     pub version: Option<Arc<str>>,
     pub is_optional: bool,
+    /// What the definition was that the linker saw, if it saw one.
+    pub kind: Option<ExportKind>,
     /// For a copy relocation, the room that the program reserves.
     pub copy_size: Option<u64>,
 }
@@ -49,5 +51,24 @@ pub struct Definition {
     /// Whether it is an older version, which new links do not get.
     pub superseded: bool,
     pub weak: bool,
+    /// Assembly may not say.
+    pub kind: Option<ExportKind>,
+    /// Whether the library goes on using it where another file has a definition or a copy.
+    pub is_bound_inside: bool,
+    pub is_read_only: bool,
     pub size: u64,
+}
+
+/// A class whose typeinfo a file holds itself.
+#[derive(Debug, Clone)]
+pub struct OwnRtti {
+    pub has_vtable: bool,
+    /// The direct ones.
+    pub bases: Vec<String>,
+}
+
+impl Linkage {
+    pub fn imports_symbol(&self, name: &str) -> bool {
+        self.imports.iter().any(|import| *import.name == *name)
+    }
 }

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use crate::base::error::Result;
-use crate::loader::{Image, Input, Symbol};
+use crate::loader::{Image, Input, Symbol, SymbolKind};
 use crate::model::linkage::{Definition, Import, Linkage};
+use crate::model::surface::ExportKind;
 
 /// This opens no debug information.
 pub fn read_linkage(path: &Path) -> Result<Linkage> {
@@ -19,11 +20,21 @@ pub fn read_linkage(path: &Path) -> Result<Linkage> {
     for (_, symbol) in image.symbols().filter(|(_, symbol)| symbol.dynamic) {
         let (name, version) = (symbol.name.clone(), symbol.version.as_ref().map(|version| version.name.clone()));
         let copy_size = is_copy(&image, symbol).then_some(symbol.size);
+        let kind = kind_of(symbol);
         if symbol.defined && copy_size.is_none() {
-            let (superseded, weak) = (symbol.is_superseded(), symbol.weak);
-            linkage.exports.entry(name).or_default().push(Definition { version, superseded, weak, size: symbol.size });
+            linkage.exports.entry(name).or_default().push(Definition {
+                version,
+                superseded: symbol.is_superseded(),
+                weak: symbol.weak,
+                kind,
+                is_bound_inside: symbol.protected,
+                is_read_only: symbol.kind == SymbolKind::Data
+                    && symbol.address.is_some_and(|at| image.is_read_only(at)),
+                size: symbol.size,
+            });
         } else {
-            linkage.imports.push(Import { name, version, is_optional: symbol.weak && copy_size.is_none(), copy_size });
+            let is_optional = symbol.weak && copy_size.is_none();
+            linkage.imports.push(Import { name, version, is_optional, kind, copy_size });
         }
     }
     Ok(linkage)
@@ -36,6 +47,15 @@ pub fn offered(image: &Image) -> impl Iterator<Item = &Symbol> {
     let symbols = image.symbols().map(|(_, symbol)| symbol);
     symbols
         .filter(move |symbol| symbol.dynamic && symbol.defined && !is_copy(image, symbol) && !names_a_version(symbol))
+}
+
+fn kind_of(symbol: &Symbol) -> Option<ExportKind> {
+    match symbol.kind {
+        SymbolKind::Function => Some(ExportKind::Function),
+        SymbolKind::Data => Some(ExportKind::Data),
+        SymbolKind::ThreadLocal => Some(ExportKind::ThreadLocal),
+        SymbolKind::Other => None,
+    }
 }
 
 fn is_copy(image: &Image, symbol: &Symbol) -> bool {

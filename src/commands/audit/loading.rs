@@ -1,5 +1,6 @@
 //! Gathers each audited file with its libraries, where audited ones stand in for those that no search path leads to.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -31,10 +32,10 @@ pub fn load(subjects: &Subjects, paths: SearchPaths, diagnostics: &Diagnostics) 
 
     let read = |(index, path): (usize, PathBuf)| {
         let linkage = read_linkage(&path).map_err(|damage| diagnostics.warn_of(&damage)).ok();
-        (
-            linkage.is_some(),
-            Loaded { linkage: linkage.unwrap_or_default(), path, is_audited: index < loader.audited.len() },
-        )
+        let subject = loader.audited.get(index);
+        let is_named = subject.is_some_and(|subject| !subjects.trees.contains_key(&subject.argument));
+        let is_read = linkage.is_some();
+        (is_read, Loaded { linkage: linkage.unwrap_or_default(), path, is_audited: subject.is_some(), is_named })
     };
     let (is_read, files): (Vec<_>, _) = loader.paths.clone().into_par_iter().enumerate().map(read).unzip();
     for process in &mut processes {
@@ -47,6 +48,8 @@ struct ProcessLoader<'a> {
     search: LibrarySearch,
     /// The first files, so that they keep the names that the user gave them.
     audited: Vec<&'a Subject>,
+    /// The arguments that are folders, by their index.
+    folders: &'a BTreeMap<usize, PathBuf>,
     paths: Vec<PathBuf>,
     /// By each path that a file was opened by, and by its real one.
     indices: FxHashMap<PathBuf, FileIndex>,
@@ -61,6 +64,7 @@ impl<'a> ProcessLoader<'a> {
         let mut loader = Self {
             search,
             audited: audited.clone(),
+            folders: &subjects.folders,
             paths: Vec::new(),
             indices: FxHashMap::default(),
             by_name: FxHashMap::default(),
@@ -113,6 +117,10 @@ impl<'a> ProcessLoader<'a> {
     fn process(&mut self, subject: &Subject, input: &Input, search: &LibrarySearch) -> Result<(Process, bool)> {
         let (mut faults, mut off_the_path) = (Vec::new(), Vec::new());
         let mut substitute = |needed: &Needed| {
+            if self.is_found_only_if_installed(subject, needed) {
+                faults.push(Needed { place: LibraryPlace::Nowhere, ..needed.clone() });
+                return None;
+            }
             let (stand_in, is_intended) = self.stand_in(subject, needed).unzip();
             let is_foreign = stand_in.is_some_and(|library| library.binary.machine != subject.binary.machine);
             if needed.path().is_none() && is_intended != Some(true) && !is_foreign {
@@ -147,6 +155,13 @@ impl<'a> ProcessLoader<'a> {
             }
         }
         Ok((process, depends_on_processor))
+    }
+
+    /// A folder may be a staged install, and so its `lib` counts as `/lib`. But a file whose search path is `lib` is meant
+    /// to run where it lies, and does so from one current folder only.
+    fn is_found_only_if_installed(&self, user: &Subject, needed: &Needed) -> bool {
+        let is_inside = |path: &Path| self.folders.get(&user.argument).is_some_and(|root| path.starts_with(root));
+        needed.misses_relative_folder && needed.path().is_some_and(is_inside)
     }
 
     /// The audited library to take where the dynamic linker would take none, and whether `LD_LIBRARY_PATH` is likely to

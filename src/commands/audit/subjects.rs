@@ -21,6 +21,8 @@ pub struct Subjects {
     pub files: Vec<Subject>,
     /// By the index of their argument.
     pub trees: BTreeMap<usize, Tree>,
+    /// The roots of those that are no packages.
+    pub folders: BTreeMap<usize, PathBuf>,
     /// The programs and libraries of Windows and macOS, which are audited alone.
     pub unfollowed: Vec<String>,
 }
@@ -48,7 +50,8 @@ impl Subjects {
             }
             binary.kind = BinaryKind::Unloadable;
         }
-        if files.is_empty() { Err(nothing_in(&arguments[0])) } else { Ok(Self { files, trees, unfollowed }) }
+        let folders = arguments.iter().cloned().enumerate().filter(|(_, path)| path.is_dir()).collect();
+        if files.is_empty() { Err(nothing_in(&arguments[0])) } else { Ok(Self { files, trees, folders, unfollowed }) }
     }
 
     /// The options with the debug files of every tree.

@@ -13,7 +13,7 @@ use crate::model::Source;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TypeId(pub u64);
 
-/// The definition of a function or a variable.
+/// The definition of a function or a variable, or its declaration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct EntityId(pub u64);
 
@@ -76,6 +76,10 @@ pub trait DebugInfo: Send + Sync {
     fn functions_at(&self, addresses: &FxHashSet<u64>) -> FxHashMap<u64, EntityId>;
     /// The first definition of each of these symbols that has one.
     fn entities<'n>(&self, symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId>;
+    /// The first declaration of each of these symbols that states its types, in a format that declares what it imports.
+    fn declared_entities<'n>(&self, _symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId> {
+        FxHashMap::default()
+    }
 
     /// The structs, unions and enums with data of Rust, which the lookups above leave out: all, or those with one stem.
     fn rust_classes(&self, _stem: Option<&str>) -> Vec<ClassId> {

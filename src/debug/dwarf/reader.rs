@@ -111,6 +111,14 @@ impl DebugInfo for Dwarf {
         found.into_iter().rev().collect()
     }
 
+    fn declared_entities<'n>(&self, symbols: &FxHashSet<&'n str>) -> FxHashMap<&'n str, EntityId> {
+        let found = self.search(&[gimli::DW_TAG_subprogram, gimli::DW_TAG_variable], |die| {
+            let Some(symbol) = die.declared_symbol()?.and_then(|name| symbols.get(&*name)) else { return Ok(None) };
+            Ok(die.states_types()?.then(|| (*symbol, EntityId(die.id.packed()))))
+        });
+        found.into_iter().rev().collect()
+    }
+
     fn rust_classes(&self, stem: Option<&str>) -> Vec<ClassId> {
         self.scan_all();
         let (wanted, index) = (stem.map(StemKey::of), lock(&self.index));

@@ -35,6 +35,15 @@ impl<'a> Exposure<'a> {
     }
 
     pub fn from_symbols(surface: &'a Surface, symbols: impl Iterator<Item = (&'a String, &'a Export)>) -> Self {
+        Self::through(surface, symbols, |_| true)
+    }
+
+    /// Goes on only from the types that are open.
+    pub fn through(
+        surface: &'a Surface,
+        symbols: impl Iterator<Item = (&'a String, &'a Export)>,
+        is_open: impl Fn(&str) -> bool,
+    ) -> Self {
         let mut queue = VecDeque::new();
         for (symbol, export) in symbols {
             queue.extend(export.types().map(|name| (name.as_str(), LastStep { symbol, from: None })));
@@ -44,7 +53,7 @@ impl<'a> Exposure<'a> {
             if !reached_from.contains_key(name) {
                 reached_from.insert(name, step);
                 let further = |(used, link)| (used, LastStep { from: Some((name, link)), ..step });
-                queue.extend(uses(surface, name).into_iter().map(further));
+                queue.extend(uses(surface, name).into_iter().filter(|_| is_open(name)).map(further));
             }
         }
         Self { reached_from }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::misfits::BoundImport;
 use super::versioning::{VersionCheck, VersionedDefinition, choose};
 use crate::model::FindingId::*;
 use crate::model::Severity::Breaking;
@@ -15,13 +16,17 @@ pub struct Scope<'a> {
     pub files: Vec<&'a Linkage>,
     /// Whether it is all of a process, so that no unknown program can add a symbol.
     pub is_closed: bool,
+    /// As in its process.
+    pub processor: Option<&'static str>,
+    pub ignores_versions: bool,
 }
 
 impl<'a> Scope<'a> {
     /// The index of the file that an import binds to, with its definition there.
     pub fn bind(&self, file: &Linkage, import: &Import) -> Option<(usize, &'a Definition)> {
         let mut others = self.files.iter().enumerate().filter(|(_, other)| !std::ptr::eq(**other, file));
-        others.find_map(|(index, other)| Some((index, definition_in(other, import)?)))
+        let find = if self.ignores_versions { current_definition_in } else { definition_in };
+        others.find_map(|(index, other)| Some((index, find(other, import)?)))
     }
 }
 
@@ -33,6 +38,11 @@ pub fn definition_in<'a>(library: &'a Linkage, import: &Import) -> Option<&'a De
         is_superseded: definition.superseded,
     });
     choose(offered, import.version.as_deref(), &library.versions)
+}
+
+/// musl passes over the older versions of a symbol, and looks at no version's name.
+fn current_definition_in<'a>(library: &'a Linkage, import: &Import) -> Option<&'a Definition> {
+    library.exports.get(&import.name)?.iter().find(|definition| !definition.superseded)
 }
 
 /// What became of one file's imports.
@@ -50,7 +60,8 @@ pub fn link<'a>(file: &'a Linkage, scope: &Scope) -> Linked<'a> {
     for import in &file.imports {
         match scope.bind(file, import) {
             Some((index, definition)) => {
-                linked.findings.extend(copy_mismatch(file, import, scope.files[index], definition));
+                let binding = BoundImport { client: file, import, library: scope.files[index], definition };
+                linked.findings.extend(binding.fault().map(|finding| about(import, finding)));
                 linked.bound.entry(index).or_default().push(import);
             }
             None => linked.unbound.extend((!import.is_optional).then_some(import)),
@@ -81,19 +92,6 @@ fn about(import: &Import, mut finding: Finding) -> Finding {
     Finding { symbols: vec![import.name.to_string()], ..finding }
 }
 
-fn copy_mismatch(file: &Linkage, import: &Import, library: &Linkage, definition: &Definition) -> Option<Finding> {
-    let (reserved, size) = (import.copy_size?, definition.size);
-    let harm = Harm::breaking(match size > reserved {
-        true => "the library overruns the copy; link the program again",
-        false => "the program reads past what is copied; link the program again",
-    });
-    let finding = || {
-        let conflict = Conflict::CopySize { client: file.file.clone(), library: library.file.clone(), reserved, size };
-        about(import, Finding::judged(CopySizeMismatch, readable(&import.name), conflict, harm))
-    };
-    (reserved != size).then(finding)
-}
-
 /// The findings for imports that no file of the scope defines.
 pub fn missing_symbols(file: &Linkage, missing: &[&Import], scope: &Scope) -> Vec<Finding> {
     let relatives = Relatives::of(file, missing, scope);
@@ -110,6 +108,7 @@ pub fn missing_symbols(file: &Linkage, missing: &[&Import], scope: &Scope) -> Ve
             client: file.file.clone(),
             version: import.version.as_deref().map(str::to_owned),
             loader: loader.map(|first| first.file.clone()),
+            processor: scope.processor,
         };
         if scope.is_closed || import.version.is_some() || relatives.have_class_of(import) {
             return about(

@@ -2,9 +2,12 @@
 
 pub mod binding;
 mod imports;
+mod misfits;
 mod process;
 mod processes;
+pub mod typeinfo;
+mod unloaded;
 mod versioning;
 
 pub use process::{FileIndex, Loaded, Process, Processes};
-pub use processes::link_all;
+pub use processes::{Bindings, link_all};

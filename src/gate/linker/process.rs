@@ -14,6 +14,8 @@ pub struct Loaded {
     pub path: PathBuf,
     pub linkage: Linkage,
     pub is_audited: bool,
+    /// Whether it is an argument itself, and not only in a folder or a package.
+    pub is_named: bool,
 }
 
 /// One audited file with its libraries.

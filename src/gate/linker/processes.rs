@@ -6,11 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports::{Scope, definition_in, link, missing_symbols, missing_version};
 use super::process::{FileIndex, Process, Processes};
+use super::unloaded::report_unloaded;
 use crate::base::diagnostics::Diagnostics;
-use crate::base::prose::{counted, some_of};
-use crate::loader::{LibraryPlace, Needed};
+use crate::base::prose::counted;
 use crate::model::linkage::{Import, Linkage};
-use crate::model::{Conflict, Finding, FindingId, Findings, ForeignLibrary, Gap, Harm, Severity};
+use crate::model::{Finding, Findings, Severity};
 
 /// For each audited file and each file that it binds to, the symbols that it takes from that.
 pub type Bindings<'a> = BTreeMap<FileIndex, BTreeMap<FileIndex, BTreeSet<&'a str>>>;
@@ -37,8 +37,7 @@ pub fn link_all<'a>(all: &'a Processes, diagnostics: &Diagnostics) -> (Findings,
         }
     }
     linker.link_plugins(plugins);
-    report_faults(all, &mut linker.report, diagnostics);
-    report_assumed_paths(all, &mut linker.report);
+    report_unloaded(all, &mut linker.report, diagnostics);
     linker.finish()
 }
 
@@ -59,7 +58,12 @@ impl<'a> ProcessLinker<'a> {
     }
 
     fn scope(&self, process: &Process) -> Scope<'a> {
-        Scope { files: process.files.iter().map(|file| self.linkage(*file)).collect(), is_closed: process.is_program }
+        Scope {
+            files: process.files.iter().map(|file| self.linkage(*file)).collect(),
+            is_closed: process.is_program,
+            processor: process.processor,
+            ignores_versions: process.ignores_versions,
+        }
     }
 
     fn add(&mut self, file: FileIndex, findings: Vec<Finding>) {
@@ -101,7 +105,7 @@ impl<'a> ProcessLinker<'a> {
     /// Gives the versions for whose lack it fails to load.
     fn check_versions(&mut self, file: FileIndex, process: &Process) -> Vec<&'a str> {
         let (linkage, mut lacking) = (self.linkage(file), Vec::new());
-        for needed in &linkage.needed_versions {
+        for needed in linkage.needed_versions.iter().filter(|_| !process.ignores_versions) {
             let library = process.libraries.get(&needed.library).map(|library| self.linkage(*library));
             let Some(finding) = library.and_then(|library| missing_version(linkage, needed, library)) else { continue };
             lacking.extend((finding.severity == Severity::Breaking).then_some(needed.name.as_str()));
@@ -171,59 +175,4 @@ impl<'a> ProcessLinker<'a> {
         }
         (self.report, self.bindings)
     }
-}
-
-/// The libraries that are missing, damaged or for another machine.
-fn report_faults(all: &Processes, report: &mut Findings, diagnostics: &Diagnostics) {
-    let (mut users, mut incomplete) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
-    for process in &all.processes {
-        let audited = &all.files[process.files[0]].linkage.file;
-        for Needed { name, place, .. } in &process.faults {
-            match place {
-                LibraryPlace::Damaged(damage) => diagnostics.warn_of(damage),
-                LibraryPlace::ForOtherMachine(path, machine) => {
-                    let rival = ForeignLibrary {
-                        path: path.display().to_string(),
-                        machine: machine.to_string(),
-                        wanted: process.machine.to_string(),
-                    };
-                    users.entry((name, Some(rival))).or_default().push(audited);
-                }
-                LibraryPlace::Nowhere | LibraryPlace::At(_) => users.entry((name, None)).or_default().push(audited),
-            }
-        }
-        let missing =
-            process.faults.iter().map(|fault| &fault.name).filter(|name| !process.libraries.contains_key(*name));
-        if let missing @ [_, ..] = &missing.collect::<Vec<_>>()[..] {
-            incomplete.entry(some_of(missing)).or_default().push(audited);
-        }
-    }
-
-    report.findings.extend(users.into_iter().map(|((library, rival), users)| library_missing(library, rival, &users)));
-    for (missing, users) in incomplete {
-        let (what, cure) =
-            (format!("missing symbols of {}", counted(users.len(), "file")), "audit them together, or give --sysroot");
-        report.skip(Gap::new(what, format!("{missing} cannot be loaded"), cure).about(users));
-    }
-}
-
-fn report_assumed_paths(all: &Processes, report: &mut Findings) {
-    let programs = all.processes.iter().filter(|process| process.is_program);
-    let libraries: BTreeSet<_> = programs.flat_map(|process| &process.off_the_path).collect();
-    if !libraries.is_empty() {
-        let what = format!("that the dynamic linker finds {}", counted(libraries.len(), "library"));
-        let cause = "they are taken from among the audited files, but no search path leads to them";
-        report.skip(Gap::new(what, cause, "link with -rpath, or see that LD_LIBRARY_PATH names them").about(libraries));
-    }
-}
-
-fn library_missing(library: &str, rival: Option<ForeignLibrary>, users: &[&String]) -> Finding {
-    let harm = match rival {
-        Some(_) => Harm::breaking("it fails to load"),
-        None => Harm::risky("it fails to load unless the library is elsewhere; audit them together, or give --sysroot"),
-    };
-    let conflict = Conflict::Library { users: users.iter().map(|user| user.to_string()).collect(), rival };
-    let mut finding = Finding::judged(FindingId::LibraryMissing, library, conflict, harm);
-    finding.context.file_names = users.iter().map(|user| user.to_string()).collect();
-    finding
 }

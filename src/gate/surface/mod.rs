@@ -1,5 +1,6 @@
 //! Reads what a binary promises its clients: its exports, and the types that they lead to.
 
+pub mod client;
 mod deliberate;
 mod entities;
 mod exports;
@@ -24,7 +25,7 @@ use sight::{Sight, StandardLibrary};
 use walk::Walk;
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::classes::{Candidate, Catalog, Found, Origin, Shown};
+use crate::classes::{Catalog, Found, Shown};
 use crate::debug::definitions::TypeId;
 use crate::model::surface::{Role, Selection, Surface, Type};
 use crate::symbols::query::Query;
@@ -129,24 +130,4 @@ pub fn select_own(catalog: &Catalog, typed: &str) -> Result<Vec<Found>> {
     let is_own = |found: &&Found| !found.class.source().is_some_and(sight::is_system_header);
     let own: Vec<_> = found.iter().filter(is_own).cloned().collect();
     Ok(if own.is_empty() { found } else { own })
-}
-
-/// How a binary sees some classes and enums of a library: its definitions of them, and its subclasses.
-pub fn view_of(catalog: &Catalog, wanted: &BTreeSet<&str>) -> Surface {
-    let debug = catalog.program.debug_info();
-    let may_have_bases = |candidate: &Candidate| match (candidate.origin, debug) {
-        (Origin::Definition(class), Some(debug)) => debug.outline(class).may_be_dynamic,
-        _ => true,
-    };
-    let mut candidates = catalog.candidates(None, Shown::Own);
-    candidates.retain(|candidate| wanted.contains(&*candidate.name) || may_have_bases(candidate));
-
-    let mut found = catalog.decode(candidates);
-    found.retain(|Found { class, .. }| {
-        wanted.contains(&*class.name) || class.bases.iter().any(|base| wanted.contains(&*base.class.name))
-    });
-    let stems: BTreeSet<_> = wanted.iter().map(|name| names::stem(name)).collect();
-    let enums = debug.map(|debug| debug.enums(&|stem| stems.contains(stem))).unwrap_or_default();
-    let enums = enums.into_iter().filter(|(name, _)| wanted.contains(&**name)).map(|(_, ty)| ty).collect();
-    Walk::new(catalog, Sight::Everything, StandardLibrary::Foreign).of_only(found, enums)
 }

@@ -1,6 +1,7 @@
 //! The facts of a finding of `audit`.
 
 use super::Change;
+use crate::model::surface::ExportKind;
 
 /// What two parts of one process disagree about.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,11 +31,37 @@ pub enum Conflict {
         reserved: u64,
         size: u64,
     },
+    /// The client uses a symbol as one kind of thing, and the library defines another.
+    Kind {
+        client: String,
+        library: String,
+        used: ExportKind,
+        defined: ExportKind,
+    },
+    /// The program has a copy of a variable that the library binds to its own.
+    TwoObjects {
+        client: String,
+        library: String,
+    },
+    /// A function's parameters or result, or a variable's type, as each of the two spells it.
+    Declaration {
+        client: String,
+        library: String,
+        declared: String,
+        defined: String,
+    },
+    /// Each has its own typeinfo for a class, and the dynamic linker does not make them one.
+    TwoTypeinfos {
+        client: String,
+        library: String,
+    },
     /// No file defines an import. The loader is the program, unless that is the client itself.
     Undefined {
         client: String,
         version: Option<String>,
         loader: Option<String>,
+        /// The kind of processor, if another gets other libraries.
+        processor: Option<&'static str>,
     },
     /// What the undefined imports of a library that no program loads have in common.
     Plugin,
@@ -42,6 +69,7 @@ pub enum Conflict {
     Library {
         users: Vec<String>,
         rival: Option<ForeignLibrary>,
+        is_interpreter: bool,
     },
     /// The flags are the client's and the library's.
     ImportsStringAbi {

@@ -8,6 +8,7 @@ use crate::base::limits;
 use crate::debug::definitions::{Entity, EntityKind, Prototype};
 use crate::debug::dwarf::Die;
 use crate::debug::dwarf::detail::language_name;
+use crate::symbols::is_mangled;
 
 impl<'d> Die<'d> {
     /// The entry and those that it completes, from the most concrete to the declaration.
@@ -33,6 +34,29 @@ impl<'d> Die<'d> {
         }
         let is_external = chain.iter().any(|link| link.flag(gimli::DW_AT_external));
         if is_external { chain[chain.len() - 1].name() } else { Ok(None) }
+    }
+
+    /// The symbol that the entry only declares.
+    pub fn declared_symbol(self) -> Parsed<Option<Cow<'d, str>>> {
+        if !self.flag(gimli::DW_AT_declaration) || !self.flag(gimli::DW_AT_external) {
+            return Ok(None);
+        }
+        match self.linkage_name()? {
+            Some(name) => Ok(Some(name)),
+            None if self.parent()?.is_some_and(|parent| parent.is_class()) => Ok(None),
+            None => self.name(),
+        }
+    }
+
+    /// C's `int f();` has no prototype, and g++ declares the target of a call by its name alone if it is built in,
+    /// or a method beside a type unit without its parameters.
+    pub fn states_types(self) -> Parsed<bool> {
+        let has_parameters = self.takes_this()? || !self.declared_parameters()?.is_empty();
+        if self.tag() == gimli::DW_TAG_variable || self.flag(gimli::DW_AT_prototyped) || has_parameters {
+            return Ok(true);
+        }
+        let is_method = self.parent()?.is_some_and(|parent| parent.is_class());
+        Ok(!is_method && self.linkage_name()?.is_some_and(|name| is_mangled(&name)) && self.ty()?.is_some())
     }
 
     pub fn entity(self) -> Parsed<Entity> {

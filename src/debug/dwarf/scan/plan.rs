@@ -242,11 +242,19 @@ fn role(abbreviation: &Abbreviation) -> DieRole {
     }
 }
 
-fn attribute_use(role: DieRole, name: DwAt) -> AttributeUse {
+/// A virtual function goes by its symbol, which tells `put(int)` from `put(long)`.
+fn naming_attribute(abbreviation: &Abbreviation, role: DieRole) -> DwAt {
+    let mut names =
+        abbreviation.attributes().iter().map(|spec| spec.name()).filter(|_| role == DieRole::VirtualFunction);
+    let symbol = names.find(|name| matches!(*name, gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name));
+    symbol.unwrap_or(gimli::DW_AT_name)
+}
+
+fn attribute_use(role: DieRole, name: DwAt, naming: DwAt) -> AttributeUse {
     use gimli::*;
     match (role, name) {
         (DieRole::Other | DieRole::Function | DieRole::TemplateParameter, _) => AttributeUse::Ignored,
-        (_, DW_AT_name) => AttributeUse::Name,
+        _ if name == naming => AttributeUse::Name,
         (DieRole::Class | DieRole::ClassDeclaration, DW_AT_specification | DW_AT_signature) => AttributeUse::Target,
         (DieRole::Member | DieRole::Inheritance | DieRole::Typedef | DieRole::OtherType, DW_AT_type) => {
             AttributeUse::Target
@@ -270,8 +278,9 @@ fn plan(abbreviation: &Abbreviation, encoding: Encoding, steps: &mut Vec<ReadSte
         tail: 0,
         constant_shape: 0,
     };
+    let naming = naming_attribute(abbreviation, plan.role);
     for spec in abbreviation.attributes() {
-        let usage = attribute_use(plan.role, spec.name());
+        let usage = attribute_use(plan.role, spec.name(), naming);
         let width = width(spec.form(), encoding).ok_or("an attribute has an unknown form")?;
         match usage {
             AttributeUse::Name => plan.name_form = Some(spec.form()),

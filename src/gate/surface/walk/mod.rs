@@ -3,6 +3,7 @@
 mod classes;
 mod draft;
 mod held;
+mod imports;
 mod slots;
 mod symbols;
 mod types;

@@ -107,7 +107,12 @@ impl<'a> Startup<'a> {
                 if tag == NeedTag::Auxiliary && located.file.is_none() || !seen.insert(name.clone()) {
                     continue;
                 }
-                let mut needed = self.needed(name, role, located.place, !own.is_empty());
+                let mut needed = Needed {
+                    has_own_folders: !own.is_empty(),
+                    misses_relative_folder: has_relative_folder(&user.file)
+                        && self.is_only_in_overlay(&located, name, &own),
+                    ..self.needed(name, role, located.place)
+                };
                 if let Some(path) = substitute(&needed) {
                     located = self.disk.file_at(&path, self.first.machine);
                     needed.place = located.place;
@@ -126,14 +131,26 @@ impl<'a> Startup<'a> {
         Ok(libraries)
     }
 
-    fn needed(&self, name: &str, role: NeededAs, place: LibraryPlace, has_own_folders: bool) -> Needed {
+    fn needed(&self, name: &str, role: NeededAs, place: LibraryPlace) -> Needed {
         let depends_on_processor = self.depends_on_processor.get();
-        Needed { name: name.to_owned(), has_own_folders, place, role, depends_on_processor }
+        Needed {
+            name: name.to_owned(),
+            has_own_folders: false,
+            misses_relative_folder: false,
+            place,
+            role,
+            depends_on_processor,
+        }
+    }
+
+    fn is_only_in_overlay(&self, located: &Located, name: &str, own: &[Dir]) -> bool {
+        let Some(Dir::InTree(_, inside)) = located.file.as_ref().map(|file| &file.origin) else { return false };
+        !self.disk.paths.rooted(&inside.join(name)).exists() && self.first_in(own.iter(), name).file.is_none()
     }
 
     fn faulty_interpreter(&self) -> Option<Needed> {
         let (path, located) = self.interpreter.as_ref().filter(|(_, located)| located.file.is_none())?;
-        Some(self.needed(&path.to_string_lossy(), NeededAs::Interpreter, located.place.clone(), false))
+        Some(self.needed(&path.to_string_lossy(), NeededAs::Interpreter, located.place.clone()))
     }
 
     /// musl knows no filters.
@@ -244,6 +261,11 @@ impl<'a> Startup<'a> {
         let mut wanted = self.processor.subfolders.iter();
         wanted.find_map(|wanted| Some(copies.iter().find(|(subfolder, _)| subfolder == wanted)?.1.clone()))
     }
+}
+
+fn has_relative_folder(file: &LoadedFile) -> bool {
+    let list = file.dynamic.runpath.as_ref().or(file.dynamic.rpath.as_ref());
+    list.is_some_and(|list| list.split(':').any(|entry| !entry.is_empty() && !entry.starts_with(['/', '$'])))
 }
 
 fn interpreter_of(binary: &Elf) -> Option<PathBuf> {

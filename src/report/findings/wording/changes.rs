@@ -117,7 +117,7 @@ fn altered(property: Property, from: &str, to: &str) -> String {
     }
 }
 
-fn kind(kind: ExportKind) -> &'static str {
+pub fn kind(kind: ExportKind) -> &'static str {
     match kind {
         ExportKind::Function => "a function",
         ExportKind::Data => "a variable",

@@ -1,6 +1,6 @@
 //! The words for what `audit` finds.
 
-use super::changes::change;
+use super::changes::{change, kind};
 use crate::base::prose::some_of;
 use crate::model::{Conflict, ForeignLibrary, PartChange, SubclassClash};
 
@@ -24,16 +24,32 @@ pub fn conflict(fact: &Conflict) -> String {
         Conflict::CopySize { client, library, reserved, size } => {
             format!("{client} reserves {reserved} bytes for it, but {library} defines {size}")
         }
-        Conflict::Undefined { client, version, loader } => {
+        Conflict::Kind { client, library, used, defined } => {
+            format!("{client} uses it as {}, but {library} defines {}", kind(*used), kind(*defined))
+        }
+        Conflict::TwoObjects { client, library } => {
+            format!("{client} has a copy of it, but {library} binds to its own, as with -Bsymbolic")
+        }
+        Conflict::Declaration { client, library, declared, defined } => {
+            format!("{client} declares it as {declared}, but {library} defines it as {defined}")
+        }
+        Conflict::TwoTypeinfos { client, library } => {
+            format!("{client} and {library} each have their own typeinfo for it, which libc++ compares by address")
+        }
+        Conflict::Undefined { client, version, loader, processor } => {
+            let processor = processor.map_or(String::new(), |processor| format!(" on {processor}"));
             let version = version.as_ref().map_or(String::new(), |version| format!(" in version {version}"));
             let loader = loader.as_ref().map_or(String::new(), |loader| format!(" when {loader} loads it"));
-            format!("{client} needs it{version}, but no library defines it{loader}")
+            format!("{client} needs it{version}, but no library defines it{loader}{processor}")
         }
         Conflict::Plugin => "is a plugin, or lacks a library".into(),
-        Conflict::Library { users, rival: None } => {
+        Conflict::Library { users, rival: None, is_interpreter: true } => {
+            format!("is the dynamic linker of {}, but there is no such file", some_of(users))
+        }
+        Conflict::Library { users, rival: None, .. } => {
             format!("is needed by {}, but the dynamic linker does not find it", some_of(users))
         }
-        Conflict::Library { users, rival: Some(ForeignLibrary { path, machine, wanted }) } => {
+        Conflict::Library { users, rival: Some(ForeignLibrary { path, machine, wanted }), .. } => {
             format!("is needed by {}, but {path} is for {machine} and not for {wanted}", some_of(users))
         }
         Conflict::ImportsStringAbi { client, library, flags: [own, other] } => {

@@ -32,6 +32,7 @@ fn condition(rule: Leniency) -> Option<&'static str> {
     match rule {
         Leniency::MaybePrivate => Some(", if they see its definition"),
         Leniency::Undeclared => Some(", but no installed header declares it"),
+        Leniency::MaybeLoaded => Some(", if the one loads the other"),
         Leniency::Namesakes => Some(", if they share any, which no symbol shows"),
         _ => None,
     }
