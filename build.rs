@@ -8,6 +8,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_lld", &["ld.lld"]),
     ("has_llvm_dwp", &["llvm-dwp"]),
     ("has_gold", &["ld.gold"]),
+    ("has_musl", &["musl-gcc"]),
     ("has_mold", &["ld.mold"]),
     ("has_dwz", &["dwz"]),
     ("has_debuginfod", &["debuginfod"]),
