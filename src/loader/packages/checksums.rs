@@ -51,12 +51,10 @@ struct CondaPath {
 }
 
 impl Manifest {
-    pub const CONDA_PATH: &str = "info/paths.json";
-
-    /// The one that a wheel or an older conda package has among its files.
+    /// The one that a wheel or a conda package has among its files.
     pub fn among_files(package: &Path, root: &Path) -> Option<Self> {
         let (kind, path) = match package.extension()?.to_str()? {
-            "bz2" => (ManifestKind::Conda, root.join(Self::CONDA_PATH)),
+            "conda" | "bz2" => (ManifestKind::Conda, root.join("info/paths.json")),
             "whl" => {
                 let folders = fs::read_dir(root).ok()?.flatten().map(|entry| entry.path());
                 let own = folders.filter(|folder| folder.extension().is_some_and(|end| end == "dist-info")).min()?;

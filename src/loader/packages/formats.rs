@@ -36,7 +36,7 @@ impl PackageFormat {
             Self::Tar => tarball::unpack(bytes, into).map(|()| None),
             Self::Deb => unpack_deb(bytes, into),
             Self::Rpm => rpm::unpack(bytes, into).map(|()| None),
-            Self::Zip => unpack_zip(bytes, into),
+            Self::Zip => unpack_zip(bytes, into).map(|()| None),
         }
     }
 }
@@ -68,23 +68,18 @@ fn member_of_deb<'a>(bytes: &'a [u8], stem: &str) -> io::Result<&'a [u8]> {
 }
 
 /// Each entry has a checksum, which is verified when it has been read to its end.
-fn unpack_zip(bytes: &[u8], into: &mut Unpacker) -> io::Result<Option<Manifest>> {
+fn unpack_zip(bytes: &[u8], into: &mut Unpacker) -> io::Result<()> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
-    let mut manifest = None;
     for index in 0..archive.len() {
         let entry = archive.by_index(index)?;
         let name = entry.name()?.into_owned();
-        let is_conda_part = |part: &str| name.starts_with(part) && name.ends_with(".tar.zst");
+        let is_conda_part = ["pkg-", "info-"].iter().any(|part| name.starts_with(part)) && name.ends_with(".tar.zst");
         match () {
             () if entry.is_dir() => {}
             () if entry.is_symlink() => into.symbolic_link(Path::new(&name), &link_target(entry)?)?,
-            () if is_conda_part("pkg-") => tarball::unpack(BufReader::new(entry), into)?,
-            () if is_conda_part("info-") => {
-                let paths = tarball::text_of(Manifest::CONDA_PATH, BufReader::new(entry), into)?;
-                manifest = paths.map(|text| Manifest { kind: ManifestKind::Conda, text });
-            }
+            () if is_conda_part => tarball::unpack(BufReader::new(entry), into)?,
             () => into.file(Path::new(&name), entry)?,
         }
     }
-    Ok(manifest)
+    Ok(())
 }

@@ -2,11 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use super::rpm;
 use crate::loader::map_file;
 
 const DEBUG_MARKS: [&str; 4] = ["-dbgsym", "-debuginfo", "-debug", "-dbg"];
 const DEVELOPMENT_MARKS: [&str; 3] = ["-devel", "-dev", "-headers"];
+/// They are large, and the compiler brings their headers.
+const CONDA_RUNTIMES: [&str; 4] = ["libgcc", "libstdcxx", "libcxx", "libgfortran"];
 
 /// The files in a package's folder. Only their names count, so that a damaged one is found and reported.
 pub struct SiblingPackages<'a> {
@@ -49,6 +53,23 @@ impl<'a> SiblingPackages<'a> {
         choices.into_iter().find(|packages| !packages.is_empty()).unwrap_or_default()
     }
 
+    /// The conda packages that this one depends on directly, whose headers its own may include. `root` holds its files.
+    ///
+    /// One that is there in several versions is left out, since the wrong one would give wrong layouts.
+    pub fn of_dependencies(&self, root: &Path) -> Vec<PathBuf> {
+        let index = map_file(&root.join("info/index.json")).ok();
+        let index: CondaIndex = index.and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default();
+        let names = index.depends.iter().filter_map(|spec| spec.split(' ').next());
+        let only_package = |name| {
+            let [only] = self.named(|other| conda_name(other) == Some(name)).try_into().ok()?;
+            Some(only)
+        };
+        names
+            .filter(|name| !CONDA_RUNTIMES.iter().any(|runtime| name.starts_with(runtime)))
+            .filter_map(only_package)
+            .collect()
+    }
+
     fn named(&self, fits: impl Fn(&str) -> bool) -> Vec<PathBuf> {
         self.others.iter().filter(|path| fits(&name_of(path))).cloned().collect()
     }
@@ -60,6 +81,17 @@ impl<'a> SiblingPackages<'a> {
         let Some(start) = source_name.map(|name| [name, mark].concat()) else { return Vec::new() };
         self.named(|other| other.strip_prefix(&start).is_some_and(|rest| is_version_of(&self.own_name, rest)))
     }
+}
+
+#[derive(Default, Deserialize)]
+struct CondaIndex {
+    /// Each is a name, and after a space the versions that will do.
+    depends: Vec<String>,
+}
+
+/// `imath` for `imath-3.2.2-hde8ca8f_0.conda`.
+fn conda_name(file_name: &str) -> Option<&str> {
+    file_name.strip_suffix(".conda").or(file_name.strip_suffix(".tar.bz2"))?.rsplitn(3, '-').nth(2)
 }
 
 fn name_of(package: &Path) -> String {

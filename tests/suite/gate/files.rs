@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use super::packages::{LIBRARY, trees};
+use super::packages::{LIBRARY, each_tree, trees};
 use super::{Report, two_releases};
 use crate::support::json::{list, text};
 use crate::support::{Compiler, Workdir};
@@ -112,7 +112,7 @@ fn a_library_behind_a_link_out_of_the_folder_is_compared() {
 #[test]
 fn a_damaged_debug_package_is_damage_on_either_side() {
     let work = trees();
-    ["0", "1", "0-dbg", "1-dbg"].map(|tree| work.run("tar", ["-czf", &format!("{tree}.tgz"), "-C", tree, "."]));
+    each_tree(|tree| _ = work.run("tar", ["-czf", &format!("{tree}.tgz"), "-C", tree, "."]));
     for name in ["0-dbg.tgz", "1-dbg.tgz"] {
         let whole = work.bytes(name);
         for damaged in [&whole[..20], &whole[..whole.len() - 4], b"", LFS_POINTER.as_bytes()] {

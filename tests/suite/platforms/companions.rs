@@ -74,11 +74,11 @@ fn each_slice_of_a_universal_file_in_a_folder_is_compared() {
         dir.run("llvm-lipo", ["-create", "arm64.dwarf", "x86_64.dwarf", "-output", &dwarf]);
     }
 
-    let outcome = dir.vtinspect(&["diff", "old", "new", "--format", "json"]);
+    let outcome = dir.vtinspect(&["diff", "old", "new", "--fail-on", "risky", "--format", "json"]);
     outcome.says(1, &[]);
     let report: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
     assert!(list(&report["findings"]).iter().all(|finding| text(&finding["file"]) == "l.dylib (x86_64)"), "{report}");
-    dir.vtinspect(&["diff", "old", "new", "--arch", "arm64"]).says(0, &[]);
+    dir.vtinspect(&["diff", "old", "new", "--fail-on", "risky", "--arch", "arm64"]).says(0, &[]);
     let audited = dir.vtinspect(&["audit", "new"]);
     assert!(matches!(audited.code, Some(0 | 3)), "{}{}", audited.stdout, audited.stderr);
 }
