@@ -38,8 +38,8 @@ impl Abi {
         self == Self::Itanium
     }
 
-    /// Microsoft's rules for what calls pass as plain bytes turn on what a PDB does not tell, such as `= default`.
-    pub fn has_known_rules_for_triviality(self) -> bool {
+    /// One test, triviality for the purpose of calls, decides for parameters and results alike.
+    pub fn passes_trivial_classes_as_bytes(self) -> bool {
         self == Self::Itanium
     }
 

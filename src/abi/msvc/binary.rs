@@ -11,7 +11,8 @@ use super::scanner::{ClassHierarchy, ClassTableSet, TableDirectory};
 use super::vtable::MicrosoftTables;
 use crate::abi::graph::{ClassDef, ClassParts, LastMember, NoOrder, SmallerOrder};
 use crate::abi::seam::{
-    AbiContext, BasesFrom, CxxAbi, DefinitionKey, PlacedObject, RttiClass, RttiRef, TableId, Trace, Traced,
+    AbiContext, BasesFrom, ClassForCalls, CxxAbi, DefinitionKey, PlacedObject, PlainBytes, RttiClass, RttiRef, TableId,
+    Trace, Traced,
 };
 use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassId, DebugInfo, Dialect, MicrosoftFacts};
@@ -67,6 +68,10 @@ fn decorated(rtti: &RttiRef) -> Parsed<&str> {
 impl<'a> CxxAbi<'a> for MicrosoftBinary<'a> {
     fn kind(&self) -> Abi {
         Abi::Msvc
+    }
+
+    fn plain_bytes(&self, class: &ClassForCalls) -> Option<PlainBytes> {
+        Some(super::calls::plain_bytes(class))
     }
 
     fn has_rtti(&self) -> bool {

@@ -1,9 +1,11 @@
 //! The questions that a C++ ABI answers about one binary. The steps after it know no more of an ABI than this.
 
+mod calls;
 mod placed;
 
 use std::sync::Arc;
 
+pub use calls::{ClassForCalls, PlainBytes};
 pub use placed::{ClassTables, Figures, PlacedObject, TableOutline, VptrPlace};
 
 use super::graph::{ClassDef, ClassParts, LastMember, NoOrder, SmallerOrder};
@@ -86,6 +88,11 @@ pub struct AbiContext<'a> {
 /// One binary under its C++ ABI. The defaults are for an ABI that finds a class's tables by the class's mangled name.
 pub trait CxxAbi<'a>: Sync {
     fn kind(&self) -> Abi;
+
+    /// `None` under an ABI that asks only whether a class is trivial for the purpose of calls.
+    fn plain_bytes(&self, _class: &ClassForCalls) -> Option<PlainBytes> {
+        None
+    }
 
     fn has_rtti(&self) -> bool;
     fn rtti_named(&self, name: &str) -> Option<RttiRef>;

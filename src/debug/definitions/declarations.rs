@@ -17,6 +17,8 @@ pub struct Declarations {
     pub special_members: Vec<SpecialMember>,
     /// Whether calls pass it as plain bytes, where the compiler says so. clang does, and g++ does not.
     pub stated_trivial_for_calls: Option<bool>,
+    /// Whether making or destroying an object may run code, where the file says so. A PDB does.
+    pub stated_to_run_code: Option<bool>,
 }
 
 pub struct DataMember {
@@ -26,6 +28,10 @@ pub struct DataMember {
     /// For a bitfield.
     pub width: Option<Bits>,
     pub is_private: bool,
+    pub is_public: bool,
+    /// It is `const` or a reference.
+    pub is_fixed: bool,
+    pub is_atomic: bool,
     pub source: Option<Source>,
 }
 

@@ -5,7 +5,7 @@ use super::fields::ListedMethod;
 use super::records::{PointerMode, TypeIndex, TypeRecord};
 use crate::base::error::Parsed;
 use crate::debug::definitions::{
-    Compiler, DataMember, Declarations, SpecialKind, SpecialMember, SpecialName, StatedField, Taking, TypeId,
+    Compiler, DataMember, Declarations, SpecialKind, SpecialMember, SpecialName, StatedType, Taking, TypeId,
     VirtualFunction,
 };
 use crate::names;
@@ -22,12 +22,23 @@ impl Pdb {
             virtual_functions: Vec::new(),
             special_members: Vec::new(),
             stated_trivial_for_calls: None,
+            stated_to_run_code: Some(self.tagged(index)?.has_structors()),
         };
         for member in &list.members {
             let field = self.field(member, index)?;
             all.held_classes.extend(field.class());
-            let (StatedField { name, start, width, .. }, is_private) = (field, member.attributes.is_private());
-            all.members.push(DataMember { name, ty: self.type_id(member.ty)?, start, width, is_private, source: None });
+            all.members.push(DataMember {
+                ty: self.type_id(member.ty)?,
+                start: field.start,
+                width: field.width,
+                is_private: member.attributes.is_private(),
+                is_public: member.attributes.is_public(),
+                is_fixed: matches!(field.ty, StatedType::Scalar { is_reference: true, .. })
+                    || self.is_const(member.ty)?,
+                is_atomic: field.is_atomic,
+                name: field.name,
+                source: None,
+            });
         }
         for method in list.virtual_methods().filter(|method| !method.is_destructor()) {
             all.virtual_functions.push(VirtualFunction {

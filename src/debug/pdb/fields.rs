@@ -37,6 +37,10 @@ impl FieldAttributes {
         self.0 & 3 == 1
     }
 
+    pub fn is_public(self) -> bool {
+        self.0 & 3 == 3
+    }
+
     pub fn is_virtual(self) -> bool {
         matches!(self.method_kind(), 1 | 4..=6)
     }

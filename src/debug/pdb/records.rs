@@ -308,6 +308,11 @@ impl<'a> Tagged<'a> {
         self.properties & 0x80 != 0
     }
 
+    /// It has constructors or a destructor. clang leaves the mark off a trivial class that declares them.
+    pub fn has_structors(&self) -> bool {
+        self.properties & 0x2 != 0
+    }
+
     /// It is defined in a function.
     pub fn is_local(&self) -> bool {
         self.properties & 0x100 != 0

@@ -6,16 +6,21 @@ pub enum Psabi {
     X86_64,
     I386,
     AArch64,
+    AppleArm64,
     Windows64,
+    /// With Microsoft's rules for classes.
+    Microsoft64,
 }
 
 impl Psabi {
     pub fn of(machine: &str) -> Option<Self> {
         match machine {
-            "x86-64-mingw" | "x86-64-msvc" => Some(Self::Windows64),
+            "x86-64-mingw" => Some(Self::Windows64),
+            "x86-64-msvc" => Some(Self::Microsoft64),
             "x86-64" | "x86-64-apple" => Some(Self::X86_64),
             "i386" => Some(Self::I386),
-            "aarch64" | "aarch64be" | "aarch64-apple" => Some(Self::AArch64),
+            "aarch64" | "aarch64be" => Some(Self::AArch64),
+            "aarch64-apple" => Some(Self::AppleArm64),
             _ => None,
         }
     }

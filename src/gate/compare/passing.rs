@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::calls::{Direction, is_trivial, passing};
+use super::calls::{Direction, is_aggregate, is_trivial, passing};
+use super::machine::is_microsofts;
 use super::types::Sides;
 use crate::model::surface::{Surface, Type};
 use crate::model::{Change, Harm, Property};
@@ -17,9 +18,13 @@ fn elsewhere() -> Harm {
 pub fn passed_by_value<'a>(surfaces: &[&'a Surface]) -> ByValue<'a> {
     let mut passed = ByValue::new();
     for surface in surfaces {
-        let functions = surface.promised_symbols().map(|(_, export)| (export.result.as_ref(), &export.parameters));
+        // Under Microsoft's ABI a member function returns every class by a hidden pointer.
+        let may_vary = |result: &&String| !(is_microsofts(&surface.machine) && is_aggregate(surface, result));
+        let functions = surface.promised_symbols().map(|(_, export)| {
+            (export.result.as_ref().filter(|result| !export.this || may_vary(result)), &export.parameters)
+        });
         let slots = surface.classes.values().flat_map(|class| class.slots());
-        let slots = slots.map(|slot| (slot.result.as_ref(), &slot.parameters));
+        let slots = slots.map(|slot| (slot.result.as_ref().filter(may_vary), &slot.parameters));
         let callbacks = surface.types.values().filter_map(|ty| match ty {
             Type::Function { result, parameters, .. } => Some((Some(result), parameters)),
             _ => None,

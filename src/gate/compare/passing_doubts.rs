@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::bytes::{ALL_BITS, runs_in};
-use super::calls::{Direction, is_trivial, passing};
+use super::calls::{Direction, is_aggregate, is_trivial, passing};
 use super::machine::{Psabi, is_microsofts};
 use super::types::Sides;
-use crate::model::surface::{Surface, Type};
+use crate::model::surface::{ClassShape, Surface};
 
 /// What is not known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,41 +25,55 @@ pub fn passing_doubt(sides: Sides, name: &str, directions: &BTreeSet<Direction>)
     if !is_aggregate(old, name) || !is_aggregate(new, name) {
         return None;
     }
+    if is_microsofts(&old.machine) {
+        return doubt_under_microsofts_abi(sides, name, directions);
+    }
     match (is_trivial(old, name), is_trivial(new, name)) {
         (Some(true), Some(true)) => doubt_about_registers(sides, name, directions),
         // A side that is not trivial uses a hidden pointer on any machine.
         (Some(_), Some(_)) => None,
         // Whatever the answer is, it is the same on both sides.
         (None, None) if is_declared_alike(sides, name) && has_same_scalars(sides, name) => None,
-        (None, _) if is_microsofts(&old.machine) => Some(PassingDoubt::Rules),
         (None, _) | (_, None) => Some(PassingDoubt::Triviality),
     }
 }
 
 fn doubt_about_registers(sides: Sides, name: &str, directions: &BTreeSet<Direction>) -> Option<PassingDoubt> {
-    let is_known = |surface| directions.iter().all(|direction| passing(surface, name, *direction).is_some());
     // The same scalars at the same places travel alike on any machine.
-    if is_known(sides.old) && is_known(sides.new) || has_same_scalars(sides, name) {
+    if is_known(sides, name, directions) || has_same_scalars(sides, name) {
         return None;
     }
     Some(if Psabi::of(&sides.old.machine).is_some() { PassingDoubt::Contents } else { PassingDoubt::Rules })
 }
 
-fn is_aggregate(surface: &Surface, name: &str) -> bool {
-    surface.classes.contains_key(name) || matches!(surface.types.get(name), Some(Type::Standard { .. }))
+fn doubt_under_microsofts_abi(sides: Sides, name: &str, directions: &BTreeSet<Direction>) -> Option<PassingDoubt> {
+    // On x64 it does not matter what the bytes of a class hold.
+    let are_bytes_alike = Psabi::of(&sides.old.machine) == Some(Psabi::Microsoft64) || has_same_scalars(sides, name);
+    let is_alike = are_bytes_alike && is_declared_alike(sides, name) && is_as_plain(sides, name);
+    (!is_alike && !is_known(sides, name, directions)).then_some(PassingDoubt::Rules)
+}
+
+fn is_known(Sides { old, new }: Sides, name: &str, directions: &BTreeSet<Direction>) -> bool {
+    directions.iter().all(|direction| [old, new].iter().all(|surface| passing(surface, name, *direction).is_some()))
 }
 
 fn has_same_scalars(Sides { old, new }: Sides, name: &str) -> bool {
     runs_in(old, name, ALL_BITS) == runs_in(new, name, ALL_BITS)
 }
 
-/// Under Microsoft's ABI, a base or private data also has a class returned by a hidden pointer.
 fn is_declared_alike(Sides { old, new }: Sides, name: &str) -> bool {
     let special_members = |surface: &Surface| surface.classes.get(name).map(|class| class.special_members);
-    let has_base = |surface: &Surface| surface.classes.get(name).map(|class| !class.bases.is_empty());
-    let hides_data = |surface: &Surface| Some(surface.classes.get(name)?.members.iter().any(|member| member.private));
-    let is_alike_for_microsoft = has_base(old) == has_base(new) && hides_data(old) == hides_data(new);
-    special_members(old) == special_members(new) && (is_alike_for_microsoft || !is_microsofts(&old.machine))
+    special_members(old) == special_members(new)
+}
+
+/// Whether all else agrees that Microsoft's rules go by. A large class has no traits, nor has an older snapshot's.
+fn is_as_plain(Sides { old, new }: Sides, name: &str) -> bool {
+    let (Some(was), Some(is)) = (old.classes.get(name), new.classes.get(name)) else { return true };
+    if was.calls.runs_code.is_some() && is.calls.runs_code.is_some() {
+        return was.calls == is.calls && was.trivial_for_calls == is.trivial_for_calls;
+    }
+    let signs = |class: &ClassShape| (class.bases.is_empty(), class.members.iter().any(|member| member.private));
+    signs(was) == signs(is)
 }
 
 #[cfg(test)]

@@ -34,6 +34,7 @@ pub fn shape(class: &Class, definition: &ClassDef) -> ClassShape {
         special_members: 0,
         made_by: Makers::Anyone,
         trivial_for_calls: None,
+        calls: Default::default(),
         maybe_private: false,
         bases: bases.map(base).collect(),
         members: Vec::new(),

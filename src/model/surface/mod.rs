@@ -8,7 +8,7 @@ mod types;
 
 pub use exports::{Export, ExportKind, Role, join_version, split_version};
 pub use shapes::{
-    BaseShape, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SlotShape, TableShape, VbaseOffset,
+    BaseShape, CallTraits, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SlotShape, TableShape, VbaseOffset,
 };
 pub use types::{Scalar, ScalarKind, Type};
 

@@ -39,6 +39,8 @@ pub struct ClassShape {
     /// Whether calls may pass it as plain bytes, and so in registers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trivial_for_calls: Option<bool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub calls: CallTraits,
     /// Whether the file cannot tell if clients see its definition.
     #[serde(default, skip_serializing_if = "is_default")]
     pub maybe_private: bool,
@@ -71,6 +73,32 @@ pub struct ClassShape {
     /// Where its members and virtual functions are declared, by name and by signature.
     #[serde(skip)]
     pub part_sources: BTreeMap<String, Source>,
+}
+
+/// What else decides how calls hand over a small class.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CallTraits {
+    /// It holds an `_Atomic` member or a flexible array, which its compiler's rules for registers do not cover.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub irregular: bool,
+    /// On AArch64, for a class aligned to 16 or more: the greatest alignment of its members and bases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub natural_align: Option<u64>,
+    /// Under Microsoft's ABI: whether a function that takes no `this` may return it in a register.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plain_result: Option<bool>,
+    /// Under Microsoft's ABI: whether making or destroying an object may run code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runs_code: Option<bool>,
+    /// Under Microsoft's ABI: how many constructors, destructors and assignments its bases and members declare.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub special_members_within: usize,
+}
+
+impl CallTraits {
+    /// No psABI looks inside a larger value.
+    pub const LARGEST_IN_REGISTERS: u64 = 64;
 }
 
 /// Who can create objects of a class, going by the access of its constructors.

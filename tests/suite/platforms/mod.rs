@@ -1,6 +1,7 @@
 //! Binaries of Windows and macOS. The forms that follow the Itanium ABI are in `differential/matrix.rs` too.
 
 mod apple;
+mod calls;
 mod companions;
 mod gate;
 mod msvc;

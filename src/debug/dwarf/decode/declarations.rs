@@ -4,8 +4,8 @@ use super::class::{field, is_virtual, is_vptr, placement};
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::debug::definitions::{
-    Bits, DataMember, Declarations, SpecialKind, SpecialMember, SpecialName, StatedBase, StatedField, Taking, TypeId,
-    VirtualFunction,
+    Bits, DataMember, Declarations, SpecialKind, SpecialMember, SpecialName, StatedBase, StatedField, StatedType,
+    Taking, TypeId, VirtualFunction,
 };
 use crate::debug::dwarf::Die;
 use crate::names::without_arguments;
@@ -22,6 +22,7 @@ impl Die<'_> {
             virtual_functions: Vec::new(),
             special_members: Vec::new(),
             stated_trivial_for_calls: self.number(gimli::DW_AT_calling_convention).map(|stated| stated == by_value),
+            stated_to_run_code: None,
         };
         for child in self.children()? {
             if child.tag() == gimli::DW_TAG_subprogram {
@@ -59,7 +60,9 @@ fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
             if !is_data_member(child)? {
                 continue;
             }
-            let StatedField { name, start, width, .. } = field(child)?;
+            let stated = field(child)?;
+            let is_reference = matches!(stated.ty, StatedType::Scalar { is_reference: true, .. });
+            let StatedField { name, start, width, is_atomic, .. } = stated;
             let start = holder_start.saturating_add(start.0);
             let is_private = is_holder_private || child.access_in(holder) == gimli::DW_ACCESS_private;
             match child.bare_type()? {
@@ -70,6 +73,9 @@ fn data_members(class: Die) -> Parsed<Vec<DataMember>> {
                     start: Bits(start),
                     width,
                     is_private,
+                    is_public: !is_private && child.access_in(holder) == gimli::DW_ACCESS_public,
+                    is_fixed: is_reference || child.ty()?.is_some_and(|ty| ty.tag() == gimli::DW_TAG_const_type),
+                    is_atomic,
                     source: child.source(),
                 }),
             }

@@ -10,7 +10,7 @@ use std::fmt;
 use super::bytes::{ALL_BITS, Run, runs_in, size_of};
 use super::machine::Psabi;
 use crate::base::prose::counted;
-use crate::model::surface::{Surface, Type};
+use crate::model::surface::{CallTraits, Surface, Type};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Direction {
@@ -44,34 +44,42 @@ struct Passed<'a> {
     size: u64,
     align: u64,
     is_class: bool,
+    traits: CallTraits,
     runs: Vec<Run<'a>>,
 }
-
-/// No psABI looks inside a larger value.
-const LARGEST_IN_REGISTERS: u64 = 64;
 
 /// `None` on a machine whose rules are not known, and where the surface does not tell enough.
 pub fn passing(surface: &Surface, name: &str, direction: Direction) -> Option<Passing> {
     let psabi = Psabi::of(&surface.machine)?;
+    let is_class = is_aggregate(surface, name);
+    if psabi == Psabi::Microsoft64 && is_class {
+        return windows::class_under_microsofts_abi(surface, name, direction);
+    }
     if !is_trivial(surface, name)? {
         return Some(Passing::HiddenPointer);
     }
     let size = size_of(surface, name)?;
     let class = surface.classes.get(name);
-    let runs = if size <= LARGEST_IN_REGISTERS { runs_in(surface, name, ALL_BITS)? } else { Vec::new() };
+    let runs = if size <= CallTraits::LARGEST_IN_REGISTERS { runs_in(surface, name, ALL_BITS)? } else { Vec::new() };
     let natural = runs.iter().map(|run| run.unit / 8).max().unwrap_or(1);
     let value = Passed {
         size,
         align: class.and_then(|class| class.align).unwrap_or(natural),
-        is_class: class.is_some() || matches!(surface.types.get(name), Some(Type::Standard { .. })),
+        is_class,
+        traits: class.map(|class| class.calls).unwrap_or_default(),
         runs,
     };
     Some(match psabi {
         Psabi::X86_64 => x86_64::passing(&value, direction),
         Psabi::I386 => i386::passing(&value, direction),
         Psabi::AArch64 => aarch64::passing(&value),
-        Psabi::Windows64 => windows::passing(&value, direction),
+        Psabi::AppleArm64 => aarch64::passing_on_apple(&value),
+        Psabi::Windows64 | Psabi::Microsoft64 => windows::passing(&value, direction),
     })
+}
+
+pub fn is_aggregate(surface: &Surface, name: &str) -> bool {
+    surface.classes.contains_key(name) || matches!(surface.types.get(name), Some(Type::Standard { .. }))
 }
 
 /// Whether calls may pass a type as plain bytes.
@@ -128,7 +136,7 @@ mod tests {
             member: None,
         };
         let align = scalars.iter().map(|(.., size)| *size).max().unwrap_or(1);
-        Passed { size, align, is_class: true, runs: scalars.iter().map(run).collect() }
+        Passed { size, align, is_class: true, traits: CallTraits::default(), runs: scalars.iter().map(run).collect() }
     }
 
     fn registers(list: &[(u64, Register)]) -> Passing {

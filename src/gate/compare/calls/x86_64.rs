@@ -1,8 +1,8 @@
 //! The x86-64 psABI, section 3.2.3: each eightbyte of a value gets a class.
 
-use super::{Direction, LARGEST_IN_REGISTERS, Passed, Passing, Register};
+use super::{Direction, Passed, Passing, Register};
 use crate::gate::compare::bytes::Run;
-use crate::model::surface::ScalarKind;
+use crate::model::surface::{CallTraits, ScalarKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Eightbyte {
@@ -32,7 +32,7 @@ pub fn passing(value: &Passed, direction: Direction) -> Passing {
 /// `None` for the class MEMORY.
 fn classify(value: &Passed) -> Option<Vec<Eightbyte>> {
     let is_misaligned = |run: &Run| !run.is_bitfield && !run.start.is_multiple_of(alignment_in_bits(run));
-    if value.size > LARGEST_IN_REGISTERS || value.runs.iter().any(is_misaligned) {
+    if value.size > CallTraits::LARGEST_IN_REGISTERS || value.traits.irregular || value.runs.iter().any(is_misaligned) {
         return None;
     }
     let mut classes = vec![NoClass; value.size.div_ceil(8) as usize];

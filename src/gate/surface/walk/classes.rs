@@ -14,6 +14,7 @@ use crate::gate::surface::scalars::scalars_of;
 use crate::gate::surface::shape::shape;
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_system_header};
 use crate::gate::surface::special;
+use crate::gate::surface::triviality::call_traits;
 use crate::model::surface::{ClassShape, MemberShape, Type};
 use crate::model::{Class, Knowledge, Source};
 use crate::names;
@@ -105,6 +106,7 @@ impl Walk<'_> {
             && special::has_defaulted_or_deleted_constructor(&declared.special_members)
             && shape.base_size < shape.size;
         shape.trivial_for_calls = self.is_trivial_for_calls(definition)?;
+        call_traits::add_to(shape, &self.catalog.program, definition, declared.compiler)?;
         if self.standard_library == StandardLibrary::Foreign {
             shape.arguments = self.own_arguments(debug.outline(definition).ty, 0)?;
         }

@@ -1,12 +1,14 @@
 //! Which classes are trivial for the purpose of calls, and so are passed as plain bytes.
 
+pub mod call_traits;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::special::{Nature, Natures};
 use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::debug::definitions::{Arrival, ClassId, DebugInfo};
-use crate::loader::{Platform, SymbolKind};
+use crate::loader::SymbolKind;
 use crate::program::{Program, offered};
 
 pub struct Triviality<'a> {
@@ -24,7 +26,7 @@ impl<'a> Triviality<'a> {
 
     /// `None` where neither its declarations nor a function that takes it tell.
     pub fn of(&mut self, class: ClassId) -> Parsed<Option<bool>> {
-        if !self.program.abi().kind().has_known_rules_for_triviality() {
+        if !self.program.abi().kind().passes_trivial_classes_as_bytes() {
             return Ok(None);
         }
         if let Some(declared) = self.natures(class, 0)?.are_trivial_for_calls() {
