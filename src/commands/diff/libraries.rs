@@ -56,7 +56,7 @@ fn libraries_of(side: &Prepared, report: &mut Findings, diagnostics: &Diagnostic
     let Some(tree) = &side.tree else { return named_library(side, diagnostics) };
     let TreeContents { binaries, foreign_libraries } = tree.contents(Links::ToLibraries, diagnostics)?;
     for path in foreign_libraries {
-        report.skip(Gap::new(tree.inside(&path), FOREIGN_LIBRARY, "compare it with another tool"));
+        report.skip(Gap::new(tree.inside(&path), FOREIGN_LIBRARY, "compare it with another tool").beyond_cure());
     }
 
     let mut libraries = Vec::new();
