@@ -27,6 +27,7 @@ mod binary;
 mod classes;
 #[doc(hidden)]
 pub mod cli;
+mod code;
 mod commands;
 mod debug;
 #[cfg(fuzzing)]

@@ -192,3 +192,33 @@ pub const DECORATED_GROWTH_BYTES: f64 = (16 << 20) as f64;
 
 /// Slots in the tables of all the bases through which one vftable is built up.
 pub const SLOT_STEPS: usize = 1 << 22;
+
+/// Bytes of one function that are decoded.
+pub const FUNCTION_BYTES: usize = 256 << 10;
+
+/// How many times over a binary's code may be decoded, where its functions overlap.
+pub const CODE_OVERLAP: usize = 16;
+
+/// Words of one function's stack whose values are followed.
+pub const STACK_SLOTS: usize = 64;
+
+/// Blocks of one function that wait their turn.
+pub const PENDING_BLOCKS: usize = 2048;
+
+/// Calls through which an object is followed.
+pub const CALL_DEPTH: usize = 4;
+
+/// Calls that are searched for the constructor of a base, and objects of one class that one function builds.
+pub const CONSTRUCTOR_CALLS: usize = 16;
+
+/// Instructions that use one vtable or call one function, whose functions are read.
+pub const USES_FOLLOWED: usize = 1024;
+
+/// Callers of one constructor that are searched for an allocation.
+pub const CALLERS_FOLLOWED: usize = 32;
+
+/// Reads, writes and calls that are visited for the members of one class.
+pub const CLASS_STEPS: usize = 50_000;
+
+/// Classes whose methods are searched for among the symbols, after which all symbols are indexed.
+pub const METHOD_SEARCHES: usize = 32;

@@ -50,11 +50,13 @@ impl Catalog {
         let (object, vptrs) = (placed.object(), placed.vptrs());
         let gaps = gaps::gaps(object, &gaps::leaves(object)?, &placed.hidden_fields(&vptrs));
         let TableOutline { symbol, address, vptr_count, slot_count } = placed.table_outline(&vptrs)?;
+        let from_code = self.size_from_code(found);
         Ok(ClassSummary {
             name: class.name.to_string(),
             kind: class.kind,
             evidence: class.sources,
-            size: class.size,
+            size: class.size.or(from_code.map(|size| size.bytes)),
+            size_source: from_code.map(|size| size.source),
             align: placed.align(),
             padding_bytes: (class.size.is_some() && gaps.opaque.is_empty())
                 .then(|| gaps.padding.iter().map(|run| run.size).sum()),
@@ -66,7 +68,7 @@ impl Catalog {
         })
     }
 
-    fn build(&self, found: &Found) -> Parsed<Class> {
+    pub(super) fn build(&self, found: &Found) -> Parsed<Class> {
         let (class, placed) = (&found.class, self.place(found)?);
         let (object, vptrs) = (placed.object(), placed.vptrs());
         let ((leaves, anonymous), figures) = (gaps::leaves_and_groups(object)?, placed.figures());
@@ -104,6 +106,7 @@ impl Catalog {
             construction_vtables: tables.construction,
             vtt: tables.vtt,
             direct_bases: direct_bases(object, 0),
+            code: None,
         })
     }
 

@@ -25,7 +25,9 @@ pub struct Filter {
 impl Catalog {
     /// A class does not pass by a figure that is unknown.
     pub fn filtered(&self, mut classes: Vec<Found>, filter: &Filter) -> Vec<Found> {
-        classes.retain(|found| found.class.size >= filter.min_size);
+        if filter.min_size.is_some() {
+            classes = classes.into_par_iter().filter(|found| self.size_of(found) >= filter.min_size).collect();
+        }
         if let Some(glob) = &filter.source {
             let glob = WildMatch::new(glob.trim_start_matches("./"));
             let is_from_there =

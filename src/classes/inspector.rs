@@ -98,7 +98,7 @@ impl<'a> Inspector<'a> {
 
     /// A class that cannot be read costs a warning.
     pub fn inspect(&self, found: &Found) -> Option<Inspection> {
-        let class = self.with_inherited_names(found, self.binary.describe_or_warn(found)?);
+        let class = self.with_inherited_names(found, self.with_code(found, self.binary.describe_or_warn(found)?));
         self.add_views(found, class).map_err(|damage| self.binary.warn_of(&found.class.name, &damage)).ok()
     }
 
@@ -193,7 +193,7 @@ impl<'a> Inspector<'a> {
         if let Some((_, known)) = lock(&self.described).get(&key) {
             return known.clone();
         }
-        let class = self.binary.describe_or_warn(found).map(Arc::new);
+        let class = self.binary.describe_or_warn(found).map(|class| Arc::new(self.with_code(found, class)));
         lock(&self.described).insert(key, (found.class.clone(), class.clone()));
         class
     }

@@ -3,6 +3,7 @@
 mod address;
 mod advice;
 mod catalog;
+mod code;
 mod describe;
 mod enums;
 mod filter;
@@ -18,6 +19,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 
 pub use catalog::{Candidate, Found, Origin, Shown};
+use code::MethodIndex;
 pub use filter::Filter;
 pub use inspector::{Expand, Inspector, Views};
 use statics::Statics;
@@ -31,6 +33,7 @@ use crate::program::{Options, Program};
 pub struct Catalog {
     pub program: Program,
     statics: Statics,
+    methods: MethodIndex,
     /// How many names were not found. Looking for similar ones costs a pass over all classes.
     misses: AtomicUsize,
 }
@@ -52,6 +55,6 @@ impl Catalog {
     }
 
     pub fn new(program: Program) -> Self {
-        Self { program, statics: Statics::default(), misses: AtomicUsize::new(0) }
+        Self { program, statics: Statics::default(), methods: MethodIndex::default(), misses: AtomicUsize::new(0) }
     }
 }

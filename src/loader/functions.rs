@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::image::{Address, Image, Pointee};
 use super::machine::Architecture;
+use crate::code::decode::{InstructionSet, stub_cell};
 
 /// The extents of functions, from the unwind tables.
 #[derive(Default)]
@@ -15,23 +16,27 @@ impl FunctionRanges {
         Self(ranges)
     }
 
+    /// The function that holds an address.
+    pub fn around(&self, address: Address) -> Option<&Range<u64>> {
+        let after = self.0.partition_point(|range| range.start <= address.0);
+        self.0[..after].last().filter(|range| address.0 < range.end)
+    }
+
     /// Whether the address is in the middle of a function, as a jump table's entries are.
     pub fn is_inside(&self, address: Address) -> bool {
-        let after = self.0.partition_point(|range| range.start <= address.0);
-        self.0[..after].last().is_some_and(|range| range.start != address.0 && address.0 < range.end)
+        self.around(address).is_some_and(|range| range.start != address.0)
     }
 }
 
 impl Image {
+    /// The cell that a PLT entry or the stub of an import jumps through.
+    pub fn stub_cell(&self, stub: Address) -> Option<Address> {
+        stub_cell(self.text_at(stub)?, self.offset_table.map(|table| table.0)).map(Address)
+    }
+
     /// The function that a PLT stub jumps to. Relative vtables point to stubs.
     pub fn behind_stub(&self, stub: Address) -> Option<Pointee> {
-        let code = self.bytes_at(stub);
-        let cell = match self.machine.architecture {
-            Architecture::X86_64 => x86_64_stub_cell(stub, code),
-            Architecture::Aarch64 => aarch64_stub_cell(stub, code),
-            _ => None,
-        };
-        self.word(cell?).target().filter(|target| target.symbol.is_some())
+        self.word(self.stub_cell(stub)?).target().filter(|target| target.symbol.is_some())
     }
 
     /// What a slot of a PE file stands for. It may point to a jump: one that incremental linking put
@@ -43,62 +48,26 @@ impl Image {
         import.filter(|target| target.address.is_none()).unwrap_or(Pointee { address: Some(address), symbol: None })
     }
 
-    /// Incremental linking makes a table of jumps. A function that only calls another is one jump among padding.
+    /// Incremental linking makes a table of jumps on x86. A function that only calls another is one jump among padding.
     fn incremental_jump(&self, at: Address) -> Option<Address> {
-        let jump = |at: Address| match (self.machine.architecture, self.bytes_at(at)) {
-            (Architecture::X86_64 | Architecture::I386, [0xe9, distance @ ..]) => {
-                let target = at.plus(X86_JUMP_BYTES + i64::from(i32::from_le_bytes(*distance.first_chunk()?)));
-                Some(target).filter(|target| self.is_code(*target))
-            }
-            _ => None,
+        const JUMP_BYTES: i64 = 5;
+        let jump = |at: Address| {
+            let text = self.text_at(at).filter(|text| text.set != InstructionSet::Aarch64)?;
+            let mut target = None;
+            text.decode(|_, length, events| {
+                target = events.first().filter(|event| event.ends_path() && length as i64 == JUMP_BYTES).copied();
+                false
+            });
+            target?.destination().map(Address).filter(|target| self.is_code(*target))
         };
-        jump(at).filter(|_| jump(at.plus(X86_JUMP_BYTES)).or(jump(at.plus(-X86_JUMP_BYTES))).is_some())
+        jump(at).filter(|_| jump(at.plus(JUMP_BYTES)).or_else(|| jump(at.plus(-JUMP_BYTES))).is_some())
     }
 
-    /// The cell that a stub of a PE file jumps through.
+    /// The cell that a stub of a PE file jumps through. On x64 a function that ends in such a jump marks it with `REX.W`.
     pub(super) fn import_cell(&self, stub: Address) -> Option<Address> {
-        let code = self.bytes_at(stub);
-        match self.machine.architecture {
-            Architecture::X86_64 => x86_64_stub_cell(stub, code),
-            Architecture::I386 => code.starts_with(&[0xff, 0x25]).then(|| self.stored_address(stub.plus(2)))?,
-            Architecture::Aarch64 => aarch64_stub_cell(stub, code),
-            _ => None,
-        }
-    }
-}
-
-const X86_JUMP_BYTES: i64 = 5;
-
-/// `jmp *cell(%rip)`, perhaps after `endbr64`, mold's `mov $n, %r11d`, or `bnd`.
-fn x86_64_stub_cell(stub: Address, code: &[u8]) -> Option<Address> {
-    let mut rest = code.strip_prefix(&[0xf3, 0x0f, 0x1e, 0xfa]).unwrap_or(code);
-    rest = rest.strip_prefix(&[0x41, 0xbb]).and_then(|rest| rest.get(4..)).unwrap_or(rest);
-    rest = rest.strip_prefix(&[0xf2]).unwrap_or(rest);
-    let (distance, after) = rest.strip_prefix(&[0xff, 0x25])?.split_first_chunk()?;
-    Some(stub.plus((code.len() - after.len()) as i64 + i64::from(i32::from_le_bytes(*distance))))
-}
-
-/// `adrp x16, page; ldr x17, [x16, #offset]`, perhaps after `bti c`. Windows loads into `x16`.
-fn aarch64_stub_cell(stub: Address, code: &[u8]) -> Option<Address> {
-    let rest = code.strip_prefix(&0xd503_245f_u32.to_le_bytes()).unwrap_or(code);
-    let [adrp, load] = [0, 4].map(|at| rest.get(at..)?.first_chunk().copied().map(u32::from_le_bytes));
-    let (adrp, load) = (adrp?, load?);
-    if adrp & 0x9f00_001f != 0x9000_0010 || load & 0xffc0_03fe != 0xf940_0210 {
-        return None;
-    }
-    let pages = (((adrp >> 5 & 0x7ffff) << 2 | adrp >> 29 & 3) << 11) as i32 >> 11;
-    let page = Address(stub.plus((code.len() - rest.len()) as i64).0 & !0xfff);
-    Some(page.plus((i64::from(pages) << 12) + i64::from(load >> 10 & 0xfff) * 8))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_x86_64_stub_counts_from_the_end_of_its_jump() {
-        let endbr64_bnd_jmp = [0xf3, 0x0f, 0x1e, 0xfa, 0xf2, 0xff, 0x25, 0x00, 0x20, 0, 0];
-        assert_eq!(x86_64_stub_cell(Address(0x1000), &endbr64_bnd_jmp), Some(Address(0x300b)));
-        assert_eq!(x86_64_stub_cell(Address(0x1000), &[0x55, 0x48, 0x89, 0xe5]), None);
+        const REX_W: u8 = 0x48;
+        let is_function =
+            self.machine.architecture == Architecture::X86_64 && self.bytes_at(stub).starts_with(&[REX_W]);
+        self.stub_cell(stub).filter(|_| !is_function)
     }
 }

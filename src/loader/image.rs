@@ -97,6 +97,8 @@ pub struct Image {
     /// Whether local symbols are there, and not only those for dynamic linking.
     pub has_symtab: bool,
     pub(super) base: Address,
+    /// ELF's global offset table, from which i386's position-independent code counts.
+    pub offset_table: Option<Address>,
     pub(super) regions: Vec<Region>,
     pub(super) relocated: Vec<(Address, Word)>,
     pub(super) symbols: Vec<Symbol>,
@@ -115,6 +117,7 @@ impl Image {
             read_only: Vec::new(),
             has_symtab: false,
             base: Address(0),
+            offset_table: None,
             regions: Vec::new(),
             relocated: Vec::new(),
             symbols: Vec::new(),
@@ -241,7 +244,7 @@ impl Image {
         (self.kind != ImageKind::Object).then_some(address.0)
     }
 
-    fn region(&self, address: Address) -> Option<&Region> {
+    pub(super) fn region(&self, address: Address) -> Option<&Region> {
         let after = self.regions.partition_point(|region| region.address <= address);
         self.regions[..after].last().filter(|region| (address.since(region.address) as u64) < region.size)
     }

@@ -1,58 +1,72 @@
-//! The data whose address x86 code takes. No relocation shows that, and no object goes on past such a place.
+//! The image's code as the decoders take it, and the data that code and pointers refer to.
 
-use super::image::{Address, Image, ImageKind};
+use std::ops::Range;
+
+use super::image::{Address, Content, Image, ImageKind, Pointee, Region};
 use super::machine::Architecture;
+use crate::code::decode::{InstructionSet, Text, search};
 
 impl Image {
-    /// The code is searched and not decoded, so a few of these are false. Few of those hit a word of a table.
+    /// `None` for a machine without a decoder, and in an object file, whose code is not relocated.
+    fn instruction_set(&self) -> Option<InstructionSet> {
+        match self.machine.architecture {
+            _ if self.kind == ImageKind::Object => None,
+            Architecture::X86_64 => Some(InstructionSet::X86_64),
+            Architecture::I386 => Some(InstructionSet::I386),
+            Architecture::Aarch64 => Some(InstructionSet::Aarch64),
+            _ => None,
+        }
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = Text<'_>> {
+        let stored = self.code().filter(|(_, bytes)| !bytes.is_empty());
+        stored.filter_map(|(start, bytes)| Some(Text { set: self.instruction_set()?, address: start.0, bytes }))
+    }
+
+    /// The code from an address to the end of its section.
+    pub fn text_at(&self, address: Address) -> Option<Text<'_>> {
+        let set = self.instruction_set().filter(|_| self.is_code(address))?;
+        Some(Text { set, address: address.0, bytes: self.bytes_at(address) })
+    }
+
+    /// No relocation shows these, and no object goes on past one. A few are false, but few of those hit a table.
     pub fn addresses_taken_by_code(&self) -> Vec<Address> {
         let mut taken = Vec::new();
-        for (start, code) in self.code() {
-            if self.machine.architecture == Architecture::X86_64 {
-                taken.extend(relative_operands(start, code));
-            }
-            if self.kind == ImageKind::Fixed
-                && matches!(self.machine.architecture, Architecture::X86_64 | Architecture::I386)
-            {
-                taken.extend(absolute_operands(code));
-            }
+        for text in self.texts() {
+            search::addresses_taken(text, self.kind == ImageKind::Fixed, |address| taken.push(Address(address)));
         }
         taken.retain(|address| address.0 % self.machine.word == 0);
         taken
     }
-}
 
-/// `lea target(%rip), %reg`.
-fn relative_operands(start: Address, code: &[u8]) -> impl Iterator<Item = Address> {
-    const LEA: u8 = 0x8d;
-    memchr::memchr_iter(LEA, code).filter_map(move |at| match *code.get(at.checked_sub(1)?..)?.first_chunk()? {
-        [0x48 | 0x4c, LEA, mode, a, b, c, d] if mode & 0xc7 == 0x05 => {
-            Some(start.plus(at as i64 + 6 + i64::from(i32::from_le_bytes([a, b, c, d]))))
-        }
-        _ => None,
-    })
-}
+    /// Whether it is among the program's own initialised data, and not in a table of the linker.
+    pub fn is_data(&self, address: Address) -> bool {
+        matches!(
+            self.region(address).map(|region| region.content),
+            Some(Content::Data | Content::Variables | Content::Mixed)
+        )
+    }
 
-/// `mov $target, %reg`, and any use of `target(,%reg,4)` or `target(,%reg,8)`.
-fn absolute_operands(code: &[u8]) -> impl Iterator<Item = Address> {
-    code.windows(6).filter_map(|window| {
-        let ([mode, last], operand) = window.split_first_chunk().map(|(head, rest)| (*head, rest))?;
-        let is_indexed = mode & 0xc7 == 0x04 && last & 0x87 == 0x85;
-        let operand = u32::from_le_bytes(operand.try_into().ok()?);
-        (is_indexed || (0xb8..=0xbf).contains(&last)).then_some(Address(operand.into()))
-    })
-}
+    pub fn may_hold_table(&self, address: Address) -> bool {
+        self.is_data(address) && !self.is_variable(address) || self.is_copied_in(address)
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    /// Every word that holds a pointer, those of the global offset table too. One may come twice.
+    pub fn cells(&self) -> impl Iterator<Item = (Address, Pointee)> {
+        let stored = (self.kind == ImageKind::Fixed).then(|| self.pointers()).into_iter().flatten();
+        self.relocated.iter().filter_map(|(at, word)| Some((*at, word.target()?))).chain(stored)
+    }
 
-    /// The bytes are those of `as`.
-    #[test]
-    fn operands_are_found_among_other_instructions() {
-        let push_lea = [0x55, 0x48, 0x8d, 0x05, 0x00, 0x20, 0, 0];
-        assert_eq!(relative_operands(Address(0x1000), &push_lea).collect::<Vec<_>>(), [Address(0x3008)]);
-        let call_indexed = [0xff, 0x14, 0xc5, 0x40, 0x20, 0x40, 0];
-        assert_eq!(absolute_operands(&call_indexed).collect::<Vec<_>>(), [Address(0x40_2040)]);
+    /// A range that holds all of those, and the tables that they are part of.
+    pub fn span_of_pointers(&self) -> Range<Address> {
+        let end = |region: &Region| Address(region.address.0.saturating_add(region.size));
+        let is_relocated = |region: &Region| {
+            let next = self.relocated.partition_point(|(at, _)| *at < region.address);
+            self.relocated.get(next).is_some_and(|(at, _)| *at < end(region))
+        };
+        let stored = self.regions.iter().filter(|region| region.content != Content::Code && !region.stored.is_empty());
+        let holding = stored.filter(|region| self.kind == ImageKind::Fixed || is_relocated(region));
+        let spans = holding.map(|region| region.address..end(region));
+        spans.reduce(|all, next| all.start..all.end.max(next.end)).unwrap_or(Address(0)..Address(0))
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Abi, FactSources, Knowledge, Vbptr, Vtable, Vtordisp, VttEntry};
+use super::{Abi, Access, CodeFacts, FactSources, Knowledge, SizeSource, Vbptr, Vtable, Vtordisp, VttEntry};
 
 /// A class as the compiler built it. Offsets count from the complete object.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -60,6 +60,9 @@ pub struct Class {
     pub(crate) vtt: Vec<VttEntry>,
     /// Its direct bases in declaration order, as indices into `bases`.
     pub(crate) direct_bases: Vec<usize>,
+    /// Only where it has no definition, and its machine code was read.
+    #[serde(flatten)]
+    pub(crate) code: Option<CodeFacts>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -215,6 +218,12 @@ pub struct Span {
     pub size: u64,
 }
 
+impl Span {
+    pub(crate) fn end(self) -> u64 {
+        self.offset.saturating_add(self.size)
+    }
+}
+
 /// One line in the list of a file's classes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct ClassSummary {
@@ -223,6 +232,9 @@ pub struct ClassSummary {
     #[schemars(with = "Knowledge")]
     pub evidence: FactSources,
     pub size: Option<u64>,
+    /// Only for a size that the machine code gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_source: Option<SizeSource>,
     pub align: Option<u64>,
     pub padding_bytes: Option<u64>,
     pub vptr_count: Option<usize>,
@@ -248,7 +260,18 @@ impl Class {
 
     /// The bytes that nothing uses, if the use of every byte is known.
     pub fn padding_bytes(&self) -> Option<u64> {
-        (self.size.is_some() && self.opaque.is_empty()).then(|| self.padding.iter().map(|run| run.size).sum())
+        let is_known = self.size.is_some() && self.opaque.is_empty() && self.code.is_none();
+        is_known.then(|| self.padding.iter().map(|run| run.size).sum())
+    }
+
+    /// Whether only allocations in the machine code give its `size`, which may then be too large.
+    pub fn is_size_inferred(&self) -> bool {
+        self.code.as_ref().is_some_and(|code| code.size_source == Some(SizeSource::Inferred))
+    }
+
+    /// The places that its machine code uses, where it has no definition.
+    pub(crate) fn accessed(&self) -> &[Access] {
+        self.code.as_ref().map_or(&[], |code| &code.accessed)
     }
 
     pub(crate) fn vbptrs(&self) -> &[Vbptr] {

@@ -4,6 +4,7 @@
 
 mod answers;
 mod class;
+mod code;
 mod coverage;
 mod enumeration;
 mod evidence;
@@ -23,9 +24,12 @@ pub use answers::{AtOffset, Dispatch, Location, LocationKind, Occupancy, Occupan
 pub use class::{
     Anonymous, Base, Class, ClassKind, ClassSummary, Member, Provenance, Source, Span, StaticMember, Vptr,
 };
+pub use code::{
+    Access, AccessKind, CodeFacts, CodeSize, Constructor, ImportAllocation, SizeSource, SlotCode, SlotRole,
+};
 pub use coverage::{Coverage, Gap};
 pub use enumeration::Enumeration;
-pub use evidence::{Evidence, FactSources, Knowledge};
+pub use evidence::{Evidence, FactSource, FactSources, Knowledge};
 pub use finding::*;
 pub use finding_id::FindingId;
 pub use microsoft::{Abi, Vbptr, VbtableEntry, Vtordisp};

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::SlotCode;
+
 /// All the tables that one class's vptrs point into.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -114,6 +116,8 @@ pub struct Slot {
     /// The symbols at its address, where several fit and nothing tells which is meant.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    #[serde(flatten)]
+    pub code: Option<SlotCode>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -200,6 +204,7 @@ impl Slot {
             destructor,
             thunk,
             aliases,
+            code: None,
         }
     }
 

@@ -9,6 +9,7 @@ use super::resolver::Caches;
 use crate::abi::choice::AbiState;
 use crate::base::diagnostics::{Diagnostics, lock};
 use crate::base::error::Result;
+use crate::code::{Code, CodeCaches};
 use crate::debug::definitions::DebugInfo;
 use crate::debug::dwarf::{Dwarf, Retention};
 use crate::loader::{DebugData, Image, Input, NamedFiles, Platform, SearchPaths};
@@ -20,6 +21,7 @@ pub struct Module {
     pub image: Image,
     pub(super) abi: AbiState,
     pub caches: Caches,
+    code: OnceLock<CodeCaches>,
     dwarf: OnceLock<Option<Arc<dyn DebugInfo>>>,
     open_dwarf: Mutex<Option<OpenDwarf>>,
 }
@@ -68,7 +70,15 @@ impl Module {
     }
 
     fn new(input: Input, image: Image, abi: AbiState, dwarf: Option<Arc<dyn DebugInfo>>) -> Self {
-        Self { abi, input, image, caches: Caches::default(), dwarf: dwarf.into(), open_dwarf: Mutex::new(None) }
+        Self {
+            abi,
+            input,
+            image,
+            caches: Caches::default(),
+            code: OnceLock::new(),
+            dwarf: dwarf.into(),
+            open_dwarf: Mutex::new(None),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -77,6 +87,11 @@ impl Module {
 
     pub fn debug_info(&self) -> Option<&Arc<dyn DebugInfo>> {
         self.dwarf.get_or_init(|| lock(&self.open_dwarf).take()?(&self.input)).as_ref()
+    }
+
+    /// `None` where its machine code cannot be read.
+    pub fn code(&self) -> Option<Code<'_>> {
+        Code::new(&self.image, || self.code.get_or_init(|| CodeCaches::new(&self.image, self.input.function_ranges())))
     }
 
     pub fn keep_index(&self) {

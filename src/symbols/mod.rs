@@ -1,12 +1,16 @@
 //! What a symbol's name says, whichever ABI mangled it. Code that knows no ABI asks here.
 
 pub mod itanium;
+mod member;
 pub mod msvc;
 pub mod query;
+mod runtime;
 
 use itanium::{MangledName, NameKind, ScopeName};
+pub use member::MemberFunction;
 pub use msvc::in_full;
 use msvc::{DecoratedMethod, TableSymbol, is_decorated};
+pub use runtime::Runtime;
 use rustc_hash::FxHashSet;
 
 pub fn is_mangled(symbol: &str) -> bool {

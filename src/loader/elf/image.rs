@@ -26,6 +26,8 @@ fn read(elf: &Elf, symbol_files: &[&Elf]) -> Parsed<Image> {
     image.symbols = dynamic.symbols(elf, referenced.unwrap_or(0))?;
     image.versions = dynamic.defined_versions(elf)?;
     image.read_only = read_only_ranges(elf);
+    image.offset_table =
+        dynamic.value(elf::DT_PLTGOT).map(Address).or_else(|| Some(Address(elf.section(".got.plt")?.address)));
     image.soname = dynamic.soname;
     if let Some(types) = data_relocations(elf.machine) {
         relocate(&mut image, relocations, &types);

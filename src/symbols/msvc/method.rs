@@ -13,6 +13,7 @@ pub struct DecoratedMethod {
     /// Its name, parameters and qualifiers.
     pub signature: String,
     pub is_virtual: bool,
+    pub is_static: bool,
     pub is_deleting_destructor: bool,
     /// For a thunk. The symbol does not tell what one does to the result.
     pub this: Option<Adjustment>,
@@ -26,6 +27,7 @@ impl DecoratedMethod {
             None => (text, None),
         };
         let is_virtual = this.is_some() || name.starts_with("virtual ");
+        let is_static = name.starts_with("static ");
         let name = name.trim_start_matches("virtual ").trim_start_matches("static ");
         if let Some((class, _)) = DELETING_DESTRUCTORS.iter().find_map(|ending| name.split_once(ending)) {
             let class = respelled(class);
@@ -33,6 +35,7 @@ impl DecoratedMethod {
                 signature: format!("~{}()", names::stem(&class)),
                 class,
                 is_virtual,
+                is_static,
                 is_deleting_destructor: true,
                 this,
             });
@@ -40,7 +43,7 @@ impl DecoratedMethod {
         let name = respelled(name);
         let signature = names::scopes(&name).pop().filter(|last| last.contains('('))?.to_owned();
         let class = name.strip_suffix(&signature)?.strip_suffix("::")?.to_owned();
-        Some(Self { class, signature, is_virtual, is_deleting_destructor: false, this })
+        Some(Self { class, signature, is_virtual, is_static, is_deleting_destructor: false, this })
     }
 }
 

@@ -30,6 +30,7 @@ pub(super) fn declared_slot(object: &Object, number: usize, resolved: Option<&Re
         status: None,
         destructor: resolved.and_then(|resolved| resolved.destructor),
         thunk: None,
+        code: None,
         aliases: Vec::new(),
     }
 }

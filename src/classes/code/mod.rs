@@ -1,0 +1,89 @@
+//! Completes a class that has no definition from the machine code.
+
+mod labels;
+mod methods;
+mod outline;
+mod owners;
+
+pub use methods::MethodIndex;
+
+use super::catalog::Found;
+use super::{Catalog, Inspector};
+use crate::code::{ClassCode, Code, allocations_for_imports};
+use crate::loader::Address;
+use crate::model::{Class, CodeFacts, CodeSize, Constructor, FactSource, ImportAllocation};
+use crate::symbols::MemberFunction;
+
+impl Catalog {
+    /// The binary's code, if that can tell something new of a class.
+    fn code_for(&self, found: &Found) -> Option<Code<'_>> {
+        let is_undefined = found.class.size.is_none() && !found.class.sources.has_members();
+        let is_own = self.program.debug_info().is_none();
+        if is_undefined && is_own { self.program.own().code() } else { None }
+    }
+
+    /// The size that the code gives a class. `None` for one that has a definition.
+    pub fn size_from_code(&self, found: &Found) -> Option<CodeSize> {
+        let code = self.code_for(found)?;
+        let outline = self.outline(&self.build(found).ok()?);
+        let size = ClassCode::new(code, &outline).size();
+        self.warn_of_unread_code(code);
+        size
+    }
+
+    /// Its `sizeof`, from its definition or else from the code.
+    pub fn size_of(&self, found: &Found) -> Option<u64> {
+        found.class.size.or_else(|| Some(self.size_from_code(found)?.bytes))
+    }
+
+    /// What the binary allocates for the classes that its libraries construct.
+    pub fn allocations_for_imports(&self) -> Vec<ImportAllocation> {
+        let Some(code) = self.program.own().code() else { return Vec::new() };
+        let allocations = allocations_for_imports(&code);
+        self.warn_of_unread_code(code);
+        allocations
+    }
+
+    fn warn_of_unread_code(&self, code: Code) {
+        if code.is_past_limit() {
+            let cause = "its functions overlap past the limit, so some of its code is not read";
+            self.program.diagnostics().warn(self.program.path(), cause);
+        }
+    }
+
+    fn constructor_at(&self, address: Address, class: &str) -> Constructor {
+        let image = &self.program.own().image;
+        let mut names = self.methods_of(class).into_iter().map(|id| image.symbol(id));
+        let named =
+            names.find(|symbol| symbol.address == Some(address) && MemberFunction::is_constructor(&symbol.name));
+        Constructor { address: address.0, symbol: named.map(|symbol| symbol.plain_name().to_owned()) }
+    }
+}
+
+impl Inspector<'_> {
+    /// A class that has a definition stays as it is.
+    pub(super) fn with_code(&self, found: &Found, mut class: Class) -> Class {
+        let Some(code) = self.binary.code_for(found) else { return class };
+        let outline = self.binary.outline(&class);
+        let own = ClassCode::new(code, &outline);
+        let size = own.size();
+        let (accessed, extent) = own.accessed(size.map(|size| size.bytes));
+
+        let bases = self.bases_alone(found);
+        class.size = size.map(|size| size.bytes);
+        class.evidence.size = size.map(|_| FactSource::Code);
+        let accessed = owners::with_owners(&class, accessed, &bases);
+        let extent = accessed.iter().map(|access| access.span().end()).fold(extent, u64::max);
+        class.code = Some(CodeFacts {
+            size_source: size.map(|size| size.source),
+            size_instruction: size.and_then(|size| size.instruction),
+            min_size: Some(extent).filter(|extent| size.is_none() && *extent > 0),
+            accessed,
+            constructors: own.constructors().iter().map(|at| self.binary.constructor_at(*at, &class.name)).collect(),
+        });
+        class.opaque = owners::untouched(&class);
+        labels::label_slots(&mut class, &own, &bases);
+        self.binary.warn_of_unread_code(code);
+        class
+    }
+}

@@ -1,0 +1,135 @@
+//! Follows an object into the functions that it is passed to.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::ClassCode;
+use super::object::ObjectUse;
+use super::places::Places;
+use crate::base::limits;
+use crate::code::Code;
+use crate::code::function::{Origin, Pointer, Touch, Value};
+use crate::loader::Address;
+use crate::model::SlotRole;
+use crate::symbols::MemberFunction;
+
+/// A function that has a pointer into the object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Visit {
+    pub function: Address,
+    pub origin: Origin,
+    /// Where that points.
+    pub offset: i64,
+}
+
+impl Visit {
+    pub fn of(function: Address, origin: Origin) -> Self {
+        Self { function, origin, offset: 0 }
+    }
+}
+
+/// The places that these functions and their callees use. Nearer callees come first, until the limit is reached.
+pub fn walk(code: &Code, starts: impl IntoIterator<Item = Visit>) -> Places {
+    let (mut places, mut seen, mut steps) = (Places::default(), FxHashSet::default(), 0);
+    let mut queue: VecDeque<_> =
+        starts.into_iter().filter(|visit| seen.insert(*visit)).map(|visit| (visit, 0)).collect();
+    while let Some((visit, depth)) = queue.pop_front().filter(|_| steps < limits::CLASS_STEPS) {
+        let object = ObjectUse::new(code, visit.function, visit.origin);
+        steps += 1 + object.summary.touches.len() + object.summary.calls.len();
+        object.touches().for_each(|(offset, touch)| places.add_touch(code, visit.offset + offset, touch));
+
+        for call in object.summary.calls.iter().filter(|call| call.runtime.is_none()) {
+            for (number, argument) in (0..).zip(call.arguments) {
+                let Some(passed) = object.offset_of(argument) else { continue };
+                let offset = visit.offset + passed;
+                if passed != 0 {
+                    places.add_address(offset, call.instruction);
+                }
+                let callee = call.callee.and_then(|callee| callee.address()).filter(|_| depth < limits::CALL_DEPTH);
+                let next = callee.map(|function| Visit { function, origin: Origin::Argument(number), offset });
+                queue.extend(next.filter(|next| offset >= 0 && seen.insert(*next)).map(|next| (next, depth + 1)));
+            }
+        }
+    }
+    places
+}
+
+/// What a method does not write at the start of its object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    /// A vptr lies there, or the method is `const`.
+    Fixed,
+    Writable,
+}
+
+impl ClassCode<'_> {
+    pub(super) fn used_by_methods(&self) -> &Places {
+        self.used_by_methods.get_or_init(|| walk(&self.code, self.slot_visits().chain(self.method_visits())))
+    }
+
+    fn slot_visits(&self) -> impl Iterator<Item = Visit> {
+        self.outline.tables.iter().zip(&self.slots).flat_map(move |(table, facts)| {
+            table.slots.iter().zip(facts).filter_map(move |(slot, facts)| {
+                let is_destructor = matches!(facts.role, Some(SlotRole::Destructor | SlotRole::DeletingDestructor));
+                let function = slot.function?;
+                let origin = if is_destructor { Origin::THIS } else { self.this_of(function, Start::Fixed)? };
+                Some(Visit { function, origin, offset: table.vptr_offset })
+            })
+        })
+    }
+
+    fn method_visits(&self) -> impl Iterator<Item = Visit> {
+        let starts_with_vptr = self.outline.hidden_fields.contains(&0);
+        self.outline.methods.iter().filter_map(move |method| {
+            let start = if starts_with_vptr { Start::Fixed } else { Start::Writable };
+            let origin = match MemberFunction::of(&self.code.image.symbol(method.symbol).name)? {
+                MemberFunction::Constructor | MemberFunction::Destructor => Origin::THIS,
+                MemberFunction::Const => self.this_of(method.address, Start::Fixed)?,
+                MemberFunction::Plain => self.this_of(method.address, start)?,
+                MemberFunction::PerhapsStatic { parameters } => {
+                    let origin = self.this_of(method.address, start)?;
+                    (origin == Origin::THIS && self.uses_argument(method.address, parameters)).then_some(origin)?
+                }
+            };
+            Some(Visit::of(method.address, origin))
+        })
+    }
+
+    fn uses_argument(&self, function: Address, number: u32) -> bool {
+        let is_it = |pointer: Pointer| pointer.origin == Origin::Argument(number);
+        let uses = |touch: &Touch| is_it(touch.place) || touch.stored.and_then(Value::pointer).is_some_and(is_it);
+        self.code.summary(function).touches.iter().any(uses)
+    }
+
+    /// A method that returns a class by value may get the place for that first, which it then returns.
+    /// `None` where that cannot be told from `return *this`.
+    fn this_of(&self, function: Address, start: Start) -> Option<Origin> {
+        if !self.code.convention.has_result_before_this {
+            return Some(Origin::THIS);
+        }
+        let first = ObjectUse::new(&self.code, function, Origin::THIS);
+        if first.reads_old_contents() {
+            return Some(Origin::THIS);
+        }
+        let mut budget = limits::CONSTRUCTOR_CALLS;
+        if start == Start::Fixed && self.fills_result(&first, &mut budget) {
+            return Some(Origin::Argument(1));
+        }
+        (first.summary.result != Value::at(Origin::THIS)).then_some(Origin::THIS)
+    }
+
+    /// Whether it, or a callee, writes the first bytes of something that it returns or that gets no vptr.
+    fn fills_result(&self, first: &ObjectUse, budget: &mut usize) -> bool {
+        let is_returned = first.summary.result == Value::at(Origin::THIS);
+        let mut writes = first.touches().filter(|(offset, touch)| *offset == 0 && touch.stored.is_some());
+        if let Some((_, write)) = writes.next() {
+            return is_returned || first.stored_vptr(write).is_none();
+        }
+        let passed_on = first.method_calls().filter(|(_, passed, _)| *passed == 0);
+        passed_on.filter_map(|(.., call)| call.callee?.address()).take(1).any(|callee| {
+            *budget = budget.saturating_sub(1);
+            *budget > 0 && self.fills_result(&ObjectUse::new(&self.code, callee, Origin::THIS), budget)
+        })
+    }
+}

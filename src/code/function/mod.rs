@@ -1,0 +1,13 @@
+//! Follows arguments, results of calls and constants through one function.
+
+mod body;
+mod convention;
+mod flow;
+mod paths;
+mod state;
+mod summary;
+
+pub use body::Body;
+pub use convention::Convention;
+pub use paths::summarise;
+pub use summary::{Call, Origin, Pointer, Summary, Touch, Value};

@@ -1,0 +1,117 @@
+//! Takes a function's blocks in the order of their addresses, each once, so the work grows only as the code does.
+//!
+//! A loop is thus seen in its first round. Whatever is found there is true of a path that the code has.
+
+use std::collections::BTreeMap;
+
+use super::body::Body;
+use super::flow::{Flow, Returns};
+use super::state::State;
+use super::summary::{Summary, Value};
+use crate::base::limits;
+use crate::code::Code;
+use crate::code::decode::{Event, Operand};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Plain,
+    /// A jump leads to the event.
+    Target,
+    Done,
+}
+
+/// How a block is reached, surest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Arrival {
+    Sure,
+    /// From a call right before it, which may never return.
+    AfterCall,
+}
+
+struct Paths<'a> {
+    body: &'a Body,
+    flow: Flow<'a>,
+    marks: Vec<Mark>,
+    /// By the position of the block's first event.
+    pending: BTreeMap<(Arrival, usize), Box<State>>,
+    has_taken_switch: bool,
+}
+
+pub fn summarise(code: &Code, body: &Body) -> Summary {
+    let mut marks = vec![Mark::Plain; body.events.len()];
+    for target in body.events.iter().filter_map(|(_, event)| body.position_of(event.destination()?)) {
+        marks[target] = Mark::Target;
+    }
+    let flow = Flow::new(*code);
+    let entry = flow.entry_state();
+    let mut paths = Paths { body, flow, marks, pending: BTreeMap::new(), has_taken_switch: false };
+
+    paths.reach(Arrival::Sure, 0, &entry);
+    while let Some(((_, start), mut state)) = paths.pending.pop_first() {
+        if paths.marks[start] != Mark::Done {
+            paths.run_block(start, &mut state);
+        }
+    }
+    paths.flow.finish()
+}
+
+impl Paths<'_> {
+    fn reach(&mut self, arrival: Arrival, position: usize, state: &State) {
+        if self.marks.get(position).is_none_or(|mark| *mark == Mark::Done) {
+            return;
+        }
+        let has_room = self.pending.len() < limits::PENDING_BLOCKS;
+        match self.pending.get_mut(&(arrival, position)) {
+            Some(known) => known.meet(state),
+            None if has_room => _ = self.pending.insert((arrival, position), Box::new(state.clone())),
+            None => {}
+        }
+    }
+
+    fn run_block(&mut self, start: usize, state: &mut State) {
+        let mut arrival = Arrival::Sure;
+        for (position, &(at, event)) in self.body.events.iter().enumerate().skip(start) {
+            if position > start && self.marks[position] != Mark::Plain {
+                return self.reach(arrival, position, state);
+            }
+            self.marks[position] = Mark::Done;
+            arrival = if matches!(event, Event::Call(_)) { Arrival::AfterCall } else { Arrival::Sure };
+
+            self.flow.instruction = at;
+            match event {
+                Event::Call(target) if self.flow.call(state, target) == Returns::Never => return,
+                Event::Branch(to) => self.jump(Operand::Number(to as i64), state),
+                Event::Jump(target) => return self.jump(target, state),
+                Event::Return => return self.flow.leave(state),
+                Event::Stop => return,
+                _ => self.flow.apply(state, event),
+            }
+        }
+    }
+
+    fn jump(&mut self, target: Operand, state: &State) {
+        let value = state.value_of(target);
+        if let Some(inside) = value.number().and_then(|to| self.body.position_of(self.flow.code.address(to).0)) {
+            return self.reach(Arrival::Sure, inside, state);
+        }
+        if value == Value::Unknown {
+            self.take_switch(state);
+        }
+        // With its frame still there, it goes to a cold part, which seldom tells anything new.
+        if !self.flow.has_frame(state) {
+            self.flow.tail_call(&mut state.clone(), target);
+        }
+    }
+
+    /// The cases of a switch are the blocks that nothing else leads to.
+    fn take_switch(&mut self, state: &State) {
+        if std::mem::replace(&mut self.has_taken_switch, true) {
+            return;
+        }
+        for position in 1..self.marks.len() {
+            if self.marks[position] == Mark::Plain && self.body.events[position - 1].1.ends_path() {
+                self.reach(Arrival::AfterCall, position, state);
+            }
+        }
+    }
+}
