@@ -24,6 +24,9 @@ pub enum Architecture {
     },
 }
 
+const AVR: Architecture = Architecture::Unsupported { container: "elf", number: 83, is_usually_big_endian: false };
+const MSP430: Architecture = Architecture::Unsupported { container: "elf", number: 105, is_usually_big_endian: false };
+
 impl Architecture {
     const SUPPORTED: [Self; 8] = [
         Self::X86_64,
@@ -94,7 +97,7 @@ impl Platform {
 #[serde(into = "String", try_from = "String")]
 pub struct Machine {
     pub architecture: Architecture,
-    /// The size of a pointer.
+    /// The size of an address in its files. See [`Self::pointer_size`].
     pub word: u64,
     pub big_endian: bool,
     pub platform: Platform,
@@ -151,6 +154,11 @@ impl Machine {
         !matches!(self.architecture, Architecture::Unsupported { .. })
     }
 
+    /// A 16-bit machine has 32-bit files, and clang's DWARF does not state how wide its pointers are.
+    pub fn pointer_size(&self) -> u64 {
+        if matches!(self.architecture, MSP430 | AVR) { 2 } else { self.word }
+    }
+
     /// The alignment of a scalar as a member: outside Windows, i386 puts a `double` at any multiple of 4.
     pub fn scalar_align(&self, size: u64) -> u64 {
         use Architecture::*;
@@ -161,6 +169,8 @@ impl Machine {
             I386 => 4,
             Arm | S390x => 8,
             X86_64 | Aarch64 | Riscv64 | PowerPc | PowerPc64 => 16,
+            AVR => 1,
+            MSP430 => 2,
             Unsupported { .. } => 2 * self.word,
         };
         natural_align(size).min(greatest)

@@ -93,7 +93,7 @@ impl Program {
         Evidence {
             file: text(&own.input.path),
             machine: own.image.machine.name(),
-            pointer_size: own.image.machine.word,
+            pointer_size: own.image.machine.pointer_size(),
             dwarf: own.debug_info().map(|dwarf| dwarf.paths().iter().map(text).collect()).unwrap_or_default(),
             symbols: own.image.has_symtab,
             rtti: self.abi().has_rtti(),

@@ -177,3 +177,56 @@ fn the_vtables_of_the_standard_library_end_rightly_in_a_stripped_program() {
         assert!(all > 200 && 100 * exact >= 98 * all, "{kind}: {exact} of {all}");
     }
 }
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn a_16_bit_machine_has_its_own_pointers_and_alignments() {
+    for (target, size, align) in [("msp430", 16, 2), ("avr", 15, 1)] {
+        let work = Workdir::new();
+        let source = format!(
+            "struct Ops {{ virtual void f(); char* name; char on; long count; void (Ops::*call)(); int& id; }};
+             void Ops::f() {{}}
+             static_assert(sizeof(char*) == 2 && sizeof(Ops) == {size} && alignof(Ops) == {align});"
+        );
+        work.build_source(Clang, &source, &[&format!("--target={target}"), "-w", "-g", "-c"], "a.o");
+        let class = work.class(&["a.o", "Ops"]);
+        let sizes: Vec<_> = list(&class["members"]).iter().map(|member| &member["size"]).collect();
+        assert_eq!(json!([sizes, class["align"], class["packed"]]), json!([[2, 1, 4, 4, 2], align, false]), "{target}");
+        assert_eq!(class["opaque"], json!([]));
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn a_template_argument_counts_as_one_level_of_a_name() {
+    let work = Workdir::new();
+    let source = "struct Nil {}; template <class Tail> struct Cons {};
+        template <int N> struct Make { typedef Cons<typename Make<N - 1>::type> type; };
+        template <> struct Make<0> { typedef Nil type; };
+        struct Holder { Make<250>::type list; } holder;";
+    work.build_source(Clang, source, &["-g", "-gsimple-template-names", "-c"], "a.o");
+    let name = format!("{}Nil{}", "Cons<".repeat(250), ">".repeat(250));
+    assert_eq!(work.class(&["a.o", "Holder", "--expand"])["members"][0]["size"], 1);
+    assert_eq!(work.class(&["a.o", &name])["name"], name);
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn a_frame_is_named_after_its_coroutine() {
+    let source = "#include <coroutine>
+        struct Task { struct promise_type { Task get_return_object() { return {}; }
+            std::suspend_always initial_suspend() { return {}; } std::suspend_always final_suspend() noexcept { return {}; }
+            void return_void() {} void unhandled_exception() {} }; };
+        #define BODY { char buffer[4096]; buffer[n] = 1; co_await std::suspend_always{}; buffer[0] = buffer[n]; }
+        namespace net { Task fetch(int n) BODY  struct Peer { Task run(long n) BODY };  template <class T> Task send(T n) BODY
+            void use() { Peer().run(1); send('c'); } }";
+    for compiler in [Gcc, Clang] {
+        let work = Workdir::new();
+        let classes = Classes::of(&work.build_source(compiler, source, &["-std=c++20", "-g", "-c"], "a.o"));
+        for coroutine in ["net::fetch(int)", "net::Peer::run(long)", "net::send<char>(char)"] {
+            assert!(classes.get(&format!("{coroutine}::__CoroutineFrame"))["size"].as_u64() > Some(4096));
+        }
+        assert_eq!(work.class(&["a.o", "net::fetch::__CoroutineFrame"])["name"], "net::fetch(int)::__CoroutineFrame");
+        assert!(classes.0.iter().all(|class| class["align"].as_u64() <= class["size"].as_u64()));
+    }
+}

@@ -20,7 +20,7 @@ pub fn too_deep() -> Damage {
 /// A type as so many elements that are no arrays.
 pub struct Elements {
     pub element: TypeIndex,
-    /// `None` for a class that is only declared.
+    /// `None` for a class that is only declared, or a type that we cannot read.
     pub size: Option<u64>,
     /// Outermost first, and `None` where the size of an element does not tell.
     pub bounds: Vec<Option<u64>>,
@@ -66,7 +66,7 @@ impl Pdb {
                 Some(definition) => (definition, self.class_size(definition)?),
                 None => (class, None),
             },
-            (scalar, _) => (scalar, Some(self.scalar_size(scalar)?)),
+            (scalar, _) => (scalar, self.scalar_size(scalar)?),
         };
         let steps = rows.iter().skip(1).map(|bytes| Some(*bytes)).chain([size]);
         let bounds = rows.iter().zip(steps).map(|(bytes, step)| bytes.checked_div(step?).or(Some(0))).collect();
@@ -87,15 +87,18 @@ impl Pdb {
         }
     }
 
-    fn scalar_size(&self, index: TypeIndex) -> Parsed<u64> {
+    /// `None` for a type that we cannot read, whose bytes are opaque.
+    fn scalar_size(&self, index: TypeIndex) -> Parsed<Option<u64>> {
         let plain = match self.types.record(index)? {
-            TypeRecord::Pointer(pointer) => return Ok(pointer.size.unwrap_or(self.machine.word)),
+            TypeRecord::Pointer(pointer) => return Ok(Some(pointer.size.unwrap_or(self.machine.word))),
             TypeRecord::Tagged(_) => self.underlying(index)?,
+            TypeRecord::Function(_) => return Err("a member has the type of a function".into()),
             _ => index,
         };
         match built_in(plain, self.machine.word) {
-            BuiltIn::Scalar { size, .. } | BuiltIn::Pointer { size, .. } => Ok(size),
-            BuiltIn::Void | BuiltIn::Unknown => Err("a member's type is of an unknown kind".into()),
+            BuiltIn::Scalar { size, .. } | BuiltIn::Pointer { size, .. } => Ok(Some(size)),
+            BuiltIn::Unknown => Ok(None),
+            BuiltIn::Void => Err("a member has no type".into()),
         }
     }
 
@@ -188,7 +191,7 @@ impl Pdb {
             TypeForm::Float { size: 4, complex: false, .. } => Some(Primitive::Float),
             TypeForm::Float { size: 8, complex: false, .. } => Some(Primitive::Double),
             // `__ptr32` and `__ptr64` have no like.
-            TypeForm::Pointer { .. } if self.scalar_size(ty.into())? != self.machine.word => None,
+            TypeForm::Pointer { .. } if self.scalar_size(ty.into())? != Some(self.machine.word) => None,
             TypeForm::Pointer { to } => Some(match self.pointed_class(ty.into())? {
                 Some(class) => Primitive::PointerToClass(self.name_of(class)?),
                 None => {

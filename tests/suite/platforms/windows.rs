@@ -159,3 +159,25 @@ fn mingws_own_compiler_lays_out_as_it_asserts() {
     dir.run("x86_64-w64-mingw32-strip", ["a.exe"]);
     assert_eq!(named(&dir.class(&["a.exe", "D"])["bases"], "V")["offset"], named(&class["bases"], "V")["offset"]);
 }
+
+/// Microsoft's 32-bit runtime has an 80-bit real, which is CodeView's type 0x42. clang writes 0x43, so that is patched.
+#[test]
+#[cfg_attr(not(has_lld_link), ignore = "needs clang and lld-link")]
+fn a_member_of_an_unread_type_is_opaque_and_no_damage() {
+    let work = Workdir::new();
+    work.write(
+        "a.cpp",
+        "struct Sum { int n; long double sum; int last; }; __declspec(dllexport) int n(Sum* s) { return s->n; }",
+    );
+    work.run("clang++", [WINDOWS_X64, "-Xclang", "-mlong-double-80", "-g", "-gcodeview", "-c", "a.cpp", "-o", "a.obj"]);
+    let (mut object, member) = (work.bytes("a.obj"), b"\x43\0\0\0\x10\0sum");
+    let at = object.windows(member.len()).position(|bytes| bytes == member).unwrap();
+    object[at] = 0x42;
+    work.write("a.obj", object);
+    work.run("lld-link", ["/dll", "/noentry", "/nodefaultlib", "/debug", "a.obj", "/out:a.dll"]);
+
+    let class = work.class(&["a.dll", "Sum"]);
+    assert_eq!(class["opaque"], serde_json::json!([{"offset": 16, "size": 16}]));
+    assert_eq!(class["members"][2]["offset"], 32);
+    work.vtinspect(&["diff", "a.dll", "a.dll"]).says(0, &[]);
+}

@@ -32,7 +32,7 @@ impl Dwarf {
         let children = die.children()?;
         let variants = rust::variants(&children)?;
         let mut class =
-            StatedClass::named(die.qualified_name()?, FactSources::DEBUG_INFO, die.unit.file().machine.word);
+            StatedClass::named(die.qualified_name()?, FactSources::DEBUG_INFO, die.unit.file().machine.pointer_size());
         class.kind = Some(match die.tag() {
             _ if variants.is_some() => ClassKind::Union,
             gimli::DW_TAG_union_type => ClassKind::Union,
@@ -40,7 +40,7 @@ impl Dwarf {
             _ => ClassKind::Struct,
         });
         class.size = Some(bounded_size(die.number(gimli::DW_AT_byte_size).ok_or("its size is not a constant")?)?);
-        class.stated_align = die.alignment()?;
+        class.stated_align = die.alignment()?.filter(|_| !die.is_temporary_in_frame());
         class.compiler = die.compiler();
         class.dialect = dialect(die.unit.file().machine);
         class.pod = match class.dialect {
@@ -181,6 +181,7 @@ pub fn field(member: Die) -> Parsed<StatedField<TypeId>> {
     let measure = member.measure()?;
     let (ty, element_size) = match measure.element {
         Element::Scalar { size, align, is_reference } => (StatedType::Scalar { align, is_reference }, Some(size)),
+        Element::Unread => (StatedType::Scalar { align: 1, is_reference: false }, None),
         Element::Class(class) => (StatedType::Class(class.id.into()), None),
     };
     let size = total_size(element_size, measure.count)?;

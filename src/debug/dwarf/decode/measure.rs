@@ -7,8 +7,14 @@ use crate::debug::dwarf::Die;
 
 /// A member's type, without its array bounds.
 pub enum Element<'d> {
-    Scalar { size: u64, align: u64, is_reference: bool },
+    Scalar {
+        size: u64,
+        align: u64,
+        is_reference: bool,
+    },
     Class(Die<'d>),
+    /// Of a kind that we do not know. Its bytes are opaque.
+    Unread,
 }
 
 pub struct Measure<'d> {
@@ -43,6 +49,9 @@ impl<'d> Die<'d> {
             if ty.is_class() {
                 return Ok(wrapping.around(Element::Class(ty)));
             }
+            if is_unread_type(ty.tag()) {
+                return Ok(wrapping.around(Element::Unread));
+            }
             wrapping.align = wrapping.align.or(ty.alignment()?);
             match ty.scalar_size()? {
                 Some(size) => return Ok(wrapping.around(ty.scalar(size, &wrapping))),
@@ -55,7 +64,7 @@ impl<'d> Die<'d> {
     /// `None` for a type that takes its size from another.
     fn scalar_size(self) -> Parsed<Option<u64>> {
         use gimli::*;
-        let (stated, word) = (self.number(DW_AT_byte_size), self.unit.file().machine.word);
+        let (stated, word) = (self.number(DW_AT_byte_size), self.unit.file().machine.pointer_size());
         Ok(match self.tag() {
             tag if is_alias(tag) || tag == DW_TAG_array_type => None,
             DW_TAG_enumeration_type => stated,
@@ -67,7 +76,7 @@ impl<'d> Die<'d> {
             DW_TAG_pointer_type | DW_TAG_reference_type | DW_TAG_rvalue_reference_type | DW_TAG_unspecified_type => {
                 Some(stated.unwrap_or(word))
             }
-            _ => return Err("a member's type is of an unknown kind".into()),
+            _ => return Err("a member's type is no type".into()),
         })
     }
 
@@ -76,7 +85,7 @@ impl<'d> Die<'d> {
         let align = match self.tag() {
             _ if wrapping.lanes.is_some() => machine.vector_align(size),
             _ if wrapping.is_atomic && size.is_power_of_two() => size.min(16),
-            gimli::DW_TAG_ptr_to_member_type => machine.word,
+            gimli::DW_TAG_ptr_to_member_type => machine.pointer_size(),
             _ if size > 8 && self.is_bit_precise() => machine.bit_precise_align(),
             _ if self.is_complex() => machine.scalar_align(size / 2),
             _ => machine.scalar_align(size),
@@ -95,6 +104,24 @@ impl<'d> Die<'d> {
         let encoding = self.number(gimli::DW_AT_encoding).map(|code| gimli::DwAte(code as u8));
         matches!(encoding, Some(gimli::DW_ATE_complex_float | gimli::DW_ATE_lo_user))
     }
+}
+
+/// The types of other languages, and those that vendors add. A reference to any other entry is damage.
+fn is_unread_type(tag: gimli::DwTag) -> bool {
+    use gimli::*;
+    let of_other_languages = [
+        DW_TAG_string_type,
+        DW_TAG_set_type,
+        DW_TAG_subrange_type,
+        DW_TAG_file_type,
+        DW_TAG_packed_type,
+        DW_TAG_shared_type,
+        DW_TAG_interface_type,
+        DW_TAG_coarray_type,
+        DW_TAG_dynamic_type,
+        DW_TAG_immutable_type,
+    ];
+    of_other_languages.contains(&tag) || tag >= DW_TAG_lo_user && !is_alias(tag)
 }
 
 impl Wrapping {

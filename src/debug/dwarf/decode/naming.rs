@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::coroutine::frame_name;
 use super::types::{Speller, Typedefs};
 use crate::base::diagnostics::lock;
 use crate::base::error::{Damage, Parsed};
@@ -32,7 +33,7 @@ impl Die<'_> {
 impl Speller {
     pub fn qualified(&mut self, die: Die) -> Parsed<Arc<str>> {
         if let Some(name) = lock(&die.unit.names).get(&die.id.offset) {
-            return Ok(name.clone());
+            return self.nested(|_| Ok(name.clone()));
         }
         // A name is the same whoever asks, so typedefs in it are always resolved.
         let outer = std::mem::replace(&mut self.typedefs, Typedefs::Resolved);
@@ -49,6 +50,9 @@ impl Speller {
         let name = die.name()?.or(declared.name()?);
         if is_function && let Some(name) = function_scope(die, declared, name.as_deref())? {
             return Ok(name);
+        }
+        if let Some(frame) = name.as_deref().and_then(frame_name).filter(|_| die.is_class()) {
+            return Ok(frame);
         }
         let own = match name {
             // Mangling gives no parameters to a function with C linkage.
@@ -109,10 +113,7 @@ fn takes_own_frame(function: Die) -> Parsed<bool> {
     if !function.flag(gimli::DW_AT_artificial) {
         return Ok(false);
     }
-    let is_frame = |child: &Die| {
-        child.is_class() && child.name().is_ok_and(|name| name.is_some_and(|name| name.contains(['.', '$'])))
-    };
-    Ok(function.children()?.iter().any(is_frame))
+    Ok(function.children()?.into_iter().any(Die::is_coroutine_frame))
 }
 
 /// A function as the scope of a local class, as the demangler spells it there.

@@ -9,6 +9,9 @@ use crate::debug::definitions::Spelling;
 use crate::debug::dwarf::Die;
 use crate::names::canonical;
 
+/// LLVM's qualifier for `__ptrauth`, on arm64e.
+const SIGNED_POINTER: gimli::DwTag = gimli::DwTag(0x4300);
+
 pub fn too_deep() -> Damage {
     Damage::nested_past("a type is nested", limits::TYPE_DEPTH)
 }
@@ -67,7 +70,8 @@ impl<'d> Die<'d> {
                 last => last.udata_value(),
             };
             // g++ gives `T[0]` the last index -1, as wide as a pointer.
-            let count = |last: u64| self.unit.file().machine.wrap(last.wrapping_add(1) as i64);
+            let count =
+                |last: u64| last.wrapping_add(1) & u64::MAX >> (64 - 8 * self.unit.file().machine.pointer_size());
             range.number(gimli::DW_AT_count).or_else(|| last().map(count))
         };
         Ok(self.children()?.into_iter().filter(|child| child.tag() == gimli::DW_TAG_subrange_type).map(bound).collect())
@@ -93,6 +97,7 @@ pub fn is_alias(tag: gimli::DwTag) -> bool {
             | DW_TAG_volatile_type
             | DW_TAG_restrict_type
             | DW_TAG_atomic_type
+            | SIGNED_POINTER
     )
 }
 
@@ -118,6 +123,8 @@ impl Speller {
     pub fn spell(&mut self, ty: Option<Die>) -> Parsed<Spelling> {
         match ty {
             None => Ok(Spelling::plain("void")),
+            // Naming it counts as the level.
+            Some(class) if class.is_class() => Ok(Spelling::plain(&*self.qualified(class)?)),
             Some(ty) => self.nested(|speller| speller.spell_entry(ty)),
         }
     }
@@ -131,7 +138,7 @@ impl Speller {
         }
         Ok(match ty.tag() {
             DW_TAG_typedef | DW_TAG_template_alias if self.typedefs == Typedefs::Resolved => self.spell(ty.ty()?)?,
-            DW_TAG_restrict_type => self.spell(ty.ty()?)?,
+            DW_TAG_restrict_type | SIGNED_POINTER => self.spell(ty.ty()?)?,
             DW_TAG_const_type => self.spell(ty.ty()?)?.qualified("const"),
             DW_TAG_volatile_type => self.spell(ty.ty()?)?.qualified("volatile"),
             DW_TAG_atomic_type => Spelling::plain(format!("_Atomic({})", self.spell(ty.ty()?)?.type_name())),

@@ -9,6 +9,7 @@ use super::index::StemKey;
 use crate::base::diagnostics::lock;
 use crate::base::limits;
 use crate::debug::definitions::DebugInfo;
+use crate::debug::dwarf::decode::coroutine::coroutine_of;
 use crate::debug::dwarf::{ClassId, Dwarf};
 use crate::names::{self, canonical, printable};
 
@@ -98,7 +99,11 @@ impl Dwarf {
     fn name_parts(&self, class: ClassId) -> Option<Vec<[String; 2]>> {
         let unit = Some(self.unit(self.home(class))).filter(|unit| unit.body.get().is_none())?;
         let definition = unit.notes.definitions.get((class.0 - unit.first_class.0) as usize)?;
-        let stated = definition.name_parts.iter().map(|part| printable(part.read(unit, &[]).unwrap_or_default()));
+        let stated = definition.name_parts.map(|part| part.read(unit, &[]).unwrap_or_default());
+        if stated.iter().any(|part| coroutine_of(part).is_some()) {
+            return None;
+        }
+        let stated = stated.into_iter().map(printable);
         Some(stated.map(|stated| [canonical(&stated), stated.into_owned()]).collect())
     }
 }

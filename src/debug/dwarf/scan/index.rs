@@ -12,6 +12,7 @@ use super::pipeline::{Pipeline, size_of_parts};
 use super::split::SplitFinder;
 use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassOutline, Compiler, DebugInfo};
+use crate::debug::dwarf::decode::coroutine::{FRAME_STEM, coroutine_of};
 use crate::debug::dwarf::file::{FileKey, Part};
 use crate::debug::dwarf::unit::{Offset, Unit};
 use crate::debug::dwarf::{ClassId, DieId, Dwarf, UnitId};
@@ -80,6 +81,9 @@ impl StemKey {
 
     /// From a name as an entry states it, with any template arguments.
     fn of_stated(name: &[u8]) -> Self {
+        if coroutine_of(name).is_some() {
+            return Self::of(FRAME_STEM);
+        }
         Self::of(&printable(&name[..memchr::memchr(b'<', name).unwrap_or(name.len())]))
     }
 }
