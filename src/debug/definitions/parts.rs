@@ -167,6 +167,7 @@ pub struct StatedClass<C> {
     pub sources: FactSources,
     /// The size of a pointer.
     pub word: u64,
+    pub word_align: u64,
     pub kind: Option<ClassKind>,
     pub size: Option<u64>,
     pub stated_align: Option<u64>,
@@ -191,6 +192,7 @@ impl<C> StatedClass<C> {
             name,
             sources,
             word,
+            word_align: word,
             kind: None,
             size: None,
             stated_align: None,

@@ -39,6 +39,7 @@ impl StatedClass<TypeId> {
             name: self.name,
             sources: self.sources,
             word: self.word,
+            word_align: self.word_align,
             kind: self.kind,
             size: self.size,
             stated_align: self.stated_align,

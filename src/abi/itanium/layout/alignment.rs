@@ -55,7 +55,7 @@ impl Demand {
 fn demands(parts: &ClassParts, is_dynamic: bool, virtual_bases: &[Arc<ClassDef>]) -> Option<Vec<Demand>> {
     // A vptr that it shares with a packed base asks for no more than that base does.
     let has_own_vptr = is_dynamic && !parts.non_virtual_bases().any(|(_, base)| base.is_dynamic);
-    let vptr = has_own_vptr.then(|| Some(Demand::of_scalar(parts.word)));
+    let vptr = has_own_vptr.then(|| Some(Demand::of_scalar(parts.word_align)));
     let bases = parts.non_virtual_bases().map(|(offset, base)| Demand::of_base(Some(offset), base));
     let shared = virtual_bases.iter().map(|base| Demand::of_base(None, base));
     vptr.into_iter().chain(bases).chain(shared).chain(parts.fields.iter().map(Demand::of_field)).collect()
@@ -113,8 +113,13 @@ impl Alignment {
 
     /// An alignment divides the size, which may leave no room above that of the known parts.
     fn despite_unknown_parts(parts: &ClassParts, size: u64, is_dynamic: bool) -> Option<Self> {
-        let least =
-            parts.fields.iter().filter_map(Field::align).chain(is_dynamic.then_some(parts.word)).max().unwrap_or(1);
+        let least = parts
+            .fields
+            .iter()
+            .filter_map(Field::align)
+            .chain(is_dynamic.then_some(parts.word_align))
+            .max()
+            .unwrap_or(1);
         match parts.stated_align {
             Some(stated) => Some(Self::exactly(stated, Provenance::Read)),
             None => (least == greatest_alignment_for(size)).then(|| Self::exactly(least, Provenance::Computed)),

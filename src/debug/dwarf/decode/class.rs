@@ -41,6 +41,7 @@ impl Dwarf {
         });
         class.size = Some(bounded_size(die.number(gimli::DW_AT_byte_size).ok_or("its size is not a constant")?)?);
         class.stated_align = die.alignment()?.filter(|_| !die.is_temporary_in_frame());
+        class.word_align = die.unit.file().machine.scalar_align(class.word);
         class.compiler = die.compiler();
         class.dialect = dialect(die.unit.file().machine);
         class.pod = match class.dialect {

@@ -85,7 +85,7 @@ impl<'d> Die<'d> {
         let align = match self.tag() {
             _ if wrapping.lanes.is_some() => machine.vector_align(size),
             _ if wrapping.is_atomic && size.is_power_of_two() => size.min(16),
-            gimli::DW_TAG_ptr_to_member_type => machine.pointer_size(),
+            gimli::DW_TAG_ptr_to_member_type => machine.scalar_align(machine.pointer_size()),
             _ if size > 8 && self.is_bit_precise() => machine.bit_precise_align(),
             _ if self.is_complex() => machine.scalar_align(size / 2),
             _ => machine.scalar_align(size),
