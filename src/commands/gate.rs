@@ -50,6 +50,7 @@ impl Gate {
 
         allow(&mut report, &self.allowances);
         [&mut report.findings, &mut report.allowed].into_iter().for_each(merge_shared_causes);
+        report.merge_instances();
         report.findings.extend(unused_opaque(&self.opaque, &report.private_types));
         report.findings.extend(damage(&diagnostics.faults()));
         report.files = diagnostics.files();

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Severity;
-use crate::base::prose::some_of;
+use crate::base::prose::{counted, some_of};
 
 /// Counts the exports of `diff`, the rules of `check`, and the imports and files of `audit`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -32,6 +32,41 @@ pub struct ExportAccount {
     pub damaged: usize,
     /// Those that no client depends on, by the reason.
     pub private: BTreeMap<PrivacyReason, Vec<String>>,
+    #[serde(skip)]
+    pub counts: ComparedCounts,
+}
+
+/// What the last line of a report says was checked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ComparedCounts {
+    /// With all their types.
+    pub symbols: usize,
+    /// The symbols of which only the name was compared.
+    pub names: usize,
+    pub classes: usize,
+    pub enums: usize,
+}
+
+impl ComparedCounts {
+    pub fn of_all(accounts: &[ExportAccount]) -> Self {
+        accounts.iter().fold(Self::default(), |sum, ExportAccount { counts, .. }| Self {
+            symbols: sum.symbols + counts.symbols,
+            names: sum.names + counts.names,
+            classes: sum.classes + counts.classes,
+            enums: sum.enums + counts.enums,
+        })
+    }
+
+    /// Those that are not zero.
+    pub fn phrases(self) -> Vec<String> {
+        let all = [
+            (self.symbols, "symbol"),
+            (self.names, "further symbol name"),
+            (self.classes, "class"),
+            (self.enums, "enum"),
+        ];
+        all.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]

@@ -11,9 +11,11 @@ use crate::model::{Change, Finding, FindingId, Findings, Gap, Severity};
 use crate::names::canonical;
 use crate::symbols::{owner, readable};
 
+/// A finding that has a reason already is accepted too.
+///
 /// An allowance for gaps alone is never reported as unused, since gaps come and go with the build and the command.
 pub fn allow(report: &mut Findings, allowances: &[Allowance]) {
-    if allowances.is_empty() {
+    if allowances.is_empty() && report.findings.iter().all(|finding| finding.reason.is_none()) {
         return;
     }
     let (index, mut is_used) = (AllowanceIndex::of(allowances), vec![false; allowances.len()]);
@@ -23,6 +25,7 @@ pub fn allow(report: &mut Findings, allowances: &[Allowance]) {
         covering.iter().for_each(|number| is_used[*number] = true);
         match covering.first() {
             Some(first) => report.allowed.push(Finding { reason: Some(allowances[*first].reason.clone()), ..finding }),
+            None if finding.reason.is_some() => report.allowed.push(finding),
             None => report.findings.push(finding),
         }
     }

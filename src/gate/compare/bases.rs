@@ -83,7 +83,7 @@ fn removal_harm<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, base: &BaseShape) ->
         () if keeps_its_bits() == Some(true) => {
             Harm::risky("its bytes stay, but casts and handlers for it no longer match")
         }
-        () => Harm::breaking("old clients still convert to it and use its members"),
+        () => Harm::breaking("old clients may still convert to it and use its members"),
     }
 }
 

@@ -33,8 +33,9 @@ impl ClassDiff<'_> {
     pub fn add(&mut self, id: FindingId, cause: Cause, part: Option<&str>, change: Change, harm: Harm) {
         let subject = part.map_or(self.name.to_owned(), |part| format!("{}::{part}", self.name));
         let own = part.and_then(|part| self.new.part_sources.get(part));
-        let source = own.or(self.new.source.as_ref()).or(self.old.source.as_ref());
-        let finding = Finding::judged(id, subject, change, harm).of_type(self.name).at(source);
+        let class_source = self.new.source.as_ref().or(self.old.source.as_ref());
+        let mut finding = Finding::judged(id, subject, change, harm).of_type(self.name).at(own.or(class_source));
+        finding.context.class_source = class_source.cloned();
         self.changes.push(CausedFinding { finding, cause });
     }
 

@@ -104,7 +104,7 @@ fn removal_harm<'a>(diff: &ClassDiff<'a>, sides: Sides<'a>, member: &MemberShape
             Harm::risky("inline functions in old clients may still use it").by(Leniency::PrivateMember)
         }
         () if keeps_its_bits(diff, sides, member) => same_bytes(),
-        () => Harm::breaking("old clients still read and write it there"),
+        () => Harm::breaking("old clients may still read and write it there"),
     }
 }
 
@@ -119,7 +119,7 @@ fn addition_harm(diff: &ClassDiff, member: &MemberShape) -> Harm {
         () if fits && ends_within(old.base_size) => fills_room,
         () if fits && old.made_by != Makers::Anyone => fills_room.by(Leniency::MadeByLibrary),
         () if old.made_by == Makers::Library => made_by_library(),
-        () if fits => Harm::breaking("old clients' subclasses keep their own members in that tail padding"),
+        () if fits => Harm::breaking("old clients' subclasses may keep their own members in that tail padding"),
         () => Harm::breaking("objects that old clients allocate have no room for it"),
     }
 }

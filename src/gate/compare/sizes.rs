@@ -12,8 +12,8 @@ pub fn differing(old: Option<u64>, new: Option<u64>) -> Option<(u64, u64)> {
 
 pub fn resizing_harm(from: u64, to: u64) -> Harm {
     match to > from {
-        true => Harm::breaking("the library overruns the objects that old clients allocate"),
-        false => Harm::breaking("old clients copy too much, and step through arrays by the old size"),
+        true => Harm::breaking("the library may overrun the objects that old clients allocate"),
+        false => Harm::breaking("old clients may copy too much, and step through arrays by the old size"),
     }
 }
 
@@ -80,8 +80,8 @@ fn compare_alignment(diff: &mut ClassDiff) {
     let Some((from, to)) = differing(diff.old.align, diff.new.align) else { return };
     let harm = match diff.old.made_by {
         Makers::Library if to > from => made_by_library(),
-        _ if to > from => Harm::breaking("old clients pass objects that are not aligned enough"),
-        _ => Harm::breaking("old clients count on the old alignment, and embed it at other offsets"),
+        _ if to > from => Harm::breaking("old clients may pass objects that are not aligned enough"),
+        _ => Harm::breaking("old clients may count on the old alignment, and embed it at other offsets"),
     };
     diff.add(AlignmentChanged, Cause::Layout, None, Change::altered(Property::Alignment, from, to), harm);
 }
@@ -90,7 +90,7 @@ fn compare_alignment(diff: &mut ClassDiff) {
 fn compare_data_size(diff: &mut ClassDiff, certainty: Certainty) {
     let Some((from, to)) = differing(diff.old.base_size, diff.new.base_size) else { return };
     let effect = match to > from {
-        true => "the library overwrites members that old clients' subclasses keep in its tail padding",
+        true => "the library may overwrite members that old clients' subclasses keep in its tail padding",
         false => "old and new code put a subclass's members at different offsets",
     };
     let harm = match certainty {

@@ -183,7 +183,7 @@ impl<'a> TableDiff<'_, 'a> {
 
     fn added(&mut self, number: usize) {
         let harm = self.harm_to_subclasses(match self.diff.old.made_by {
-            Makers::Anyone => "the vtables of old clients' subclasses end before it, so a call jumps astray",
+            Makers::Anyone => "the vtables of old clients' subclasses end before it, so a call may jump astray",
             _ => "clients cannot derive from the class, unless as its friends",
         });
         let harm = if number < self.old.slots.len() {
@@ -214,10 +214,32 @@ fn is_inherited(surface: &Surface, class: &ClassShape, slot: &SlotShape) -> bool
     tables.flat_map(|table| &table.slots).any(|other| other.function == slot.function || other.function.is_none())
 }
 
-/// For each old slot, the new one with the same function. A slot whose function is unknown on
-/// either side stands for the one at the same place.
+/// For each old slot, the new one with the same function.
 fn match_slots(old: &[SlotShape], new: &[SlotShape]) -> Vec<Option<usize>> {
-    let stays = |number: usize| old.get(number).zip(new.get(number)).is_some_and(|(a, b)| a.function == b.function);
+    let mut places = match_by_function(old, new);
+    let mut taken = vec![false; new.len()];
+    places.iter().flatten().for_each(|&to| taken[to] = true);
+
+    // A slot whose function is unknown on either side most likely moved with the one before it, or else stayed.
+    let mut after_previous = 0;
+    for (number, was) in old.iter().enumerate() {
+        let fits = |to: &usize| {
+            new.get(*to).is_some_and(|is| !taken[*to] && (was.function.is_none() || is.function.is_none()))
+        };
+        places[number] = places[number].or_else(|| [after_previous, number].into_iter().find(fits));
+        if let Some(to) = places[number] {
+            (taken[to], after_previous) = (true, to + 1);
+        }
+    }
+    places
+}
+
+fn match_by_function(old: &[SlotShape], new: &[SlotShape]) -> Vec<Option<usize>> {
+    let stays = |number: usize| {
+        old.get(number)
+            .zip(new.get(number))
+            .is_some_and(|(was, is)| was.function.is_some() && was.function == is.function)
+    };
     // A covariant override owns two slots.
     let mut by_function = BTreeMap::<_, VecDeque<_>>::new();
     for (number, slot) in new.iter().enumerate().filter(|(number, slot)| slot.function.is_some() && !stays(*number)) {
@@ -227,13 +249,25 @@ fn match_slots(old: &[SlotShape], new: &[SlotShape]) -> Vec<Option<usize>> {
         true => Some(number),
         false => by_function.get_mut(&slot.function)?.pop_front(),
     };
-    let mut places: Vec<_> = old.iter().enumerate().map(find).collect();
-    let mut taken = vec![false; new.len()];
-    places.iter().flatten().for_each(|&to| taken[to] = true);
-    for (number, (was, is)) in old.iter().zip(new).enumerate() {
-        if places[number].is_none() && !taken[number] && (was.function.is_none() || is.function.is_none()) {
-            places[number] = Some(number);
-        }
+    old.iter().enumerate().map(find).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One letter for each function, and `?` for one that is unknown.
+    fn places(old: &str, new: &str) -> Vec<Option<usize>> {
+        let slot = |name: char| SlotShape { function: (name != '?').then(|| name.into()), ..SlotShape::default() };
+        let [old, new] = [old, new].map(|table| table.chars().map(slot).collect::<Vec<_>>());
+        match_slots(&old, &new)
     }
-    places
+
+    #[test]
+    fn unnamed_slots_move_with_their_neighbours() {
+        assert_eq!(places("ab?d?f", "a?b?d?f"), [0, 2, 3, 4, 5, 6].map(Some));
+        assert_eq!(places("a?b?c", "ab?c"), [Some(0), None, Some(1), Some(2), Some(3)]);
+        assert_eq!(places("a?b", "b?a"), [2, 1, 0].map(Some));
+        assert_eq!(places("abc", "a?c"), [0, 1, 2].map(Some));
+    }
 }

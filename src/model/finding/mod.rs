@@ -4,6 +4,7 @@ mod breach;
 mod change;
 mod conflict;
 mod harm;
+mod instances;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -17,7 +18,7 @@ pub use change::{Change, PartPlace, Property};
 pub use conflict::*;
 pub use harm::{Harm, Leniency, Severity};
 
-pub use super::coverage::{ExportAccount, PrivacyReason};
+pub use super::coverage::{ComparedCounts, ExportAccount, PrivacyReason};
 use super::{Coverage, FindingId, Gap, Source};
 use crate::base::ledger::FileGroup;
 use crate::names::printable;
@@ -65,6 +66,9 @@ pub struct Finding {
     pub exposed_by: Vec<String>,
     /// The classes and symbols that change as a result.
     pub affected: Vec<String>,
+    /// The other instances of its template that changed in the same way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instances: Vec<String>,
     /// For an allowed finding, why it is allowed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -95,6 +99,8 @@ pub struct FindingContext {
     pub worse_for: Vec<(Severity, String)>,
     /// The binary, where two of its own units disagree.
     pub within: Option<String>,
+    /// Where its class is defined, if its own source is that of a member.
+    pub class_source: Option<Source>,
 }
 
 /// One change that gives many symbols another name or version.
@@ -117,6 +123,7 @@ impl Finding {
             source: None,
             exposed_by: Vec::new(),
             affected: Vec::new(),
+            instances: Vec::new(),
             reason: None,
             lowered_by: BTreeSet::new(),
             change: change.into(),
@@ -148,8 +155,9 @@ impl Finding {
     }
 
     fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        let lists = self.symbols.iter_mut().chain(&mut self.exposed_by).chain(&mut self.affected);
-        let file = self.source.as_mut().map(|source| &mut source.file);
+        let lists =
+            self.symbols.iter_mut().chain(&mut self.exposed_by).chain(&mut self.affected).chain(&mut self.instances);
+        let file = self.source.iter_mut().chain(&mut self.context.class_source).map(|source| &mut source.file);
         lists
             .chain([&mut self.subject])
             .chain(&mut self.type_name)
@@ -251,7 +259,9 @@ impl Findings {
     /// Tells allowances by which paths and SONAMEs the library of everything so far goes.
     pub fn known_as(&mut self, names: &[String]) {
         let findings = self.findings.iter_mut().map(|finding| &mut finding.context.file_names);
-        findings.chain(self.gaps.iter_mut().map(|gap| &mut gap.file_names)).for_each(|own| *own = names.to_vec());
+        findings
+            .chain(self.gaps.iter_mut().map(|gap| &mut gap.file_names))
+            .for_each(|own| own.extend_from_slice(names));
     }
 
     /// Keeps the gaps from mattering, where both sides are one build.

@@ -61,12 +61,19 @@ fn item(finding: &Finding, source: Option<String>) -> Markup {
                 @if let Some(source) = source { p.quiet { "At " (source) } }
                 @if let Some(rules) = lowerings(finding) { p.quiet { "Lowered by " (rules) } }
                 @if let Some(reason) = &finding.reason { p.quiet { "Because: " (reason) } }
-                @if !finding.affected.is_empty() {
-                    details {
-                        summary { "Also affects " (finding.affected.len()) }
-                        ul { @for name in &finding.affected { li { code { (name) } } } }
-                    }
-                }
+                (folded("Likewise in", &finding.instances))
+                (folded("Also affects", &finding.affected))
+            }
+        }
+    }
+}
+
+fn folded(label: &str, names: &[String]) -> Markup {
+    html! {
+        @if !names.is_empty() {
+            details {
+                summary { (label) " " (names.len()) }
+                ul { @for name in names { li { code { (name) } } } }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{ComparedLine, FindingGroup, affected, columns, groups, lowerings, tally, verdict};
+use super::{ComparedLine, FindingGroup, capitalised, columns, details, groups, tally, verdict};
 use crate::base::limits;
 use crate::model::{Finding, Findings};
 
@@ -15,7 +15,12 @@ pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     blocks.extend(groups(report).iter().flat_map(section));
     if !report.allowed.is_empty() {
         blocks.push("\n### Allowed\n\n".to_owned());
-        blocks.extend(report.allowed.iter().map(|finding| item(finding, [("Because", finding.reason.clone())])));
+        blocks.extend(
+            report
+                .allowed
+                .iter()
+                .map(|finding| item(finding, finding.reason.clone().map(|reason| ("because", reason)))),
+        );
     }
     let mut written = 0;
     for block in blocks {
@@ -35,10 +40,8 @@ fn section(group: &FindingGroup) -> Vec<String> {
     {
         heading.extend(text.map(|text| format!("{label} {}\n\n", code(&text))));
     }
-    let items = group
-        .findings
-        .iter()
-        .map(|f| item(f, [("At", group.own_source(f)), ("Lowered by", lowerings(f)), ("Also affects", affected(f))]));
+    let items =
+        group.findings.iter().map(|finding| item(finding, group.own_source(finding).map(|source| ("at", source))));
     let tables = group.sides.iter().map(|sides| {
         let line = |ComparedLine { text, differs }| format!("{} {text}\n", if differs { '!' } else { ' ' });
         let body: String = columns(sides).into_iter().map(line).collect();
@@ -48,11 +51,13 @@ fn section(group: &FindingGroup) -> Vec<String> {
     [heading].into_iter().chain(items).chain(tables).collect()
 }
 
-fn item<const N: usize>(finding: &Finding, details: [(&str, Option<String>); N]) -> String {
+fn item(finding: &Finding, first_detail: Option<(&'static str, String)>) -> String {
     let severity = if finding.reason.is_some() { "allowed" } else { finding.severity.as_str() };
     let id = finding.id.as_str();
     let mut item = format!("- **{severity}** {}: {} (`{id}`)\n", code(&finding.subject), escaped(&finding.message));
-    item.extend(details.into_iter().filter_map(|(label, text)| Some(format!("  - {label}: {}\n", escaped(&text?)))));
+    for (label, text) in first_detail.into_iter().chain(details(finding)) {
+        item += &format!("  - {}: {}\n", capitalised(label), escaped(&text));
+    }
     item
 }
 

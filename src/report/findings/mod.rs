@@ -40,7 +40,8 @@ impl<'a> FindingGroup<'a> {
     }
 
     fn source(&self) -> Option<String> {
-        self.type_name.and(self.findings[0].source.as_ref()).map(place)
+        let first = self.findings[0];
+        self.type_name.and(first.context.class_source.as_ref().or(first.source.as_ref())).map(place)
     }
 
     fn exposure(&self) -> Option<String> {
@@ -90,6 +91,8 @@ fn place(source: &Source) -> String {
 fn verdict(report: &Findings) -> &'static str {
     match report.verdict {
         _ if report.outcome == RunOutcome::Undecided => "undecided",
+        Verdict::Unchanged if report.outcome == RunOutcome::Failed => "failed by --strict",
+        Verdict::Unchanged if !report.allowed.is_empty() => "all allowed",
         Verdict::Unchanged => "no findings",
         Verdict::Compatible => "compatible",
         Verdict::Risky => "risky",
@@ -122,12 +125,26 @@ fn cures(report: &Findings) -> String {
     format!("; cure: {}{more}; or accept that with --allow not-checked", first.cure)
 }
 
-/// The first of a finding's affected classes and symbols. JSON has them all.
-fn affected(finding: &Finding) -> Option<String> {
+/// What a report says under a finding, each with its label. JSON has the whole lists.
+fn details(finding: &Finding) -> Vec<(&'static str, String)> {
+    let all = [
+        ("lowered by", lowerings(finding)),
+        ("likewise in", first_of(&finding.instances)),
+        ("also affects", first_of(&finding.affected)),
+    ];
+    all.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+}
+
+fn first_of(names: &[String]) -> Option<String> {
     const SHOWN: usize = 12;
-    let (shown, rest) = finding.affected.split_at(finding.affected.len().min(SHOWN));
+    let (shown, rest) = names.split_at(names.len().min(SHOWN));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     (!shown.is_empty()).then(|| shown.join(", ") + &more)
+}
+
+/// A label at the start of a sentence.
+fn capitalised(label: &str) -> String {
+    label[..1].to_uppercase() + &label[1..]
 }
 
 /// The rules that made a finding milder, each with its ground.

@@ -1,12 +1,13 @@
 //! Findings as SARIF 2.1.0, for code scanning.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use super::{affected, lowerings};
+use super::{capitalised, details};
 use crate::model::{Finding, FindingId, Findings, Gap, Severity};
 
 /// All but the slash and what RFC 3986 calls unreserved.
@@ -21,6 +22,7 @@ pub fn sarif(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<(
         let level = if gap.open { "warning" } else { "note" };
         json!({"level": level, "message": message(&format!("Not checked: {gap}"))})
     };
+    let mut fingerprints = Fingerprints::default();
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -34,20 +36,37 @@ pub fn sarif(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<(
                 "executionSuccessful": !ids.contains(&FindingId::FileDamaged),
                 "toolExecutionNotifications": report.gaps.iter().map(notification).collect::<Value>(),
             }],
-            "results": all().map(|finding| result(finding, file)).collect::<Value>(),
+            "results": all().map(|finding| result(finding, file, fingerprints.next(finding))).collect::<Value>(),
         }],
     });
     writeln!(out, "{log:#}")
 }
 
-fn result(finding: &Finding, file: &str) -> Value {
+/// Code scanning tells alerts apart by `primaryLocationLineHash` alone. Left to itself it hashes the source line,
+/// and so makes one alert of all findings that share a line or have none.
+#[derive(Default)]
+struct Fingerprints {
+    uses: BTreeMap<u64, usize>,
+}
+
+impl Fingerprints {
+    /// In code scanning's form: a hash, and a count of those that had it. No line or offset goes in, so it outlasts edits.
+    fn next(&mut self, finding: &Finding) -> String {
+        let identity = [finding.id.as_str(), &finding.subject, finding.file.as_deref().unwrap_or_default()].join("\n");
+        let hash = Sha256::digest(identity).iter().take(8).fold(0, |hash, byte| hash << 8 | u64::from(*byte));
+        let uses = self.uses.entry(hash).or_default();
+        *uses += 1;
+        format!("{hash:016x}:{uses}")
+    }
+}
+
+fn result(finding: &Finding, file: &str, fingerprint: String) -> Value {
     let mut text = format!("{}: {}.", finding.subject, finding.message);
     text.extend(finding.file.as_ref().map(|library| format!(" In {library}.")));
     if !finding.exposed_by.is_empty() {
         text += &format!(" Exposed by {}.", finding.exposed_by.join(" → "));
     }
-    text.extend(lowerings(finding).map(|rules| format!(" Lowered by {rules}.")));
-    text.extend(affected(finding).map(|names| format!(" Also affects {names}.")));
+    text.extend(details(finding).into_iter().map(|(label, detail)| format!(" {} {detail}.", capitalised(label))));
     let (file, line) = finding.source.as_ref().map_or((file, 1), |source| (&source.file, source.line.max(1)));
     let mut result = json!({
         "ruleId": finding.id.as_str(),
@@ -61,7 +80,10 @@ fn result(finding: &Finding, file: &str) -> Value {
             "physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line}},
             "logicalLocations": [{"fullyQualifiedName": finding.subject}],
         }],
-        "partialFingerprints": {"idAndSubject/v1": format!("{} {}", finding.id.as_str(), finding.subject)},
+        "partialFingerprints": {
+            "primaryLocationLineHash": fingerprint,
+            "idAndSubject/v1": format!("{} {}", finding.id.as_str(), finding.subject),
+        },
     });
     if let Some(library) = &finding.file {
         result["partialFingerprints"]["file/v1"] = json!(library);

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{ComparedLine, FindingGroup, affected, columns, groups, lowerings, tally, verdict};
+use super::{ComparedLine, FindingGroup, columns, details, groups, tally, verdict};
 use crate::base::prose::{counted, some_of};
 use crate::model::{Finding, Findings, RunOutcome, Severity};
 
@@ -22,7 +22,8 @@ pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
         writeln!(out, "{BOLD}Allowed{BOLD:#}")?;
         for finding in &report.allowed {
             line(out, QUIET, "allowed", finding)?;
-            writeln!(out, "{MARGIN}{QUIET}because: {}{QUIET:#}", finding.reason.as_deref().unwrap_or_default())?;
+            let (severity, reason) = (finding.severity.as_str(), finding.reason.as_deref().unwrap_or_default());
+            writeln!(out, "{MARGIN}{QUIET}{severity}, but allowed because: {reason}{QUIET:#}")?;
         }
         writeln!(out)?;
     }
@@ -48,13 +49,10 @@ fn write_group(out: &mut dyn Write, group: &FindingGroup) -> io::Result<()> {
     }
     for finding in &group.findings {
         line(out, colour(Some(finding.severity)), finding.severity.as_str(), finding)?;
-        let details = [
-            ("at", group.own_source(finding)),
-            ("lowered by", lowerings(finding)),
-            ("also affects", affected(finding)),
-        ];
-        for (label, detail) in details {
-            detail.iter().try_for_each(|detail| writeln!(out, "{MARGIN}{QUIET}{label} {detail}{QUIET:#}"))?;
+        for (label, detail) in
+            group.own_source(finding).map(|source| ("at", source)).into_iter().chain(details(finding))
+        {
+            writeln!(out, "{MARGIN}{QUIET}{label} {detail}{QUIET:#}")?;
         }
     }
     for sides in &group.sides {
