@@ -108,6 +108,9 @@ pub struct Gap {
     /// The paths and SONAMEs of its library.
     #[serde(skip)]
     pub file_names: Vec<String>,
+    /// Whether it may come from debug information that the new side lost. Accepting that loss then accepts it too.
+    #[serde(skip)]
+    pub follows_from_loss: bool,
 }
 
 impl Gap {
@@ -125,6 +128,7 @@ impl Gap {
             allowed: Vec::new(),
             reason: None,
             file_names: Vec::new(),
+            follows_from_loss: false,
         }
     }
 

@@ -29,7 +29,10 @@ pub fn allow(report: &mut Findings, allowances: &[Allowance]) {
             None => report.findings.push(finding),
         }
     }
+    let losses: Vec<_> = report.allowed.iter().filter(|finding| finding.id == FindingId::EvidenceLost).collect();
     for gap in &mut report.gaps {
+        let loss = losses.iter().find(|loss| gap.follows_from_loss && loss.file == gap.file);
+        gap.reason = loss.and_then(|loss| loss.reason.clone());
         allow_gap(gap, &index).into_iter().for_each(|number| is_used[number] = true);
     }
     let unused =

@@ -13,6 +13,11 @@ fn audit(path: &Path) -> Report {
     Report::of(&["audit", arg(path)])
 }
 
+/// g++ only declares a class whose vtable is in a library, which leaves the audit of a sound program undecided.
+fn audit_with_gaps(path: &Path) -> Report {
+    Report::of(&["audit", arg(path), "--allow", "not-checked"])
+}
+
 /// A program that is sound with the library as it was built, which is then built again with `flag`.
 pub fn outdated(work: &Workdir, source: [&str; 2], main: &str, flag: &str) -> PathBuf {
     library(work, Gcc, source, &[], "libapi.so");
@@ -23,7 +28,7 @@ pub fn outdated(work: &Workdir, source: [&str; 2], main: &str, flag: &str) -> Pa
         "program",
     );
     work.run("./program", [""; 0]);
-    let report = audit(&program);
+    let report = audit_with_gaps(&program);
     assert!(report.is_clean(), "{report}");
     library(work, Gcc, source, &[flag], "libapi.so");
     program
@@ -85,7 +90,7 @@ fn a_layout_differs_from_the_librarys() {
     let report = audit(&program);
     assert!(report.is_breaking() && text(&report.only("layout-mismatch")["message"]).contains("libapi.so"), "{report}");
     let report = audit(&stripped(&work, &program));
-    assert!(report.is_clean() && report.json["not_checked"].to_string().contains("program.stripped"));
+    assert!(report.code == 3 && report.json["not_checked"].to_string().contains("program.stripped"));
 }
 
 #[test]
@@ -178,7 +183,7 @@ fn a_directory_is_audited_as_a_whole() {
     fs::rename(work.path("libapi.so"), work.path("dist/libapi.so")).unwrap();
     let plugin = library(&work, Gcc, ["int host();", "int start() { return host(); }"], &[], "dist/plugins/plugin.so");
     assert_eq!(audit(&plugin).only("symbol-missing")["severity"], "risky");
-    let report = audit(&work.path("dist"));
+    let report = audit_with_gaps(&work.path("dist"));
     assert!(report.is_clean(), "{report}");
     work.write("dist/cut.so", &fs::read(plugin).unwrap()[..100]);
     assert_eq!(audit(&work.path("dist")).ids(), ["file-damaged"]);

@@ -146,7 +146,7 @@ fn a_fact_that_format_1_lacks_gives_no_finding() {
     let first =
         work.write("first.json", work.read("old.json").replace("\"schema_version\": 2", "\"schema_version\": 1"));
     let report = Report::diff(&first, &new);
-    assert!(report.is_clean() && report.json["coverage"]["not_checked"] == 1, "{}", report.json);
+    assert_eq!((report.code, report.ids(), &report.json["coverage"]["not_checked"]), (3, vec![], &json!(1)));
     assert!(Report::diff(&work.write("geo.json", super::snapshot::FORMAT_1), &geo(&work, &[], "geo.so")).is_clean());
 }
 

@@ -159,7 +159,8 @@ fn a_program_passes_if_and_only_if_it_loads() {
     for seed in first_seed..first_seed + setting("VTINSPECT_TREES").unwrap_or(quick_or_long(8, 30)) {
         let (work, mut rng) = (Workdir::new(), Rng::with_seed(seed));
         let programs = PREFIXES.map(|prefix| build_prefix(&work, prefix, &mut rng)).concat();
-        let audit = |path: &str| Report::within(&work, &["audit", path, "--fail-on", "risky"]);
+        let audit =
+            |path: &str| Report::within(&work, &["audit", path, "--fail-on", "risky", "--allow", "not-checked"]);
         for program in &programs {
             let (loads, report) = (loads(&work, program), audit(program));
             assert_eq!(loads, report.code == 0, "{program}: {report}");

@@ -109,6 +109,9 @@ fn every_file_of_pairs_has_its_tests() {
     assert_eq!(untested, [""; 0]);
 }
 
+/// The exit code where a side has no debug information, and nothing breaks.
+const UNDECIDED: i32 = 3;
+
 /// A quick run gives every pair its verdict, and tries clang and the client on one pair in this many.
 const QUICK_STRIDE: usize = 5;
 
@@ -140,18 +143,19 @@ fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     let is_same = |report: &Report| report.json["verdict"] == verdict && report.ids().join(" ") == ids;
     let is_right_when_stripped = |report: &Report| match pair.verdict {
         Verdict::Breaking => report.is_breaking(),
-        _ => report.code == 0,
+        _ => report.code == UNDECIDED,
     };
+    let finds_nothing = |report: &Report| report.code == UNDECIDED && report.findings().is_empty();
     let mut answers = vec![
         answer("binaries", direct, |report| pair.accepts(report)),
         answer("snapshots", Report::diff(&old_snapshot, &new_snapshot), is_same),
-        answer("stripped and its snapshot", Report::diff(&new_stripped, &new_snapshot), Report::is_clean),
+        answer("stripped and its snapshot", Report::diff(&new_stripped, &new_snapshot), finds_nothing),
     ];
     if is_long_run() {
         answers.extend([
             answer("snapshot and binary", Report::diff(&old_snapshot, &new), is_same),
             answer("itself", Report::diff(&new, &new_snapshot), Report::is_clean),
-            answer("stripped and itself", Report::diff(&new_stripped, &new), Report::is_clean),
+            answer("stripped and itself", Report::diff(&new_stripped, &new), finds_nothing),
         ]);
     }
     if pair.stripped || pair.verdict != Verdict::Breaking && !pair.needs_dwarf {

@@ -98,7 +98,7 @@ fn the_element_of_a_vector_that_is_only_declared_is_not_checked() {
     let work = Workdir::new();
     let source = [
         "#include <vector>\nstruct Item { int x[COUNT]; };",
-        "int any(const std::vector<Item>& items) { return *(const char*)&items; }",
+        "int any(const std::vector<Item>& items) { return COUNT + *(const char*)&items; }",
     ];
     for (flag, code) in [("-fno-standalone-debug", 3), ("-fstandalone-debug", 1)] {
         let source = [source[0], &format!("{}\nstatic_assert(sizeof(std::vector<Item>), \"\");", source[1])];

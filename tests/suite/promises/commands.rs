@@ -27,7 +27,11 @@ impl<'a> Use<'a> {
     }
 
     fn faults(&self, work: &Workdir, release: &Path) -> Vec<String> {
-        let outcome = work.vtinspect(&self.args);
+        let mut outcome = work.vtinspect(&self.args);
+        // The upgrade step that the changelog gives for a run that passed with something unchecked.
+        if (self.code, outcome.code) == (0, Some(3)) {
+            outcome = work.vtinspect(&[&self.args[..], &["--allow", "not-checked"]].concat());
+        }
         if outcome.code != Some(self.code) {
             return vec![format!("ended with {:?}\n{}{}", outcome.code, outcome.stdout, outcome.stderr)];
         }
