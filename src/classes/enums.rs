@@ -47,12 +47,6 @@ impl Catalog {
 
 fn enumeration(debug: &dyn DebugInfo, name: &str, ty: TypeId) -> Parsed<Enumeration> {
     let read = debug.read_enum(ty)?;
-    Ok(Enumeration {
-        name: name.to_owned(),
-        scoped: read.is_scoped,
-        size: read.size,
-        underlying: read.underlying.map(|ty| debug.spelling(ty)).transpose()?,
-        source: read.source,
-        enumerators: read.enumerators,
-    })
+    let underlying = read.underlying.map(|ty| debug.spelling(ty)).transpose()?;
+    Ok(read.named(name, underlying))
 }

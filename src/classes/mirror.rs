@@ -54,7 +54,9 @@ impl Gathering<'_> {
         // `_Atomic` can make a class larger than it is alone.
         let inner = field.class().filter(|inner| inner.size.is_some() && inner.size == field.element_size);
         let class = inner.and_then(|inner| self.add(&self.inspector.with_table(inner))).map(Material::Class);
-        let material = class.or(makeup.primitive.clone().map(Material::Primitive)).unwrap_or(Material::Bytes);
+        // Compilers differ on the sign of a bitfield that has an enum's type.
+        let primitive = makeup.primitive.as_ref().map(|ty| if field.width.is_some() { ty.plain() } else { ty });
+        let material = class.or(primitive.cloned().map(Material::Primitive)).unwrap_or(Material::Bytes);
         Ok(Storage { material, bounds: makeup.bounds.clone() })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Class;
+use super::{Class, Enumeration};
 
 /// A scalar that C has too.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,10 +21,26 @@ pub enum Primitive {
     /// A pointer or a reference. What it leads to is `Void` if C has no name for that.
     Pointer(Box<Primitive>),
     PointerToClass(Arc<str>),
+    /// With the integer that holds it.
+    Enum(Arc<Enumeration>, Box<Primitive>),
+    /// Only behind a pointer.
+    Function(Box<PrimitivePrototype>),
 }
 
-/// A virtual function that takes and gives only primitives, by the usual convention.
-#[derive(Debug, Clone)]
+impl Primitive {
+    /// Levels of pointers that keep their type. Deeper ones point to `void`.
+    pub const POINTER_LEVELS: usize = 4;
+    /// A callback with more parameters gets no prototype.
+    pub const CALLBACK_PARAMETERS: usize = 64;
+
+    /// An enum as its integer.
+    pub fn plain(&self) -> &Self {
+        if let Self::Enum(_, integer) = self { integer.plain() } else { self }
+    }
+}
+
+/// A function that takes and gives only primitives, by the usual convention.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PrimitivePrototype {
     pub result: Primitive,
     /// Without `this`.

@@ -230,3 +230,30 @@ fn a_frame_is_named_after_its_coroutine() {
         assert!(classes.0.iter().all(|class| class["align"].as_u64() <= class["size"].as_u64()));
     }
 }
+
+#[test]
+fn a_trait_lends_no_name_to_a_lambda() {
+    let work = Workdir::new();
+    let source = "#include <functional>
+        struct Outer { typedef struct { int i; } Inner; Inner inner; } outer;
+        long work(int a) { long b = 2; char c = 3; auto sum = [a, b, c] { return a + b + c; };
+            static_assert(sizeof sum == 24); return std::function<long()>(std::move(sum))(); }";
+    work.build_source(Gcc, source, &["-g", "-shared", "-fPIC"], "lib.so");
+    assert_eq!(work.class(&["lib.so", "work*", "--all"])["size"], 24);
+    assert_eq!(work.class(&["lib.so", "Outer::Inner"])["name"], "Outer::Inner");
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn a_member_that_overlaps_another_does_not_push_a_virtual_base() {
+    let work = Workdir::new();
+    let source = "struct alignas(4) None {}; struct Byte { char b; };
+        struct Odd : virtual Byte { [[no_unique_address]] None x, y; unsigned bits : 24; };
+        int get(Odd& odd) { return odd.bits; }";
+    work.write("a.cpp", source);
+    let flags = ["-std=c++20", "-g", "-fstandalone-debug", "-Xclang", "-fdump-record-layouts", "-c", "a.cpp"];
+    let dump = work.run("clang++", flags);
+    let line = dump.lines().find(|line| line.ends_with("struct Byte (virtual base)")).unwrap();
+    let offset: u64 = line.split('|').next().unwrap().trim().parse().unwrap();
+    assert_eq!(work.class(&["a.o", "Odd"])["bases"][0]["offset"], offset);
+}

@@ -9,6 +9,8 @@ pub struct SmallerOrder {
     pub size: u64,
     /// Indices into the class's `fields`.
     pub fields: Vec<usize>,
+    /// The size rests on a guess about a base that the file does not define.
+    pub is_inferred: bool,
 }
 
 /// What placing a member depends on, in bits.
@@ -76,6 +78,13 @@ pub enum NoOrder {
     /// Every order was weighed, or the members leave no room to save.
     Smallest,
     NoneFound,
+}
+
+impl NoOrder {
+    /// Whether there may be a smaller order all the same, which only the file's gaps or our limits hide.
+    pub fn leaves_saving_open(self) -> bool {
+        matches!(self, Self::Undefined | Self::TooManyMembers | Self::Irregular | Self::Unrecorded | Self::NoneFound)
+    }
 }
 
 impl ClassDef {

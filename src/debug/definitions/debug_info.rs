@@ -60,6 +60,10 @@ pub trait DebugInfo: Send + Sync {
     fn with_stem(&self, stem: &str) -> Vec<ClassId>;
     /// The first definition of exactly this name. Reading goes no further than that.
     fn first_named(&self, name: &str) -> Option<ClassId>;
+    /// Every definition of this name, with or without further namespaces in it, and perhaps others of its identifier.
+    fn possible_namesakes(&self, name: &str) -> Vec<ClassId> {
+        self.with_stem(crate::names::stem(name))
+    }
     /// The first definition of a mangled type, in a format that states those.
     fn with_mangled_type(&self, _mangled: &str) -> Option<ClassId> {
         None
@@ -70,6 +74,10 @@ pub trait DebugInfo: Send + Sync {
     fn namespace_typedefs(&self) -> Vec<(Arc<str>, TypeId)>;
     /// The classes with this identifier that are declared, each with the compiler of its unit.
     fn declared_classes(&self, stem: &str) -> Vec<(Arc<str>, Compiler)>;
+    /// Whether a class of Objective-C has this name. The lookups above leave those out.
+    fn has_objective_c_class(&self, _name: &str) -> bool {
+        false
+    }
     /// The enums whose identifier is wanted, and perhaps a few others, with their qualified names.
     fn enums(&self, is_wanted: &(dyn Fn(&str) -> bool + Sync)) -> Vec<(Arc<str>, TypeId)>;
     /// The functions whose code starts at these addresses.
@@ -100,6 +108,10 @@ pub trait DebugInfo: Send + Sync {
     fn read_class(self: Arc<Self>, class: ClassId) -> Parsed<StatedClass<TypeId>>;
     /// What its clients see besides.
     fn declarations(&self, class: ClassId) -> Parsed<Declarations>;
+    /// The classes in which it, as a member, does not keep the alignment of a pointer. A large file may tell only some.
+    fn unaligned_holders(&self, _class: ClassId) -> Vec<ClassId> {
+        Vec::new()
+    }
     /// For a nested class, where the class around it is defined.
     fn enclosing_class_source(&self, class: ClassId) -> Option<Source>;
     /// The mangled types that may be this class's; empty if no member's linkage name tells.

@@ -1,7 +1,11 @@
 //! Types other than classes, one level at a time.
 
+use std::sync::Arc;
+
 use super::TypeId;
+use crate::model::Enumeration;
 use crate::model::Source;
+use crate::model::mirror::Primitive;
 use crate::model::surface::Enumerator;
 
 #[derive(Debug, Clone)]
@@ -77,6 +81,21 @@ impl TypeForm {
                 parameters.iter().chain([result]).flatten().copied().collect()
             }
             _ => Vec::new(),
+        }
+    }
+}
+
+impl EnumDefinition {
+    pub fn named(self, name: &str, underlying: Option<String>) -> Enumeration {
+        let Self { is_scoped: scoped, size, source, enumerators, .. } = self;
+        Enumeration { name: name.to_owned(), scoped, size, underlying, source, enumerators }
+    }
+
+    /// One that is only declared is no more than the integer that holds it.
+    pub fn into_primitive(self, name: &str, integer: Primitive) -> Primitive {
+        match self.enumerators {
+            Some(_) => Primitive::Enum(Arc::new(self.named(name, None)), Box::new(integer)),
+            None => integer,
         }
     }
 }

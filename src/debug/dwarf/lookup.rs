@@ -88,7 +88,11 @@ impl Dwarf {
             let in_unit = |unit| self.unit(unit).notes.far_typedefs.iter().map(move |&offset| DieId { unit, offset });
             let unnamed = |typedef: DieId| {
                 let ty = self.die(typedef).ok()?.ty().ok()??;
-                ty.attribute(gimli::DW_AT_name).is_none().then_some((ty.id, typedef))
+                let is_in_class =
+                    |die: Die| die.declaration().and_then(Die::parent).ok().flatten().is_some_and(Die::is_class);
+                // A typedef in a class, as in a trait, only mentions a type from outside.
+                let is_named_by_it = || !self.die(typedef).is_ok_and(is_in_class) || is_in_class(ty);
+                (ty.attribute(gimli::DW_AT_name).is_none() && is_named_by_it()).then_some((ty.id, typedef))
             };
             // Reversed, so that the first typedef of a type wins.
             self.unit_ids().flat_map(in_unit).rev().filter_map(unnamed).collect()

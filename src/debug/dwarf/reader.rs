@@ -1,5 +1,6 @@
 //! The reader's whole interface. No entry of DWARF gets past it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -61,6 +62,25 @@ impl DebugInfo for Dwarf {
 
     fn first_named(&self, name: &str) -> Option<ClassId> {
         self.scan_for_name(name)
+    }
+
+    fn possible_namesakes(&self, name: &str) -> Vec<ClassId> {
+        let mut classes = self.with_stem(crate::names::stem(name));
+        classes.retain(|class| self.may_be_namesake(*class, name));
+        self.load_bodies(classes.iter().map(|class| self.home(*class)).collect::<BTreeSet<_>>().into_iter());
+        classes
+    }
+
+    fn has_objective_c_class(&self, name: &str) -> bool {
+        let found = self.search_any_language(&[gimli::DW_TAG_structure_type], |die| {
+            let is_objective_c = die.attribute(gimli::DW_AT_APPLE_runtime_class).is_some();
+            Ok((is_objective_c && die.name()?.is_some_and(|own| own == name)).then_some(()))
+        });
+        !found.is_empty()
+    }
+
+    fn unaligned_holders(&self, class: ClassId) -> Vec<ClassId> {
+        self.holders_of(class)
     }
 
     fn typedefs_named(&self, stem: &str, scope: TypedefScope) -> Vec<(Arc<str>, TypeId)> {

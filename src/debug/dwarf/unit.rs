@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::detail::debug_level;
 use super::file::{DwarfFile, Part, Share};
+use super::scan::holders::UnalignedMember;
 use super::scan::index::FirstDefinition;
 use super::scan::typedefs::TypedefMarks;
 use super::{ClassId, Slice, UnitId, Value};
@@ -42,6 +43,7 @@ pub struct Unit {
     pub names: Mutex<FxHashMap<Offset, Arc<str>>>,
     pub source_files: OnceLock<Vec<Option<Arc<str>>>>,
     pub is_terse: OnceLock<bool>,
+    pub unaligned_members: OnceLock<Vec<UnalignedMember>>,
     abbreviations: OnceLock<Parsed<Arc<Abbreviations>>>,
 }
 
@@ -145,6 +147,7 @@ impl Unit {
             names: Mutex::default(),
             source_files: OnceLock::new(),
             is_terse: OnceLock::new(),
+            unaligned_members: OnceLock::new(),
             abbreviations: OnceLock::new(),
         }
     }

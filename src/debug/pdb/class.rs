@@ -11,9 +11,7 @@ use crate::debug::definitions::{
     Bits, Compiler, Details, Dialect, FieldMakeup, Makeup, MethodDetails, MicrosoftFacts, Placement, StatedBase,
     StatedClass, StatedField, StatedType, StaticField, TypeId, VirtualMethod, total_size,
 };
-use crate::loader::Architecture;
 use crate::model::FactSources;
-use crate::model::mirror::PrimitivePrototype;
 use crate::names;
 
 /// Microsoft's compiler lists this beside a virtual destructor, with the same slot.
@@ -185,20 +183,7 @@ impl Pdb {
             });
         }
         makeup.methods =
-            list.virtual_methods().map(|method| self.primitive_prototype(method)).collect::<Parsed<_>>()?;
+            list.virtual_methods().map(|method| self.primitive_prototype(method.ty, 0)).collect::<Parsed<_>>()?;
         Ok(makeup)
-    }
-
-    fn primitive_prototype(&self, method: &ListedMethod) -> Parsed<Option<PrimitivePrototype>> {
-        let function = self.function(method.ty)?;
-        let listed = self.types.arguments(function.parameters)?;
-        // C has no `__thiscall`.
-        let is_like_c = self.machine.architecture != Architecture::I386 && function.convention == 0;
-        if !is_like_c || listed.contains(&TypeIndex::NONE) {
-            return Ok(None);
-        }
-        let parameters: Option<_> = listed.into_iter().map(|ty| self.primitive(ty, 0)).collect::<Parsed<_>>()?;
-        let result = self.primitive(function.result, 0)?;
-        Ok(result.zip(parameters).map(|(result, parameters)| PrimitivePrototype { result, parameters }))
     }
 }

@@ -7,11 +7,8 @@ use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
 use crate::debug::definitions::{EnumDefinition, Prototype, StatedType, TypeForm, TypeId};
 use crate::loader::Architecture;
-use crate::model::mirror::Primitive;
+use crate::model::mirror::{Primitive, PrimitivePrototype};
 use crate::model::surface::Enumerator;
-
-/// Levels of pointers that keep their type in C. Deeper ones point to `void`.
-const POINTER_LEVELS: usize = 3;
 
 pub fn too_deep() -> Damage {
     Damage::nested_past("a type is nested", limits::TYPE_DEPTH)
@@ -183,11 +180,19 @@ impl Pdb {
     pub(super) fn primitive(&self, index: TypeIndex, depth: usize) -> Parsed<Option<Primitive>> {
         let Some(ty) = self.type_id(index)? else { return Ok(Some(Primitive::Void)) };
         Ok(match self.type_form(ty.into())? {
-            _ if depth > POINTER_LEVELS => None,
+            _ if depth > Primitive::POINTER_LEVELS => None,
             TypeForm::Bool => Some(Primitive::Bool),
             TypeForm::Integer { .. } if self.spell(ty.into())?.type_name() == "char" => Some(Primitive::Char),
             TypeForm::Integer { size: size @ (1 | 2 | 4 | 8), signed } => Some(Primitive::Integer { size, signed }),
-            TypeForm::Enum => self.primitive(self.underlying(ty.into())?, depth + 1)?,
+            TypeForm::Enum => {
+                let (name, definition) = (self.name_of(ty.into())?, self.enumeration(ty.into())?);
+                let holder = self.primitive(self.underlying(ty.into())?, depth + 1)?;
+                holder.map(|holder| definition.into_primitive(&name, holder))
+            }
+            // A callback's own parameters that are callbacks get no prototype.
+            TypeForm::Function(_) if depth == 1 => {
+                self.primitive_prototype(ty.into(), depth + 1)?.map(Box::new).map(Primitive::Function)
+            }
             TypeForm::Float { size: 4, complex: false, .. } => Some(Primitive::Float),
             TypeForm::Float { size: 8, complex: false, .. } => Some(Primitive::Double),
             // `__ptr32` and `__ptr64` have no like.
@@ -201,6 +206,20 @@ impl Pdb {
             }),
             _ => None,
         })
+    }
+
+    pub(super) fn primitive_prototype(&self, index: TypeIndex, depth: usize) -> Parsed<Option<PrimitivePrototype>> {
+        let function = self.function(index)?;
+        let listed = self.types.arguments(function.parameters)?;
+        // C has no `__thiscall`.
+        let is_x86_method = function.this.is_some() && self.machine.architecture == Architecture::I386;
+        let is_like_c = !is_x86_method && function.convention == 0 && !listed.contains(&TypeIndex::NONE);
+        if !is_like_c || depth > 0 && listed.len() > Primitive::CALLBACK_PARAMETERS {
+            return Ok(None);
+        }
+        let parameters: Option<_> = listed.into_iter().map(|ty| self.primitive(ty, depth)).collect::<Parsed<_>>()?;
+        let result = self.primitive(function.result, depth)?;
+        Ok(result.zip(parameters).map(|(result, parameters)| PrimitivePrototype { result, parameters }))
     }
 
     /// The class that a pointer or a reference leads to.

@@ -2,13 +2,15 @@
 //!
 //! Every struct is packed and spells out its padding, so that its offsets hold under any compiler's rules.
 
+mod enums;
 mod identifiers;
 mod structs;
 mod tables;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
+use enums::DeclaredEnum;
 use identifiers::Identifiers;
 
 use crate::model::Enumeration;
@@ -46,6 +48,8 @@ struct Draft {
     tags: Identifiers,
     /// The tag of each mirror.
     defined: Vec<String>,
+    /// By their names in C++.
+    enums: BTreeMap<String, Vec<DeclaredEnum>>,
     definitions: String,
     checks: Vec<String>,
 }
@@ -54,7 +58,7 @@ pub fn header(out: &mut dyn Write, header: &CHeader) -> io::Result<()> {
     let mut draft = Draft { has_whole_units: header.has_whole_units, ..Draft::default() };
     draft.defined = header.mirrors.iter().map(|mirror| draft.tags.define(&mirror.class.name)).collect();
     draft.checks.push(format!("sizeof(void *) == {}", header.word));
-    header.enums.iter().for_each(|enumeration| draft.add_enum(enumeration));
+    header.enums.iter().for_each(|enumeration| _ = draft.enum_type(enumeration));
     for (index, mirror) in header.mirrors.iter().enumerate() {
         let tables = draft.add_tables(mirror, index, header.word);
         draft.add_struct(mirror, index, &tables);
@@ -97,6 +101,15 @@ impl Draft {
         let specifier = match ty {
             Primitive::Pointer(pointee) => return self.declare(pointee, &format!("*{declarator}")),
             Primitive::PointerToClass(class) => return format!("struct {} *{declarator}", self.tags.mention(class)),
+            Primitive::Function(prototype) => {
+                let parameters: Vec<_> = prototype.parameters.iter().map(|ty| self.declare(ty, "")).collect();
+                let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
+                return self.declare(&prototype.result, &format!("({declarator})({parameters})"));
+            }
+            Primitive::Enum(enumeration, integer) => match self.enum_type(enumeration) {
+                Some(specifier) => return format!("{specifier} {declarator}").trim_end().to_owned(),
+                None => return self.declare(integer, declarator),
+            },
             Primitive::Void => "void",
             // `_Bool` is not C++, and `bool` needs a header in C.
             Primitive::Bool => "unsigned char",
@@ -107,19 +120,5 @@ impl Draft {
             Primitive::LongDouble => "long double",
         };
         format!("{specifier} {declarator}").trim_end().to_owned()
-    }
-
-    /// A C enum has the size of an `int`, so the type and its values are declared apart.
-    fn add_enum(&mut self, enumeration: &Enumeration) {
-        let values = enumeration.enumerators.as_deref().unwrap_or_default();
-        let name = self.tags.fresh(&enumeration.name);
-        self.definitions += &format!("\n{}\n", comment(&format!("enum {}", enumeration.name)));
-        if let Some(size @ (1 | 2 | 4 | 8)) = enumeration.size {
-            self.definitions += &format!("typedef {} {name};\n", integer(size, values.iter().any(|one| one.value < 0)));
-        }
-        for one in values {
-            self.definitions +=
-                &format!("#define {} ({})\n", self.tags.fresh(&format!("{name}_{}", one.name)), one.value);
-        }
     }
 }

@@ -56,3 +56,36 @@ fn c_reads_members_and_calls_virtual_functions() {
     work.run("gcc", ["user.c", "a.o", "-lstdc++", "-o", "user"]);
     assert_eq!(work.run("./user", [""; 0]), "2 3 1 -5 6 4.5");
 }
+
+const CALLBACKS: &str = "namespace geo { enum Unit { Metre = 1, Foot = -2 }; enum class Small : char { On = 7 }; struct Point;
+    struct Hooks { Unit unit; Small small[2]; Unit (*pick)(Point*, char**); void (*done[2])(); int (*log)(const char*, ...); }; }
+    geo::Hooks hooks; int main() {}";
+
+/// It compiles only if the members have these very types.
+const CLIENT: &str = "#include \"a.h\"
+    _Static_assert(geo_Unit_Foot == -2 && geo_Small_On == 7 && sizeof(geo_Small) == 1, \"\");
+    enum geo_Unit pick(struct geo_Point*, char**); void done(void);
+    enum geo_Unit *fill(struct geo_Hooks* h) { h->pick = pick; h->done[1] = done; h->pick(0, 0); h->done[0](); return &h->unit; }";
+
+fn assert_client_compiles(work: &Workdir, file: &str) {
+    work.vtinspect(&[file, "geo::Hooks", "--format", "c", "-o", "a.h"]).says(0, &[]);
+    work.write("client.c", CLIENT);
+    work.run("g++", ["-xc", "-Werror", "-Wno-address-of-packed-member", "-fsyntax-only", "client.c"]);
+    work.run("g++", ["-xc++", "-fsyntax-only", "a.h"]);
+}
+
+#[test]
+fn members_keep_their_enums_and_callbacks_their_prototypes() {
+    let work = Workdir::new();
+    work.build_source(crate::support::Compiler::Gcc, CALLBACKS, &["-g"], "app");
+    assert_client_compiles(&work, "app");
+}
+
+#[test]
+#[cfg_attr(not(all(target_arch = "x86_64", has_lld_link)), ignore = "needs clang and lld-link on x86-64")]
+fn a_pdb_gives_enums_and_callbacks_too() {
+    let work = Workdir::new();
+    work.write("a.cpp", CALLBACKS);
+    work.build_pe(&["a.cpp"], &[crate::support::platforms::WINDOWS_X64], &[], "app.exe");
+    assert_client_compiles(&work, "app.exe");
+}

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::abi::graph::{ClassDef, ClassParts};
+use crate::abi::graph::{ClassDef, ClassParts, Field};
 use crate::debug::definitions::Pod;
+use crate::model::ClassKind;
 
 /// A class that may or may not be a POD, where that makes a difference.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -71,10 +72,19 @@ impl Extents {
                 None => unknown_from = unknown_from.max(Some(offset)),
             }
         }
-        for field in &parts.fields {
-            match parts.bit_after(field).map(|bit| bit.0.div_ceil(8)) {
-                Some(end) => data = data.reaching(Extent::exactly(end)),
-                None => unknown_from = unknown_from.max(Some(field.offset())),
+        for (field, next_data) in parts.fields.iter().zip(starts_of_later_data(parts)) {
+            let Some(end) = parts.bit_after(field).map(|bit| bit.0.div_ceil(8)) else {
+                unknown_from = unknown_from.max(Some(field.offset()));
+                continue;
+            };
+            // DWARF does not mark `[[no_unique_address]]`, but only that lets a member of class type overlap other data.
+            let may_overlap = parts.kind != Some(ClassKind::Union) && !field.is_array();
+            match field.class().filter(|_| may_overlap) {
+                Some(class) if class.is_empty && (field.offset() < data.tight || next_data < end) => {
+                    empties_end = empties_end.max(end)
+                }
+                Some(_) if (field.offset() + 1..end).contains(&next_data) => {}
+                _ => data = data.reaching(Extent::exactly(end)),
             }
         }
         if unknown_from.is_some_and(|from| {
@@ -92,6 +102,16 @@ impl Extents {
         }
         Some(Self { as_base: data.clone().reaching(Extent::exactly(empties_end)), data, answers: answers(parts) })
     }
+}
+
+/// For each member, where the next one starts that is not of an empty class.
+fn starts_of_later_data(parts: &ClassParts) -> impl Iterator<Item = u64> {
+    let is_data = |field: &Field| field.is_array() || !field.class().is_some_and(|class| class.is_empty);
+    let mut data = parts.fields.iter().enumerate().filter(move |(_, field)| is_data(field)).peekable();
+    (0..parts.fields.len()).map(move |index| {
+        data.next_if(|(at, _)| *at == index);
+        data.peek().map_or(u64::MAX, |(_, field)| field.offset())
+    })
 }
 
 /// What the component after each doubtful base shows: it lies in the base's tail, or could have.

@@ -13,6 +13,7 @@ mod seams;
 mod slots;
 #[cfg(test)]
 mod tests;
+mod undefined_base;
 
 pub use class::class;
 pub use overriders::{Overriders, Resolved, result_adjustment};

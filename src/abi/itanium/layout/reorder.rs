@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::extent::{Doubt, Extent};
+use super::undefined_base::order_behind_undefined_base;
 use crate::abi::graph::{
     ClassDef, ClassParts, Field, Footprint, LastMember, NoOrder, Object, SmallerOrder, newly_shared, promising_orders,
 };
@@ -19,6 +20,9 @@ pub fn smaller_order(class: &Arc<ClassDef>, last: LastMember) -> Result<SmallerO
     let movable = &footprints[..footprints.len() - usize::from(pins_last)];
     if movable.iter().any(|footprint| footprint.width == 0) {
         return Err(NoOrder::MarkedPlace);
+    }
+    if !class.is_defined {
+        return order_behind_undefined_base(class, size, &footprints, movable.len());
     }
 
     let without_members = with_fields(class, Vec::new()).ok_or(NoOrder::Irregular)?;
@@ -50,10 +54,12 @@ pub fn smaller_order(class: &Arc<ClassDef>, last: LastMember) -> Result<SmallerO
 
 /// The size of a class whose members can move, and their footprints.
 fn measure(class: &ClassDef) -> Result<(u64, Vec<Footprint>), NoOrder> {
-    let (size, alignment) = class.size.zip(class.alignment).filter(|_| class.is_defined).ok_or(NoOrder::Undefined)?;
+    let are_members_known = || class.fields.iter().all(|field| field.size.and(field.align()).is_some());
+    let is_known = if class.is_defined { class.alignment.is_some() } else { are_members_known() };
+    let size = class.size.filter(|_| class.sources.has_members() && is_known).ok_or(NoOrder::Undefined)?;
     match class.fields.len() {
         _ if class.kind == Some(ClassKind::Union) => return Err(NoOrder::Union),
-        _ if alignment.is_packed => return Err(NoOrder::Packed),
+        _ if class.alignment.is_some_and(|alignment| alignment.is_packed) => return Err(NoOrder::Packed),
         _ if class.compiler == Compiler::Rustc || size > u64::from(u32::MAX) => return Err(NoOrder::Irregular),
         _ if class.dialect.has_whole_bitfield_units() && class.fields.iter().any(|field| field.width.is_some()) => {
             return Err(NoOrder::Irregular);
@@ -117,10 +123,11 @@ impl Trial<'_> {
     /// An order with its size, if that is the same under every guess.
     fn promise(&self, fields: Vec<usize>, guesses: &[Vec<Doubt>]) -> Option<SmallerOrder> {
         let size = self.size(&fields, guesses.first()?)?;
-        guesses[1..]
-            .iter()
-            .all(|guess| self.size(&fields, guess) == Some(size))
-            .then_some(SmallerOrder { size, fields })
+        guesses[1..].iter().all(|guess| self.size(&fields, guess) == Some(size)).then_some(SmallerOrder {
+            size,
+            fields,
+            is_inferred: false,
+        })
     }
 
     /// Whether the members would need this size even without a hole.

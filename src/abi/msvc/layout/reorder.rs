@@ -121,5 +121,5 @@ fn attempt(
             fields.push(*field);
         }
     }
-    (SmallerOrder { size: arranged.size, fields }, starts)
+    (SmallerOrder { size: arranged.size, fields, is_inferred: false }, starts)
 }

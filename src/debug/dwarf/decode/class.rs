@@ -148,7 +148,7 @@ pub fn is_vptr(member: Die) -> Parsed<bool> {
 }
 
 /// The one constant in a location or slot, whether it stands alone or in an expression.
-fn constant(die: Die, name: gimli::DwAt) -> Parsed<Option<u64>> {
+pub fn constant(die: Die, name: gimli::DwAt) -> Parsed<Option<u64>> {
     let mut operations = match die.attribute(name) {
         None => return Ok(None),
         Some(AttributeValue::Block(bytes) | AttributeValue::Exprloc(gimli::Expression(bytes))) => {

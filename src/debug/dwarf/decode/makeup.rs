@@ -7,9 +7,6 @@ use crate::debug::definitions::{FieldMakeup, TypeForm};
 use crate::debug::dwarf::Die;
 use crate::model::mirror::{Primitive, PrimitivePrototype};
 
-/// Levels of pointers that keep their type. Deeper ones point to `void`.
-const POINTER_LEVELS: usize = 3;
-
 impl Die<'_> {
     /// Goes through typedefs of arrays too.
     pub fn field_makeup(self) -> Parsed<FieldMakeup> {
@@ -26,11 +23,18 @@ impl Die<'_> {
     }
 
     pub fn primitive_prototype(self) -> Parsed<Option<PrimitivePrototype>> {
+        self.prototype_at(0)
+    }
+
+    fn prototype_at(self, depth: usize) -> Parsed<Option<PrimitivePrototype>> {
         let is_variadic = self.children()?.iter().any(|child| child.tag() == gimli::DW_TAG_unspecified_parameters);
-        let parameters = self.declared_parameters()?.into_iter().map(|parameter| parameter.primitive(0));
-        let parameters =
-            parameters.collect::<Parsed<Option<_>>>()?.filter(|_| !is_variadic && self.convention().is_none());
-        Ok(self.primitive(0)?.zip(parameters).map(|(result, parameters)| PrimitivePrototype { result, parameters }))
+        let declared = self.declared_parameters()?;
+        if is_variadic || self.convention().is_some() || depth > 0 && declared.len() > Primitive::CALLBACK_PARAMETERS {
+            return Ok(None);
+        }
+        let parameters: Option<_> =
+            declared.into_iter().map(|parameter| parameter.primitive(depth)).collect::<Parsed<_>>()?;
+        Ok(self.primitive(depth)?.zip(parameters).map(|(result, parameters)| PrimitivePrototype { result, parameters }))
     }
 
     /// That of the entry's type.
@@ -39,12 +43,20 @@ impl Die<'_> {
         let is_named = |wanted: &str| ty.name().is_ok_and(|name| name.is_some_and(|name| name == wanted));
         let integer = |size: u64, signed| matches!(size, 1 | 2 | 4 | 8).then_some(Primitive::Integer { size, signed });
         Ok(match ty.form()? {
-            _ if ty.is_complex() || depth > POINTER_LEVELS => None,
+            _ if ty.is_complex() || depth > Primitive::POINTER_LEVELS => None,
             TypeForm::Bool => Some(Primitive::Bool),
             TypeForm::Integer { .. } if is_named("char") => Some(Primitive::Char),
             TypeForm::Integer { size, signed } => integer(size, signed),
-            TypeForm::Enum if ty.bare_type()?.is_some() => ty.primitive(depth + 1)?,
-            TypeForm::Enum => ty.number(gimli::DW_AT_byte_size).and_then(|size| integer(size, true)),
+            TypeForm::Enum => {
+                let holder = match ty.bare_type()? {
+                    Some(_) => ty.primitive(depth + 1)?,
+                    None => ty.number(gimli::DW_AT_byte_size).and_then(|size| integer(size, true)),
+                };
+                let (name, definition) = (ty.qualified_name()?, ty.enum_definition()?);
+                holder.map(|holder| definition.into_primitive(&name, holder))
+            }
+            // A callback's own parameters that are callbacks get no prototype.
+            TypeForm::Function(_) if depth == 1 => ty.prototype_at(depth + 1)?.map(Box::new).map(Primitive::Function),
             TypeForm::Float { .. } if is_named("long double") => Some(Primitive::LongDouble),
             TypeForm::Float { size: 4, .. } => Some(Primitive::Float),
             TypeForm::Float { size: 8, .. } => Some(Primitive::Double),

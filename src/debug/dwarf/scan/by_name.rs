@@ -81,6 +81,13 @@ impl Dwarf {
         lock(&self.by_name).first.get(name).copied()
     }
 
+    /// Without reading its unit. Its scope may be an inline namespace that `name` leaves out, unless that is a template.
+    pub fn may_be_namesake(&self, class: ClassId, name: &str) -> bool {
+        let mut parts = self.name_parts(class).unwrap_or_default();
+        parts.pop_if(|[scope, _]| !scope.contains('<'));
+        WaitingClass { class, parts }.may_be_named(name)
+    }
+
     /// A definition that has to be named before the answer is sure.
     fn next_candidate(&self, stem: StemKey, name: &str) -> Option<ClassId> {
         let ByName { stems, first } = &mut *lock(&self.by_name);

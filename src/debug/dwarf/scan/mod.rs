@@ -2,6 +2,7 @@
 
 pub mod bodies;
 pub mod by_name;
+pub mod holders;
 pub mod index;
 pub mod kept;
 pub mod name_ref;

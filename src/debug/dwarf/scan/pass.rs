@@ -53,6 +53,8 @@ struct NamingTypedef {
     ty: Offset,
     typedef: Offset,
     name: NameRef,
+    /// The record that the type must lie in, or else the typedef only mentions it.
+    within: Option<u32>,
 }
 
 /// What a scope's place among the others tells.
@@ -110,6 +112,7 @@ impl Scanner {
             notes: UnitNotes::default(),
         };
         pass.walk()?;
+        pass.drop_mere_mentions();
         pass.aliases.sort_by_key(|alias| alias.ty);
         pass.aliases.dedup_by_key(|alias| alias.ty);
         let found = pass.definitions();
@@ -309,12 +312,22 @@ impl Pass<'_> {
             Some(Some(ty)) if ty.name_form.is_none() => match ty.role {
                 DieRole::ClassDeclaration if ty.target_form.is_some() => self.notes.far_typedefs.push(offset),
                 DieRole::Class | DieRole::ClassDeclaration | DieRole::Enum => {
-                    self.aliases.push(NamingTypedef { ty: values.target as Offset, typedef: offset, name })
+                    // A namespace can be opened twice, and a definition can stand apart from its declaration.
+                    let is_closed = |open: &u32| self.records[*open as usize].role != DieRole::Namespace;
+                    let within = self.open.filter(is_closed).filter(|_| ty.target_form.is_none());
+                    self.aliases.push(NamingTypedef { ty: values.target as Offset, typedef: offset, name, within })
                 }
                 _ => {}
             },
             Some(_) => {}
         }
+    }
+
+    /// `typedef T type;` in `std::remove_reference<T>` gives no name to the lambda that `T` is.
+    fn drop_mere_mentions(&mut self) {
+        let holds = |record: &Record, ty| (record.scope.start..record.scope.end).contains(&ty);
+        let records = &*self.records;
+        self.aliases.retain(|alias| alias.within.is_none_or(|scope| holds(&records[scope as usize], alias.ty)));
     }
 
     fn target(&mut self, plan: &Plan, values: Values) -> Option<(Plan, Values)> {

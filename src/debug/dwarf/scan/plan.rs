@@ -218,7 +218,8 @@ fn role(abbreviation: &Abbreviation) -> DieRole {
     match abbreviation.tag() {
         DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_union_type => {
             let is_defined = has(DW_AT_byte_size) && !has(DW_AT_declaration) && !has(DW_AT_signature);
-            if is_defined { DieRole::Class } else { DieRole::ClassDeclaration }
+            // Objective-C's runtime places the instance variables, and DWARF has 0 for each.
+            if is_defined && !has(DW_AT_APPLE_runtime_class) { DieRole::Class } else { DieRole::ClassDeclaration }
         }
         // Which implicit functions a class lists depends on what its unit uses.
         DW_TAG_subprogram if has(DW_AT_virtuality) && !has(DW_AT_artificial) => DieRole::VirtualFunction,
