@@ -20,6 +20,7 @@ JVM = SAMPLES["jvm"]
 # Early, midway and late in its `.debug_info`.
 CLASSES = ["ArchiveBuilder", "G1CollectedHeap", "ZWorkers"]
 HEADER = ["Task", "vtinspect", "Peers", "Speed over the fastest", "Memory over the leanest"]
+QUERY_HEADER = [*HEADER, "First screen", "Its speed over the fastest"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,15 @@ class Race:
     @property
     def speed(self) -> float:
         return min((cost.seconds for cost in self.peers.values()), default=math.nan) / self.own.seconds
+
+    @property
+    def speed_of_first_screen(self) -> float:
+        """Against a peer's whole run, since a debugger prints other text before its answer."""
+        return min((cost.seconds for cost in self.peers.values()), default=math.nan) / self.own.first_seconds
+
+    def query_row(self, task: str) -> list[str]:
+        """A class is shown as soon as it is found, and the run goes on to look for others of its name."""
+        return [*self.row(task), Cost(self.own.first_seconds, 0).duration, f"{self.speed_of_first_screen:.1f}×"]
 
     def row(self, task: str) -> list[str]:
         if not self.peers:
@@ -83,14 +93,16 @@ def bare_inflate() -> str:
 
 def cold(_: Path) -> None:
     races = {name: race(on_jvm(name), lookups(name)) for name in CLASSES}
-    rows = [result.row(f"`{name}`") for name, result in races.items()]
-    rows.append(["Geometric mean of those", "", "", f"{statistics.geometric_mean(result.speed for result in races.values()):.1f}×", ""])
-    rows.append(["One bare inflate of the section", bare_inflate(), "", "", ""])
+    rows = [result.query_row(f"`{name}`") for name, result in races.items()]
+    whole = statistics.geometric_mean(result.speed for result in races.values())
+    first = statistics.geometric_mean(result.speed_of_first_screen for result in races.values())
+    rows.append(["Geometric mean of those", "", "", f"{whole:.1f}×", "", "", f"{first:.1f}×"])
+    rows.append(["One bare inflate of the section", bare_inflate(), "", "", "", "", ""])
     for label in ["jvm", "osd"]:
         sample = SAMPLES[label]
         peers: list[Command] = [["layout-audit", "inspect", sample.debug_file], ["pahole", "-j2", "--sizes", sample.debug_file]]
-        rows.append(race([PROGRAM, sample.binary, "--sysroot", sample.root], peers).row(f"All classes in {label}"))
-    print_table(HEADER, rows)
+        rows.append([*race([PROGRAM, sample.binary, "--sysroot", sample.root], peers).row(f"All classes in {label}"), "", ""])
+    print_table(QUERY_HEADER, rows)
 
 
 def sampled_queries() -> list[str]:

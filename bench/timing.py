@@ -1,5 +1,6 @@
 """Measures the time and the memory of commands."""
 
+import math
 import os
 import shutil
 import statistics
@@ -27,6 +28,8 @@ os.environ["XDG_CACHE_HOME"] = SCRATCH.name
 class Cost:
     seconds: float
     megabytes: float
+    # When the first byte of the answer came.
+    first_seconds: float = math.nan
 
     @property
     def duration(self) -> str:
@@ -38,13 +41,18 @@ class Cost:
 
 def run(command: Command, codes: range) -> Cost:
     """GNU time gives the memory, since a child of this script would start with the script's own."""
-    with tempfile.NamedTemporaryFile("r") as report, tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        code = subprocess.call(["time", "-f", "%M", "-o", report.name, *command], stdout=output, stderr=subprocess.DEVNULL)
+    with tempfile.NamedTemporaryFile("r") as report:
+        start, first_seconds = time.perf_counter(), math.nan
+        timed: Command = ["time", "-f", "%M", "-o", report.name, *command]
+        with subprocess.Popen(timed, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0) as child:
+            assert child.stdout
+            while child.stdout.read(1 << 16):
+                if math.isnan(first_seconds):
+                    first_seconds = time.perf_counter() - start
         seconds = time.perf_counter() - start
-        if code not in codes or output.tell() == 0:
-            sys.exit(f"no answer (exit {code}) from {' '.join(map(str, command))}")
-        return Cost(seconds, int(report.read().split()[-1]) / 1024)
+        if child.returncode not in codes or math.isnan(first_seconds):
+            sys.exit(f"no answer (exit {child.returncode}) from {' '.join(map(str, command))}")
+        return Cost(seconds, int(report.read().split()[-1]) / 1024, first_seconds)
 
 
 def paired(*commands: Command, codes: range = range(1), warm: bool = False) -> list[Cost]:
@@ -59,7 +67,12 @@ def paired(*commands: Command, codes: range = range(1), warm: bool = False) -> l
                 if not warm:
                     shutil.rmtree(INDEXES, ignore_errors=True)
                 costs.append(run(command, codes))
-    return [Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs)) for costs in runs]
+    return [typical(costs) for costs in runs]
+
+
+def typical(costs: list[Cost]) -> Cost:
+    whole, first = statistics.median(cost.seconds for cost in costs), statistics.median(cost.first_seconds for cost in costs)
+    return Cost(whole, max(cost.megabytes for cost in costs), first)
 
 
 def measure(command: Command, codes: range = range(1), warm: bool = False) -> Cost:

@@ -43,7 +43,8 @@ impl Gathering<'_> {
             let storage =
                 gaps::leaves(placed.object())?.iter().map(|leaf| self.storage(leaf)).collect::<Parsed<_>>()?;
             let class = Arc::new(self.inspector.with_inherited_names(found, (*described).clone()));
-            Ok(Mirror { class, storage, prototypes: prototypes(placed.object())? })
+            let mangled_type = found.table.map(|table| binary.program.abi().mangled_type(table).to_owned());
+            Ok(Mirror { class, mangled_type, storage, prototypes: prototypes(placed.object())? })
         });
         self.mirrors.push(mirror.map_err(|damage| binary.warn_of(&found.class.name, &damage)).ok()?);
         Some(*self.indices.entry(key).or_insert(self.mirrors.len() - 1))

@@ -9,6 +9,7 @@ use super::{DebugSections, FunctionRanges, Image, Machine, NamedFiles, SearchPat
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::model::linkage::NeededVersion;
+use crate::model::mirror::ElfOutline;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileRole {
@@ -93,6 +94,10 @@ pub trait Container: Send + Sync {
 
     fn is_archive(&self) -> bool {
         false
+    }
+
+    fn elf_outline(&self) -> Option<ElfOutline> {
+        None
     }
 
     fn function_ranges(&self) -> FunctionRanges {

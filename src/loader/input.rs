@@ -18,6 +18,7 @@ use super::search::{NamedFiles, Needed, SearchPaths};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::model::linkage::NeededVersion;
+use crate::model::mirror::ElfOutline;
 
 /// Those of the debug files named for several binaries that may serve this one.
 pub fn debug_files_of(binary: &Path, named: &[PathBuf]) -> Vec<PathBuf> {
@@ -234,6 +235,11 @@ impl Input {
     /// The name by which programs ask for it.
     pub fn soname(&self) -> Option<String> {
         self.container.soname()
+    }
+
+    /// `None` unless it is a linked ELF file with section headers.
+    pub fn elf_outline(&self) -> Option<ElfOutline> {
+        self.container.elf_outline()
     }
 
     pub fn function_ranges(&self) -> FunctionRanges {

@@ -1,8 +1,9 @@
-//! Classes with what another language needs to declare their likes.
+//! Classes with what another language or a debugger needs to declare their likes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::machine::Machine;
 use super::{Class, Enumeration};
 
 /// A scalar that C has too.
@@ -17,7 +18,9 @@ pub enum Primitive {
     },
     Float,
     Double,
-    LongDouble,
+    LongDouble {
+        size: u64,
+    },
     /// A pointer or a reference. What it leads to is `Void` if C has no name for that.
     Pointer(Box<Primitive>),
     PointerToClass(Arc<str>),
@@ -65,8 +68,40 @@ pub struct Storage {
 
 pub struct Mirror {
     pub class: Arc<Class>,
+    /// As its tables have it, where the file has those.
+    pub mangled_type: Option<String>,
     /// One for each of the class's `members`.
     pub storage: Vec<Storage>,
     /// By the class of the overrider and the signature.
     pub prototypes: BTreeMap<(String, String), PrimitivePrototype>,
+}
+
+/// What a debug file repeats of its linked ELF binary.
+pub struct ElfOutline {
+    pub machine: Machine,
+    /// The header's `e_type`, `e_machine` and `e_flags`.
+    pub file_type: u16,
+    pub machine_code: u16,
+    pub flags: u32,
+    pub build_id: Option<Vec<u8>>,
+    pub sections: Vec<LoadedSection>,
+}
+
+pub struct LoadedSection {
+    pub name: String,
+    pub address: u64,
+    pub size: u64,
+    pub is_code: bool,
+    pub is_writable: bool,
+}
+
+impl ElfOutline {
+    /// As an index into `sections`.
+    pub fn section_at(&self, address: u64) -> Option<usize> {
+        self.sections.iter().position(|section| address.wrapping_sub(section.address) < section.size)
+    }
+
+    pub fn is_code(&self, address: u64) -> bool {
+        self.section_at(address).is_some_and(|index| self.sections[index].is_code)
+    }
 }

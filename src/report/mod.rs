@@ -2,6 +2,7 @@
 
 pub mod c;
 pub mod dot;
+pub mod dwarf;
 pub mod findings;
 pub mod html;
 pub mod json;

@@ -12,6 +12,7 @@ mod libraries;
 mod link;
 mod machine;
 mod named_files;
+mod outline;
 mod relocations;
 mod symbols;
 mod system_folders;
@@ -34,6 +35,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::prose::hex;
 use crate::model::linkage::NeededVersion;
+use crate::model::mirror::ElfOutline;
 
 /// Whether it starts as code does. A core dump or bytecode for LTO is ELF too, but says nothing of an ABI.
 pub fn is_code(bytes: &[u8]) -> bool {
@@ -168,6 +170,10 @@ impl Container for ElfInput {
     fn wanted_debug_file(&self) -> Option<String> {
         let by_name = debug_files::debug_link(&self.first).map(|link| link.name.display().to_string());
         by_name.or_else(|| Some(format!("build ID {}", hex(self.first.build_id.as_deref()?))))
+    }
+
+    fn elf_outline(&self) -> Option<ElfOutline> {
+        outline::outline(&self.first)
     }
 
     fn function_ranges(&self) -> FunctionRanges {

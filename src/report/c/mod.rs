@@ -82,7 +82,7 @@ fn comment(text: &str) -> String {
     format!("/* {} */", text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?"))
 }
 
-fn integer(size: u64, is_signed: bool) -> &'static str {
+pub(super) fn integer(size: u64, is_signed: bool) -> &'static str {
     match (size, is_signed) {
         (1, true) => "signed char",
         (1, false) => "unsigned char",
@@ -117,7 +117,7 @@ impl Draft {
             Primitive::Integer { size, signed } => integer(*size, *signed),
             Primitive::Float => "float",
             Primitive::Double => "double",
-            Primitive::LongDouble => "long double",
+            Primitive::LongDouble { .. } => "long double",
         };
         format!("{specifier} {declarator}").trim_end().to_owned()
     }

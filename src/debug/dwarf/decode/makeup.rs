@@ -57,7 +57,7 @@ impl Die<'_> {
             }
             // A callback's own parameters that are callbacks get no prototype.
             TypeForm::Function(_) if depth == 1 => ty.prototype_at(depth + 1)?.map(Box::new).map(Primitive::Function),
-            TypeForm::Float { .. } if is_named("long double") => Some(Primitive::LongDouble),
+            TypeForm::Float { size, .. } if is_named("long double") => Some(Primitive::LongDouble { size }),
             TypeForm::Float { size: 4, .. } => Some(Primitive::Float),
             TypeForm::Float { size: 8, .. } => Some(Primitive::Double),
             TypeForm::Pointer { .. } => Some(match ty.bare_type()?.filter(|pointee| pointee.is_class()) {
