@@ -17,18 +17,36 @@ impl Catalog {
     /// `shown` limits only what a glob matches.
     pub fn select(&self, typed: &str, shown: Shown) -> Result<Vec<Found>> {
         let query = Query::parse(&printable(typed.as_bytes()));
+        let mut found = self.select_by_name(&query, shown)?;
+        // `T<1>` and `T<1L>` have one name, and so have two classes that differ in an ABI tag.
+        if let Some(mangled) = query.mangled_type() {
+            found.retain(|found| self.may_have_type(found, mangled));
+        }
+        if found.is_empty() { Err(self.no_such_class(&query)) } else { Ok(found) }
+    }
+
+    fn may_have_type(&self, found: &Found, mangled: &str) -> bool {
+        if let Some(table) = found.table {
+            return self.program.abi().mangled_type(table) == mangled;
+        }
+        let stated = self.program.debug_info().zip(found.definition).map(|(debug, class)| debug.mangled_types(class));
+        let stated = stated.and_then(Parsed::ok).unwrap_or_default();
+        stated.is_empty() || stated.iter().any(|own| own == mangled)
+    }
+
+    fn select_by_name(&self, query: &Query, shown: Shown) -> Result<Vec<Found>> {
         let damaged =
             |damage| Error::file(self.program.path(), format!("class {} cannot be read: {damage}", query.text()));
-        if let Some(class) = self.quick_answer(&query) {
+        if let Some(class) = self.quick_answer(query).filter(|_| query.mangled_type().is_none()) {
             return Ok(vec![self.found(class).map_err(damaged)?]);
         }
 
-        let (fit, mut candidates) = self.best_candidates(&query, shown);
-        let is_exact = self.weigh_rust(&query, shown, fit, &mut candidates) == Some(Fit::Exact);
+        let (fit, mut candidates) = self.best_candidates(query, shown);
+        let is_exact = self.weigh_rust(query, shown, fit, &mut candidates) == Some(Fit::Exact);
         if !is_exact && !query.is_glob() {
-            if let Some(typedefs) = self.typedefs_that_beat(fit, &query) {
+            if let Some(typedefs) = self.typedefs_that_beat(fit, query) {
                 self.refuse_ambiguity(
-                    &query,
+                    query,
                     typedefs.iter().map(|(name, _)| names::without_inline_namespaces(name, &[])),
                 )?;
                 return self.behind_typedefs(typedefs).map_err(damaged);
@@ -36,7 +54,7 @@ impl Catalog {
             if let Some(class) = names::standard_typedef(query.text()).filter(|_| candidates.is_empty()) {
                 return self.select(&class, shown);
             }
-            self.refuse_ambiguity(&query, candidates.iter().map(|candidate| self.name_in_source(candidate)))?;
+            self.refuse_ambiguity(query, candidates.iter().map(|candidate| self.name_in_source(candidate)))?;
         }
 
         if let [Candidate { origin: Origin::Definition(only), .. }] = candidates[..] {
@@ -45,7 +63,7 @@ impl Catalog {
         match self.decode_all(candidates) {
             Decoded { found, .. } if !found.is_empty() => Ok(found),
             Decoded { has_skipped: true, .. } => Err(damaged("see the warning".into())),
-            _ => Err(self.no_such_class(&query)),
+            _ => Err(self.no_such_class(query)),
         }
     }
 

@@ -1,37 +1,76 @@
-//! All the rules that go by a name. Each may lower a severity to `risky`, and none hides a change.
+//! All the rules that go by a name. They match whole words, so `ACCOUNT` is no count.
 
 use std::path::Path;
 
+/// In lower case, without digits: `num`, `tcp` and `ports` for `NUM_TCP_PORTS2` and for `numTCPPorts`.
+fn words(name: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for part in name.split(|c: char| !c.is_alphabetic()).filter(|part| !part.is_empty()) {
+        let letters: Vec<_> = part.chars().collect();
+        let starts_word = |at: usize| {
+            let is_before_lower = letters.get(at + 1).is_some_and(|next| next.is_lowercase());
+            at == 0 || letters[at].is_uppercase() && (letters[at - 1].is_lowercase() || is_before_lower)
+        };
+        for (at, letter) in letters.iter().enumerate() {
+            words.extend(starts_word(at).then(String::new));
+            words.last_mut().into_iter().for_each(|word: &mut String| word.extend(letter.to_lowercase()));
+        }
+    }
+    words
+}
+
+fn with_words<T>(name: &str, judge: impl FnOnce(&[&str]) -> T) -> T {
+    judge(&Vec::from_iter(words(name).iter().map(String::as_str)))
+}
+
+fn has_word(name: &str, wanted: &[&str]) -> bool {
+    with_words(name, |words| words.iter().any(|word| wanted.contains(word)))
+}
+
 /// Whether a member's name says that it only keeps room: `reserved2`, `m_unused`, `__pad0`, `padding`.
 pub fn is_reserved(member: &str) -> bool {
-    let name = member.to_lowercase();
-    let words = name.split(|c: char| c == '_' || c.is_ascii_digit()).filter(|word| !word.is_empty());
-    match words.collect::<Vec<_>>()[..] {
-        [word] | ["m", word] => ["reserved", "unused", "spare", "pad", "padding"].contains(&word),
+    with_words(member, |words| match words {
+        [word] | ["m", word] => ["reserved", "unused", "spare", "pad", "padding"].contains(word),
         ["glibc", "reserved" | "unused"] | ["reserved", "for", ..] => true,
         _ => false,
-    }
+    })
 }
 
 /// `int padding;` is often a real field, such as a widget's margin.
 pub fn may_be_margin(member: &str) -> bool {
-    member.to_lowercase().ends_with("padding")
+    has_word(member, &["padding"]) && member.ends_with(char::is_alphabetic)
 }
 
 /// Whether an array is named as one that only keeps other members apart.
 pub fn is_spacer(member: &str) -> bool {
-    member.to_lowercase().contains("pad")
+    has_word(member, &["pad", "padding"])
 }
 
 /// Whether the name is one that people give to the end marker of an enum.
 pub fn is_sentinel(enumerator: &str) -> bool {
-    let name = enumerator.to_lowercase();
-    let name = name.trim_matches('_');
-    let last_word = name.rsplit('_').next().unwrap_or(name);
-    name.starts_with("num_")
-        || ["count", "last", "_max", "_end"].iter().any(|end| name.ends_with(end))
-        || ["maxcode", "sentinel"].contains(&last_word)
-        || name.contains("dummy")
+    // `Max`, `AlignEnd` and `ReduceMax` are ordinary values.
+    let last_part = enumerator.trim_matches('_').rsplit_once('_').map(|(_, last)| last.to_lowercase());
+    let is_marker = |words: &[&str]| {
+        matches!(words, ["num", _, ..] | ["k", "num", _, ..] | [.., "count" | "last" | "sentinel"])
+            || words.contains(&"dummy")
+    };
+    with_words(enumerator, is_marker) || last_part.is_some_and(|last| ["max", "maxcode", "end"].contains(&&*last))
+}
+
+/// Whether the name is one that people give to a large value that only keeps an enum wide, like `MODE_FORCE_32BIT`.
+pub fn may_fix_width(enumerator: &str) -> bool {
+    has_word(enumerator, &["max", "force"]) || is_sentinel(enumerator)
+}
+
+/// Whether a SONAME, an install name or a file name is that of a C++ runtime.
+pub fn is_cxx_runtime(library: &str) -> bool {
+    let name = library.rsplit('/').next().unwrap_or(library).split(['.', '-', '_']).next().unwrap_or_default();
+    ["libstdc++", "libsupc++", "libc++", "libc++abi", "libcxxrt"].contains(&name)
+}
+
+/// Whether only a C++ runtime defines this symbol version.
+pub fn is_cxx_runtimes_version(version: &str) -> bool {
+    version.split_once('_').is_some_and(|(family, _)| ["GLIBCXX", "CXXABI"].contains(&family))
 }
 
 /// Whether a header is named as one that is not installed, like Qt's `widget_p.h`.
@@ -58,5 +97,22 @@ mod tests {
                 .all(is_reserved)
         );
         assert!(!["keypad", "pad_left", "is_preserved", "launch_pad"].into_iter().any(is_reserved));
+    }
+
+    #[test]
+    fn an_end_marker_is_told_by_whole_words() {
+        let markers =
+            ["NUM_COLORS", "kNumColors", "COLOR_COUNT", "ColorCount", "tag_last", "Last", "_OP_MAX_", "A_DUMMY2"];
+        assert_eq!(markers.into_iter().find(|name| !is_sentinel(name)), None);
+        let values = ["ACCOUNT", "Discount", "BLAST", "NUMBER_ONE", "Num", "CLIMAX", "Max", "AlignEnd", "DUMMYDRIVER"];
+        assert_eq!(values.into_iter().find(|name| is_sentinel(name)), None);
+    }
+
+    #[test]
+    fn a_runtime_is_told_by_its_whole_name() {
+        let runtimes =
+            ["libstdc++.so.6", "/usr/lib/libc++.1.dylib", "libstdc++-6.dll", "libc++_shared.so", "libc++abi.a"];
+        assert!(runtimes.into_iter().all(is_cxx_runtime));
+        assert!(!["libc.so.6", "libconfig++.so.9", "libc++filt.so"].into_iter().any(is_cxx_runtime));
     }
 }

@@ -50,6 +50,11 @@ impl Query {
         if self.is_glob() { &self.typed } else { &self.text }
     }
 
+    /// If the symbol of a table or of a typeinfo was typed: its class, which tells namesakes apart.
+    pub fn mangled_type(&self) -> Option<&str> {
+        symbols::itanium::table_type(&self.typed)?.split(['@', '.']).next()
+    }
+
     pub fn stem(&self) -> &str {
         stem(&self.text)
     }

@@ -16,6 +16,7 @@ mod oracle;
 mod platforms;
 mod promises;
 mod support;
+mod symbol_names;
 mod types;
 mod verdicts;
 mod views;

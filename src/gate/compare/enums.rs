@@ -1,13 +1,13 @@
 //! Compares an enum's width and values.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::runs;
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::surface::{EnumShape, Enumerator};
 use crate::model::{Change, Finding, Harm, Leniency, PartPlace, Property};
-use crate::names::conventions::is_sentinel;
+use crate::names::conventions::{is_sentinel, may_fix_width};
 use crate::names::unqualified;
 
 /// What an old enum is on the new side. One without a name is known by any of its enumerators.
@@ -54,12 +54,16 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
             },
         }
     }
-    let markers = || old.enumerators.iter().rev().take_while(|enumerator| is_sentinel(&enumerator.name));
+    let markers = end_markers(old);
     let shift = |(enumerator, now): &(&Enumerator, i128)| now.wrapping_sub(enumerator.value);
     for ((enumerator, now), followers) in runs(&changed, |a, b| shift(a) == shift(b)) {
-        let is_count = followers == 0 && markers().any(|marker| marker == *enumerator);
+        let is_count = markers.contains(enumerator);
+        let keeps_width = followers == 0 && old.size == new.size && fixes_width(enumerator, *now);
         let meaning = new.enumerators.iter().find(|other| other.value == enumerator.value);
         let harm = match meaning {
+            _ if keeps_width => {
+                Harm::risky("it seems only to fix the enum's width, which stays").by(Leniency::EndMarker)
+            }
             _ if is_count => {
                 Harm::risky("it looks like a count, so old clients' tables lack the new values").by(Leniency::EndMarker)
             }
@@ -75,6 +79,21 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
         add(EnumeratorAdded, Some(name), change, Harm::compatible("old clients never pass it"));
     }
     findings
+}
+
+/// The enumerators that are named like a count, and that only their like and aliases of earlier ones follow.
+fn end_markers(shape: &EnumShape) -> Vec<&Enumerator> {
+    let mut seen = BTreeSet::new();
+    let is_ordinary = |enumerator: &Enumerator| seen.insert(enumerator.value) && !is_sentinel(&enumerator.name);
+    let ordinary: Vec<_> = shape.enumerators.iter().map(is_ordinary).collect();
+    let tail = ordinary.iter().rposition(|is| *is).map_or(0, |last| last + 1);
+    shape.enumerators[tail..].iter().filter(|enumerator| is_sentinel(&enumerator.name)).collect()
+}
+
+/// As in `MODE_MAX_ENUM = 0x7fffffff`: both values are the limit of an integer type.
+fn fixes_width(old: &Enumerator, now: i128) -> bool {
+    let is_limit = |value: i128| [7, 8, 15, 16, 31, 32, 63, 64].iter().any(|bits| value == (1 << bits) - 1);
+    may_fix_width(&old.name) && is_limit(old.value) && is_limit(now)
 }
 
 fn values(shape: &EnumShape) -> BTreeMap<&str, i128> {

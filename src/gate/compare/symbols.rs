@@ -10,6 +10,7 @@ use crate::model::FindingId::{self, *};
 use crate::model::Severity::{Breaking, Risky};
 use crate::model::surface::{Export, ExportKind, Role, SurfaceFact, split_version};
 use crate::model::{Change, Finding, Harm, Leniency, Property, SharedCause};
+use crate::symbols::itanium::MangledName;
 use crate::symbols::{is_mangled, is_typeinfo, readable, template_of};
 
 pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
@@ -135,8 +136,11 @@ impl<'a> SymbolDiff<'a> {
 
     fn compare_function(&mut self, key: &str, old: &'a Export, new: &'a Export) {
         // Which weak instances are required takes debug information to tell, so both sides would need it.
-        let is_template = || readable(split_version(key).0).contains('<');
-        if (old.role, new.role) == (Role::Required, Role::Incidental) && !is_template() {
+        let may_be_inline = || {
+            let name = MangledName::parse(split_version(key).0);
+            !name.has_template_arguments() && !name.is_in_standard_namespace() && !name.may_support_runtime()
+        };
+        if (old.role, new.role) == (Role::Required, Role::Incidental) && may_be_inline() {
             let harm = Harm::risky("old clients work only while the library happens to keep a copy");
             self.add(SymbolMadeInline, key, old, Change::MadeInline, harm);
         }

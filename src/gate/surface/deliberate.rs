@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::role::Instantiation;
 use crate::loader::{Image, ImageKind, Symbol, SymbolKind};
 use crate::program::Program;
-use crate::symbols::itanium::{MangledName, owner, table_type};
+use crate::symbols::itanium::{MangledName, ScopeName, owner, table_type};
 
 /// So many unused members of one template show an explicit instantiation, even where single ones do not.
 const UNUSED_BY_DESIGN: usize = 3;
@@ -33,6 +33,7 @@ struct WeakUsage<'a> {
 impl<'a> WeakUsage<'a> {
     fn of(image: &Image, weak: &[&'a Symbol]) -> Self {
         let (mut usage, used) = (Self::default(), used_addresses(image));
+        let mut standard_members = FxHashMap::<_, Vec<_>>::default();
         for symbol in weak.iter().filter(|symbol| symbol.kind == SymbolKind::Function) {
             let name = MangledName::parse(&symbol.name);
             if !is_plain_function(&name) {
@@ -42,11 +43,23 @@ impl<'a> WeakUsage<'a> {
                 usage.used += 1;
             } else if is_own_instance(&name) {
                 usage.unused_instances.push(&symbol.name);
+            } else if let Some(class) = standard_class_over_users_type(&name) {
+                standard_members.entry(class).or_default().push(&*symbol.name);
             } else {
                 usage.unused_by_products += 1;
             }
         }
+        standard_members.into_values().for_each(|members| usage.add_standard_class(members));
         usage
+    }
+
+    /// Each library has many instances such as `std::vector<Key>` by chance, so it takes several unused members to
+    /// show that it asked for one. They show nothing if the linker bound every call.
+    fn add_standard_class(&mut self, unused_members: Vec<&'a str>) {
+        match unused_members.len() >= UNUSED_BY_DESIGN && self.used > 0 {
+            true => self.unused_instances.extend(unused_members),
+            false => self.unused_by_products += unused_members.len(),
+        }
     }
 
     /// For each instance of a class template, how many of its members are unused.
@@ -61,6 +74,14 @@ impl<'a> WeakUsage<'a> {
 
 fn is_own_instance(name: &MangledName) -> bool {
     name.has_template_arguments() && !name.is_in_standard_namespace()
+}
+
+/// The mangled class of a member of a template that the standard has, unlike its helpers such as `_Rb_tree`.
+fn standard_class_over_users_type(name: &MangledName) -> Option<String> {
+    let [.., class, _] = &name.scopes[..] else { return None };
+    let is_public = matches!(class.name, ScopeName::Identifier(identifier) if !identifier.starts_with('_'));
+    let is_wanted = is_public && class.arguments.is_some() && name.names_users_type && name.comes_with_its_class();
+    is_wanted.then(|| name.enclosing_type())?
 }
 
 impl<'a> Deliberate<'a> {

@@ -6,8 +6,9 @@ use super::deliberate::Deliberate;
 use super::role::{Provider, RoleSigns, Strength};
 use super::sight::StandardLibrary;
 use crate::loader::{Platform, Symbol, SymbolKind};
+use crate::names::conventions;
 use crate::program::{Program, offered};
-use crate::symbols::itanium::{MangledName, NameKind, deleting_destructor_of, table_type};
+use crate::symbols::itanium::{MangledName, NameKind, deleting_destructor_of, is_runtimes_mark, table_type};
 
 /// What the linker and the start-up code define.
 const LINKERS_OWN: [&str; 7] =
@@ -27,11 +28,21 @@ pub fn read(program: &Program) -> Exports<'_> {
     Exports { symbols, standard_library: table.standard_library }
 }
 
+/// By its name or its versions. How much of a binary is the runtime's tells nothing, since it may be linked in.
+fn is_cxx_runtime(program: &Program) -> bool {
+    let image = &program.own().image;
+    let file_name = program.path().file_name().unwrap_or_default().to_string_lossy();
+    conventions::is_cxx_runtime(image.soname().unwrap_or(&file_name))
+        || image.versions.iter().any(|version| conventions::is_cxx_runtimes_version(version))
+}
+
 /// What the exports tell of each other.
 struct ExportTable<'a> {
     program: &'a Program,
     strong: FxHashSet<&'a str>,
     standard_library: StandardLibrary,
+    /// Whether a C++ runtime is linked into it, as by `-static-libstdc++`.
+    carries_runtime: bool,
     deliberate: Deliberate<'a>,
     /// The addresses that some table or cell holds.
     held: FxHashSet<u64>,
@@ -40,12 +51,11 @@ struct ExportTable<'a> {
 impl<'a> ExportTable<'a> {
     fn new(program: &'a Program, symbols: &[&'a Symbol]) -> Self {
         let strong: FxHashSet<_> = symbols.iter().filter(|symbol| !symbol.weak).map(|symbol| &*symbol.name).collect();
-        let is_mostly_standard =
-            2 * strong.iter().filter(|name| MangledName::parse(name).is_in_standard_namespace()).count()
-                > strong.len().max(100);
-        let standard_library = if is_mostly_standard { StandardLibrary::Own } else { StandardLibrary::Foreign };
+        let standard_library = if is_cxx_runtime(program) { StandardLibrary::Own } else { StandardLibrary::Foreign };
+        let carries_runtime = symbols.iter().any(|symbol| is_runtimes_mark(&symbol.name));
         let held = program.own().image.relocation_targets().filter_map(|target| Some(target.address?.0)).collect();
-        let mut table = Self { program, strong, standard_library, deliberate: Deliberate::default(), held };
+        let mut table =
+            Self { program, strong, standard_library, carries_runtime, deliberate: Deliberate::default(), held };
         let weak: Vec<_> = symbols.iter().copied().filter(|symbol| symbol.weak && !table.is_listed(symbol)).collect();
         table.deliberate = Deliberate::among(program, &weak);
         table
@@ -62,7 +72,7 @@ impl<'a> ExportTable<'a> {
             ..RoleSigns::default()
         };
         // These take work to find, and tell nothing of other symbols.
-        if symbol.weak && signs.provider == Provider::Library {
+        if symbol.weak && matches!(signs.provider, Provider::Library | Provider::Specialisation) {
             signs.has_key_function = table_type(&symbol.name).is_some_and(|class| self.has_key_function(class));
             signs.instantiation = self.deliberate.instantiation(&name);
         }
@@ -81,6 +91,9 @@ impl<'a> ExportTable<'a> {
         match () {
             () if self.is_listed(symbol) => Provider::RuntimesScript,
             () if self.is_by_product(symbol, name) => Provider::ByProduct,
+            () if self.standard_library == StandardLibrary::Foreign && name.is_in_standard_namespace() => {
+                Provider::Specialisation
+            }
             () => Provider::Library,
         }
     }
@@ -92,8 +105,9 @@ impl<'a> ExportTable<'a> {
 
     /// Whether no client refers to it, however it is bound.
     fn is_by_product(&self, symbol: &Symbol, name: &MangledName) -> bool {
-        // With -static-libstdc++, that library's own symbols are exported too.
-        let is_foreign = self.standard_library == StandardLibrary::Foreign && name.is_in_standard_namespace();
+        let is_standard = name.is_in_standard_namespace() && !name.names_users_type;
+        let is_runtimes = is_standard || self.carries_runtime && name.may_support_runtime();
+        let is_foreign = self.standard_library == StandardLibrary::Foreign && is_runtimes;
         // g++ emits covariant thunks that no vtable holds.
         let is_stray =
             name.kind == NameKind::CovariantThunk && symbol.address.is_some_and(|at| !self.held.contains(&at.0));

@@ -25,6 +25,8 @@ pub enum Provider {
     /// It comes from the library's own source.
     #[default]
     Library,
+    /// It lies in `std`, and is for one of the library's own types, as `std::hash<Key>` is.
+    Specialisation,
     /// The binary is the C++ runtime, and its version script lists the symbol.
     RuntimesScript,
     /// The compiler or a linked-in runtime brought it along, and no client refers to it.
@@ -85,10 +87,20 @@ impl RoleSigns {
         }
     }
 
+    /// Whether the place of its definition could still show that clients depend on it.
+    pub fn awaits_definition(&self) -> bool {
+        Self { defined_in: DefinedIn::SourceFile, ..*self }.role() != Role::Incidental
+    }
+
     /// Clients have their own copy of what a header defines.
     fn by_definition(&self) -> Role {
+        let is_in_std = self.provider == Provider::Specialisation;
         match (self.by_linkage(), self.strength, self.defined_in) {
             (_, Strength::Weak, DefinedIn::Header) if !self.is_mangled => Role::Incidental,
+            // Without that sign, it is one of the many instances of the standard library's own templates.
+            (_, Strength::Unmarked, place) if is_in_std && place != DefinedIn::SourceFile => Role::Incidental,
+            // Link-time optimisation can make such an instance strong.
+            (_, Strength::Strong, DefinedIn::Header) if is_in_std => Role::Likely,
             (Role::Required, Strength::Unmarked, DefinedIn::Header) if self.is_function => Role::Likely,
             (role, ..) => role,
         }
@@ -103,10 +115,10 @@ impl RoleSigns {
             (Provider::RuntimesScript, _) => Role::Required,
             (Provider::ByProduct, _) => Role::Incidental,
             // A weak symbol of C is meant to be used. Clients make no vtable for a class with a key function.
-            (Provider::Library, _) if !is_weak || !self.is_mangled || self.has_key_function => Role::Required,
-            (Provider::Library, Instantiation::Shown) => Role::Required,
-            (Provider::Library, Instantiation::Suggested) => Role::Likely,
-            (Provider::Library, Instantiation::NoSign) => Role::Incidental,
+            _ if !is_weak || !self.is_mangled || self.has_key_function => Role::Required,
+            (_, Instantiation::Shown) => Role::Required,
+            (_, Instantiation::Suggested) => Role::Likely,
+            (_, Instantiation::NoSign) => Role::Incidental,
         }
     }
 }
@@ -142,6 +154,17 @@ mod tests {
     fn only_its_place_tells_that_a_function_of_mingw_is_inline() {
         let role = |defined_in| RoleSigns { strength: Strength::Unmarked, defined_in, ..strong() }.role();
         assert_eq!([DefinedIn::SourceFile, DefinedIn::Header].map(role), [Role::Required, Role::Likely]);
+    }
+
+    #[test]
+    fn a_specialisation_in_std_is_the_librarys_if_it_is_defined_out_of_line() {
+        let role = |strength, defined_in| {
+            RoleSigns { provider: Provider::Specialisation, strength, defined_in, ..strong() }.role()
+        };
+        let places = [DefinedIn::SourceFile, DefinedIn::Unknown, DefinedIn::Header];
+        assert_eq!(places.map(|at| role(Strength::Strong, at)), [Role::Required, Role::Required, Role::Likely]);
+        assert_eq!(places.map(|at| role(Strength::Unmarked, at)), [Role::Required, Role::Incidental, Role::Incidental]);
+        assert_eq!(places.map(|at| role(Strength::Weak, at)), [Role::Incidental; 3]);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::mentions::ABBREVIATIONS;
 use super::{NameKind, grammar};
 use crate::model::{Destructor, Thunk};
-use crate::names::is_standard_namespace;
+use crate::names::{is_standard_library, is_standard_namespace};
 
 /// Stands for the identifier of any lambda or unnamed type.
 pub const NAMELESS: &str = "{}";
@@ -26,6 +26,8 @@ pub struct MangledName<'a> {
     pub is_local_to_file: bool,
     /// Whether a lambda, an unnamed type or a function's own type stands anywhere in it.
     pub has_nameless_type: bool,
+    /// Whether a class or an enum from outside the C and C++ libraries is among its arguments or parameters.
+    pub names_users_type: bool,
     pub thunk: Option<ThunkTo<'a>>,
     /// Each that it spells, in the scopes, their arguments and the parameters.
     pub identifiers: Vec<&'a str>,
@@ -38,7 +40,8 @@ pub struct MangledName<'a> {
 pub struct NameScope<'a> {
     pub name: ScopeName<'a>,
     pub last_abi_tag: Option<&'a str>,
-    pub arguments: Option<TemplateArguments>,
+    /// The template arguments, mangled.
+    pub arguments: Option<&'a str>,
     /// Where the symbol has it, with its tags and arguments.
     pub(super) span: Range<usize>,
 }
@@ -50,14 +53,10 @@ pub enum ScopeName<'a> {
     Abbreviated(&'a str),
     Identifier(&'a str),
     Structor(Structor),
-    /// An operator, a lambda or an unnamed type.
-    Other,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct TemplateArguments {
-    /// Whether a class or an enum from outside the standard library is among them, at any depth.
-    pub name_users_type: bool,
+    /// By its code of two letters.
+    Operator(&'a str),
+    /// A lambda or an unnamed type.
+    Nameless,
 }
 
 /// One of the functions that a constructor or a destructor is compiled to.
@@ -183,13 +182,18 @@ impl<'a> MangledName<'a> {
 }
 
 impl ScopeName<'_> {
-    pub(super) fn is_standard_namespace(self) -> bool {
+    fn is_standard_namespace(self) -> bool {
         match self {
             Self::Std => true,
             // C++ always writes `std` as `St`. Rust's library is spelled out.
             Self::Identifier(identifier) => identifier != "std" && is_standard_namespace(identifier),
             _ => false,
         }
+    }
+
+    /// For the outermost scope of a type. The C++ library also takes `struct stat`, which names like a user's.
+    pub(super) fn is_users(self) -> bool {
+        matches!(self, Self::Identifier(identifier) if !is_standard_library(identifier) && identifier != "stat")
     }
 }
 
@@ -258,11 +262,11 @@ mod tests {
     }
 
     #[test]
-    fn arguments_tell_whether_a_users_type_is_among_them() {
-        let has = |symbol| parse(symbol).scopes.iter().flat_map(|scope| scope.arguments).any(|it| it.name_users_type);
-        assert!(has("_ZNKSt4hashI3KeyEclERKS0_") && has("_ZNKSt4hashISt4pairIiPN3geo3KeyEEEclEv"));
-        assert!(!has("_ZNKSt4hashIeEclEe") && !has("_ZNSt6vectorIN9__gnu_cxx1AESaIS1_EE1fE3Key"));
-        assert!(!has("_ZNSt1AINSt7__cxx1112basic_stringIcEEE1fEv"));
+    fn a_users_type_shows_at_any_depth() {
+        let users = ["_ZNKSt4hashI3KeyEclERKS0_", "_ZNKSt4hashISt4pairIiPN3geo3KeyEEEclEv", "_ZSt4swapR3KeyS0_"];
+        assert!(users.iter().all(|symbol| parse(symbol).names_users_type));
+        let runtimes = ["_ZNKSt4hashIeEclEe", "_ZNSt7codecvtIcc11__mbstate_tED0Ev", "_ZNSt1AIN9__gnu_cxx1BEE1fEP2tm"];
+        assert!(!runtimes.iter().any(|symbol| parse(symbol).names_users_type));
     }
 
     #[test]

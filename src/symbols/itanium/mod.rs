@@ -6,12 +6,14 @@ mod kind;
 mod mentions;
 mod method;
 mod readable;
+mod support;
 
 pub use facts::{MangledName, NAMELESS, ScopeName, deleting_destructor_of};
 pub use kind::{NameKind, may_be_member_or_thunk, table_type};
 pub use mentions::{NameList, mentions};
 pub use method::Method;
 pub use readable::{demangle, readable, spelled_out, type_name};
+pub use support::is_runtimes_mark;
 
 /// The class or namespace of a symbol.
 pub fn owner(symbol: &str) -> Option<String> {

@@ -15,6 +15,7 @@ mod packages;
 mod pairs;
 mod policy;
 mod reports;
+mod roles;
 mod snapshot;
 mod undecided;
 mod versions;

@@ -76,4 +76,10 @@ impl Dice {
         self.names += 1;
         format!("{stem}{}", self.names)
     }
+
+    /// Half of them end in letters that a rule on names could take for a word.
+    pub fn awkward_name(&mut self, stem: &str) -> String {
+        let ending = self.pick(&["_ACCOUNT", "_BLAST", "_CLIMAX", "_LEGEND", "Discount", "", "", "", "", ""]);
+        self.name(stem) + ending
+    }
 }

@@ -14,6 +14,8 @@ const OPTIMISATIONS: &[&str] = &["-O0", "-O0", "-O1", "-O2", "-Os"];
 const DWARF_VERSIONS: &[&str] = &["-gdwarf-4", "-gdwarf-5", "-gdwarf-5"];
 const INCIDENTAL_FLAGS: &[&str] =
     &["-gz", "-g3", "-gsplit-dwarf", "-fno-inline", "-fvisibility-inlines-hidden", "-fno-plt"];
+/// Each draws another share of a static libstdc++ into the library, which then exports that.
+const RUNTIME_PARTS: &[Option<&str>] = &[Some("_ZNSt8ios_base4InitC1Ev"), Some("_ZNSt11logic_errorC1EPKc"), None];
 
 #[derive(Clone)]
 pub struct Recipe {
@@ -25,6 +27,7 @@ pub struct Recipe {
     /// Describes even the classes whose vtables or constructors the library does not hold.
     pub describes_all_classes: bool,
     pub has_versions: bool,
+    static_runtime: Option<&'static str>,
 }
 
 pub const REBUILDS: &[Mutator<Recipe>] = &[
@@ -51,6 +54,11 @@ pub const REBUILDS: &[Mutator<Recipe>] = &[
         recipe.platform.compiler = dice.pick_other(&[Compiler::Gcc, Compiler::Clang], recipe.platform.compiler);
         Some(Promise::Harmless)
     }),
+    ("rebuild: another share of a static runtime", |recipe, dice| {
+        require(recipe.may_link_runtime())?;
+        recipe.static_runtime = dice.pick_other(RUNTIME_PARTS, recipe.static_runtime);
+        Some(Promise::Harmless)
+    }),
     ("rebuild: first version script", |recipe, dice| {
         require(!recipe.has_versions && dice.platform.is_elf())?;
         recipe.has_versions = true;
@@ -68,7 +76,21 @@ impl Recipe {
             incidental_flag: None,
             describes_all_classes: dice.percent(20),
             has_versions: dice.percent(30),
+            static_runtime: if dice.percent(25) { dice.pick(RUNTIME_PARTS) } else { None },
         }
+    }
+
+    /// A version script would tie the client to the library's copy of the runtime.
+    fn may_link_runtime(&self) -> bool {
+        self.platform.is_cxx() && matches!(self.platform.target, Target::X86_64 | Target::I386) && !self.has_versions
+    }
+
+    fn linker_with_runtime(&self, symbol: &str) -> Command {
+        let mut command = Command::new(tool(Compiler::Gcc.program()));
+        command.args((self.platform.target == Target::I386).then_some("-m32"));
+        command.args(["-shared", "-static-libstdc++", "-Wl,--build-id,-soname=libl.so", "-u", symbol]);
+        command.args(["lib.o", "-o", "libl.so"]);
+        command
     }
 
     /// Builds the library from `lib.c`.
@@ -91,6 +113,9 @@ impl Recipe {
 
     /// Going through clang's driver would take as long as compiling. The client brings the runtime.
     fn linker(&self) -> Command {
+        if let Some(symbol) = self.static_runtime.filter(|_| self.may_link_runtime()) {
+            return self.linker_with_runtime(symbol);
+        }
         let (program, emulation) = match self.platform.target {
             Target::X86_64 => ("ld", "elf_x86_64"),
             Target::I386 => ("ld", "elf_i386"),

@@ -85,7 +85,7 @@ impl Walk<'_> {
         resolver: Option<EntityId>,
     ) -> Parsed<()> {
         let Some(debug) = self.catalog.program.debug_info() else { return Ok(()) };
-        if draft.is_clients_own() && !draft.export.instance {
+        if draft.is_clients_own() && !draft.export.instance && !draft.signs.awaits_definition() {
             return Ok(());
         }
         let entity = match (own, resolver) {

@@ -53,8 +53,6 @@ struct Skimmer<'a> {
     facts: MangledName<'a>,
     /// Within something that is not part of the symbol's own name.
     is_aside: bool,
-    /// How many names so far start outside the standard library.
-    users_names: usize,
     is_beyond_demangler: bool,
     rewrites: Vec<Rewrite>,
 }

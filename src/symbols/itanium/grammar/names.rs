@@ -125,9 +125,12 @@ impl<'a> Skimmer<'a> {
             [b'U', code @ (b't' | b'l'), ..] => {
                 self.facts.has_nameless_type = true;
                 self.skip(2)?;
-                if *code == b't' { self.ordinal() } else { self.closure_signature() }.map(|()| ScopeName::Other)
+                if *code == b't' { self.ordinal() } else { self.closure_signature() }.map(|()| ScopeName::Nameless)
             }
-            _ => self.operator_name().map(|()| ScopeName::Other),
+            _ => {
+                let code = self.facts.symbol.get(self.position()..)?.get(..2)?;
+                self.operator_name().map(|()| ScopeName::Operator(code))
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! Notes the facts of a name while the rules read it.
 
 use super::{Skimmer, Step};
-use crate::symbols::itanium::facts::{NameScope, ScopeName, TemplateArguments};
+use crate::symbols::itanium::facts::{NameScope, ScopeName};
 
 impl<'a> Skimmer<'a> {
     /// Follows a rule for something that is not part of the symbol's own name, such as a parameter's type.
@@ -21,16 +21,16 @@ impl<'a> Skimmer<'a> {
 
     /// For the first scope of any name, the symbol's own or a type's.
     pub(super) fn note_outermost(&mut self, name: ScopeName) {
-        self.users_names += usize::from(!name.is_standard_namespace());
+        self.facts.names_users_type |= self.is_aside && name.is_users();
     }
 
     /// Follows the rule for template arguments, which belong to the scope before them even if it breaks off.
     pub(super) fn noting_arguments(&mut self, rule: fn(&mut Self) -> Step) -> Step {
-        let users_names_before = self.users_names;
+        let start = self.position();
         let step = self.aside(rule);
-        let (end, name_users_type) = (self.position(), self.users_names > users_names_before);
+        let end = self.position();
         if let Some(scope) = self.facts.scopes.last_mut().filter(|_| !self.is_aside) {
-            (scope.arguments, scope.span.end) = (Some(TemplateArguments { name_users_type }), end);
+            (scope.arguments, scope.span.end) = (self.facts.symbol.get(start..end), end);
         }
         step
     }

@@ -77,7 +77,7 @@ pub const MUTATORS: &[Mutator<SharedEnum>] = &[
 
 impl Constant {
     fn random(dice: &mut Dice) -> Self {
-        Self { name: dice.name("CONSTANT"), meaning: dice.digits(30), value: None }
+        Self { name: dice.awkward_name("CONSTANT"), meaning: dice.digits(30), value: None }
     }
 
     fn declaration(&self) -> String {

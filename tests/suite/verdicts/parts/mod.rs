@@ -8,6 +8,7 @@ mod enumeration;
 mod family;
 mod function;
 mod record;
+mod specialisation;
 mod template;
 mod variable;
 
@@ -18,6 +19,7 @@ use enumeration::SharedEnum;
 use family::ClassFamily;
 use function::Routine;
 pub use record::SharedRecord;
+use specialisation::Specialisations;
 use template::Templates;
 use variable::Global;
 
@@ -29,18 +31,20 @@ pub enum Feature {
     Enum(SharedEnum),
     Classes(ClassFamily),
     Templates(Templates),
+    Specialisations(Specialisations),
 }
 
 impl Feature {
     pub fn random(dice: &mut Dice) -> Self {
-        let last = if dice.platform.is_cxx() { 139 } else { 89 };
+        let last = if dice.platform.is_cxx() { 149 } else { 89 };
         match dice.between(0..=last) {
             0..48 => Self::Record(SharedRecord::random(dice)),
             48..70 => Self::Function(Routine::random(dice)),
             70..81 => Self::Variable(Global::random(dice)),
             81..90 => Self::Enum(SharedEnum::random(dice)),
             90..128 => Self::Classes(ClassFamily::random(dice)),
-            _ => Self::Templates(Templates::random(dice)),
+            128..140 => Self::Templates(Templates::random(dice)),
+            _ => Self::Specialisations(Specialisations::random(dice)),
         }
     }
 
@@ -52,6 +56,7 @@ impl Feature {
             Self::Enum(enumeration) => apply_one(enumeration, enumeration::MUTATORS, dice),
             Self::Classes(family) => apply_one(family, family::MUTATORS, dice),
             Self::Templates(templates) => apply_one(templates, template::MUTATORS, dice),
+            Self::Specialisations(it) => apply_one(it, specialisation::MUTATORS, dice),
         }
     }
 
@@ -63,6 +68,7 @@ impl Feature {
             Self::Enum(enumeration) => enumeration.write(sources),
             Self::Classes(family) => family.write(sources),
             Self::Templates(templates) => templates.write(sources),
+            Self::Specialisations(specialisations) => specialisations.write(sources),
         }
     }
 
