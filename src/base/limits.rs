@@ -148,7 +148,32 @@ pub const STANDARD_SCALARS: usize = 16;
 /// Bytes in the headers of one folder.
 pub const HEADER_BYTES: usize = 256 << 20;
 
-/// Tokens from `struct` to its body, or in an `extern template` declaration.
+/// One run of the preprocessor on headers, and one of the compiler: their memory and their CPU time.
+pub const PREPROCESSOR_MEMORY_BYTES: u64 = 1 << 30;
+pub const PREPROCESSOR_SECONDS: u64 = 20;
+pub const COMPILER_MEMORY_BYTES: u64 = 4 << 30;
+pub const COMPILER_SECONDS: u64 = 120;
+
+/// How many times its CPU time such a run may take on the clock.
+pub const COMPILER_PATIENCE: u64 = 5;
+
+/// Each file that it writes, and its messages.
+pub const COMPILER_OUTPUT_BYTES: u64 = 512 << 20;
+pub const COMPILER_MESSAGE_BYTES: u64 = 64 << 20;
+
+/// All runs for one side's headers: the preprocessor counts 1, the compiler 4, and a run that reaches a limit 64 more.
+pub const COMPILER_WORK: usize = 1024;
+
+/// Times that one unit is compiled again without the probes that failed.
+pub const PROBE_ROUNDS: usize = 4;
+
+/// Characters that are kept of a compiler's error.
+pub const REASON_CHARS: usize = 300;
+
+/// A `.pc` file, and each value in it.
+pub const PKG_CONFIG_BYTES: usize = 64 << 10;
+
+/// Tokens in an `extern template` declaration.
 pub const DECLARATION_TOKENS: usize = 256;
 
 /// Steps that are shown of the path from a symbol to a type.

@@ -14,6 +14,7 @@ mod occupancy;
 mod select;
 mod statics;
 pub mod views;
+mod with_headers;
 
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
@@ -40,7 +41,7 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn load(path: &Path, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
-        Program::load(path, options, diagnostics).map(Self::new)
+        Self::new(Program::load(path, options, diagnostics)?).with_headers(options.headers.as_ref())
     }
 
     /// Opens a binary for its own ABI, which no library that happens to be installed may change.
@@ -51,7 +52,7 @@ impl Catalog {
 
     pub fn alone(input: Input, options: &Options, diagnostics: &Diagnostics) -> Result<Self> {
         let options = Options { full_scan: true, ignore_libraries: true, ..options.clone() };
-        Program::of_input(input, &options, diagnostics).map(Self::new)
+        Self::new(Program::of_input(input, &options, diagnostics)?).with_headers(options.headers.as_ref())
     }
 
     pub fn new(program: Program) -> Self {

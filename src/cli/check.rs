@@ -12,6 +12,7 @@ use crate::base::error::Result;
 use crate::commands::check::init::{InitRequest, add_to_config, rules_for};
 use crate::commands::check::{BaselineUse, CheckRequest, check, read_config};
 use crate::commands::gate::Gate;
+use crate::commands::headers::NamedHeaders;
 use crate::gate::stored::config::rules_to_text;
 
 pub const EXAMPLES: &str = "\
@@ -55,7 +56,10 @@ pub fn run(args: &CheckArgs, common: &Common, diagnostics: &Diagnostics) -> Resu
         file,
         config: &config,
         config_path: &args.config,
-        headers: &args.release.headers,
+        headers: NamedHeaders {
+            paths: &args.release.headers.headers,
+            cflags: &args.release.headers.cflags_after(&config.cflags),
+        },
         baseline: if args.update { BaselineUse::Updated } else { BaselineUse::AsItIs },
         options: &common.options(),
     };

@@ -11,11 +11,12 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::commands::diff::{DiffRequest, DiffSide, diff};
 use crate::commands::gate::Gate;
+use crate::commands::headers::NamedHeaders;
 use crate::model::FindingId;
 
 pub const EXAMPLES: &str = "\
 Examples:
-  vtinspect diff old/libgeo.so new/libgeo.so --headers include
+  vtinspect diff old/libgeo.so new/libgeo.so --old-headers old/include --new-headers new/include
   vtinspect diff libgeo1_1.0_amd64.deb libgeo1_1.1_amd64.deb
   vtinspect diff abi/libgeo.json libgeo.so --format markdown
   vtinspect diff old/app new/app 'proto::*'";
@@ -33,10 +34,10 @@ pub struct DiffArgs {
     classes: Vec<String>,
     #[command(flatten)]
     release: ReleaseArgs,
-    /// The installed headers of the old side alone; repeats
+    /// The installed headers of the old side; repeats
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     old_headers: Vec<PathBuf>,
-    /// The installed headers of the new side alone; repeats
+    /// The installed headers of the new side, as with --headers; repeats
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     new_headers: Vec<PathBuf>,
     /// As --sysroot, for the old side
@@ -57,13 +58,23 @@ pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Resul
     let gate = Gate { trusts_soname: args.release.unless_soname_changed, ..args.gate.gate() };
     let gate = gate.with_config(&config, FindingId::is_from_diff);
 
-    let shared = if args.release.headers.is_empty() { &config.headers } else { &args.release.headers };
-    let [old_headers, new_headers] =
-        [&args.old_headers, &args.new_headers].map(|own| if own.is_empty() { shared } else { own });
+    // Headers that are given once are the new side's.
+    let named = &args.release.headers;
+    let new_headers = [&args.new_headers, &named.headers, &config.headers].into_iter().find(|list| !list.is_empty());
+    let [old_headers, new_headers] = [&args.old_headers, new_headers.unwrap_or(&args.new_headers)];
+    let cflags = &named.cflags_after(&config.cflags);
     common.spare([&args.old, &args.new].into_iter().chain(old_headers).chain(new_headers).map(PathBuf::as_path))?;
     let request = DiffRequest {
-        old: DiffSide { path: &args.old, headers: old_headers, sysroot: args.old_sysroot.as_deref() },
-        new: DiffSide { path: &args.new, headers: new_headers, sysroot: args.new_sysroot.as_deref() },
+        old: DiffSide {
+            path: &args.old,
+            headers: NamedHeaders { paths: old_headers, cflags },
+            sysroot: args.old_sysroot.as_deref(),
+        },
+        new: DiffSide {
+            path: &args.new,
+            headers: NamedHeaders { paths: new_headers, cflags },
+            sysroot: args.new_sysroot.as_deref(),
+        },
         classes: &args.classes,
         opaque: &config.opaque,
         options: &common.options(),

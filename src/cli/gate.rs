@@ -33,9 +33,8 @@ pub struct GateArgs {
 /// For the commands that compare releases.
 #[derive(Args)]
 pub struct ReleaseArgs {
-    /// The installed headers, which tell the public types from the private ones; repeats
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    pub headers: Vec<PathBuf>,
+    #[command(flatten)]
+    pub headers: super::headers::HeaderArgs,
     /// Let a library break its old clients if it has a new SONAME
     #[arg(long)]
     pub unless_soname_changed: bool,

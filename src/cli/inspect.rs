@@ -9,9 +9,11 @@ use serde::Serialize;
 
 use super::Answer;
 use super::args::{Common, Format};
+use super::headers::HeaderArgs;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::classes::{Expand, Filter, Views};
+use crate::commands::headers::NamedHeaders;
 use crate::commands::inspect::{
     Breadth, ChosenClasses, ClassesWithRelatives, InspectRequest, ListOrder, Wanted, choose,
 };
@@ -23,12 +25,14 @@ use crate::symbols::query::{Query, number};
 
 #[derive(Args)]
 pub struct InspectArgs {
-    /// A program or library in ELF, PE or Mach-O; a PDB; an object file or archive
+    /// A program or library in ELF, PE or Mach-O; a PDB; an object file or archive; or a source file or header, which is compiled
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
     /// A class: its name, qualified or not; a template; a typedef; a _ZTV symbol; or a glob like 'geo::*'. Or an enum, or the address in a vptr or of a virtual function
     #[arg(value_name = "CLASS")]
     classes: Vec<String>,
+    #[command(flatten)]
+    headers: HeaderArgs,
     /// Include the standard library's classes in the list, and lambdas and other unnamed classes; --expand opens them too
     #[arg(short, long)]
     all: bool,
@@ -143,6 +147,7 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
     }
     let request = InspectRequest {
         file: args.file.as_deref().ok_or_else(|| Error::usage("name a FILE to inspect"))?,
+        headers: NamedHeaders { paths: &args.headers.headers, cflags: &args.headers.cflags() },
         classes: &args.classes,
         wanted: if args.enums { Wanted::Enums } else { Wanted::Classes },
         breadth: if args.all { Breadth::All } else { Breadth::Usual },

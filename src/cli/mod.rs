@@ -5,6 +5,7 @@ mod audit;
 mod check;
 mod diff;
 mod gate;
+mod headers;
 mod inspect;
 mod manual;
 mod messages;

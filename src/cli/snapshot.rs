@@ -6,11 +6,14 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::{Common, Format};
+use super::headers::HeaderArgs;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
+use crate::commands::headers::NamedHeaders;
 use crate::commands::snapshot::{SnapshotRequest, snapshot};
 use crate::gate::stored::snapshot::to_text;
-use crate::headers::Headers;
+use crate::loader::packages::Unpacked;
+use crate::program::Options;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -25,23 +28,20 @@ pub struct SnapshotArgs {
     /// Record just these classes, exported or not
     #[arg(value_name = "CLASS")]
     classes: Vec<String>,
-    /// The installed headers, which tell the public types from the private ones; repeats
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    headers: Vec<PathBuf>,
+    #[command(flatten)]
+    headers: HeaderArgs,
 }
 
 pub fn run(args: &SnapshotArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     if !matches!(common.format, Format::Text | Format::Json) {
         return Err(common.format.refused("a snapshot", "json"));
     }
-    common.spare([&args.file].into_iter().chain(&args.headers).map(PathBuf::as_path))?;
-    let headers = Headers::read(&args.headers)?;
-    let request = SnapshotRequest {
-        file: &args.file,
-        classes: &args.classes,
-        headers: headers.as_ref(),
-        options: &common.options(),
-    };
+    common.spare([&args.file].into_iter().chain(&args.headers.headers).map(PathBuf::as_path))?;
+    let mut unpacked = Unpacked::default();
+    let named = NamedHeaders { paths: &args.headers.headers, cflags: &args.headers.cflags() };
+    let headers = named.open(&[], &mut unpacked, diagnostics)?;
+    let request =
+        SnapshotRequest { file: &args.file, classes: &args.classes, options: &Options { headers, ..common.options() } };
     let text = to_text(snapshot(&request, diagnostics)?);
     common.write(|out| out.write_all(text.as_bytes())).map(|()| Answer::Yes)
 }

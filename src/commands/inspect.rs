@@ -6,14 +6,17 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::headers::NamedHeaders;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::prose::counted;
 use crate::classes::{Catalog, Filter, Found, Inspector, Shown, Views};
+use crate::headers::{HeaderSource, compile_source, is_source_or_header};
+use crate::loader::packages::Unpacked;
 use crate::model::mirror::Mirror;
 use crate::model::{ClassSummary, Enumeration, Evidence, Inspection};
-use crate::program::Options;
+use crate::program::{Options, Program};
 use crate::symbols::query::{self, Query};
 
 pub struct InspectRequest<'a> {
@@ -25,6 +28,7 @@ pub struct InspectRequest<'a> {
     pub filter: &'a Filter,
     pub order: ListOrder,
     pub views: Views,
+    pub headers: NamedHeaders<'a>,
     pub options: &'a Options,
 }
 
@@ -93,9 +97,21 @@ pub struct ClassesWithRelatives {
     pub chosen_count: usize,
 }
 
+/// A source file or a header is compiled, and its object stands for the binary.
+fn open(request: &InspectRequest, options: Options, diagnostics: &Diagnostics) -> Result<Catalog> {
+    if is_source_or_header(request.file) {
+        let includes = HeaderSource { folders: request.headers.paths, roots: &[], cflags: request.headers.cflags };
+        let object = compile_source(request.file, includes, diagnostics)?;
+        return Program::of_input(object, &options, diagnostics).map(Catalog::new);
+    }
+    let mut unpacked = Unpacked::default();
+    let headers = request.headers.open(&[], &mut unpacked, diagnostics)?;
+    Catalog::load(request.file, &Options { headers, ..options }, diagnostics)
+}
+
 pub fn choose<'a>(request: &'a InspectRequest, diagnostics: &Diagnostics) -> Result<ChosenClasses<'a>> {
     let options = Options { few_classes: request.few_classes(), ..request.options.clone() };
-    let binary: &Catalog = Box::leak(Box::new(Catalog::load(request.file, &options, diagnostics)?));
+    let binary: &Catalog = Box::leak(Box::new(open(request, options, diagnostics)?));
     let mut chosen = ChosenClasses {
         request,
         binary,

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod check;
 pub mod diff;
 pub mod gate;
+pub mod headers;
 pub mod inspect;
 pub mod repository;
 mod side;

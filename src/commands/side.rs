@@ -9,7 +9,7 @@ use crate::classes::Catalog;
 use crate::gate::compare::{narrowed, select};
 use crate::gate::stored::snapshot;
 use crate::gate::surface::{Interface, Selected};
-use crate::headers::Headers;
+use crate::headers::ClientView;
 use crate::loader::{binary_at, map_file, real_path};
 use crate::model::surface::{Surface, split_version};
 use crate::program::Options;
@@ -95,29 +95,25 @@ impl Side {
         Selected { surface: Surface { exports_nothing: false, ..surface.clone() }, selection, misses }
     }
 
-    /// The headers that a snapshot was written with.
-    pub fn remembered_headers(&self) -> Option<Headers> {
-        let Contents::Snapshot(surface) = &self.contents else { return None };
-        Some(Headers::remembered(&self.path, surface.headers.as_ref()?))
-    }
-
-    /// What the installed headers make public. `None` if they are not this binary's. A snapshot stays as it was written.
-    pub fn public(&self, headers: &Headers, once_public: &BTreeSet<String>) -> Option<Surface> {
+    /// Those that a binary was opened with, or that a snapshot was written with.
+    pub fn headers(&self) -> Option<ClientView> {
         match &self.contents {
-            Contents::Binary(binary) => crate::gate::surface::public(binary, Interface { headers, once_public }),
-            Contents::Snapshot(surface) => Some(*surface.clone()),
+            Contents::Binary(binary) => binary.program.headers.clone(),
+            Contents::Snapshot(surface) => Some(ClientView::remembered(&self.path, surface.headers.as_ref()?)),
         }
     }
 
-    /// The error for headers that [`Self::public`] refuses.
-    pub fn unfit(&self, headers: &Headers) -> Error {
-        let cause = match headers.are_read() {
-            true => {
-                "declares none of the types of {}, and next to none of its exports; name the folder of its installed headers"
-            }
-            false => "remembers headers that define none of the types of {}; name its installed headers with --headers",
-        };
-        Error::new(ErrorKind::Usage, headers.origin(), cause.replace("{}", &self.path.display().to_string()))
+    /// What the installed headers make public. It is an error if they are not this binary's. A snapshot stays as it is.
+    pub fn public(&self, headers: &ClientView, once_public: &BTreeSet<String>) -> Result<Surface> {
+        let Contents::Binary(binary) = &self.contents else { return Ok(self.whole()) };
+        crate::gate::surface::public(binary, Interface { headers, once_public }).ok_or_else(|| {
+            let file = self.path.display();
+            let cause = match headers.is_remembered() {
+                true => format!("remembers headers that define none of the types of {file}; name its installed headers with --headers"),
+                false => format!("declares none of the types of {file}, and next to none of its exports; name the folder of its installed headers"),
+            };
+            Error::new(ErrorKind::Usage, headers.origin(), cause)
+        })
     }
 
     pub fn whole(&self) -> Surface {
@@ -132,13 +128,13 @@ impl Side {
     }
 
     /// The exports, or the classes that the queries name. Each must name one.
-    pub fn surface(&self, queries: &[String], headers: Option<&Headers>) -> Result<Surface> {
+    pub fn surface(&self, queries: &[String], headers: Option<&ClientView>) -> Result<Surface> {
         if !queries.is_empty() {
             let selected = self.selected(queries)?;
             return selected.misses.into_iter().next().map_or(Ok(selected.surface), |(_, miss)| Err(miss));
         }
         if let Some(headers) = headers {
-            return self.public(headers, &BTreeSet::new()).ok_or_else(|| self.unfit(headers));
+            return self.public(headers, &BTreeSet::new());
         }
         let mut surface = self.whole();
         if !surface.exports_nothing && surface.promised_symbols().next().is_none() {

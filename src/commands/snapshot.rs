@@ -5,7 +5,6 @@ use std::path::Path;
 use super::side::Side;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
-use crate::headers::Headers;
 use crate::model::surface::Surface;
 use crate::program::Options;
 
@@ -13,13 +12,16 @@ pub struct SnapshotRequest<'a> {
     pub file: &'a Path,
     /// Queries for the classes to record in place of the exports.
     pub classes: &'a [String],
-    pub headers: Option<&'a Headers>,
+    /// With the installed headers.
     pub options: &'a Options,
 }
 
 pub fn snapshot(request: &SnapshotRequest, diagnostics: &Diagnostics) -> Result<Surface> {
     let file = request.file;
-    let surface = Side::open(file, request.options, diagnostics)?.surface(request.classes, request.headers);
+    let side = Side::open(file, request.options, diagnostics)?;
+    let headers = side.headers();
+    let surface = side.surface(request.classes, headers.as_ref());
+    headers.iter().flat_map(|headers| headers.shortfalls()).for_each(|shortfall| diagnostics.hint(shortfall));
     // Damage comes first, since it may be why a class was not found.
     if diagnostics.has_warnings() {
         return Err(Error::file(
@@ -31,7 +33,7 @@ pub fn snapshot(request: &SnapshotRequest, diagnostics: &Diagnostics) -> Result<
     let surface = surface?;
     if !surface.evidence.dwarf {
         diagnostics.hint(format!(
-            "{} has no debug information, so the snapshot has no sizes, members or enums; build it with -g",
+            "{} has no debug information, so the snapshot has no sizes, members or enums; give its headers with --headers, or build it with -g",
             file.display()
         ));
     }

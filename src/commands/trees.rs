@@ -195,16 +195,3 @@ pub fn with_debug_packages(options: &Options, unpacked: &mut Unpacked, diagnosti
     }
     Ok(options)
 }
-
-/// A package that is named for its headers becomes the folder that holds them.
-pub fn header_folders(named: &[PathBuf], unpacked: &mut Unpacked, diagnostics: &Diagnostics) -> Result<Vec<PathBuf>> {
-    let mut folders = Vec::new();
-    for path in named {
-        let root = if is_package(path) { Some(unpacked.add(path, diagnostics)?) } else { None };
-        let inside = |root: PathBuf| {
-            ["usr/include", "include"].iter().map(|name| root.join(name)).find(|folder| folder.is_dir()).unwrap_or(root)
-        };
-        folders.push(root.map_or_else(|| path.clone(), inside));
-    }
-    Ok(folders)
-}

@@ -10,6 +10,7 @@ mod enumeration;
 mod evidence;
 mod finding;
 mod finding_id;
+pub mod flags;
 mod graph;
 pub mod linkage;
 pub mod machine;

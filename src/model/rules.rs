@@ -22,6 +22,9 @@ pub struct Config {
     /// The folders of the installed headers, relative to this file.
     #[serde(default)]
     pub headers: Vec<PathBuf>,
+    /// More flags for compiling them. A folder in those is relative to this file.
+    #[serde(default)]
+    pub cflags: super::flags::CompilerFlags,
     /// Whether anything that was not checked fails the run.
     #[serde(default)]
     pub strict: bool,

@@ -8,6 +8,7 @@ mod read_ahead;
 mod resolver;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use linkage::{offered, read_linkage};
 use module::Module;
@@ -18,12 +19,15 @@ use crate::abi::choice::ChosenAbi;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::debug::definitions::DebugInfo;
+use crate::headers::ClientView;
 use crate::loader::{Input, NamedFiles, Platform};
 use crate::model::Evidence;
 use crate::names::printable;
 
 pub struct Program {
     pub resolver: Resolver,
+    /// What its installed headers give clients, if those are known.
+    pub headers: Option<ClientView>,
     /// Whether a name is looked for in all the debug information, even where it is found early.
     pub full_scan: bool,
 }
@@ -57,8 +61,14 @@ impl Program {
 
         Ok(Self {
             resolver: Resolver::new(own, type_files, (!options.ignore_libraries).then_some(paths), diagnostics.clone()),
+            headers: None,
             full_scan: options.full_scan,
         })
+    }
+
+    /// From now on, the binary's types come from there.
+    pub fn replace_types(&mut self, debug: Option<Arc<dyn DebugInfo>>) {
+        self.resolver.replace_types(debug);
     }
 
     /// Keeps the indexes of large files for later runs. Dropping the program does that too.
@@ -105,7 +115,8 @@ impl Program {
     /// Says what the file lacks, and how to get it.
     pub fn hint_at_missing_evidence(&self) {
         let hints = [self.hint_at_missing_tables(), self.hint_at_missing_debug_info()];
-        hints.into_iter().flatten().for_each(|hint| self.diagnostics().hint(hint));
+        let of_headers = self.headers.iter().flat_map(ClientView::shortfalls);
+        hints.into_iter().flatten().chain(of_headers).for_each(|hint| self.diagnostics().hint(hint));
     }
 
     fn hint_at_missing_tables(&self) -> Option<String> {

@@ -94,6 +94,12 @@ impl Module {
         Code::new(&self.image, || self.code.get_or_init(|| CodeCaches::new(&self.image, self.input.function_ranges())))
     }
 
+    /// Forgets all that was built from the former types.
+    pub(super) fn replace_types(&mut self, debug: Option<Arc<dyn DebugInfo>>) {
+        (self.abi, self.caches) = (AbiState::new(&self.input, &self.image), Caches::default());
+        self.dwarf = debug.into();
+    }
+
     pub fn keep_index(&self) {
         self.dwarf.get().into_iter().flatten().for_each(|debug| debug.keep_index());
     }

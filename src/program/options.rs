@@ -1,8 +1,10 @@
 //! Where to look for the files that belong to a binary.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::base::error::{Error, Result};
+use crate::headers::Headers;
 use crate::loader::{IndexFolder, SearchPaths, debug_files_of};
 
 /// Where to look for the files that belong to a binary.
@@ -25,6 +27,8 @@ pub struct Options {
     pub(crate) ignore_libraries: bool,
     /// The names of the only classes that will be asked for. Then most of a large file need not stay in memory.
     pub(crate) few_classes: Option<Vec<String>>,
+    /// The installed headers, whose types fill the gaps in the debug information.
+    pub(crate) headers: Option<Arc<Headers>>,
     /// Where to keep the indexes of large files.
     pub(crate) index_folder: Option<IndexFolder>,
 }

@@ -81,6 +81,11 @@ impl Resolver {
         }
     }
 
+    pub(super) fn replace_types(&mut self, debug: Option<Arc<dyn DebugInfo>>) {
+        self.own.replace_types(debug);
+        (self.declared, self.used) = (Mutex::default(), Mutex::default());
+    }
+
     pub fn follows_libraries(&self) -> bool {
         self.paths.is_some()
     }

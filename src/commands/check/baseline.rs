@@ -11,7 +11,6 @@ use crate::commands::snapshot::{SnapshotRequest, snapshot};
 use crate::commands::store::{is_text, write_file};
 use crate::gate::compare;
 use crate::gate::stored::snapshot::to_text;
-use crate::headers::Headers;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
 use crate::model::surface::Surface;
@@ -21,24 +20,29 @@ pub struct Baseline<'a> {
     pub path: &'a Path,
     /// The binary that is held to it.
     pub file: &'a Path,
-    pub headers: Option<&'a Headers>,
+    /// With the installed headers of that binary.
     pub options: &'a Options,
     pub diagnostics: &'a Diagnostics,
 }
 
 impl Baseline<'_> {
+    /// It may be a binary, and today's headers are not its own.
+    fn open(&self) -> Result<Side> {
+        Side::open(self.path, &Options { headers: None, ..self.options.clone() }, self.diagnostics)
+    }
+
     pub fn compare(&self, opaque: &[OpaqueType]) -> Result<Findings> {
-        let Self { path, file, headers, options, diagnostics } = *self;
+        let Self { path, file, options, diagnostics } = *self;
         if !path.exists() {
             return Err(Error::file(path, "the baseline is missing; write it with --update"));
         }
-        let sides = [Side::open(path, options, diagnostics)?, Side::open(file, options, diagnostics)?];
-        compare_sides(&sides, Comparison { classes: &[], headers: [headers; 2], opaque, diagnostics })
+        let sides = [self.open()?, Side::open(file, options, diagnostics)?];
+        compare_sides(&sides, Comparison { classes: &[], opaque, diagnostics })
     }
 
     /// The new baseline is of the classes that the old one was asked for.
     pub fn update(&self) -> Result<()> {
-        let Self { path, file, headers, options, diagnostics } = *self;
+        let Self { path, file, options, diagnostics } = *self;
         if path.is_file() && !is_text(path) {
             return Err(Error::file(
                 path,
@@ -47,15 +51,15 @@ impl Baseline<'_> {
         }
 
         // A baseline that cannot be read, as after a merge, is the very one to replace.
-        let old = Side::open(path, options, diagnostics).ok();
-        if headers.is_none() && old.as_ref().is_some_and(|old| old.remembered_headers().is_some()) {
+        let old = self.open().ok();
+        if options.headers.is_none() && old.as_ref().is_some_and(|old| old.headers().is_some()) {
             return Err(Error::file(
                 path,
                 "was written with the installed headers; name them with --headers, or `headers` in the config",
             ));
         }
         let classes = old.as_ref().map(Side::queries).unwrap_or_default();
-        let surface = snapshot(&SnapshotRequest { file, classes: &classes, headers, options }, diagnostics)?;
+        let surface = snapshot(&SnapshotRequest { file, classes: &classes, options }, diagnostics)?;
         if let Some(old) = old {
             refuse_losses(&old.whole(), &surface, file, path, diagnostics)?;
         }

@@ -4,13 +4,15 @@ mod baseline;
 pub mod init;
 mod rules;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::gate::Gate;
+use super::headers::{NamedHeaders, share_among};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::classes::Catalog;
-use crate::headers::Headers;
+use crate::loader::packages::Unpacked;
 use crate::loader::real_path;
 use crate::model::Findings;
 use crate::model::rules::{Config, LibraryEntry, Rule};
@@ -21,8 +23,8 @@ pub struct CheckRequest<'a> {
     pub file: Option<&'a Path>,
     pub config: &'a Config,
     pub config_path: &'a Path,
-    /// In place of the config's.
-    pub headers: &'a [PathBuf],
+    /// Its paths stand in place of the config's.
+    pub headers: NamedHeaders<'a>,
     pub baseline: BaselineUse,
     pub options: &'a Options,
 }
@@ -60,8 +62,19 @@ pub fn check(request: &CheckRequest, gate: Gate, diagnostics: &Diagnostics) -> R
     }
 
     let mut report = Findings::default();
+    let (mut unpacked, mut opened) = (Unpacked::default(), BTreeMap::new());
     for target in &targets {
-        let own = check_target(target, request, diagnostics)?;
+        if !opened.contains_key(target.headers) {
+            let headers =
+                NamedHeaders { paths: target.headers, ..request.headers }.open(&[], &mut unpacked, diagnostics)?;
+            let users = targets.iter().filter(|other| other.headers == target.headers).map(|other| other.file);
+            headers.iter().for_each(|headers| share_among(headers, users.clone()));
+            opened.insert(target.headers, headers);
+        }
+        let options =
+            if request.file.is_none() { request.options.only_for(target.file) } else { request.options.clone() };
+        let options = Options { headers: opened[target.headers].clone(), ..options };
+        let own = check_target(target, request, &options, diagnostics)?;
         report.extend(if request.file.is_none() { own.in_file(&target.file.display().to_string()) } else { own });
     }
     Ok(gate.with_config(request.config, |id| !id.is_from_audit()).conclude(report, diagnostics))
@@ -71,7 +84,7 @@ pub fn check(request: &CheckRequest, gate: Gate, diagnostics: &Diagnostics) -> R
 fn targets<'a>(request: &CheckRequest<'a>) -> Result<Vec<CheckTarget<'a>>> {
     let CheckRequest { config, .. } = *request;
     let headers = |own: &'a [PathBuf]| {
-        [request.headers, own, &config.headers].into_iter().find(|list| !list.is_empty()).unwrap_or_default()
+        [request.headers.paths, own, &config.headers].into_iter().find(|list| !list.is_empty()).unwrap_or_default()
     };
     let target = |file, entry: &'a LibraryEntry| CheckTarget {
         file,
@@ -109,12 +122,15 @@ fn targets<'a>(request: &CheckRequest<'a>) -> Result<Vec<CheckTarget<'a>>> {
     }
 }
 
-fn check_target(target: &CheckTarget, request: &CheckRequest, diagnostics: &Diagnostics) -> Result<Findings> {
-    let options = &if request.file.is_none() { request.options.only_for(target.file) } else { request.options.clone() };
+fn check_target(
+    target: &CheckTarget,
+    request: &CheckRequest,
+    options: &Options,
+    diagnostics: &Diagnostics,
+) -> Result<Findings> {
     let mut report = Findings::default();
     if let Some(path) = target.baseline {
-        let headers = Headers::read(target.headers)?;
-        let baseline = baseline::Baseline { path, file: target.file, headers: headers.as_ref(), options, diagnostics };
+        let baseline = baseline::Baseline { path, file: target.file, options, diagnostics };
         if request.baseline == BaselineUse::Updated {
             baseline.update()?;
         }

@@ -9,6 +9,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ledger::FileOutcome;
 use crate::base::prose::counted;
+use crate::commands::headers::share_among;
 use crate::commands::side::Side;
 use crate::commands::trees::{BinaryKind, FOREIGN_LIBRARY, Links, Listed, TreeContents};
 use crate::loader::Input;
@@ -21,13 +22,19 @@ pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> 
     let before = libraries_of(old, &mut tally.report, diagnostics)?;
     let after = libraries_of(new, &mut tally.report, diagnostics)?;
     let places = pair_libraries(&before, &after);
+    for (side, libraries) in [(old, &before), (new, &after)] {
+        side.options.headers.iter().for_each(|headers| share_among(headers, libraries.iter().map(|it| &*it.path)));
+    }
 
     for (was, place) in before.iter().zip(&places) {
         let Some(is) = place.map(|place| &after[place]) else { continue };
+        let compare = |options: &[Options; 2]| {
+            let sides = open_both([(&was.path, &options[0]), (&is.path, &options[1])], diagnostics)?;
+            Ok(compare_sides(&sides, comparison))
+        };
         let options = [options_for(was, old), options_for(is, new)];
-        let opened = open_both([(&was.path, &options[0]), (&is.path, &options[1])], diagnostics);
-        let (outcome, reason) = match opened {
-            Ok(sides) => tally.add(is, &sides, comparison),
+        let (outcome, reason) = match tally.with_or_without_headers(is, options, compare, diagnostics) {
+            Ok(outcome) => tally.add(is, outcome, comparison),
             Err(damage) => {
                 diagnostics.warn_of(&damage);
                 (FileOutcome::NotChecked, "it or its counterpart is damaged")
@@ -159,20 +166,34 @@ struct TreeTally {
 }
 
 impl TreeTally {
-    /// Gives what became of the two libraries, and why.
-    fn add(&mut self, library: &TreeLibrary, sides: &[Side; 2], comparison: Comparison) -> (FileOutcome, &'static str) {
-        let file = &library.label();
-        let outcome = match compare_sides(sides, comparison) {
+    /// The outer error is for a file that cannot be opened, and the inner one for two that cannot be compared.
+    fn with_or_without_headers(
+        &mut self,
+        library: &TreeLibrary,
+        options: [Options; 2],
+        compare: impl Fn(&[Options; 2]) -> Result<Result<Findings>>,
+        diagnostics: &Diagnostics,
+    ) -> Result<Result<Findings>> {
+        match compare(&options)? {
             // They are those of another library, which must not make all of this one private.
             Err(unfit) if unfit.kind() == ErrorKind::Usage => {
-                comparison
-                    .diagnostics
-                    .hint(format!("the headers do not declare {file}, so it is compared without them"));
+                diagnostics
+                    .hint(format!("the headers do not declare {}, so it is compared without them", library.label()));
                 self.unfit_headers.get_or_insert(unfit);
-                compare_sides(sides, Comparison { headers: [None; 2], ..comparison })
+                compare(&options.map(|options| Options { headers: None, ..options }))
             }
-            outcome => outcome.inspect(|_| self.headers_fit = true),
-        };
+            outcome => Ok(outcome.inspect(|_| self.headers_fit = true)),
+        }
+    }
+
+    /// Gives what became of the two libraries, and why.
+    fn add(
+        &mut self,
+        library: &TreeLibrary,
+        outcome: Result<Findings>,
+        comparison: Comparison,
+    ) -> (FileOutcome, &'static str) {
+        let file = &library.label();
         match outcome {
             Ok(mut report) => {
                 self.compared += 1;

@@ -4,15 +4,15 @@ mod libraries;
 mod pairing;
 mod sides;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(super) use sides::{Comparison, compare_sides};
 
+use super::headers::NamedHeaders;
 use super::side::Side;
-use super::trees::{Tree, header_folders, with_debug_packages};
+use super::trees::{Tree, with_debug_packages};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
-use crate::headers::Headers;
 use crate::loader::packages::Unpacked;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
@@ -30,8 +30,7 @@ pub struct DiffRequest<'a> {
 
 pub struct DiffSide<'a> {
     pub path: &'a Path,
-    /// The folders or packages of its installed headers.
-    pub headers: &'a [PathBuf],
+    pub headers: NamedHeaders<'a>,
     /// In place of that of the options, and of the side itself if it is a folder or a package.
     pub sysroot: Option<&'a Path>,
 }
@@ -40,7 +39,6 @@ pub struct DiffSide<'a> {
 struct Prepared<'a> {
     path: &'a Path,
     tree: Option<Tree>,
-    headers: Option<Headers>,
     options: Options,
 }
 
@@ -49,8 +47,7 @@ pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings
     let options = with_debug_packages(request.options, &mut unpacked, diagnostics)?;
     let old = prepare(&request.old, &options, &mut unpacked, diagnostics)?;
     let new = prepare(&request.new, &options, &mut unpacked, diagnostics)?;
-    let headers = [old.headers.as_ref(), new.headers.as_ref()];
-    let comparison = Comparison { classes: request.classes, headers, opaque: request.opaque, diagnostics };
+    let comparison = Comparison { classes: request.classes, opaque: request.opaque, diagnostics };
 
     if old.tree.is_some() || new.tree.is_some() {
         return libraries::compare_trees(&old, &new, comparison);
@@ -78,8 +75,8 @@ fn prepare<'a>(
     let own_root = tree.as_ref().map(|tree| tree.root.as_path());
     options.sysroot = side.sysroot.or(options.sysroot.as_deref()).or(own_root).map(Path::to_owned);
     options.check_folders()?;
-    let headers = Headers::read(&header_folders(side.headers, unpacked, diagnostics)?)?;
-    Ok(Prepared { path: side.path, tree, headers, options })
+    options.headers = side.headers.open(&Vec::from_iter(own_root.map(Path::to_owned)), unpacked, diagnostics)?;
+    Ok(Prepared { path: side.path, tree, options })
 }
 
 fn open_both([old, new]: [(&Path, &Options); 2], diagnostics: &Diagnostics) -> Result<[Side; 2]> {

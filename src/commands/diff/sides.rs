@@ -5,18 +5,17 @@ use crate::base::error::{Error, Result};
 use crate::base::ledger::FileOutcome;
 use crate::commands::side::Side;
 use crate::gate::compare::{self, opaque};
-use crate::headers::Headers;
+use crate::gate::linker::binding::bind;
+use crate::headers::ClientView;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
-use crate::model::surface::Surface;
+use crate::model::surface::{Role, Surface};
 
 /// What is to be compared of two sides.
 #[derive(Clone, Copy)]
 pub struct Comparison<'a> {
     /// Without any, the queries that a snapshot was written with hold for both sides.
     pub classes: &'a [String],
-    /// The installed headers of the old side and of the new.
-    pub headers: [Option<&'a Headers>; 2],
     pub opaque: &'a [OpaqueType],
     pub diagnostics: &'a Diagnostics,
 }
@@ -92,15 +91,21 @@ fn surfaces_of_classes(old: &Side, new: &Side, queries: &[String]) -> Result<[Su
 
 /// Where the old side exports nothing, all classes stand for the exports on both sides.
 fn surfaces_of_exports(old: &Side, new: &Side, comparison: Comparison) -> Result<[Surface; 2]> {
-    let [for_old, for_new] = comparison.headers;
-    let remembered = [old, new].map(Side::remembered_headers);
-    if old.is_snapshot() && remembered[0].is_none() && for_old.or(for_new).is_some() {
-        let advice =
-            "was written without the installed headers, so the types of all headers count; write it again with them";
-        comparison.diagnostics.hint(format!("{} {advice}", old.path().display()));
-    } else if let Some(headers) = for_old.or(remembered[0].as_ref()).or(for_new).or(remembered[1].as_ref()) {
-        // The headers of one side are the best guess at those of the other.
-        return public_surfaces(old, new, [headers, for_new.unwrap_or(headers)]);
+    match [old, new].map(Side::headers) {
+        [None, Some(_)] if old.is_snapshot() => {
+            let advice = "was written without the installed headers, so the types of all headers count; write it again with them";
+            comparison.diagnostics.hint(format!("{} {advice}", old.path().display()));
+        }
+        [None, None] => {}
+        // The headers of one side are the best guess at which types the other makes public.
+        [Some(for_old), for_new] => {
+            return public_surfaces(old, new, [&for_old, &for_new.unwrap_or_else(|| for_old.lent())]);
+        }
+        [None, Some(for_new)] => {
+            let [mut before, after] = public_surfaces(old, new, [&for_new.lent(), &for_new])?;
+            restore_removed_exports(old, &mut before, &after);
+            return Ok([before, after]);
+        }
     }
 
     let (before, after) = rayon::join(|| old.surface(&[], None), || new.whole());
@@ -110,10 +115,21 @@ fn surfaces_of_exports(old: &Side, new: &Side, comparison: Comparison) -> Result
 }
 
 /// What old clients saw stays public, wherever the new release defines it.
-fn public_surfaces(old: &Side, new: &Side, [for_old, for_new]: [&Headers; 2]) -> Result<[Surface; 2]> {
+fn public_surfaces(old: &Side, new: &Side, [for_old, for_new]: [&ClientView; 2]) -> Result<[Surface; 2]> {
     let before = old.surface(&[], Some(for_old))?;
     let classes = before.classes.iter().filter(|(_, class)| !class.maybe_private).map(|(name, _)| name);
     let enums = before.enums.iter().filter(|(_, shape)| !shape.maybe_private).map(|(name, _)| name);
-    let after = new.public(for_new, &classes.chain(enums).cloned().collect()).ok_or_else(|| new.unfit(for_new))?;
+    let after = new.public(for_new, &classes.chain(enums).cloned().collect())?;
     Ok([before, after])
+}
+
+/// The new side's headers cannot clear a removal: what left the library has most likely left them too.
+fn restore_removed_exports(old: &Side, before: &mut Surface, after: &Surface) {
+    let without_headers = std::cell::LazyCell::new(|| old.whole());
+    for (key, export) in before.symbols.iter_mut().filter(|(key, _)| bind(after, key).is_none()) {
+        (export.undeclared, export.private_member) = (false, false);
+        if matches!(export.role, Role::Unseen | Role::Private) {
+            export.role = without_headers.symbols.get(key).map_or(export.role, |plain| plain.role);
+        }
+    }
 }

@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 
 use decode::linkage;
+pub use decode::promised::DeclaredMember;
 use die::Die;
 use file::{DwarfFile, FileKey, UnitHalf};
 pub use scan::bodies::Retention;

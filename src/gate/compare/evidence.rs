@@ -29,6 +29,11 @@ pub fn losses(old: &Surface, new: &Surface) -> Vec<(&'static str, String)> {
 }
 
 fn lost_debug_information(sides: Sides) -> Option<String> {
+    // Where headers are what is missing or falls short, a gap says so.
+    let has_shortfall = sides.new.headers.as_ref().is_some_and(|headers| headers.compiled && !headers.is_complete());
+    if sides.old.evidence.only_headers || has_shortfall {
+        return None;
+    }
     if sides.old.evidence.dwarf && !sides.new.evidence.dwarf {
         return Some("the new file has no debug information, so a change of layout would go unseen; build it with -g and do not strip it".to_owned());
     }
@@ -60,7 +65,8 @@ fn newly_bare_units<'a>(Sides { old, new }: Sides<'a>) -> Option<Vec<&'a String>
 fn undescribed_symbols<'a>(Sides { old, new }: Sides<'a>) -> impl Iterator<Item = (&'a String, &'a Export)> {
     let described = old.symbols.iter().filter(|(_, export)| export.role == Role::Required && export.is_described());
     described.filter_map(move |(key, _)| bind(new, key)).filter(|(key, new)| {
-        let is_explained = || new.indirect || new.language.is_some() || is_destructor(split_version(key).0);
+        let is_explained =
+            || new.indirect || new.undeclared || new.language.is_some() || is_destructor(split_version(key).0);
         new.role == Role::Required && !new.is_described() && !is_explained()
     })
 }
@@ -84,6 +90,7 @@ fn lost_rtti(Sides { old, new }: Sides) -> Option<String> {
 /// The findings for classes that went out of sight, and for those that were asked for and came or went.
 pub fn vanished_classes(sides: Sides) -> Vec<Finding> {
     let mut findings = selected_classes(sides);
+    findings.extend(super::headers::removed_types(sides));
     for (name, class) in &sides.old.classes {
         let is_doubted = |now: &ClassShape| now.evidence.has_members() && now.maybe_private;
         let is_hidden =

@@ -12,6 +12,7 @@ mod diff;
 mod enums;
 mod evidence;
 mod exposure;
+mod headers;
 mod machine;
 mod members;
 pub mod opaque;

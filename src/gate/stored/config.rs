@@ -62,6 +62,7 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Config> {
 }
 
 fn anchor_paths(config: &mut Config, folder: &Path) {
+    config.cflags.anchor(folder);
     let libraries = config.libraries.iter_mut();
     let in_libraries =
         libraries.flat_map(|entry| entry.headers.iter_mut().chain(&mut entry.baseline).chain([&mut entry.file]));

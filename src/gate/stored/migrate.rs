@@ -6,6 +6,9 @@ pub fn migrated(mut surface: Surface) -> Surface {
     if surface.schema_version < 2 {
         from_format_1(&mut surface);
     }
+    if surface.schema_version < 3 {
+        from_format_2(&mut surface);
+    }
     surface
 }
 
@@ -17,6 +20,15 @@ fn from_format_1(surface: &mut Surface) {
     let has_x87 = matches!(surface.machine.as_str(), "x86-64" | "i386");
     for (name, ty) in &mut surface.types {
         complete_from_name(ty, name, has_x87);
+    }
+}
+
+/// Its headers were only searched for words, which misses a name that a macro pastes together.
+fn from_format_2(surface: &mut Surface) {
+    if let Some(headers) = &mut surface.headers {
+        surface.unknown.insert(SurfaceFact::Declarations);
+        // These were the types that no unit of the library uses, and so cannot cross its interface.
+        headers.undescribed.clear();
     }
 }
 

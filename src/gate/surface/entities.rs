@@ -6,6 +6,7 @@ use super::exports::Exports;
 use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::debug::definitions::{DebugInfo, Entity, EntityId, EntityKind, TypeForm};
+use crate::headers::is_from_headers;
 use crate::loader::{Image, Platform, Symbol};
 use crate::program::Program;
 use crate::symbols::is_declared_in_source;
@@ -16,7 +17,12 @@ pub fn of_exports(program: &Program, exports: &Exports) -> Vec<Option<EntityId>>
     let Some(debug) = program.debug_info() else { return vec![None; exports.symbols.len()] };
     let names: Vec<_> = exports.symbols.iter().map(|(symbol, _)| names_of(&program.own().image, symbol)).collect();
     let definitions = debug.entities(&names.iter().flatten().copied().collect::<FxHashSet<_>>());
-    names.iter().map(|names| names.iter().find_map(|name| definitions.get(name).copied())).collect()
+    let entity = |((symbol, _), names): (&(&Symbol, _), &Vec<&str>)| {
+        let own = names.iter().filter_map(|name| definitions.get(name).copied()).find(|it| !is_from_headers(*it));
+        // Headers declare neither an alias nor an older version.
+        own.or_else(|| definitions.get(&*symbol.name).copied().filter(|_| !symbol.is_superseded()))
+    };
+    exports.symbols.iter().zip(&names).map(entity).collect()
 }
 
 /// What the debug information may call a symbol, the likeliest first. One variant of a constructor

@@ -9,10 +9,10 @@ use super::role::Instantiation;
 use super::sight::is_system_header;
 use crate::classes::{Catalog, Found, Shown};
 use crate::debug::definitions::{DebugInfo, TypeId};
-use crate::headers::{Headers, Publicity};
+use crate::headers::{ClientView, Publicity, is_from_headers, unnamed_enum_key};
 use crate::model::Source;
-use crate::model::surface::{EnumShape, Role, Surface, split_version};
-use crate::names::{self, entity_name, stem};
+use crate::model::surface::{EnumShape, Role, Surface};
+use crate::names::{self, entity_name};
 use crate::symbols::itanium::MangledName;
 use crate::symbols::{owner, readable};
 
@@ -22,7 +22,7 @@ const LEAST_SHARE_DECLARED: usize = 20;
 /// What clients are given to compile against.
 #[derive(Clone, Copy)]
 pub struct Interface<'a> {
-    pub headers: &'a Headers,
+    pub headers: &'a ClientView,
     /// The types that an earlier release showed. Old clients have them, wherever they are defined now.
     pub once_public: &'a BTreeSet<String>,
 }
@@ -34,23 +34,38 @@ pub struct PublicTypes {
     pub enums: Vec<TypeId>,
     /// By a name made of their first enumerator.
     pub unnamed_enums: Vec<(String, EnumShape)>,
+    /// Whether the binary itself shows one of them.
     pub has_installed: bool,
 }
 
 impl Interface<'_> {
     /// Clients see the system's headers as well.
     pub fn publicity(self, name: &str, source: Option<&Source>) -> Publicity {
-        let Some(source) = source.filter(|source| !is_system_header(source)) else { return Publicity::Installed };
         let kept = if self.once_public.contains(name) { Publicity::Perhaps } else { Publicity::Elsewhere };
-        self.headers.publicity(stem(name), source).max(kept)
+        match source {
+            _ if self.headers.shows(name) => Publicity::Installed,
+            None if self.headers.hides(name) => kept,
+            None => Publicity::Installed,
+            Some(source) => self.by_own_file(name, source).map_or(Publicity::Installed, |own| own.max(kept)),
+        }
+    }
+
+    /// `None` for a header of the system. A library that is staged under `stage/usr/include` only looks like one.
+    fn by_own_file(self, name: &str, source: &Source) -> Option<Publicity> {
+        let publicity = self.headers.publicity_by_file(name, source);
+        let may_be_own = publicity != Publicity::Elsewhere && !source.file.starts_with("/usr/");
+        (may_be_own || !is_system_header(source)).then_some(publicity)
+    }
+
+    fn is_installed(self, name: &str, source: Option<&Source>) -> bool {
+        let by_file = || source.and_then(|source| self.by_own_file(name, source)) == Some(Publicity::Installed);
+        self.headers.defines(name) || !self.headers.shows(name) && by_file()
     }
 
     /// Whether the type is compared even if no export leads to it.
-    fn is_root(self, name: &str, identifier: &str, source: Option<&Source>, types: &mut PublicTypes) -> bool {
-        let own_source = source.filter(|source| !is_system_header(source));
-        let is_installed = own_source.is_some_and(|at| self.headers.publicity(identifier, at) == Publicity::Installed);
-        types.has_installed |= is_installed;
-        is_installed || own_source.is_some() && self.once_public.contains(name)
+    fn is_root(self, name: &str, source: Option<&Source>) -> bool {
+        let was_public = || self.once_public.contains(name) && source.is_some_and(|source| !is_system_header(source));
+        self.is_installed(name, source) || was_public()
     }
 
     pub fn public_types(self, catalog: &Catalog) -> PublicTypes {
@@ -58,7 +73,9 @@ impl Interface<'_> {
         let Some(debug) = catalog.program.debug_info() else { return types };
         for found in catalog.all(Shown::Own) {
             let name = &found.class.name;
-            if !names::is_internal(name) && self.is_root(name, stem(name), found.class.source(), &mut types) {
+            if !names::is_internal(name) && self.is_root(name, found.class.source()) {
+                let is_in_binary = found.table.is_some() || !found.definition.is_some_and(is_from_headers);
+                types.has_installed |= is_in_binary && self.is_installed(name, found.class.source());
                 types.classes.push(found);
             }
         }
@@ -76,16 +93,18 @@ impl Interface<'_> {
             let (Some(size), Some(enumerators)) = (definition.size, definition.enumerators) else { continue };
             let source = definition.source;
             if !names::is_unnamed(&name) {
-                if !names::is_internal(&name) && self.is_root(&name, stem(&name), source.as_ref(), types) {
+                if !names::is_internal(&name) && self.is_root(&name, source.as_ref()) {
+                    types.has_installed |= !is_from_headers(ty) && self.is_installed(&name, source.as_ref());
                     types.enums.push(ty);
                     seen.insert(name.to_string());
                 }
             } else if let Some(first) = enumerators.first() {
                 let scope = &name[..name.len() - names::unqualified(&name).len()];
-                let key = format!("{scope}{{enum with {}}}", first.name);
+                let key = unnamed_enum_key(&name, &first.name);
                 // The constants of a template's instances are computed, and no promise of the library's.
                 let is_plain = !scope.contains('<') && !names::is_internal(scope);
-                if is_plain && self.is_root(&key, &first.name, source.as_ref(), types) && seen.insert(key.clone()) {
+                if is_plain && self.is_root(&key, source.as_ref()) && seen.insert(key.clone()) {
+                    types.has_installed |= !is_from_headers(ty) && self.is_installed(&key, source.as_ref());
                     let shape = EnumShape { size, maybe_private: false, unnamed: true, enumerators, source };
                     types.unnamed_enums.push((key, shape));
                 }
@@ -108,8 +127,8 @@ impl Interface<'_> {
             return false;
         }
         let class = owner(symbol).filter(|_| facts.comes_with_its_class());
-        class.is_some_and(|class| self.headers.declare_instance(&class))
-            || self.headers.declare_instance(entity_name(&readable(symbol)))
+        class.is_some_and(|class| self.headers.declares_instance(&class))
+            || self.headers.declares_instance(entity_name(&readable(symbol)))
     }
 
     /// Whether the headers are those of this binary at all.
@@ -117,15 +136,5 @@ impl Interface<'_> {
         let promised = surface.promised_symbols().count();
         let declared = surface.promised_symbols().filter(|(_, export)| !export.undeclared).count();
         has_public_type || declared > 0 && declared * LEAST_SHARE_DECLARED >= promised
-    }
-
-    /// Notes the headers in the surface, with the types of theirs that the debug information leaves out.
-    pub fn record_in(self, surface: &mut Surface) {
-        let described = surface.classes.keys().chain(surface.enums.keys()).chain(surface.types.keys());
-        let described = described.map(|name| stem(name)).collect();
-        let exports: Vec<_> = surface.promised_symbols().map(|(key, _)| readable(split_version(key).0)).collect();
-        let exports = exports.iter().map(|name| stem(entity_name(name))).collect();
-        let undescribed = if surface.evidence.dwarf { self.headers.undescribed(&described, &exports) } else { vec![] };
-        surface.headers = Some(self.headers.record(undescribed));
     }
 }

@@ -68,7 +68,7 @@ pub fn public(catalog: &Catalog, interface: Interface) -> Option<Surface> {
     // One that is a member's type goes by that member already.
     let entered: BTreeSet<_> = surface.enums.values().map(|shape| shape.source.clone()).collect();
     surface.enums.extend(types.unnamed_enums.into_iter().filter(|(_, shape)| !entered.contains(&shape.source)));
-    interface.record_in(&mut surface);
+    surface.headers = Some(interface.headers.record());
     interface.fits(&surface, types.has_installed).then_some(surface)
 }
 

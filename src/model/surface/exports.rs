@@ -17,9 +17,12 @@ pub struct Export {
     pub kind: ExportKind,
     #[serde(default, skip_serializing_if = "is_default")]
     pub role: Role,
-    /// Whether the installed headers were named, and none declares it.
+    /// Whether the installed headers were compiled, and give a client no way to name it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undeclared: bool,
+    /// Whether that is because it is a private member that no inline code names.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub private_member: bool,
     /// Whether it is an older version, which new links do not get.
     #[serde(default, skip_serializing_if = "is_default")]
     pub superseded: bool,

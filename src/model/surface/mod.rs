@@ -3,10 +3,12 @@
 //! Types refer to each other by name. Nothing that is stored depends on addresses, paths or lines.
 
 mod exports;
+mod headers;
 mod shapes;
 mod types;
 
 pub use exports::{Export, ExportKind, Role, join_version, split_version};
+pub use headers::{HeaderRecord, UncheckedHeader};
 pub use shapes::{
     BaseShape, CallTraits, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SlotShape, TableShape, VbaseOffset,
 };
@@ -69,20 +71,8 @@ pub enum SurfaceFact {
     StandardContents,
     /// Whether a private export is so for certain, or only [`Role::Unseen`].
     UnseenClasses,
-}
-
-/// What is kept of the installed headers.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct HeaderRecord {
-    /// By their paths from the folder that was named.
-    pub files: Vec<String>,
-    /// What they declare with `extern template`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub instances: Vec<String>,
-    /// The types that they define, and the debug information does not.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub undescribed: Vec<String>,
+    /// Whether an undeclared export is so by the compiler's word.
+    Declarations,
 }
 
 /// What a binary tells but a snapshot leaves out, since it changes with the compiler and its flags.
@@ -97,8 +87,11 @@ pub struct BuildFacts {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SurfaceEvidence {
-    /// Debug information that describes types.
+    /// Debug information that describes types: its own, or that of its compiled headers.
     pub dwarf: bool,
+    /// Whether all of that is from the headers.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only_headers: bool,
     /// Symbols and vtables. A debug file alone has neither.
     pub code: bool,
 }
@@ -115,7 +108,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Surface {
-    pub const FORMAT: u32 = 2;
+    pub const FORMAT: u32 = 3;
 
     pub fn knows(&self, fact: SurfaceFact) -> bool {
         !self.unknown.contains(&fact)

@@ -12,6 +12,7 @@ pub mod makeup;
 pub mod measure;
 pub mod naming;
 pub mod pod;
+pub mod promised;
 pub mod rust;
 pub mod source;
 pub mod types;

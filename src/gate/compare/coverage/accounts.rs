@@ -42,6 +42,9 @@ fn outcome(sides: Sides, key: &String, export: &Export, setbacks: &Setbacks) -> 
     }
     let is_gone = || bind(sides.new, key).is_none();
     match export.role {
+        Role::Required | Role::Likely if export.undeclared && !export.is_described() && !is_gone() => {
+            ExportOutcome::Private(PrivacyReason::Undeclared)
+        }
         Role::Required | Role::Likely => ExportOutcome::Compared,
         // Their removal is a finding.
         Role::Unseen if is_gone() => ExportOutcome::Compared,

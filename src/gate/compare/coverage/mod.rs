@@ -9,7 +9,8 @@ use accounts::{Setbacks, account};
 use elements::hides_an_element;
 
 use super::enums::counterpart;
-use super::exposure::{Exposure, Users};
+use super::exposure::Users;
+use super::headers;
 use super::machine::is_microsofts;
 use super::passing::{ByValue, are_conventions_known};
 use super::passing_doubts::{PassingDoubt, passing_doubt};
@@ -31,11 +32,11 @@ pub fn coverage<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> Findings {
         ledger.undescribed_symbols();
         ledger.undefined_types();
         ledger.undescribed_elements();
-        ledger.undescribed_public_types();
         ledger.unknown_passing(by_value);
     } else {
         ledger.missing_debug_information();
     }
+    ledger.shortfalls_of_headers();
     ledger.unclear_slots();
     ledger.unclear_symbols();
     ledger.unknown_facts();
@@ -111,8 +112,9 @@ impl<'a> Ledger<'a> {
     /// As [`Self::note_symbols`], for the promised exports that both sides have.
     fn note_pairs(&mut self, fits: impl Fn(&str, [&Export; 2]) -> bool, gap: Gap) {
         let new = self.sides.new;
-        let is_such =
-            |key: &str, old: &Export| old.is_promised() && bind(new, key).is_some_and(|(_, new)| fits(key, [old, new]));
+        let is_such = |key: &str, old: &Export| {
+            old.is_promised() && !old.undeclared && bind(new, key).is_some_and(|(_, new)| fits(key, [old, new]))
+        };
         self.note_symbols(is_such, gap);
     }
 
@@ -132,7 +134,9 @@ impl<'a> Ledger<'a> {
         if !exports.is_empty() || self.gaps.is_empty() {
             let cure = match is_microsofts(&old.machine) {
                 true => "link with /DEBUG, and keep each PDB beside its file or give its folder with --debug-dir",
-                false => "build with -g and do not strip, or give the debug files with --debug-dir",
+                false => {
+                    "give each side's headers, or its debug files with --debug-dir, or build with -g and do not strip"
+                }
             };
             self.note(Gap {
                 exports,
@@ -181,7 +185,14 @@ impl<'a> Ledger<'a> {
         let gap =
             Gap::new("the types", "a side has them in assembly", "compare their declarations in the header by eye");
         self.note_pairs(|key, pair| is_such(key, pair) && is_in_assembly(key, pair), gap.beyond_cure());
-        let gap = Gap::new("the types", "a side does not describe them", "build every unit with -g");
+        let gap = Gap::new(
+            "the types",
+            "a side does not describe them",
+            match old.evidence.only_headers || new.evidence.only_headers {
+                true => "give the macros of the library's build with --cflags, or its debug files with --debug-dir",
+                false => "build every unit with -g",
+            },
+        );
         self.note_pairs(|key, pair| is_such(key, pair) && !is_in_assembly(key, pair), gap);
 
         let is_made_inline =
@@ -218,25 +229,15 @@ impl<'a> Ledger<'a> {
         self.note_types(holders.map(String::as_str).collect(), gap);
     }
 
-    fn undescribed_public_types(&mut self) {
-        let sides @ Sides { old, new } = self.sides;
-        let (Some(before), Some(after)) = (&old.headers, &new.headers) else { return };
-        let is_lost = |name: &&String| {
-            !new.classes.contains_key(*name) && !new.types.contains_key(*name) && counterpart(sides, name).is_none()
-        };
-        // Which instances of a template are described is chance, and a type that an export names is judged there.
-        let reached = Exposure::of(old);
-        let lost = old.classes.keys().chain(old.enums.keys()).filter(is_lost);
-        let lost = lost.filter(|name| !name.contains('<') && !reached.reaches(name));
-        let names: BTreeSet<_> = lost.chain(&before.undescribed).map(String::as_str).collect();
-        let cause = match after.undescribed.is_empty() && before.undescribed.is_empty() {
-            true => "they are gone from the headers, or the new side does not use them",
-            false => "the headers define them, but a side does not use them",
-        };
-        self.note_types(
-            Vec::from_iter(names),
-            Gap::new("the layout", cause, "build with -fno-eliminate-unused-debug-types"),
-        );
+    fn shortfalls_of_headers(&mut self) {
+        headers::unchecked_headers(self.sides).into_iter().for_each(|gap| self.note(gap));
+        let (classes, gap) = headers::misfits(self.sides);
+        self.note_types(classes, gap);
+        if self.sides.new.evidence.dwarf && !headers::are_complete(self.sides.new) {
+            let cause = "they are gone from the headers, or the new side does not use them";
+            let cure = "give the new side's headers, or build with -fno-eliminate-unused-debug-types";
+            self.note_types(headers::lost_types(self.sides), Gap::new("the layout", cause, cure));
+        }
     }
 
     fn unknown_passing(&mut self, by_value: &ByValue<'a>) {
@@ -351,6 +352,12 @@ impl<'a> Ledger<'a> {
         }
         if !new.knows(SurfaceFact::VersionList) {
             self.note_pairs(|key, _| is_binding_unknown(new, key), Gap::new("the version", cause, RENEW));
+        }
+        if !old.knows(SurfaceFact::Declarations) {
+            let is_gone =
+                |key: &str, export: &Export| export.undeclared && export.is_promised() && bind(new, key).is_none();
+            let cause = "an older snapshot does not tell for certain if the headers declared them";
+            self.note_symbols(is_gone, Gap::new("the removal", cause, RENEW));
         }
         if !old.knows(SurfaceFact::UnseenClasses) {
             let is_gone = |key: &str, export: &Export| export.role == Role::Private && bind(new, key).is_none();

@@ -15,6 +15,7 @@ use crate::gate::surface::shape::shape;
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_system_header};
 use crate::gate::surface::special;
 use crate::gate::surface::triviality::call_traits;
+use crate::headers::Publicity;
 use crate::model::surface::{ClassShape, MemberShape, Type};
 use crate::model::{Class, Knowledge, Source};
 use crate::names;
@@ -29,7 +30,11 @@ impl Walk<'_> {
         if self.is_foreign(key, class.as_ref().and_then(|class| class.source())) {
             return self.standard_class(ty, definition, depth).map(Some);
         }
-        let Some(definition) = definition else { return Ok(Some(Type::Undefined)) };
+        let Some(definition) = definition else {
+            // A handle that the headers only declare.
+            let is_hidden = self.sight == Sight::Headers && self.privacy.publicity(key, None) == Publicity::Elsewhere;
+            return Ok(Some(if is_hidden { Type::Private } else { Type::Undefined }));
+        };
         let found = self.catalog.found(definition)?;
         if self.sight == Sight::Headers && self.privacy.is_private(&found.class) {
             return Ok(Some(Type::Private));

@@ -80,7 +80,11 @@ impl<'a> Walk<'a> {
                 hides_conventions: debug.is_some_and(DebugInfo::hides_conventions),
                 ..BuildFacts::default()
             },
-            evidence: SurfaceEvidence { dwarf: debug.is_some(), code: !own.input.is_debug_only() },
+            evidence: SurfaceEvidence {
+                dwarf: debug.is_some(),
+                only_headers: program.headers.as_ref().is_some_and(|view| view.stands_alone()),
+                code: !own.input.is_debug_only(),
+            },
             ..Surface::default()
         };
         Self {

@@ -1,13 +1,13 @@
-//! `--headers`: the installed headers decide what is public.
+//! Beside debug information, the installed headers decide what is public.
 
 use std::fs;
 
-use super::{Report, diff_releases, two_releases};
+use crate::gate::{Report, diff_releases, two_releases};
 use crate::support::Workdir;
 use crate::support::json::text;
 
 const GROWING: &str = "struct context {\n#if NEW\nlong added;\n#endif\nint id; };";
-const HEADERS: [&str; 2] = ["--headers", "include"];
+const HEADERS: [&str; 4] = ["--old-headers", "include", "--new-headers", "include"];
 
 /// A library with an installed header and a private one.
 fn project(public: &str, private: &str, source: &str) -> Workdir {
@@ -68,14 +68,48 @@ fn a_type_of_a_public_header_counts_though_no_export_leads_to_it() {
 }
 
 #[test]
-fn a_public_type_that_the_library_does_not_use_is_not_checked() {
-    let work = project(
-        "struct used { int n; }; struct idle { int n; }; int get(used*);",
-        "",
-        "int get(used* u) { return u->n; }",
+fn a_public_type_that_the_library_does_not_use_comes_from_the_headers() {
+    let public = "struct used { int n; }; struct idle { int n; }; int get(used*);";
+    let work = project(public, "", "int get(used* u) { return u->n; }");
+    assert!(diff_releases(&work, &["--headers", "include", "--strict"]).is_clean());
+    work.write("next/api.h", public.replace("idle { int", "idle { long"));
+    assert_eq!(
+        diff_releases(&work, &["--old-headers", "include", "--headers", "next"]).findings()[0]["subject"],
+        "idle"
     );
-    let report = diff_releases(&work, &["--headers", "include", "--strict"]);
-    assert!(report.code == 1 && report.json["gaps"][0]["subjects"][0] == "idle", "{}", report.json);
+    work.write("next/api.h", public.replace("idle", "renamed"));
+    assert_eq!(diff_releases(&work, &["--old-headers", "include", "--headers", "next"]).ids(), ["class-removed"]);
+}
+
+#[test]
+fn headers_that_are_given_once_cannot_clear_a_removal() {
+    for (gone, definition) in
+        [("int finish();", "int finish()"), ("struct Sheet { int finish(); };", "int Sheet::finish()")]
+    {
+        let source = format!("int start() {{ return 1; }}\n#if !NEW\n{definition} {{ return 2; }}\n#endif");
+        let work = project("int start();", gone, &source);
+        assert!(diff_releases(&work, &["--headers", "include"]).is_breaking(), "{gone}");
+        assert_eq!(diff_releases(&work, &HEADERS).json["verdict"], "risky", "{gone}");
+    }
+}
+
+#[test]
+fn a_struct_is_public_though_the_library_was_built_from_one_pasted_file() {
+    let work = Workdir::new();
+    work.write("include/api.h", "struct context { int id; }; int get(context*);");
+    two_releases(&work, &format!("{GROWING} int get(context* c) {{ return c->id; }}"), &[]);
+    assert!(diff_releases(&work, &["--headers", "include"]).is_breaking());
+}
+
+#[test]
+fn a_struct_of_an_installed_header_that_refuses_clients_is_at_most_risky() {
+    let source = "#define CORE\n#include \"include/core.h\"\ncontext* make() { static context c; return &c; }";
+    let work = Workdir::new();
+    work.write("include/api.h", "struct context; context* make();");
+    work.write("include/core.h", format!("#ifndef CORE\n#error internal\n#endif\n{GROWING}"));
+    two_releases(&work, source, &[]);
+    let report = diff_releases(&work, &["--headers", "include"]);
+    assert_eq!((report.code, text(&report.json["verdict"])), (0, "risky"), "{report}");
 }
 
 #[test]

@@ -1,0 +1,152 @@
+//! Lines of code that make the compiler describe what it leaves out of debug information: the functions and
+//! variables that are only declared, and the instances of templates that are only named.
+//!
+//! The probe for a symbol defines a variable that points to something of the symbol's type.
+
+use rustc_hash::FxHashMap;
+
+use super::compiler::Language;
+use super::vocabulary::Vocabulary;
+use crate::names::{entity_name, is_word_byte, scopes};
+use crate::symbols::itanium::{MangledName, NameKind, ScopeName, demangle, spelled_out};
+
+/// The first probe of a unit in C++. The others use it.
+const CXX_TOOLS: &str = "template <class T> T vtinspect_value(); \
+    template <class T> struct vtinspect_object { typedef T type; }; \
+    template <class T> struct vtinspect_object<T&> { typedef T* type; }; \
+    template <class T> char vtinspect_size(char (*)[sizeof(T)]); template <class T> char vtinspect_size(...);";
+
+/// The demangler's spelling of a `va_list` parameter on x86-64 and on AArch64, with one that a compiler takes.
+const VA_LISTS: [(&str, &str); 2] =
+    [("__va_list_tag*", "decltype(+*(__builtin_va_list*)0)"), ("std::__va_list", "__builtin_va_list")];
+
+/// The variable by which one unit answers for one symbol.
+pub fn variable(unit: usize, symbol: usize) -> String {
+    format!("vtinspect_{unit}_{symbol}")
+}
+
+/// For those of the symbols that are no members of a class, and whose identifiers the unit has.
+pub fn for_symbols(symbols: &[String], unit: usize, language: Language, vocabulary: &Vocabulary) -> Vec<String> {
+    let names: Vec<_> = symbols.iter().map(|symbol| FreeName::of(symbol, language, vocabulary)).collect();
+    let mut overloads = FxHashMap::<_, usize>::default();
+    names.iter().flatten().for_each(|name| *overloads.entry(name.qualified.as_str()).or_default() += 1);
+
+    let probe = |(index, name): (usize, &Option<FreeName>)| {
+        let (name, variable) = (name.as_ref()?, variable(unit, index));
+        Some(match (&name.parameters, language) {
+            (Some(parameters), _) => {
+                let is_all_declared =
+                    name.identifier.is_none_or(|own| vocabulary.own_mentions(own) >= overloads[&*name.qualified]);
+                name.call(parameters, &variable, if is_all_declared { Fit::Callable } else { Fit::Exact })
+            }
+            (None, Language::C) => format!("__typeof__({}) *{variable} = 0;", name.qualified),
+            (None, Language::Cxx) => {
+                format!("extern \"C\" {{ vtinspect_object<decltype(::{})>::type *{variable}; }}", name.qualified)
+            }
+        })
+    };
+    let tools = (language == Language::Cxx).then(|| CXX_TOOLS.to_owned());
+    tools.into_iter().chain(names.iter().enumerate().filter_map(probe)).collect()
+}
+
+/// It is no error if the template has no definition.
+pub fn for_instance(class: &str, index: usize) -> Option<String> {
+    is_plain_code(class).then(|| format!("typedef char vtinspect_size_{index}[sizeof(vtinspect_size<{class} >(0))];"))
+}
+
+/// Whether the unit has each identifier of a symbol. The implementation's own may be built in.
+pub fn is_spelled(name: &MangledName, vocabulary: &Vocabulary) -> bool {
+    name.identifiers.iter().all(|word| word.starts_with("__") || name.abi_tags.contains(word) || vocabulary.has(word))
+}
+
+/// Whether all that stands around a symbol's own name is namespaces.
+pub fn is_free(name: &MangledName, vocabulary: &Vocabulary) -> bool {
+    let outer = &name.scopes[..name.scopes.len().saturating_sub(1)];
+    outer.iter().all(|scope| match scope.name {
+        ScopeName::Identifier(word) => scope.arguments.is_none() && vocabulary.is_namespace(word),
+        other => other == ScopeName::Std,
+    })
+}
+
+/// A name comes from a file, and must not bring a directive, a string or a statement of its own.
+fn is_plain_code(text: &str) -> bool {
+    text.bytes().all(|byte| is_word_byte(byte) || b" <>()[]:,*&.=!+-%^|~/".contains(&byte))
+        && !["//", "/*", "%:", "<%", "%>"].iter().any(|digraph| text.contains(digraph))
+}
+
+/// Which declaration counts as that of a function.
+#[derive(PartialEq, Eq)]
+enum Fit {
+    /// The one that a call with its parameters reaches. That also finds a friend, which has no qualified name.
+    Callable,
+    /// Only one with its very parameters, since the headers have fewer overloads than the binary.
+    Exact,
+}
+
+/// A function or a variable outside any class.
+struct FreeName<'a> {
+    qualified: String,
+    /// An operator has none.
+    identifier: Option<&'a str>,
+    /// Of a function with a mangled name.
+    parameters: Option<String>,
+}
+
+impl<'a> FreeName<'a> {
+    fn of(symbol: &'a str, language: Language, vocabulary: &Vocabulary) -> Option<Self> {
+        if !NameKind::of(symbol).is_mangled() {
+            let qualified = vocabulary.name_of(symbol).to_owned();
+            return vocabulary.has(symbol).then_some(Self { qualified, identifier: Some(symbol), parameters: None });
+        }
+        let facts = MangledName::parse(symbol);
+        let is_nameable = language == Language::Cxx
+            && facts.kind == NameKind::Entity
+            && !(facts.is_local_to_function || facts.has_nameless_type || facts.is_in_standard_namespace());
+        if !(is_nameable && is_free(&facts, vocabulary) && is_spelled(&facts, vocabulary)) {
+            return None;
+        }
+
+        let text = Some(spelled_out(&demangle(symbol)?)).filter(|text| is_plain_code(text))?;
+        let qualified = entity_name(&text);
+        let parameters = match text.split_once(&format!("{qualified}(")) {
+            Some((_, rest)) => Some(rest.strip_suffix(')')?.to_owned()),
+            None => None,
+        };
+        Some(Self { qualified: qualified.to_owned(), identifier: facts.identifier(), parameters })
+    }
+
+    /// Where no declaration fits, the variable is a `char`, and the unit still compiles.
+    fn call(&self, parameters: &str, variable: &str, fit: Fit) -> String {
+        let own = scopes(&self.qualified).pop().unwrap_or_default();
+        let namespace = self.qualified.strip_suffix(own).and_then(|outer| outer.strip_suffix("::"));
+        let using = namespace.map(|namespace| format!("using namespace ::{namespace};")).unwrap_or_default();
+
+        let fixed = parameters.trim_end_matches("...").trim_end_matches([',', ' ']);
+        let types = VA_LISTS.iter().fold(fixed.to_owned(), |types, (named, written)| types.replace(named, written));
+        let pointer = format!("decltype({own}(vtinspect_value<vtinspect_A>()...)) (*)(vtinspect_A...)");
+        let result = match fit == Fit::Exact && fixed == parameters {
+            true => format!("decltype(static_cast<{pointer}>(&{own}))"),
+            false => pointer,
+        };
+        format!(
+            "namespace {variable}_scope {{ {using} template <class... vtinspect_A> auto vtinspect_call(int) -> {result}; \
+             template <class...> char vtinspect_call(...); }} \
+             extern \"C\" {{ decltype({variable}_scope::vtinspect_call<{types} >(0)) {variable}; }}"
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_from_a_file_brings_no_code_of_its_own() {
+        assert!(for_instance("Box<int (*)(char), 3>", 0).is_some());
+        assert!(
+            ["A\n#include <x>", "_Pragma(\"x\")", "A; int b", "A /*"]
+                .iter()
+                .all(|name| for_instance(name, 0).is_none())
+        );
+    }
+}

@@ -1,0 +1,155 @@
+//! With their headers, stripped libraries get a decided verdict. A running client says which.
+
+use super::Tongue::{C, Cxx};
+use super::{Report, Shipped, diff_releases, diffs_by_each_compiler};
+use crate::support::json::text;
+
+#[test]
+fn a_struct_an_enum_and_a_prototype_of_c_come_from_the_headers() {
+    for (header, source, client, subject) in [
+        (
+            "struct span {\n#if NEW\nlong from;\n#endif\nint to; }; int end(struct span*);",
+            "int end(struct span* s) { return s->to; }",
+            "struct span s[4] = {{7}}; return end(s);",
+            "span",
+        ),
+        (
+            "enum level { QUIET, LOUD = 1 + NEW }; int is_loud(int);",
+            "int is_loud(int level) { return level == LOUD; }",
+            "return is_loud(LOUD);",
+            "LOUD",
+        ),
+        (
+            "#if NEW\n#define T double\n#else\n#define T int\n#endif\nint scale(T) __asm__(\"scale2\");",
+            "int scale(T by) { return 3 * by; }",
+            "return scale(5);",
+            "scale2",
+        ),
+    ] {
+        let shipped = Shipped::new(C, header, source);
+        assert!(shipped.breaks(client), "{header}");
+        for report in diffs_by_each_compiler(&shipped, &[]) {
+            assert!(report.is_breaking() && report.to_string().contains(subject), "{header}: {report}");
+        }
+    }
+}
+
+#[test]
+fn each_kind_of_export_gets_its_types() {
+    let header = "#include <stdarg.h>
+        namespace geo { inline namespace v1 {
+        template <class T> struct Box { T value; };
+        struct Shape { Shape(int); ~Shape(); R area() const; static R count; int n; friend R operator+(Shape&, int); };
+        R measure(const Shape&); R measure(Box<long>*, ...); R print(va_list); extern R scale; extern \"C\" { }
+        template <class T> R put(T); extern template R put<char>(char); } }
+        extern \"C\" R plain(void);";
+    let source = "namespace geo { inline namespace v1 {
+        Shape::Shape(int) {} Shape::~Shape() {} R Shape::area() const { return 1; } R Shape::count, scale;
+        R operator+(Shape&, int) { return 1; } R measure(const Shape&) { return 1; } R measure(Box<long>*, ...) { return 1; }
+        R print(va_list) { return 1; } template <class T> R put(T) { return 1; } template R put<char>(char); } }
+        R plain(void) { return 1; }";
+    let shipped =
+        Shipped::new(Cxx, &format!("#if NEW\ntypedef float R;\n#else\ntypedef int R;\n#endif\n{header}"), source);
+    for report in diffs_by_each_compiler(&shipped, &[]) {
+        let count = |id| report.ids().into_iter().filter(|own| *own == id).count();
+        assert_eq!((count("result-type-changed"), count("variable-type-changed")), (6, 2), "{report}");
+        assert_eq!(report.json["coverage"]["not_checked"], 0, "{}", report.json["gaps"]);
+    }
+}
+
+#[test]
+fn a_template_that_is_only_named_is_laid_out() {
+    let header = "template <class T> struct Box { T room[1 + NEW]; int last; }; int last(Box<long>*);";
+    let shipped = Shipped::new(Cxx, header, "int last(Box<long>* box) { return box->last; }");
+    assert!(shipped.breaks("Box<long> boxes[2] = {{{1}, 2}, {{3}, 4}}; return last(boxes);"));
+    for report in diffs_by_each_compiler(&shipped, &[]) {
+        assert!(report.is_breaking() && report.to_string().contains("Box<long>"), "{report}");
+    }
+}
+
+#[test]
+fn a_harmless_release_passes_with_everything_checked() {
+    let header = "typedef struct db db; db* db_open(void);\n#if NEW\nint db_size(db*);\n#endif";
+    let source = "struct db { long pages[1 + NEW]; }; db* db_open(void) { static db one; return &one; }
+        int helper(void) { return 1; }\n#if NEW\nint db_size(db* d) { return sizeof *d; }\n#endif";
+    let shipped = Shipped::new(C, header, source);
+    assert!(!shipped.breaks("return !db_open();"));
+    let report = shipped.diff(&["--strict"]);
+    assert_eq!((report.code, report.ids()), (0, vec!["symbol-added"]), "{}", report.json);
+}
+
+#[test]
+fn the_new_headers_alone_tell_nothing_of_the_old_layouts() {
+    let shipped =
+        Shipped::new(C, "struct s { int a[1 + NEW], b; }; int f(struct s*);", "int f(struct s* s) { return s->b; }");
+    for flags in [["--headers", "new/include"], ["--old-headers", "old/include"]] {
+        assert_eq!(diff_releases(&shipped.work, &flags).code, 3, "{flags:?}");
+    }
+}
+
+#[test]
+fn a_snapshot_of_a_stripped_library_keeps_what_the_headers_told() {
+    let header = "struct s { int a[1 + NEW], b; }; int f(struct s*);";
+    let Shipped { work, .. } =
+        Shipped::new(C, header, "int f(struct s* s) { return s->b; }\n#if !NEW\nint helper;\n#endif");
+    work.vtinspect(&["snapshot", "old/libl.so", "--headers", "old/include", "-o", "abi.json"]).says(0, &[]);
+    assert!(!work.read("abi.json").contains(work.root().to_str().unwrap()));
+
+    let report = Report::within(&work, &["diff", "abi.json", "new/libl.so", "--headers", "new/include"]);
+    assert!(report.is_breaking() && text(&report.only("symbol-removed")["severity"]) == "risky", "{report}");
+}
+
+#[test]
+fn what_no_client_can_name_is_at_most_risky() {
+    let header = "class Hidden; int scale(int);
+        class Tally { public: Tally(); int add(int n); int twice() { return used(2); }
+          private: int used(int);\n#if !NEW\nint clamp(int); static int limit;\n#endif\nHidden* d; };";
+    let source = "Tally::Tally() {} int Tally::add(int n) { return n; } int Tally::used(int n) { return n; }
+        int scale(int n) { return n; }\n#if !NEW
+        int Tally::clamp(int n) { return n; } int Tally::limit; long scale(long n) { return n; }
+        class Hidden { public: int size(); }; int Hidden::size() { return 1; }
+        struct Local {}; bool operator==(Local, Local) { return true; }\n#endif";
+    let shipped = Shipped::new(Cxx, header, source);
+    assert!(!shipped.breaks("Tally t; return t.add(1) + t.twice() + scale(2L);"));
+    for report in diffs_by_each_compiler(&shipped, &[]) {
+        assert_eq!((report.code, report.ids()), (0, vec!["symbol-removed"; 5]), "{report}");
+    }
+}
+
+#[test]
+fn a_private_method_that_inline_code_calls_is_public() {
+    let header =
+        "class Tally { public:\n#if !NEW\nint twice() { return used(2); } private: int used(int);\n#endif\n}; int f();";
+    let shipped =
+        Shipped::new(Cxx, header, "int f() { return 1; }\n#if !NEW\nint Tally::used(int n) { return n; }\n#endif");
+    assert!(shipped.breaks("return Tally().twice();") && shipped.diff(&[]).is_breaking());
+}
+
+#[test]
+fn a_name_is_declared_however_the_header_spells_it() {
+    for declaration in [
+        "#define NAME(a, b) a##_##b\nint NAME(geo, close)();",
+        "inline const char* usual() { return R\"(\nAccept: */*\n)\"; }\nint geo_close();",
+        "#if defined(__cplusplus) || defined(GEO_INTERNAL)\nint geo_close();\n#endif",
+    ] {
+        let source = "int geo_open() { return 1; }\n#if !NEW\nint geo_close() { return 2; }\n#endif";
+        let shipped = Shipped::new(Cxx, &format!("int geo_open();\n{declaration}"), source);
+        assert!(shipped.breaks("return geo_close();") && shipped.diff(&[]).is_breaking(), "{declaration}");
+    }
+}
+
+#[test]
+fn the_string_abi_follows_the_binary() {
+    let header = "#include <string>\nstruct Named { std::string name; int id; void set(const char*); };";
+    let source = "void Named::set(const char* text) { name = text; } static_assert(sizeof(Named) == 16, \"\");";
+    let shipped = Shipped::built_with(Cxx, header, source, &["-D_GLIBCXX_USE_CXX11_ABI=0"]);
+    assert_eq!(shipped.work.class(&["old/libl.so", "Named", "--headers", "old/include"])["size"], 16);
+}
+
+#[test]
+#[cfg_attr(not(has_multilib), ignore = "needs g++-multilib")]
+fn the_headers_are_compiled_for_the_files_machine() {
+    let source = "int f(struct s* s) { return s->n; } _Static_assert(sizeof(struct s) == 8, \"\");";
+    let shipped = Shipped::built_with(C, "struct s { void* p; long n; }; int f(struct s*);", source, &["-m32"]);
+    assert_eq!(shipped.work.class(&["old/libl.so", "s", "--headers", "old/include"])["size"], 8);
+}
