@@ -18,6 +18,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   vtinspect diff old/libgeo.so new/libgeo.so --old-headers old/include --new-headers new/include
   vtinspect diff libgeo1_1.0_amd64.deb libgeo1_1.1_amd64.deb
+  vtinspect diff old/libgeo.so new/libgeo.so --used-by /opt/apps
   vtinspect diff abi/libgeo.json libgeo.so --format markdown
   vtinspect diff old/app new/app 'proto::*'";
 
@@ -40,6 +41,9 @@ pub struct DiffArgs {
     /// The installed headers of the new side, as with --headers; repeats
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     new_headers: Vec<PathBuf>,
+    /// Judge only for these programs, folders or packages, and give each program a verdict; repeats
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    used_by: Vec<PathBuf>,
     /// As --sysroot, for the old side
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     old_sysroot: Option<PathBuf>,
@@ -63,7 +67,14 @@ pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Resul
     let new_headers = [&args.new_headers, &named.headers, &config.headers].into_iter().find(|list| !list.is_empty());
     let [old_headers, new_headers] = [&args.old_headers, new_headers.unwrap_or(&args.new_headers)];
     let cflags = &named.cflags_after(&config.cflags);
-    common.spare([&args.old, &args.new].into_iter().chain(old_headers).chain(new_headers).map(PathBuf::as_path))?;
+    common.spare(
+        [&args.old, &args.new]
+            .into_iter()
+            .chain(&args.used_by)
+            .chain(old_headers)
+            .chain(new_headers)
+            .map(PathBuf::as_path),
+    )?;
     let request = DiffRequest {
         old: DiffSide {
             path: &args.old,
@@ -77,6 +88,7 @@ pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Resul
         },
         classes: &args.classes,
         opaque: &config.opaque,
+        used_by: &args.used_by,
         options: &common.options(),
     };
     announce(gate.conclude(diff(&request, diagnostics)?, diagnostics), Some(&args.old), &args.new, common, diagnostics)

@@ -7,6 +7,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::prose::{counted, some_of};
 use crate::gate::compare::opaque::unused_opaque;
+use crate::gate::compare::programs::judge_programs;
 use crate::gate::compare::{allow, merge_shared_causes};
 use crate::gate::stored::config;
 use crate::loader::map_file;
@@ -49,6 +50,7 @@ impl Gate {
         let renamed: BTreeSet<_> = renamed.map(|finding| finding.file.clone()).collect();
 
         allow(&mut report, &self.allowances);
+        judge_programs(&mut report, !diagnostics.faults().is_empty());
         [&mut report.findings, &mut report.allowed].into_iter().for_each(merge_shared_causes);
         report.merge_instances();
         report.findings.extend(unused_opaque(&self.opaque, &report.private_types));

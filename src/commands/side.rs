@@ -8,6 +8,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::classes::Catalog;
 use crate::gate::compare::{narrowed, select};
 use crate::gate::stored::snapshot;
+use crate::gate::surface::code_sizes::with_code_sizes;
 use crate::gate::surface::{Interface, Selected};
 use crate::headers::ClientView;
 use crate::loader::{binary_at, map_file, real_path};
@@ -79,7 +80,10 @@ impl Side {
 
     pub fn selected(&self, queries: &[String]) -> Result<Selected> {
         let Selected { surface, selection, misses } = match &self.contents {
-            Contents::Binary(binary) => crate::gate::surface::with_classes(binary, queries)?,
+            Contents::Binary(binary) => {
+                let selected = crate::gate::surface::with_classes(binary, queries)?;
+                Selected { surface: with_code_sizes(binary, selected.surface), ..selected }
+            }
             Contents::Snapshot(surface) => self.selected_in_snapshot(surface, queries),
         };
         Ok(Selected { surface: narrowed(surface, selection.clone()), selection, misses })
@@ -118,7 +122,7 @@ impl Side {
 
     pub fn whole(&self) -> Surface {
         match &self.contents {
-            Contents::Binary(binary) => crate::gate::surface::whole(binary),
+            Contents::Binary(binary) => with_code_sizes(binary, crate::gate::surface::whole(binary)),
             Contents::Snapshot(surface) => *surface.clone(),
         }
     }

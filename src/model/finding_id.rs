@@ -106,6 +106,11 @@ impl FindingId {
         self < Self::RuleUnmatched
     }
 
+    /// Whether it is about a library as a whole, and so about each of its clients.
+    pub fn is_about_the_file(self) -> bool {
+        self < Self::ClassRemoved
+    }
+
     pub fn is_from_audit(self) -> bool {
         self >= Self::OdrViolation
     }

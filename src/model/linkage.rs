@@ -18,6 +18,7 @@ pub struct Variant {
 pub struct Linkage {
     /// The file as it is shown.
     pub file: String,
+    pub soname: Option<String>,
     pub imports: Vec<Import>,
     /// By name, each version of it.
     pub exports: FxHashMap<Box<str>, Vec<Definition>>,

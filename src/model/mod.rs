@@ -16,6 +16,7 @@ pub mod linkage;
 pub mod machine;
 mod microsoft;
 pub mod mirror;
+pub mod programs;
 pub mod rules;
 pub mod surface;
 mod views;

@@ -13,6 +13,7 @@ pub fn read_linkage(path: &Path) -> Result<Linkage> {
     let image = input.dynamic_image()?;
     let mut linkage = Linkage {
         file: path.display().to_string(),
+        soname: input.soname(),
         versions: image.versions.clone(),
         needed_versions: input.needed_versions()?,
         ..Linkage::default()

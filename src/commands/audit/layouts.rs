@@ -92,7 +92,7 @@ impl<'a> Auditor<'a> {
         if !self.providers.contains_key(&index) {
             let wants_rtti = self.all.files.iter().any(|file| is_libcxx(&file.path));
             let binary = self.load(Input::open_single(&library.path))?;
-            self.providers.insert(index, binary.map(|binary| Provider::of(&binary, wants_rtti)));
+            self.providers.insert(index, binary.map(|binary| Provider::of(binary, wants_rtti)));
         }
         let Some(provider) = &self.providers[&index] else { return Ok(()) };
         if !provider.surface.evidence.dwarf {

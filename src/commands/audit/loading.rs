@@ -14,7 +14,7 @@ use crate::gate::linker::{FileIndex, Loaded, Process, Processes};
 use crate::loader::{Input, LibraryPlace, LibrarySearch, Needed, SearchPaths, real_path};
 use crate::program::read_linkage;
 
-pub fn load(subjects: &Subjects, paths: SearchPaths, diagnostics: &Diagnostics) -> Result<Processes> {
+pub fn load_processes(subjects: &Subjects, paths: SearchPaths, diagnostics: &Diagnostics) -> Result<Processes> {
     let overlays = subjects.trees.values().map(|tree| tree.root.clone()).collect();
     let mut loader = ProcessLoader::new(subjects, LibrarySearch::exact(&SearchPaths { overlays, ..paths }));
     let of_kind = |kind| subjects.files.iter().filter(move |file| file.binary.kind == kind);

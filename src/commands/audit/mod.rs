@@ -1,5 +1,6 @@
 //! Drives `audit`: loads files as processes would, and has them judged alone and against each other.
 
+mod allocations;
 mod interfaces;
 mod layouts;
 mod loading;
@@ -11,7 +12,8 @@ mod variants;
 use std::path::PathBuf;
 
 use layouts::Auditor;
-use subjects::Subjects;
+pub(super) use loading::load_processes;
+pub(super) use subjects::Subjects;
 
 use super::trees::{BinaryKind, with_debug_packages};
 use crate::base::diagnostics::Diagnostics;
@@ -28,7 +30,7 @@ pub fn audit(arguments: &[PathBuf], options: &Options, diagnostics: &Diagnostics
     let mut unpacked = Unpacked::default();
     let subjects = Subjects::of(arguments, &mut unpacked, diagnostics)?;
     let options = &subjects.with_debug_files(&with_debug_packages(options, &mut unpacked, diagnostics)?);
-    let processes = loading::load(&subjects, options.search_paths(), diagnostics)?;
+    let processes = load_processes(&subjects, options.search_paths(), diagnostics)?;
     let (mut report, bindings) = link_all(&processes, diagnostics);
 
     let mut auditor = Auditor::new(&processes, options, diagnostics);

@@ -42,7 +42,9 @@ impl<'a> Plugins<'a> {
         }
         let Some(machine) = self.machine_if_able_to_load(host) else { return entries };
         let own = &self.all.files[host];
-        for (name, plugins) in identifiers_in_data(binary).filter_map(|name| self.by_export.get_key_value(name)) {
+        for (name, plugins) in
+            identifiers_in_data(&binary.program.own().image).filter_map(|name| self.by_export.get_key_value(name))
+        {
             if !own.linkage.exports.contains_key(*name) && !own.linkage.imports_symbol(name) {
                 plugins.iter().for_each(|plugin| _ = entries.entry(*plugin).or_default().insert(*name));
             }

@@ -37,7 +37,7 @@ impl Baseline<'_> {
             return Err(Error::file(path, "the baseline is missing; write it with --update"));
         }
         let sides = [self.open()?, Side::open(file, options, diagnostics)?];
-        compare_sides(&sides, Comparison { classes: &[], opaque, diagnostics })
+        compare_sides(&sides, Comparison { classes: &[], opaque, used_by: None, diagnostics })
     }
 
     /// The new baseline is of the classes that the old one was asked for.

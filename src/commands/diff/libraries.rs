@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::pairing::{TreeLibrary, pair_libraries};
+use super::programs::UsedBy;
 use super::{Comparison, Prepared, compare_sides, open_both};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -22,6 +23,9 @@ pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> 
     let before = libraries_of(old, &mut tally.report, diagnostics)?;
     let after = libraries_of(new, &mut tally.report, diagnostics)?;
     let places = pair_libraries(&before, &after);
+    let replaced: Vec<_> = before.iter().filter_map(|library| library.soname.clone()).collect();
+    let used_by = comparison.used_by.map(|used_by| UsedBy { replaced: &replaced, ..used_by });
+    let comparison = Comparison { used_by, ..comparison };
     for (side, libraries) in [(old, &before), (new, &after)] {
         side.options.headers.iter().for_each(|headers| share_among(headers, libraries.iter().map(|it| &*it.path)));
     }

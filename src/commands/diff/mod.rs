@@ -2,10 +2,12 @@
 
 mod libraries;
 mod pairing;
+mod programs;
 mod sides;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use programs::{Programs, UsedBy};
 pub(super) use sides::{Comparison, compare_sides};
 
 use super::headers::NamedHeaders;
@@ -24,6 +26,8 @@ pub struct DiffRequest<'a> {
     /// Queries for the classes to compare in place of the exports.
     pub classes: &'a [String],
     pub opaque: &'a [OpaqueType],
+    /// The programs, folders and packages to judge for. Without any, every possible client counts.
+    pub used_by: &'a [PathBuf],
     /// With the debug files of both sides.
     pub options: &'a Options,
 }
@@ -47,18 +51,26 @@ pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings
     let options = with_debug_packages(request.options, &mut unpacked, diagnostics)?;
     let old = prepare(&request.old, &options, &mut unpacked, diagnostics)?;
     let new = prepare(&request.new, &options, &mut unpacked, diagnostics)?;
-    let comparison = Comparison { classes: request.classes, opaque: request.opaque, diagnostics };
+    let programs = Programs::load(request.used_by, &options, &mut unpacked, diagnostics)?;
+    let used_by = programs.as_ref().map(|programs| UsedBy { programs, replaced: &[] });
+    let comparison = Comparison { classes: request.classes, opaque: request.opaque, used_by, diagnostics };
 
+    let mut report = compare_prepared(&old, &new, &options, comparison)?;
+    programs.inspect(|programs| programs.list_in(&mut report, diagnostics));
+    Ok(report)
+}
+
+fn compare_prepared(old: &Prepared, new: &Prepared, options: &Options, comparison: Comparison) -> Result<Findings> {
     if old.tree.is_some() || new.tree.is_some() {
-        return libraries::compare_trees(&old, &new, comparison);
+        return libraries::compare_trees(old, new, comparison);
     }
-    let [for_old, for_new] = [&old, &new].map(|side| side.options.only_for(side.path));
+    let [for_old, for_new] = [old, new].map(|side| side.options.only_for(side.path));
     let serves_a_side = |file| for_old.debug_files.contains(file) || for_new.debug_files.contains(file);
     if let Some(stray) = options.debug_files.iter().find(|file| !serves_a_side(file)) {
         return Err(Error::file(stray, "is the debug file of neither side; give the one from the same build"));
     }
 
-    let sides = open_both([(old.path, &for_old), (new.path, &for_new)], diagnostics)?;
+    let sides = open_both([(old.path, &for_old), (new.path, &for_new)], comparison.diagnostics)?;
     let report = compare_sides(&sides, comparison);
     sides.into_iter().for_each(Side::abandon);
     report

@@ -1,5 +1,6 @@
 //! Compares one binary or snapshot with another.
 
+use super::programs::UsedBy;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::ledger::FileOutcome;
@@ -17,6 +18,7 @@ pub struct Comparison<'a> {
     /// Without any, the queries that a snapshot was written with hold for both sides.
     pub classes: &'a [String],
     pub opaque: &'a [OpaqueType],
+    pub used_by: Option<UsedBy<'a>>,
     pub diagnostics: &'a Diagnostics,
 }
 
@@ -51,6 +53,10 @@ pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<F
         let cause =
             format!("has nothing in common with {old_name} that can be compared; name the same binary on both sides");
         return Err(Error::file(new.path(), cause));
+    }
+
+    if let Some(used_by) = comparison.used_by {
+        used_by.trace(&mut report, [old.path(), new.path()], [&before, &after], comparison.diagnostics);
     }
 
     report.private_types.extend(closed.into_iter().filter(|name| before.classes.contains_key(name)));

@@ -10,7 +10,7 @@ use super::passing::{ByValue, convention_change, passed_by_value, register_chang
 use super::side_by_side::side_by_side;
 use super::sizes::{differing, resizing_harm};
 use super::types::Sides;
-use super::{bases, bytes, coverage, enums, evidence, members, sizes, symbols, vtables};
+use super::{bases, bytes, code_sizes, coverage, enums, evidence, members, sizes, symbols, vtables};
 use crate::model::FindingId::*;
 use crate::model::Severity::Risky;
 use crate::model::surface::{ClassShape, Surface, Type, split_version};
@@ -96,6 +96,7 @@ fn type_changes<'a>(sides: Sides<'a>, by_value: &ByValue<'a>) -> BTreeMap<&'a st
     for (name, old) in &sides.old.types {
         all.insert(name, Vec::from_iter(other_type_change(sides, name, old, directions(name))));
     }
+    code_sizes::resized_classes(sides).for_each(|(name, change)| all.entry(name).or_default().push(change));
     all.retain(|_, changes| !changes.is_empty());
     // Between machines no edit is to be traced: how each class differs is what was asked for.
     if sides.old.machine != sides.new.machine {

@@ -63,6 +63,11 @@ impl<'a> Exposure<'a> {
         self.reached_from.contains_key(name)
     }
 
+    /// The export at which the shortest way to a type starts.
+    pub fn origin(&self, name: &str) -> Option<&'a str> {
+        self.reached_from.get(name).map(|step| step.symbol)
+    }
+
     pub fn types(&self) -> impl Iterator<Item = &'a str> + '_ {
         self.reached_from.keys().copied()
     }
@@ -72,7 +77,7 @@ impl<'a> Exposure<'a> {
     where
         'a: 'n,
     {
-        let Some(symbol) = self.reached_from.get(name).map(|step| step.symbol) else { return Vec::new() };
+        let Some(symbol) = self.origin(name) else { return Vec::new() };
         let mut path = Vec::new();
         while let Some((holder, link)) = self.reached_from.get(name).and_then(|step| step.from) {
             let step = match link {

@@ -69,6 +69,7 @@ pub fn close(surface: &mut Surface, opaque: &BTreeSet<String>) {
 }
 
 fn close_class(surface: &mut Surface, name: &str) {
+    surface.code_sizes.remove(name);
     match surface.classes.get_mut(name) {
         // Clients still call its virtual functions, and convert it to its bases.
         Some(class) if class.dynamic => {

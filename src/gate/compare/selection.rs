@@ -25,6 +25,7 @@ pub fn narrowed(mut surface: Surface, selection: Vec<Selection>) -> Surface {
     surface.symbols.retain(|_, export| export.types().any(|name| named.contains(name)));
     let held = closure(named.iter().map(|name| name.as_str()), |name| parts(&surface, name));
     surface.classes.retain(|name, _| held.contains(name));
+    surface.code_sizes.retain(|name, _| held.contains(name));
     surface.enums.retain(|name, _| held.contains(name));
     let roots = surface.symbols.values().flat_map(|export| export.types()).chain(&held).map(String::as_str);
     let mentioned = closure(roots, |name| uses(&surface, name).into_iter().map(|(used, _)| used).collect());

@@ -7,6 +7,7 @@ mod process;
 mod processes;
 pub mod typeinfo;
 mod unloaded;
+pub mod uses;
 mod versioning;
 
 pub use process::{FileIndex, Loaded, Process, Processes};

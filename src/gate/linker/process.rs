@@ -38,6 +38,13 @@ pub struct Process {
     pub ignores_versions: bool,
 }
 
+impl Process {
+    /// The names by which it needs its libraries, found or not.
+    pub fn needed_names(&self) -> impl Iterator<Item = &String> {
+        self.libraries.keys().chain(self.faults.iter().map(|fault| &fault.name))
+    }
+}
+
 pub struct Processes {
     pub files: Vec<Loaded>,
     /// One for each program on each kind of processor that gets its own files, and then one for each library that no program loads.

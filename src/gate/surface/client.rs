@@ -7,6 +7,7 @@ use super::walk::Walk;
 use crate::abi::seam::{BasesFrom, ClassSource, RttiRef, Trace, Traced};
 use crate::classes::{Candidate, Catalog, Found, Origin, Shown};
 use crate::debug::definitions::EntityId;
+use crate::loader::Image;
 use crate::model::linkage::{Linkage, OwnRtti};
 use crate::model::surface::Surface;
 use crate::names;
@@ -79,9 +80,14 @@ pub fn own_rtti(catalog: &Catalog) -> BTreeMap<String, OwnRtti> {
     if abi.has_rtti() { abi.traced(None, None).into_iter().filter_map(read).collect() } else { BTreeMap::new() }
 }
 
-/// The word that ends each C string in a binary's data.
-pub fn identifiers_in_data(catalog: &Catalog) -> impl Iterator<Item = &str> {
-    let strings = catalog.program.own().image.data().flat_map(|(_, bytes)| bytes.split(|byte| *byte == 0));
-    let words = strings.filter_map(|text| text.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next());
-    words.filter(|word| !word.is_empty()).filter_map(|word| std::str::from_utf8(word).ok())
+/// The C strings in a binary's data, as far as they are printable.
+pub fn strings_in_data(image: &Image) -> impl Iterator<Item = &str> {
+    let strings = image.data().flat_map(|(_, bytes)| bytes.split(|byte| *byte == 0));
+    let ends = strings.filter_map(|text| text.rsplit(|byte| !byte.is_ascii_graphic()).next());
+    ends.filter(|end| !end.is_empty()).filter_map(|end| std::str::from_utf8(end).ok())
+}
+
+/// The word that ends each of those.
+pub fn identifiers_in_data(image: &Image) -> impl Iterator<Item = &str> {
+    strings_in_data(image).filter_map(|text| text.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next())
 }

@@ -1,6 +1,7 @@
 //! Reads what a binary promises its clients: its exports, and the types that they lead to.
 
 pub mod client;
+pub mod code_sizes;
 mod deliberate;
 mod entities;
 mod exports;

@@ -19,6 +19,13 @@ pub enum Conflict {
         subclass: String,
         clash: SubclassClash,
     },
+    /// The client gives one of the library's constructors too little room.
+    Allocation {
+        client: String,
+        library: String,
+        allocated: u64,
+        size: u64,
+    },
     /// The library lacks a version that the client needs.
     Version {
         client: String,

@@ -89,6 +89,8 @@ leniencies! {
     PrivateMember "private-member" "only the class's own functions can use the member",
     UnionFiller "union-filler" "an array seems only to give its union a size",
     InferredDataSize "inferred-data-size" "the file does not tell for certain whether the class is a POD",
+    InferredSize "inferred-size" "only an allocation gives the size, and it may be for a subclass",
+    NotKnownUsed "not-known-used" "no program that was named is known to depend on it",
     MaybeLoaded "maybe-loaded" "the files do not prove that the host loads the plugin",
     Namesakes "namesakes" "two source files may each have their own class of that name",
 }

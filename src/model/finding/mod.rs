@@ -19,6 +19,7 @@ pub use conflict::*;
 pub use harm::{Harm, Leniency, Severity};
 
 pub use super::coverage::{ComparedCounts, ExportAccount, PrivacyReason};
+use super::programs::{LibraryUsage, ProgramVerdict};
 use super::{Coverage, FindingId, Gap, Source};
 use crate::base::ledger::FileGroup;
 use crate::names::printable;
@@ -108,6 +109,17 @@ pub struct FindingContext {
 pub struct SharedCause {
     pub subject: String,
     pub change: Change,
+}
+
+impl Verdict {
+    pub fn of(worst: Option<Severity>) -> Self {
+        match worst {
+            None => Self::Unchanged,
+            Some(Severity::Compatible) => Self::Compatible,
+            Some(Severity::Risky) => Self::Risky,
+            Some(Severity::Breaking) => Self::Breaking,
+        }
+    }
 }
 
 impl Finding {
@@ -211,6 +223,11 @@ pub struct Findings {
     pub files: Vec<FileGroup>,
     /// The classes that findings are about.
     pub classes: Vec<SideBySide>,
+    /// With `--used-by`: each program, and what the findings mean for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<ProgramVerdict>,
+    #[serde(skip)]
+    pub usages: Vec<LibraryUsage>,
 }
 
 impl Default for Findings {
@@ -229,6 +246,8 @@ impl Default for Findings {
             private_types: Vec::new(),
             files: Vec::new(),
             classes: Vec::new(),
+            programs: Vec::new(),
+            usages: Vec::new(),
         }
     }
 }
@@ -243,6 +262,7 @@ impl Findings {
         self.coverage.not_checked += other.coverage.not_checked;
         self.private_types.extend(other.private_types);
         self.classes.extend(other.classes);
+        self.usages.extend(other.usages);
     }
 
     /// Marks everything so far as being about one of several files.
@@ -285,6 +305,7 @@ impl Findings {
             rows.iter_mut().flat_map(|row| [&mut row.old, &mut row.new]).chain(titles).chain(file).chain([class])
         });
         let gaps = self.gaps.iter_mut().flat_map(Gap::texts);
+        let findings = findings.chain(self.programs.iter_mut().flat_map(ProgramVerdict::texts));
         for text in findings.chain(classes).chain(gaps).chain(&mut self.checked).chain(&mut self.private_types) {
             *text = reword(text);
         }
@@ -300,12 +321,7 @@ impl Findings {
         }
         self.reword(|text| printable(text.as_bytes()).into_owned());
         self.not_checked = self.gaps.iter().map(Gap::to_string).collect();
-        self.verdict = match self.worst() {
-            None => Verdict::Unchanged,
-            Some(Severity::Compatible) => Verdict::Compatible,
-            Some(Severity::Risky) => Verdict::Risky,
-            Some(Severity::Breaking) => Verdict::Breaking,
-        };
+        self.verdict = Verdict::of(self.worst());
         self
     }
 }

@@ -10,7 +10,8 @@ mod types;
 pub use exports::{Export, ExportKind, Role, join_version, split_version};
 pub use headers::{HeaderRecord, UncheckedHeader};
 pub use shapes::{
-    BaseShape, CallTraits, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SlotShape, TableShape, VbaseOffset,
+    BaseShape, CallTraits, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SizeInCode, SlotShape, TableShape,
+    VbaseOffset,
 };
 pub use types::{Scalar, ScalarKind, Type};
 
@@ -51,6 +52,9 @@ pub struct Surface {
     pub enums: BTreeMap<String, EnumShape>,
     /// Every other type that the rest names.
     pub types: BTreeMap<String, Type>,
+    /// For a binary without debug information: the sizes that its machine code gives, by class.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub code_sizes: BTreeMap<String, SizeInCode>,
     #[serde(skip)]
     pub build: BuildFacts,
     /// The facts that it says nothing about, whatever their fields hold.

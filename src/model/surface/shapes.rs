@@ -101,6 +101,19 @@ impl CallTraits {
     pub const LARGEST_IN_REGISTERS: u64 = 64;
 }
 
+/// What the machine code tells of a class that has no definition.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SizeInCode {
+    pub size: u64,
+    /// Whether it is only the size of an allocation, which may be for a subclass.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncertain: bool,
+    /// Whether a constructor is exported, with which clients can make one or derive from it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub constructible: bool,
+}
+
 /// Who can create objects of a class, going by the access of its constructors.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::programs::{program_lines, program_tally};
 use super::{FindingGroup, groups, lowerings, tally, verdict};
 use crate::model::{Finding, Findings, RunOutcome, SideBySide};
 
@@ -27,6 +28,7 @@ pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()
                     p.quiet { (tally(report)) }
                 }
                 main {
+                    @if !report.programs.is_empty() { (programs(report)) }
                     @for group in groups(report) { (section(&group)) }
                     @if !report.allowed.is_empty() {
                         section { h2 { "Allowed" } ul.findings { @for finding in &report.allowed { (item(finding, None)) } } }
@@ -39,6 +41,20 @@ pub fn html(out: &mut dyn Write, report: &Findings, file: &str) -> io::Result<()
         }
     };
     writeln!(out, "{}", page.into_string())
+}
+
+fn programs(report: &Findings) -> Markup {
+    html! {
+        section {
+            h2 { "Programs" }
+            p.quiet { (program_tally(report)) }
+            ul.findings {
+                @for line in program_lines(report) {
+                    li { span.badge.(line.severity.as_str()) { (line.label) } div { code { b { (line.file) } } ": " (line.why) } }
+                }
+            }
+        }
+    }
 }
 
 fn section(group: &FindingGroup) -> Markup {

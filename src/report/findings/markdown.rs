@@ -2,12 +2,18 @@
 
 use std::io::{self, Write};
 
+use super::programs::{ProgramLine, program_lines, program_tally};
 use super::{ComparedLine, FindingGroup, capitalised, columns, details, groups, tally, verdict};
 use crate::base::limits;
 use crate::model::{Finding, Findings};
 
 pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     let mut blocks = vec![format!("## ABI: {}\n\n{}\n", verdict(report), escaped(&tally(report)))];
+    if !report.programs.is_empty() {
+        blocks.push(format!("\nPrograms: {}\n\n", program_tally(report)));
+        let item = |ProgramLine { label, file, why, .. }| format!("- **{label}** {}: {}\n", code(file), escaped(&why));
+        blocks.extend(program_lines(report).into_iter().map(item));
+    }
     if !report.not_checked.is_empty() {
         blocks.push("\nNot checked:\n\n".to_owned());
         blocks.extend(report.not_checked.iter().map(|gap| format!("- {}\n", escaped(gap))));

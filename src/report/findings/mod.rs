@@ -2,6 +2,7 @@
 
 mod html;
 mod markdown;
+mod programs;
 mod sarif;
 mod text;
 mod wording;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use super::programs::{ProgramLine, program_lines, program_tally};
 use super::{ComparedLine, FindingGroup, columns, details, groups, tally, verdict};
 use crate::base::prose::{counted, some_of};
 use crate::model::{Finding, Findings, RunOutcome, Severity};
@@ -35,6 +36,14 @@ pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     if !report.private_types.is_empty() {
         let (count, names) = (counted(report.private_types.len(), "type"), some_of(&report.private_types));
         writeln!(out, "{QUIET}Left out as private: {count} ({names}); name one to compare it all the same{QUIET:#}\n")?;
+    }
+    if !report.programs.is_empty() {
+        writeln!(out, "{BOLD}Programs{BOLD:#}: {}", program_tally(report))?;
+        for ProgramLine { label, severity, file, why } in program_lines(report) {
+            let style = colour(Some(severity));
+            writeln!(out, "  {style}{label:10}{style:#}  {BOLD}{file}{BOLD:#}: {why}")?;
+        }
+        writeln!(out)?;
     }
     let style = if report.outcome == RunOutcome::Undecided { CHANGED } else { colour(report.worst()) }.bold();
     writeln!(out, "{style}{}{style:#}: {}", verdict(report), tally(report))

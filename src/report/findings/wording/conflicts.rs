@@ -17,6 +17,9 @@ pub fn conflict(fact: &Conflict) -> String {
         Conflict::Subclass { client, library, subclass, clash } => {
             format!("{client} was built against another version than {library} has: {}", clashing(subclass, clash))
         }
+        Conflict::Allocation { client, library, allocated, size } => {
+            format!("{client} allocates {allocated} bytes for it, but {library} builds {size} there")
+        }
         Conflict::Version { client, library, has_others } => {
             let lack = if *has_others { "does not define it" } else { "has no versions" };
             format!("{client} needs this version, but {library} {lack}")

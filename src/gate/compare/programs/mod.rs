@@ -1,0 +1,10 @@
+//! Judges a comparison for the programs that use the library.
+//!
+//! `leads.rs` notes what each program takes from a library while its surface is at hand. `verdicts.rs` goes by those
+//! notes once the allowances have taken their findings.
+
+mod leads;
+mod verdicts;
+
+pub use leads::{ProgramContents, Tracer};
+pub use verdicts::judge_programs;
