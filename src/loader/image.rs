@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::machine::{Machine, Platform};
 use super::symbols::{Symbol, SymbolId, SymbolKind};
+use crate::model::surface::LoadFacts;
 use crate::symbols::itanium::NameKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -91,6 +92,9 @@ pub struct Image {
     pub machine: Machine,
     pub kind: ImageKind,
     pub(super) soname: Option<String>,
+    pub loading: LoadFacts,
+    /// The exports of the libraries that it re-exports. Their addresses are not in this image.
+    pub reexported: Vec<Symbol>,
     /// The versions that it defines for its symbols, in order.
     pub versions: Vec<String>,
     pub(super) read_only: Vec<Range<u64>>,
@@ -113,6 +117,8 @@ impl Image {
             machine,
             kind,
             soname: None,
+            loading: LoadFacts::default(),
+            reexported: Vec::new(),
             versions: Vec::new(),
             read_only: Vec::new(),
             has_symtab: false,

@@ -35,6 +35,8 @@ finding_ids! {
     LibraryRemoved "library-removed" "The new folder or package lacks a library",
     LibraryAdded "library-added" "The new folder or package has a further library",
     SonameChanged "soname-changed" "The library's `SONAME` differs",
+    ReexportRemoved "reexport-removed" "A dylib no longer re-exports a library",
+    OrdinalChanged "ordinal-changed" "An ordinal of a DLL leads to another export",
     ClassRemoved "class-removed" "A class that was asked for is gone",
     ClassAdded "class-added" "A class that was asked for is new",
     ClassHidden "class-hidden" "A class's definition moved out of clients' sight",

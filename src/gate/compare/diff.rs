@@ -14,7 +14,7 @@ use super::{bases, bytes, code_sizes, coverage, enums, evidence, members, sizes,
 use crate::model::FindingId::*;
 use crate::model::Severity::Risky;
 use crate::model::surface::{ClassShape, Surface, Type, split_version};
-use crate::model::{Change, Finding, Findings, Harm, Leniency, Property};
+use crate::model::{Change, Finding, Findings, Leniency, Property};
 
 /// What the change from `old` to `new` does to programs that were built against `old`.
 pub fn diff(old: &Surface, new: &Surface) -> Findings {
@@ -28,10 +28,7 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
         symbols::compare_symbols(sides).into_iter().for_each(|finding| causes.add_symbol(finding));
     }
     report.findings.extend(causes.into_findings());
-    if let Some((was, is)) = old.soname.as_ref().zip(new.soname.as_ref()).filter(|(was, is)| was != is) {
-        let harm = Harm::risky(format!("old clients go on asking for {was}"));
-        report.findings.push(Finding::judged(SonameChanged, was, Change::Soname { to: is.clone() }, harm));
-    }
+    super::loading::compare_loading(sides, &mut report);
     let changed: BTreeSet<_> = report.findings.iter().filter_map(|finding| finding.type_name.clone()).collect();
     if !changed.is_empty() {
         let exposure = Exposure::of(old);

@@ -65,8 +65,7 @@ fn newly_bare_units<'a>(Sides { old, new }: Sides<'a>) -> Option<Vec<&'a String>
 fn undescribed_symbols<'a>(Sides { old, new }: Sides<'a>) -> impl Iterator<Item = (&'a String, &'a Export)> {
     let described = old.symbols.iter().filter(|(_, export)| export.role == Role::Required && export.is_described());
     described.filter_map(move |(key, _)| bind(new, key)).filter(|(key, new)| {
-        let is_explained =
-            || new.indirect || new.undeclared || new.language.is_some() || is_destructor(split_version(key).0);
+        let is_explained = || new.indirect || new.undeclared || new.is_foreign() || is_destructor(split_version(key).0);
         new.role == Role::Required && !new.is_described() && !is_explained()
     })
 }

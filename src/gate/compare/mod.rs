@@ -14,6 +14,7 @@ mod enums;
 mod evidence;
 mod exposure;
 mod headers;
+mod loading;
 mod machine;
 mod members;
 pub mod opaque;

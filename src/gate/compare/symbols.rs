@@ -124,6 +124,9 @@ impl<'a> SymbolDiff<'a> {
                 harm,
             );
         }
+        if old.forwarded || new.forwarded {
+            return;
+        }
         if old.kind != new.kind {
             let change = Change::Kind { from: old.kind, to: new.kind };
             return self.add(SymbolKindChanged, key, new, change, Harm::breaking("old clients use it as before"));

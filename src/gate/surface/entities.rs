@@ -8,6 +8,7 @@ use crate::base::limits;
 use crate::debug::definitions::{DebugInfo, Entity, EntityId, EntityKind, TypeForm};
 use crate::headers::is_from_headers;
 use crate::loader::{Image, Platform, Symbol};
+use crate::model::surface::Ordinal;
 use crate::program::Program;
 use crate::symbols::is_declared_in_source;
 use crate::symbols::itanium::MangledName;
@@ -32,6 +33,9 @@ fn names_of<'a>(image: &'a Image, symbol: &'a Symbol) -> Vec<&'a str> {
     if !is_declared_in_source(own) {
         return Vec::new();
     }
+    if Ordinal::is_symbol(own) {
+        return names_behind_ordinal(image, symbol).collect();
+    }
     // The other names at its address are its resolver's, or those of functions that Microsoft's linker folded with it.
     if symbol.indirect || image.machine.platform == Platform::Msvc {
         return vec![own];
@@ -47,6 +51,12 @@ fn names_of<'a>(image: &'a Image, symbol: &'a Symbol) -> Vec<&'a str> {
     // The plain name of a superseded version is that of the current one.
     names.insert(if symbol.is_superseded() { names.len() } else { 0 }, own);
     names
+}
+
+/// What the PDB or the symbol table calls an export that has only an ordinal.
+pub fn names_behind_ordinal<'a>(image: &'a Image, symbol: &Symbol) -> impl Iterator<Item = &'a str> {
+    let there = symbol.address.into_iter().flat_map(|address| image.symbols_at(address));
+    there.take(limits::EXPORT_ALIASES).map(|other| &*other.name).filter(|name| !Ordinal::is_symbol(name))
 }
 
 /// The resolvers of the ifuncs among the exports, by address.

@@ -48,6 +48,8 @@ pub struct MachO {
     pub base: Address,
     pub uuid: Option<[u8; 16]>,
     pub install_name: Option<String>,
+    /// The install names of the libraries whose exports it offers too.
+    pub reexports: Vec<String>,
     pub segments: Vec<MachSegment>,
     pub sections: Vec<MachSection>,
 }
@@ -142,6 +144,7 @@ impl MachO {
             base: Address(0),
             uuid: None,
             install_name: None,
+            reexports: Vec::new(),
             segments: Vec::new(),
             sections: Vec::new(),
         };
@@ -149,6 +152,9 @@ impl MachO {
             match command.variant()? {
                 LoadCommandVariant::Segment64(segment, sections) => file.add_segment(segment, sections)?,
                 LoadCommandVariant::Uuid(uuid) => file.uuid = Some(uuid.uuid),
+                LoadCommandVariant::Dylib(other) if command.cmd() == macho::LC_REEXPORT_DYLIB => {
+                    file.reexports.push(printable(command.string(LE, other.dylib.name)?).into_owned());
+                }
                 LoadCommandVariant::IdDylib(id) => {
                     file.install_name = Some(printable(command.string(LE, id.dylib.name)?).into_owned());
                 }

@@ -6,6 +6,7 @@ mod file;
 mod fixups;
 mod image;
 mod linked_code;
+mod reexports;
 mod symbols;
 
 use std::path::{Path, PathBuf};
@@ -82,7 +83,11 @@ impl Container for MachO {
         if let Some(dwarf) = self.dwarf_with(dsym.as_ref(), paths, diagnostics) {
             read_debug(dwarf);
         }
-        image::image(self, Some(dsym.as_ref().unwrap_or(self))).map_err(|damage| self.damaged(&damage))
+        let mut image =
+            image::image(self, Some(dsym.as_ref().unwrap_or(self))).map_err(|damage| self.damaged(&damage))?;
+        image.loading.install_name = self.install_name.clone();
+        reexports::add_reexports(&mut image, self, paths);
+        Ok(image)
     }
 
     fn dynamic_image(&self) -> Result<Image> {

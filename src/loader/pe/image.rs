@@ -58,7 +58,7 @@ fn read(file: &Pe) -> Parsed<Image> {
 
 fn add_exports(image: &mut Image, file: &Pe, tables: &PeTables) -> Parsed<()> {
     let exports = exports(file, tables)?;
-    image.soname = exports.library;
+    (image.soname, image.loading.ordinals) = (exports.library, exports.ordinals);
     for mut symbol in exports.symbols {
         if symbol.address.is_some_and(|address| !image.is_code(address)) {
             symbol.kind = SymbolKind::Data;

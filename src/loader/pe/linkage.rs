@@ -7,6 +7,7 @@ use super::file::{Pe, PeTables};
 use crate::base::error::Parsed;
 use crate::loader::symbols::NameBudget;
 use crate::loader::{Address, Symbol, SymbolKind};
+use crate::model::surface::Ordinal;
 
 #[derive(Default)]
 pub struct PeExports {
@@ -15,6 +16,8 @@ pub struct PeExports {
     /// One that has only an ordinal is called `#7`. One that is forwarded to another DLL has no address.
     /// All are taken for functions: only the section at an address tells data.
     pub symbols: Vec<Symbol>,
+    /// Empty if the linker numbered them, since clients then import by name.
+    pub ordinals: Vec<Ordinal>,
 }
 
 pub struct PeImport {
@@ -37,19 +40,27 @@ pub fn exports(file: &Pe, tables: &PeTables) -> Parsed<PeExports> {
     };
 
     let (mut symbols, mut is_named) = (Vec::new(), vec![false; table.addresses().len()]);
+    let (mut ordinals, number) = (Vec::new(), |index: usize| (usize::from(table.ordinal_base()) + index) as u32);
     for (name, index) in table.name_iter() {
-        symbols.push(symbol(budget.take(table.name_from_pointer(name)?)?, table.address_by_index(index)?)?);
+        let name = budget.take(table.name_from_pointer(name)?)?;
+        ordinals.push(Ordinal { number: number(index.0.into()), names: [name.to_string()].into(), is_named: true });
+        symbols.push(symbol(name, table.address_by_index(index)?)?);
         is_named[usize::from(index.0)] = true;
     }
     for (index, target) in table.addresses().iter().map(|target| target.get(LE)).enumerate() {
         // Zero fills a gap among the ordinals.
         if !is_named[index] && target != 0 {
-            symbols.push(symbol(format!("#{}", usize::from(table.ordinal_base()) + index).into(), target)?);
+            symbols.push(symbol(Ordinal::symbol(number(index)).into(), target)?);
+            ordinals.push(Ordinal { number: number(index), names: [].into(), is_named: false });
         }
+    }
+    // A linker counts from 1 in the order of the names, in which the table lists them.
+    if ordinals.iter().zip(1..).all(|(ordinal, number)| ordinal.is_named && ordinal.number == number) {
+        ordinals.clear();
     }
 
     let library = table.name_from_pointer(table.directory().name.get(LE)).ok().filter(|_| file.is_dll);
-    Ok(PeExports { library: library.map(|name| budget.take(name)).transpose()?.map(String::from), symbols })
+    Ok(PeExports { library: library.map(|name| budget.take(name)).transpose()?.map(String::from), symbols, ordinals })
 }
 
 /// One that is imported by its ordinal is called `geo.dll#7`.

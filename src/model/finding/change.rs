@@ -85,6 +85,10 @@ pub enum Change {
     MadeConst,
     MadeWritable,
     MadeProtected,
+    Ordinal {
+        from: u32,
+        to: u32,
+    },
     Kind {
         from: ExportKind,
         to: ExportKind,

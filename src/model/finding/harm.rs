@@ -92,5 +92,6 @@ leniencies! {
     InferredSize "inferred-size" "only an allocation gives the size, and it may be for a subclass",
     NotKnownUsed "not-known-used" "no program that was named is known to depend on it",
     MaybeLoaded "maybe-loaded" "the files do not prove that the host loads the plugin",
+    Reexported "reexported" "the symbol may have moved into a re-exported library that was not found",
     Namesakes "namesakes" "two source files may each have their own class of that name",
 }

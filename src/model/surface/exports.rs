@@ -32,6 +32,9 @@ pub struct Export {
     /// Whether a resolver chooses its code at load time: an ifunc.
     #[serde(default, skip_serializing_if = "is_default")]
     pub indirect: bool,
+    /// Whether another library provides it: a DLL forwards it, or a dylib re-exports it. Its kind is then unknown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forwarded: bool,
     /// The language of its definition, unless that is C or C++.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
@@ -104,6 +107,11 @@ impl Role {
 impl Export {
     pub fn is_promised(&self) -> bool {
         self.role.is_promised()
+    }
+
+    /// Whether nothing in this binary could give it types of C or C++.
+    pub fn is_foreign(&self) -> bool {
+        self.forwarded || self.language.is_some()
     }
 
     pub fn is_described(&self) -> bool {

@@ -4,11 +4,13 @@
 
 mod exports;
 mod headers;
+mod loading;
 mod shapes;
 mod types;
 
 pub use exports::{Export, ExportKind, Role, join_version, split_version};
 pub use headers::{HeaderRecord, UncheckedHeader};
+pub use loading::{LoadFacts, Ordinal};
 pub use shapes::{
     BaseShape, CallTraits, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SizeInCode, SlotShape, TableShape,
     VbaseOffset,
@@ -29,6 +31,8 @@ pub struct Surface {
     pub machine: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub soname: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub loading: LoadFacts,
     /// The versions that its symbols may have, in the order of their definition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub versions: Vec<String>,

@@ -4,6 +4,7 @@ mod apple;
 mod calls;
 mod companions;
 mod gate;
+mod loading;
 mod msvc;
 mod views;
 mod windows;

@@ -128,7 +128,7 @@ impl<'a> Ledger<'a> {
         // A library in Rust or Fortran has debug information, but none that describes types of C.
         self.foreign_symbols();
         let is_left = |(key, export): &(&String, &Export)| {
-            export.language.is_none() && bind(new, key).is_some_and(|(_, new)| new.language.is_none())
+            !export.is_foreign() && bind(new, key).is_some_and(|(_, new)| !new.is_foreign())
         };
         let exports: Vec<_> = old.promised_symbols().filter(is_left).map(|(key, _)| key.clone()).collect();
         if !exports.is_empty() || self.gaps.is_empty() {
@@ -146,6 +146,9 @@ impl<'a> Ledger<'a> {
     }
 
     fn foreign_symbols(&mut self) {
+        let gap = Gap::new("the types", "another library provides them", "compare that library too");
+        self.note_pairs(|_, pair| pair.iter().any(|export| export.forwarded), gap.beyond_cure());
+
         let Sides { old, new } = self.sides;
         let exports = old.symbols.values().chain(new.symbols.values());
         for language in exports.filter_map(|export| export.language.as_ref()).collect::<BTreeSet<_>>() {
@@ -169,7 +172,7 @@ impl<'a> Ledger<'a> {
         // A destructor may be an alias without a definition, and its name tells all its types.
         let needs_types = |key: &str| is_declared_in_source(key) && !is_destructor(split_version(key).0);
         let is_bare = |export: &Export| {
-            export.is_promised() && !export.is_described() && !export.indirect && export.language.is_none()
+            export.is_promised() && !export.is_described() && !export.indirect && !export.is_foreign()
         };
         // Where every source file has its types, a function with a C name and none was written in assembly.
         let is_assembly = |surface: &Surface, key: &str, export: &Export| {

@@ -1,7 +1,7 @@
 //! An export while the walk learns more of it.
 
 use crate::gate::surface::role::{OwnerSight, RoleSigns};
-use crate::loader::{Image, Symbol, SymbolKind};
+use crate::loader::{Image, Platform, Symbol, SymbolKind};
 use crate::model::surface::{Export, ExportKind, Role};
 use crate::symbols::itanium::{MangledName, NameKind};
 
@@ -37,6 +37,7 @@ impl<'e> ExportDraft<'e> {
             superseded: symbol.is_superseded(),
             instance: is_incidental && !is_standard && name.is_shared_instance(),
             indirect: symbol.indirect,
+            forwarded: symbol.address.is_none() && image.machine.platform != Platform::SystemV,
             read_only: is_variable && symbol.address.is_some_and(|address| image.is_read_only(address)),
             protected: is_variable && symbol.protected,
             size: (has_size && image.has_sizes()).then_some(symbol.size),

@@ -4,6 +4,7 @@ mod classes;
 mod draft;
 mod held;
 mod imports;
+mod loading;
 mod slots;
 mod symbols;
 mod types;
@@ -123,6 +124,7 @@ impl<'a> Walk<'a> {
             self.describe_pending();
         }
         self.enter_exports(described);
+        loading::enter_load_facts(&mut self.surface, &self.catalog.program.own().image);
         self.doubt_unmentioned_subclasses();
         self.finish()
     }

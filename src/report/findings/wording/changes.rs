@@ -58,6 +58,7 @@ pub fn change(fact: &Change) -> String {
         MadeConst => "became const".into(),
         MadeWritable => "is no longer constant".into(),
         MadeProtected => "is now bound inside the library".into(),
+        Ordinal { from, to } => format!("had the ordinal {from} and has {to}"),
         Kind { from, to } => format!("was {} and is {}", kind(*from), kind(*to)),
         Version { from: Some(from), to } => format!("had version {from} and has {}", to.as_deref().unwrap_or("none")),
         Version { from: None, to } => {
