@@ -88,3 +88,12 @@ fn the_table_of_findings_has_every_id() {
     let table = page.split_once("## Ids").unwrap().1.lines().filter(|line| line.starts_with("| `"));
     assert_eq!(table.collect::<Vec<_>>(), rows);
 }
+
+#[test]
+fn every_rule_that_lowers_a_severity_is_documented() {
+    let schema = vtinspect(["schema", "findings"]).json();
+    let page = fs::read_to_string(project("docs/findings.md")).unwrap();
+    for rule in list(&schema["$defs"]["Leniency"]["oneOf"]) {
+        assert!(page.contains(&format!("\n| `{}` | ", text(&rule["const"]))), "docs/findings.md lacks {rule}");
+    }
+}
