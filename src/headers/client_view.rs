@@ -195,10 +195,6 @@ impl ClientView {
         if may_be_unchecked { Access::Public } else { access }
     }
 
-    pub fn may_declare(&self, symbol: &str) -> bool {
-        self.access(symbol) == Access::Public
-    }
-
     /// The class that a variable is of, by its declaration.
     pub fn class_of_variable(&self, symbol: &str) -> Option<ClassId> {
         self.reading()?.class_of_variable(symbol)

@@ -12,7 +12,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::debug::definitions::{ClassId, DebugInfo, EntityId};
 use crate::debug::dwarf::{Dwarf, Retention};
-use crate::loader::{Input, SearchPaths, map_file};
+use crate::loader::{Input, NamedFiles, SearchPaths, map_file};
 use crate::model::Source;
 
 /// It outlives the files, which are mapped.
@@ -26,7 +26,8 @@ impl HeaderObject {
     pub fn open(name: &Path, units: &[PathBuf]) -> Result<Self> {
         let unreadable = || Error::file(name, "the compiler's debug information for the headers cannot be read");
         let diagnostics = Diagnostics::default();
-        let data = Input::objects(name, units)?.debug_data(&SearchPaths::default(), &diagnostics);
+        let (input, mut data) = (Input::objects(name, units)?, None);
+        input.load(&NamedFiles::default(), &SearchPaths::default(), &diagnostics, |found| data = Some(found))?;
         let debug = Dwarf::new(data.ok_or_else(unreadable)?, None, Retention::Keep, &diagnostics);
         debug.classes();
         match units.first().filter(|_| !diagnostics.has_warnings()) {

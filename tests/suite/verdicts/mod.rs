@@ -6,7 +6,7 @@
 //!
 //! | Variable | Sets |
 //! |---|---|
-//! | `VTINSPECT_VERDICTS` | The number of mutations, shared among the four `running_` tests. Each `emulated_` test takes a quarter too |
+//! | `VTINSPECT_VERDICTS` | The number of mutations, shared among the four `running_` tests. Each `emulated_` and `stripped_` test takes a quarter too |
 //! | `VTINSPECT_LOWERINGS` | The same, for the three tests that ask clang |
 //! | `VTINSPECT_SEED` | The seed |
 //! | `VTINSPECT_GXX`, `VTINSPECT_CLANGXX` | The compilers' C++ drivers |
@@ -50,6 +50,29 @@ fn running_gcc_i386() {
 #[cfg_attr(not(all(has_clang, has_multilib)), ignore = "needs clang and g++-multilib")]
 fn running_clang_i386() {
     running::check(Compiler::Clang, Target::I386);
+}
+
+#[test]
+fn stripped_gcc_x86_64() {
+    running::check_stripped(Compiler::Gcc, Target::X86_64);
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn stripped_clang_x86_64() {
+    running::check_stripped(Compiler::Clang, Target::X86_64);
+}
+
+#[test]
+#[cfg_attr(not(has_multilib), ignore = "needs g++-multilib")]
+fn stripped_gcc_i386() {
+    running::check_stripped(Compiler::Gcc, Target::I386);
+}
+
+#[test]
+#[cfg_attr(not(all(has_clang, has_multilib)), ignore = "needs clang and g++-multilib")]
+fn stripped_clang_i386() {
+    running::check_stripped(Compiler::Clang, Target::I386);
 }
 
 #[test]

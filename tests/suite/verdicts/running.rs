@@ -21,7 +21,16 @@ const LEAST_DECIDED_PERCENT: usize = 60;
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn check(compiler: Compiler, target: Target) {
-    let mut scoreboard = Scoreboard::new(format!("running clients, {}, {target:?}", compiler.program()), target);
+    fill(Scoreboard::new(format!("running clients, {}, {target:?}", compiler.program()), target), compiler, target);
+}
+
+/// `diff` gets the libraries stripped, each with its header.
+pub fn check_stripped(compiler: Compiler, target: Target) {
+    let title = format!("stripped with headers, {}, {target:?}", compiler.program());
+    fill(Scoreboard::new(title, target).with_headers_read_by(compiler), compiler, target);
+}
+
+fn fill(mut scoreboard: Scoreboard, compiler: Compiler, target: Target) {
     let total = settings::mutations_per_running_test();
     for library in 0..total.div_ceil(MUTATIONS_PER_LIBRARY) {
         let count = MUTATIONS_PER_LIBRARY.min(total - library * MUTATIONS_PER_LIBRARY);

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::mutation::{Mutation, Promise};
 use super::platform::Target;
 use super::settings;
-use crate::support::Workdir;
+use crate::support::{Compiler, Outcome, Workdir, tool, vtinspect_command};
 
 const UNDECIDED: i32 = 3;
 
@@ -46,13 +46,19 @@ struct KindScore {
 pub struct Scoreboard {
     title: String,
     target: Target,
+    /// If the libraries are to be stripped: the compiler for their headers.
+    header_compiler: Option<Compiler>,
     kinds: BTreeMap<&'static str, KindScore>,
     mistakes: Vec<String>,
 }
 
 impl Scoreboard {
     pub fn new(title: String, target: Target) -> Self {
-        Self { title, target, kinds: BTreeMap::new(), mistakes: Vec::new() }
+        Self { title, target, header_compiler: None, kinds: BTreeMap::new(), mistakes: Vec::new() }
+    }
+
+    pub fn with_headers_read_by(self, compiler: Compiler) -> Self {
+        Self { header_compiler: Some(compiler), ..self }
     }
 
     /// Judges the libraries in the folders `old` and `side`.
@@ -68,7 +74,10 @@ impl Scoreboard {
         };
 
         let libraries = ["old", side].map(|side| format!("{side}/{}", self.target.library_name()));
-        let outcome = workdir.vtinspect(&["diff", &libraries[0], &libraries[1]]);
+        let outcome = match self.header_compiler {
+            Some(compiler) => diff_stripped(workdir, side, compiler),
+            None => workdir.vtinspect(&["diff", &libraries[0], &libraries[1]]),
+        };
         failures.cases += 1;
         failures.ours += usize::from(outcome.code == Some(1));
         if let Some(peer) = settings::peer() {
@@ -150,6 +159,17 @@ impl KindScore {
             harmless.peer_changed,
         ]
     }
+}
+
+fn diff_stripped(workdir: &Workdir, side: &str, compiler: Compiler) -> Outcome {
+    let [old, new] = ["old", side].map(|side| {
+        let copy = format!("{side}/stripped.so");
+        workdir.run("strip", [&format!("{side}/libl.so"), "-o", &copy]);
+        [copy, format!("{side}/api.h")]
+    });
+    let mut command = vtinspect_command(["diff", &old[0], &new[0], "--old-headers", &old[1], "--new-headers", &new[1]]);
+    let compiler = tool(compiler.program());
+    Outcome::of(command.env("CC", &compiler).env("CXX", &compiler).current_dir(workdir.root()))
 }
 
 /// Copies one case to a lasting folder, as `old` and `new`.

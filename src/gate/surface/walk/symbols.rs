@@ -15,6 +15,7 @@ use crate::gate::surface::entities;
 use crate::gate::surface::exports::Exports;
 use crate::gate::surface::role::{DefinedIn, OwnerSight, RoleSigns};
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_source_file};
+use crate::headers::Access;
 use crate::loader::Symbol;
 use crate::model::surface::{Role, Type, join_version};
 use crate::symbols::itanium::{MangledName, Method, NameKind};
@@ -60,8 +61,10 @@ impl Walk<'_> {
         let interface = self.privacy.interface();
         let bare = |&(symbol, signs): &(&'e Symbol, RoleSigns)| {
             let mut draft = ExportDraft::new(&program.own().image, symbol, signs);
-            draft.export.undeclared =
-                signs.role() != Role::Incidental && interface.is_some_and(|it| !it.headers.may_declare(&symbol.name));
+            let judged = interface.filter(|_| signs.role() != Role::Incidental);
+            let access = judged.map_or(Access::Public, |interface| interface.headers.access(&symbol.name));
+            draft.export.undeclared = access != Access::Public;
+            draft.export.private_member = access == Access::PrivateMember;
             draft
         };
         let mut drafts: Vec<_> = exports.symbols.par_iter().map(bare).collect();
@@ -101,7 +104,8 @@ impl Walk<'_> {
 
     /// Call when all classes are entered, so that it is known which are private.
     pub(super) fn enter_exports(&mut self, drafts: Vec<ExportDraft>) {
-        let pimpls = self.pimpls();
+        // With headers there is no doubt to settle, and a change to such a member is still worth a report.
+        let pimpls = if self.privacy.interface().is_some() { BTreeSet::new() } else { self.pimpls() };
         for mut draft in drafts {
             let symbol = draft.symbol;
             let may_be_hidden = self.standard_library == StandardLibrary::Foreign && draft.is_promised();
@@ -142,7 +146,6 @@ impl Walk<'_> {
             return self.hide(draft, key, OwnerSight::Private);
         }
         draft.export.class = Some(key.clone());
-        draft.export.undeclared &= found.definition.is_none();
         self.reach(key, found.clone());
     }
 
@@ -169,10 +172,7 @@ impl Walk<'_> {
     /// Ties a member's symbol to its class.
     fn note_owner(&mut self, draft: &mut ExportDraft, class: TypeId) -> Parsed<()> {
         match self.sight_of_owner(draft.symbol, class)? {
-            OwnerSight::Seen if draft.is_promised() => {
-                // The definition of its class declares it.
-                (draft.export.class, draft.export.undeclared) = (Some(self.key(Some(class), "", 0)?), false);
-            }
+            OwnerSight::Seen if draft.is_promised() => draft.export.class = Some(self.key(Some(class), "", 0)?),
             sight @ (OwnerSight::Seen | OwnerSight::OverPrivateClass) => draft.signs.owner = sight,
             sight => self.hide(draft, self.debug()?.type_name(class)?.to_string(), sight),
         }
@@ -184,7 +184,8 @@ impl Walk<'_> {
         Ok(if self.sight == Sight::Everything {
             OwnerSight::Seen
         } else if self.privacy.is_private_type(class)? {
-            if symbol.weak || self.is_nested_in_header(class)? { OwnerSight::Private } else { OwnerSight::Unseen }
+            let is_pimpl = self.privacy.interface().is_none() && self.is_nested_in_header(class)?;
+            if symbol.weak || is_pimpl { OwnerSight::Private } else { OwnerSight::Unseen }
         } else if symbol.weak && self.privacy.has_private_argument(debug, class)? {
             OwnerSight::OverPrivateClass
         } else {
