@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Holds vtinspect to nm and gdb on real binaries. Usage: bench/accuracy.py [SAMPLE...]"""
+"""Holds vtinspect to nm and gdb on real binaries, and stripped copies to their debug information.
+
+Usage: bench/accuracy.py [--stripped] [SAMPLE...]. With --stripped it makes only the second table.
+"""
 
 import json
 import random
@@ -10,6 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import stripped as machine_code
 from corpus import SAMPLES, Sample, output_of, print_table, vtinspect
 
 Class = dict[str, Any]
@@ -110,4 +114,8 @@ def measure(label: str, sample: Sample) -> list[str]:
 
 if __name__ == "__main__":
     header = ["Binary", "Classes", "Vtables decoded", "Joined to DWARF", "Agree with gdb", "Recovered when stripped"]
-    print_table(header, [measure(label, SAMPLES[label]) for label in sys.argv[1:] or SAMPLES])
+    wanted = [label for label in sys.argv[1:] if label != "--stripped"]
+    if "--stripped" not in sys.argv:
+        print_table(header, [measure(label, SAMPLES[label]) for label in SAMPLES if label in wanted or not wanted])
+    builds = [label for label in machine_code.BUILDS if label in wanted or not wanted]
+    print_table(machine_code.HEADER, [machine_code.measure(PROGRAM, label) for label in builds])

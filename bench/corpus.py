@@ -17,11 +17,39 @@ PACKAGES: dict[str, str] = {
     "jvm": "openjdk-17-jre-headless openjdk-17-dbg",
     "rados": "librados2 librados2-dbg",
     "osd": "ceph-osd ceph-osd-dbg",
+    "googletest": "googletest",
+    "ipopt-arm64": "coinor-libipopt1v5 coinor-libipopt1v5-dbg",
+    "gold-arm64": "binutils-aarch64-linux-gnu binutils-aarch64-linux-gnu-dbg",
 }
 
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True, errors="replace").stdout
+
+
+def apt_for(set_name: str) -> list[str]:
+    """A set for arm64 has package lists of its own, so that the machine's settings stay as they are."""
+    if not set_name.endswith("-arm64"):
+        return ["apt-get", "-qq"]
+    lists = CACHE / "lists-arm64"
+    settings = ["APT::Architecture=arm64", "APT::Architectures=arm64", f"Dir::State::Lists={lists}", "Dir::State::status=/dev/null"]
+    apt = ["apt-get", "-qq", *(f"-o{setting}" for setting in [*settings, "Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache="])]
+    if not lists.is_dir():
+        (lists / "partial").mkdir(parents=True)
+        subprocess.run([*apt, "update"], check=True)
+    return apt
+
+
+def unpacked(set_name: str) -> Path:
+    root = CACHE / set_name
+    if not root.is_dir():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as work:
+            subprocess.run([*apt_for(set_name), "download", *PACKAGES[set_name].split()], cwd=work, check=True)
+            for package in Path(work).glob("*.deb"):
+                output_of("dpkg-deb", "-x", package, Path(work) / "root")
+            (Path(work) / "root").rename(root)
+    return root
 
 
 @dataclass(frozen=True)
@@ -31,15 +59,7 @@ class Sample:
 
     @property
     def root(self) -> Path:
-        root = CACHE / self.set_name
-        if not root.is_dir():
-            CACHE.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=CACHE) as work:
-                subprocess.run(["apt-get", "download", "-qq", *PACKAGES[self.set_name].split()], cwd=work, check=True)
-                for package in Path(work).glob("*.deb"):
-                    output_of("dpkg-deb", "-x", package, Path(work) / "root")
-                (Path(work) / "root").rename(root)
-        return root
+        return unpacked(self.set_name)
 
     @property
     def binary(self) -> Path:

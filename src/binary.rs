@@ -8,7 +8,7 @@ use rayon::ThreadPool;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::workers::workers;
-use crate::classes::{Catalog, Shown};
+use crate::classes::{Catalog, Inspector, Shown, Views};
 use crate::model::Class;
 use crate::program::Options;
 
@@ -46,7 +46,10 @@ impl Binary {
 
     /// Every class that fits a name, a template's name or a glob. Finding none is an error.
     pub fn classes(&self, pattern: &str) -> Result<Vec<Class>> {
-        on_workers(|| self.0.select(pattern, Shown::Named)?.iter().map(|found| self.0.describe(found)).collect())
+        on_workers(|| {
+            let inspector = Inspector::new(&self.0, Views::default());
+            self.0.select_with_code(pattern, Shown::Named)?.iter().map(|found| inspector.class(found)).collect()
+        })
     }
 
     /// What could not be read so far. An answer may lack what these entries held.

@@ -99,6 +99,16 @@ pub fn package(bytes: &[u8]) {
     _ = Unpacked::default().add_contents(Path::new("input.whl"), bytes, &Diagnostics::default());
 }
 
+/// All that the machine code tells.
+pub fn code(bytes: &[u8]) {
+    with_binary(bytes, |binary| {
+        let inspector = Inspector::new(binary, Views { at: Some(8), ..Views::default() });
+        let found = binary.with_classes_of_code(binary.all(Shown::All), "*", Shown::All);
+        text::classes(&mut sink(), found.iter().filter_map(|found| inspector.inspect(found)), &[], &SCREEN).unwrap();
+        _ = binary.allocations_for_imports();
+    });
+}
+
 /// Mangled names, type names and queries.
 pub fn names(bytes: &[u8]) {
     on_worker(|| {

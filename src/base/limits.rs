@@ -245,5 +245,8 @@ pub const CALLERS_FOLLOWED: usize = 32;
 /// Reads, writes and calls that are visited for the members of one class.
 pub const CLASS_STEPS: usize = 50_000;
 
+/// Bases of a class without RTTI that are inferred from the order of its vptr stores.
+pub const INFERRED_BASES: usize = 32;
+
 /// Classes whose methods are searched for among the symbols, after which all symbols are indexed.
 pub const METHOD_SEARCHES: usize = 32;

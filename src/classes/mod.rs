@@ -20,7 +20,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 
 pub use catalog::{Candidate, Found, Origin, Shown};
-use code::MethodIndex;
+use code::{MethodIndex, NamelessTables};
 pub use filter::Filter;
 pub use inspector::{Expand, Inspector, Views};
 use statics::Statics;
@@ -35,6 +35,7 @@ pub struct Catalog {
     pub program: Program,
     statics: Statics,
     methods: MethodIndex,
+    nameless: NamelessTables,
     /// How many names were not found. Looking for similar ones costs a pass over all classes.
     misses: AtomicUsize,
 }
@@ -56,6 +57,12 @@ impl Catalog {
     }
 
     pub fn new(program: Program) -> Self {
-        Self { program, statics: Statics::default(), methods: MethodIndex::default(), misses: AtomicUsize::new(0) }
+        Self {
+            program,
+            statics: Statics::default(),
+            methods: MethodIndex::default(),
+            nameless: NamelessTables::default(),
+            misses: AtomicUsize::new(0),
+        }
     }
 }

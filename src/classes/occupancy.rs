@@ -5,7 +5,7 @@ use super::gaps::{self, Leaf};
 use super::inspector::Inspector;
 use crate::base::error::{Damage, Parsed};
 use crate::base::limits;
-use crate::model::{AtOffset, Class, Member, Occupancy, OccupancyKind, Span};
+use crate::model::{Access, AtOffset, Class, Member, Occupancy, OccupancyKind, Span};
 
 /// An object within the outermost one.
 struct Enclosing {
@@ -69,6 +69,9 @@ impl Search<'_> {
         }
 
         if self.found.len() == before {
+            class.accessed().iter().for_each(|access| self.note_access(spot, class, access));
+        }
+        if self.found.len() == before {
             class.padding.iter().for_each(|span| self.note(spot, OccupancyKind::Padding, *span, &class.name));
             class.opaque.iter().for_each(|span| self.note(spot, OccupancyKind::Opaque, *span, &class.name));
         }
@@ -90,6 +93,16 @@ impl Search<'_> {
                 bit_offset: None,
                 bit_size: None,
             });
+        }
+    }
+
+    /// A place of which only the address is used counts for its first byte.
+    fn note_access(&mut self, spot: &Enclosing, class: &Class, access: &Access) {
+        let before = self.found.len();
+        let span = Span { offset: access.offset, size: access.size.unwrap_or(1) };
+        self.note(spot, OccupancyKind::Accessed, span, class.name_of(access.base));
+        if let Some(noted) = self.found.get_mut(before) {
+            (noted.path, noted.type_name) = (format!("{}{}", spot.path, access.name()), access.type_name());
         }
     }
 

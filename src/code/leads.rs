@@ -127,8 +127,14 @@ impl<'a> Code<'a> {
 
     fn entries(&self) -> &'a [Address] {
         self.caches.leads.entries.get_or_init(|| {
-            let is_call = |lead: &&Lead| self.image.text_at(Address(lead.site)).is_some_and(search::is_call);
-            let called = self.calls().iter().filter(is_call).map(|lead| self.callee(Address(lead.target)).0);
+            let is_unlisted = |lead: &&Lead| self.caches.functions.around(Address(lead.target)).is_none();
+            // A jump out of a function that the tables know is a tail call.
+            let is_call = |lead: &&Lead| {
+                let site = Address(lead.site);
+                self.image.text_at(site).is_some_and(search::is_call) || self.caches.functions.around(site).is_some()
+            };
+            let called =
+                self.calls().iter().filter(is_unlisted).filter(is_call).map(|lead| self.callee(Address(lead.target)).0);
             let in_data = self.cells().iter().filter(|(_, cell)| self.image.is_data(*cell)).map(|(target, _)| *target);
             let named = self.image.symbols().filter_map(|(_, symbol)| symbol.address);
             let all = called.chain(in_data).filter_map(Callee::address).chain(named);

@@ -9,5 +9,5 @@ mod function;
 mod leads;
 mod reader;
 
-pub use class::{ClassCode, ClassOutline, NamedMethod, SlotOutline, VtableOutline, allocations_for_imports};
+pub use class::{ClassCode, ClassSketch, NamedMethod, SlotOutline, VtableOutline, allocations_for_imports};
 pub use reader::{Code, CodeCaches};

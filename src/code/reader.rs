@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::function::{Body, Convention, Summary, summarise};
+use super::function::{Convention, FunctionBody, Summary, summarise};
 use super::leads::Leads;
 use crate::base::diagnostics::lock;
 use crate::base::limits;
@@ -53,6 +53,7 @@ pub struct CodeCaches {
     pub(super) leads: Leads,
     callees: Memo<Address, (Callee, Option<Runtime>)>,
     summaries: Memo<Address, Arc<Summary>>,
+    popped: Memo<Address, Option<u16>>,
     /// Bytes that may still be decoded. Only functions that overlap can use them up.
     budget: AtomicUsize,
 }
@@ -65,6 +66,7 @@ impl CodeCaches {
             leads: Leads::default(),
             callees: Memo::new(),
             summaries: Memo::new(),
+            popped: Memo::new(),
             budget: AtomicUsize::new(bytes.saturating_mul(limits::CODE_OVERLAP).saturating_add(limits::FUNCTION_BYTES)),
         }
     }
@@ -98,16 +100,22 @@ impl<'a> Code<'a> {
         Address(self.image.machine.wrap(number))
     }
 
+    fn body(&self, entry: Address) -> FunctionBody {
+        if self.is_past_limit() {
+            return FunctionBody::default();
+        }
+        let body = FunctionBody::at(self, entry);
+        let spend = |left: usize| Some(left.saturating_sub(body.bytes()));
+        _ = self.caches.budget.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend);
+        body
+    }
+
     pub(super) fn summary(&self, entry: Address) -> Arc<Summary> {
-        self.caches.summaries.get_or(entry, || {
-            if self.is_past_limit() {
-                return Arc::default();
-            }
-            let body = Body::at(self, entry);
-            let spend = |left: usize| Some(left.saturating_sub(body.bytes()));
-            _ = self.caches.budget.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend);
-            Arc::new(summarise(self, &body))
-        })
+        self.caches.summaries.get_or(entry, || Arc::new(summarise(self, &self.body(entry))))
+    }
+
+    pub(super) fn popped_bytes(&self, entry: Address) -> Option<u16> {
+        self.caches.popped.get_or(entry, || self.body(entry).popped_bytes())
     }
 
     /// What a call of this address reaches, and what the runtime does there.

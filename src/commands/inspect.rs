@@ -144,7 +144,7 @@ impl ChosenClasses<'_> {
     fn add_whole_file(&mut self) -> Result<()> {
         let narrowest = self.request.breadth.shown(Shown::Own);
         for shown in [Shown::Own, Shown::Named, Shown::All].into_iter().filter(|shown| *shown >= narrowest) {
-            self.found = self.binary.all(shown);
+            self.found = self.binary.with_classes_of_code(self.binary.all(shown), "*", shown);
             if self.found.is_empty() || shown == Shown::All {
                 self.found.extend(self.binary.decode(self.binary.rust_candidates(None, shown)));
             }
@@ -168,7 +168,7 @@ impl ChosenClasses<'_> {
             self.addresses.push(address);
             return self.binary.at_address(address).map(|found| self.found.extend(found));
         }
-        match self.binary.select(typed, shown) {
+        match self.binary.select_with_code(typed, shown) {
             Err(miss) if miss.kind() == ErrorKind::NoSuchClass && !Query::parse(typed).is_glob() => {
                 self.add_enums(typed, shown).map_err(|_| miss)
             }
@@ -201,7 +201,7 @@ impl ChosenClasses<'_> {
         let binary = self.binary;
         let figure: &(dyn Fn(&Found) -> Option<u64> + Sync) = match self.request.order {
             ListOrder::AsFound => return,
-            ListOrder::LargestFirst => &|found| found.class.size,
+            ListOrder::LargestFirst => &|found| binary.size_of(found),
             ListOrder::MostPaddingFirst => &|found| binary.summarise(found)?.padding_bytes,
             ListOrder::GreatestSavingFirst => &|found| Some(binary.saving(found)),
         };

@@ -39,6 +39,8 @@ pub struct Occupancy {
 #[serde(rename_all = "snake_case")]
 pub enum OccupancyKind {
     Member,
+    /// A place that the machine code uses, in a class without a definition.
+    Accessed,
     Vptr,
     Vbptr,
     Vtordisp,

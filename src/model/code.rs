@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Span;
+use super::mirror::Primitive;
 
 /// What a class gains from its code. Addresses are link-time addresses.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -32,7 +33,7 @@ pub enum SizeSource {
 pub struct CodeSize {
     pub bytes: u64,
     pub source: SizeSource,
-    /// `None` for the size of an object's symbol.
+    /// `None` where an object's symbol gives it, or the place of the next base in a derived class.
     pub instruction: Option<u64>,
 }
 
@@ -53,6 +54,31 @@ impl Access {
     /// It is empty where only the address is used.
     pub fn span(&self) -> Span {
         Span { offset: self.offset, size: self.size.unwrap_or(0) }
+    }
+
+    pub fn name(&self) -> String {
+        format!("field_{:#x}", self.offset)
+    }
+
+    /// The type of C that fits its kind and width.
+    pub fn primitive(&self) -> Option<Primitive> {
+        Some(match (self.kind, self.size?) {
+            (AccessKind::Pointer, _) => Primitive::Pointer(Box::new(Primitive::Void)),
+            (AccessKind::Float, 4) => Primitive::Float,
+            (AccessKind::Float, 8) => Primitive::Double,
+            (AccessKind::Integer, size @ (1 | 2 | 4 | 8)) => Primitive::Integer { size, signed: true },
+            _ => return None,
+        })
+    }
+
+    /// The same as text. The code does not tell whether an integer is signed, or a `bool` or an enum.
+    pub fn type_name(&self) -> Option<String> {
+        Some(match self.primitive()? {
+            Primitive::Integer { size, .. } => format!("int{}", 8 * size),
+            Primitive::Float => "float".to_owned(),
+            Primitive::Double => "double".to_owned(),
+            _ => "void*".to_owned(),
+        })
     }
 }
 

@@ -104,6 +104,9 @@ pub struct Target {
     pub destructor: Option<Destructor>,
     /// The link-time address, given only where no symbol or declaration names the function.
     pub address: Option<u64>,
+    /// A stable name for such a function, in a class without a definition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
 }
 
 /// The two words of a pointer to a member function.

@@ -158,6 +158,9 @@ impl Program {
             return None;
         }
         let advice = self.way_to_debug_info();
-        Some(format!("{} has no debug information, which members and sizes need: {advice}", self.path().display()))
+        Some(format!(
+            "{} has no debug information, which the names and types of members need: {advice}",
+            self.path().display()
+        ))
     }
 }

@@ -31,7 +31,7 @@ pub fn graph(out: &mut dyn Write, inspections: &[Inspection], radix: Radix) -> i
     for Inspection { class, .. } in inspections {
         let node = nodes.entry(&class.name).or_default();
         node.is_selected = true;
-        node.sizes.extend(class.size);
+        node.sizes.extend(class.size.filter(|_| !class.is_size_inferred()));
     }
     let ids: BTreeMap<_, _> = nodes.keys().zip(0..).map(|(&name, id): (_, usize)| (name, id)).collect();
 

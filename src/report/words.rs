@@ -4,12 +4,17 @@ use super::Radix;
 use super::phrase::{Description, Phrase, Tone};
 use crate::base::prose::counted;
 use crate::model::{
-    Abi, Adjustment, Class, Destructor, Entry, EntryKind, Expansion, Inspection, Knowledge, Provenance, Slot,
+    Abi, Adjustment, Class, Destructor, Entry, EntryKind, Expansion, Inspection, Knowledge, Provenance, Slot, SlotRole,
     SlotState, SlotStatus, Source, StaticMember, SubTable, Target, Thunk, Vtable,
 };
 
 pub fn number(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "?".to_owned(), |value| value.to_string())
+}
+
+/// `~40` for a size that is inferred.
+pub fn listed_size(size: Option<u64>, is_inferred: bool, radix: Radix) -> String {
+    format!("{}{}", if is_inferred { "~" } else { "" }, radix.maybe(size))
 }
 
 /// The head of the class's definition: `struct D : A, virtual B`.
@@ -30,6 +35,9 @@ pub fn place(source: &Source) -> String {
 /// Size, alignment, data size and padding, or why they are unknown.
 pub fn figures(inspection: &Inspection, radix: Radix) -> Phrase<'_> {
     let class = &inspection.class;
+    if let Some(code) = &class.code {
+        return super::sections::size_from_code(class, code, radix);
+    }
     let Some(size) = class.size else {
         let reason = match class.evidence.summary() {
             Knowledge::Rtti if class.abi == Abi::Msvc => "known from RTTI only: its size and members need its PDB",
@@ -217,7 +225,13 @@ fn qualified<'a>(class: Option<&'a str>, signature: &'a str) -> Phrase<'a> {
 pub fn callee<'a>(entry: &'a Entry, slot: &'a Slot) -> Phrase<'a> {
     let name = slot.signature.as_ref().map(|signature| qualified(slot.overrider.as_deref(), signature));
     let borrowed = entry.address.filter(|_| entry.inferred && entry.symbol.is_none());
-    in_state(name, slot.state).map_or_else(|| target(entry), |name| name.then(at_address(borrowed)))
+    let label = slot.code.as_ref().and_then(|code| code.label.as_ref());
+    let otherwise = || labelled(label, entry.address).unwrap_or_else(|| target(entry));
+    in_state(name, slot.state).map_or_else(otherwise, |name| name.then(at_address(borrowed)))
+}
+
+fn labelled(label: Option<&String>, address: Option<u64>) -> Option<Phrase<'_>> {
+    Some(Phrase::of(Tone::Function, label?).then(at_address(address)))
 }
 
 /// Where a function lies whose name is only inferred.
@@ -227,7 +241,8 @@ fn at_address(address: Option<u64>) -> Phrase<'static> {
 
 pub fn function_name(target: &Target) -> Phrase<'_> {
     let name = target.signature.as_ref().map(|signature| qualified(target.overrider.as_deref(), signature));
-    in_state(name, target.state).map_or_else(|| unnamed(target.address), |name| name.then(at_address(target.address)))
+    let otherwise = || labelled(target.label.as_ref(), target.address).unwrap_or_else(|| unnamed(target.address));
+    in_state(name, target.state).map_or_else(otherwise, |name| name.then(at_address(target.address)))
 }
 
 /// The function that a call reaches, with which destructor it is.
@@ -272,9 +287,11 @@ fn function<'a>(entry: &'a Entry, slot: &'a Slot, radix: Radix) -> Description<'
         let names = slot.aliases.iter().map(|alias| Phrase::of(Tone::Function, crate::symbols::readable(alias)));
         Phrase::of(Tone::Caution, "merged code, one of: ").then(Phrase::list(names))
     });
+    let is_unnamed_thunk =
+        slot.thunk.is_none() && slot.code.as_ref().is_some_and(|code| code.role == Some(SlotRole::Thunk));
     Description {
         text: callee(entry, slot).then(destructor(slot.destructor)),
-        note: pure.also(history),
+        note: pure.also(history).also(if is_unnamed_thunk { quiet("thunk") } else { Phrase::default() }),
         details: slot.thunk.iter().map(|adjustments| thunk(adjustments, radix)).chain(aliases).collect(),
     }
 }

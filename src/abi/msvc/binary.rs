@@ -11,8 +11,8 @@ use super::scanner::{ClassHierarchy, ClassTableSet, TableDirectory};
 use super::vtable::MicrosoftTables;
 use crate::abi::graph::{ClassDef, ClassParts, LastMember, NoOrder, SmallerOrder};
 use crate::abi::seam::{
-    AbiContext, BasesFrom, ClassForCalls, CxxAbi, DefinitionKey, PlacedObject, PlainBytes, RttiClass, RttiRef, TableId,
-    Trace, Traced,
+    AbiContext, BasesFrom, ClassForCalls, CxxAbi, DefinitionKey, NamelessTable, PlacedObject, PlainBytes, RttiClass,
+    RttiRef, TableId, Trace, Traced,
 };
 use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassId, DebugInfo, Dialect, MicrosoftFacts};
@@ -111,8 +111,9 @@ impl<'a> CxxAbi<'a> for MicrosoftBinary<'a> {
 
     fn traced(&self, stem: Option<&str>, debug: Option<&dyn DebugInfo>) -> Vec<Traced> {
         let is_undefined = |decorated: &str| debug.is_none_or(|debug| debug.with_mangled_type(decorated).is_none());
-        let mut traced = self
-            .traced_where(|decorated, _| stem.is_none_or(|stem| decorated.contains(stem)) && is_undefined(decorated));
+        let mut traced = self.traced_where(|decorated, set| {
+            !set.is_nameless && stem.is_none_or(|stem| decorated.contains(stem)) && is_undefined(decorated)
+        });
         traced.retain(|traced| stem.is_none_or(|stem| names::stem(&traced.name) == stem));
         traced
     }
@@ -127,6 +128,19 @@ impl<'a> CxxAbi<'a> for MicrosoftBinary<'a> {
                     || targets.any(|target| image.behind_jump(target).address == Some(address))
             })
         })
+    }
+
+    fn nameless_tables(&self) -> Vec<NamelessTable> {
+        let sets = self.directory().classes().iter().enumerate().filter(|(_, (_, set))| set.is_nameless);
+        let tables = sets.filter_map(|(at, (_, set))| Some((TableId(at), set.vftables.first()?.address)));
+        tables
+            .map(|(id, start)| NamelessTable {
+                id,
+                name: NamelessTable::class_name(start),
+                start,
+                address_point: start,
+            })
+            .collect()
     }
 
     fn tables_of_type(&self, mangled: &str) -> Vec<TableId> {

@@ -56,6 +56,20 @@ pub struct Traced {
     pub trace: Trace,
 }
 
+/// What may be a vtable, though neither RTTI nor a symbol says so.
+pub struct NamelessTable {
+    pub id: TableId,
+    pub name: String,
+    pub start: Address,
+    pub address_point: Address,
+}
+
+impl NamelessTable {
+    pub fn class_name(address_point: Address) -> String {
+        format!("class_{:x}", address_point.0)
+    }
+}
+
 /// What the bases of a class without a definition are built from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum BasesFrom {
@@ -109,6 +123,9 @@ pub trait CxxAbi<'a>: Sync {
     fn traced(&self, stem: Option<&str>, debug: Option<&dyn DebugInfo>) -> Vec<Traced>;
     /// Those with a table that holds an address or leads to it, and perhaps a few others.
     fn traced_near(&self, address: Address) -> Vec<Traced>;
+
+    /// These are not among [`Self::traced`], since their names change with every build.
+    fn nameless_tables(&self) -> Vec<NamelessTable>;
 
     /// Whether the symbols are whole, so that each table has one.
     fn has_all_symbols(&self) -> bool {

@@ -2,23 +2,28 @@
 
 mod labels;
 mod methods;
+mod nameless;
 mod outline;
 mod owners;
+mod recurring;
 
 pub use methods::MethodIndex;
+pub use nameless::NamelessTables;
 
 use super::catalog::Found;
-use super::{Catalog, Inspector};
+use super::{Catalog, Inspector, Shown};
+use crate::base::error::{ErrorKind, Result};
 use crate::code::{ClassCode, Code, allocations_for_imports};
 use crate::loader::Address;
 use crate::model::{Class, CodeFacts, CodeSize, Constructor, FactSource, ImportAllocation};
 use crate::symbols::MemberFunction;
+use crate::symbols::query::Query;
 
 impl Catalog {
     /// The binary's code, if that can tell something new of a class.
     fn code_for(&self, found: &Found) -> Option<Code<'_>> {
         let is_undefined = found.class.size.is_none() && !found.class.sources.has_members();
-        let is_own = self.program.debug_info().is_none();
+        let is_own = found.table.is_some() || self.program.debug_info().is_none();
         if is_undefined && is_own { self.program.own().code() } else { None }
     }
 
@@ -26,9 +31,30 @@ impl Catalog {
     pub fn size_from_code(&self, found: &Found) -> Option<CodeSize> {
         let code = self.code_for(found)?;
         let outline = self.outline(&self.build(found).ok()?);
-        let size = ClassCode::new(code, &outline).size();
+        let size = ClassCode::new(code, &outline).size().map(|size| self.doubted(size, found, code));
         self.warn_of_unread_code(code);
         size
+    }
+
+    /// Adds the classes that a query fits and that only code shows: by their methods, or by a vtable without a name.
+    pub fn with_classes_of_code(&self, mut known: Vec<Found>, typed: &str, shown: Shown) -> Vec<Found> {
+        let query = Query::parse(typed);
+        let is_wanted = self.program.debug_info().is_none() && (known.is_empty() || query.is_glob());
+        if let Some(code) = is_wanted.then(|| self.program.own().code()).flatten() {
+            known.extend(self.classes_of_methods(typed, shown).into_iter().chain(self.nameless_classes(&query, code)));
+            known.sort_by(|a, b| a.class.name.cmp(&b.class.name));
+        }
+        known
+    }
+
+    /// As [`Self::select`], with those classes too.
+    pub fn select_with_code(&self, typed: &str, shown: Shown) -> Result<Vec<Found>> {
+        match self.select(typed, shown) {
+            Err(miss) if miss.kind() == ErrorKind::NoSuchClass => {
+                Some(self.with_classes_of_code(Vec::new(), typed, shown)).filter(|found| !found.is_empty()).ok_or(miss)
+            }
+            found => Ok(self.with_classes_of_code(found?, typed, shown)),
+        }
     }
 
     /// Its `sizeof`, from its definition or else from the code.
@@ -61,19 +87,29 @@ impl Catalog {
 }
 
 impl Inspector<'_> {
+    /// The class with all that is known of it, and no further view.
+    pub fn class(&self, found: &Found) -> Result<Class> {
+        Ok(self.with_code(found, self.binary.describe(found)?))
+    }
+
     /// A class that has a definition stays as it is.
     pub(super) fn with_code(&self, found: &Found, mut class: Class) -> Class {
         let Some(code) = self.binary.code_for(found) else { return class };
         let outline = self.binary.outline(&class);
         let own = ClassCode::new(code, &outline);
-        let size = own.size();
+        let size = own.size().map(|size| self.binary.doubted(size, found, code));
         let (accessed, extent) = own.accessed(size.map(|size| size.bytes));
 
-        let bases = self.bases_alone(found);
+        let mut bases = self.bases_alone(found);
+        if let inferred @ [_, ..] = &self.binary.inferred_bases(found, &outline, code)[..] {
+            nameless::add_bases(&mut class, inferred);
+            bases = inferred.iter().map(|base| self.described(base)).collect();
+        }
         class.size = size.map(|size| size.bytes);
         class.evidence.size = size.map(|_| FactSource::Code);
         let accessed = owners::with_owners(&class, accessed, &bases);
-        let extent = accessed.iter().map(|access| access.span().end()).fold(extent, u64::max);
+        let base_ends = class.bases.iter().filter_map(|base| base.offset?.checked_add(base.size.unwrap_or(1)));
+        let extent = accessed.iter().map(|access| access.span().end()).chain(base_ends).fold(extent, u64::max);
         class.code = Some(CodeFacts {
             size_source: size.map(|size| size.source),
             size_instruction: size.and_then(|size| size.instruction),

@@ -1,7 +1,7 @@
 //! What the analysis of a class's code starts from: its tables, and the methods that symbols name.
 
 use crate::classes::Catalog;
-use crate::code::{ClassOutline, NamedMethod, SlotOutline, VtableOutline};
+use crate::code::{ClassSketch, NamedMethod, SlotOutline, VtableOutline};
 use crate::loader::Address;
 use crate::model::{Class, Destructor, Entry, Slot, SlotRole, SlotState, Vtable};
 use crate::symbols::MemberFunction;
@@ -40,23 +40,26 @@ fn table_outlines(vtable: &Vtable) -> Vec<VtableOutline> {
 }
 
 impl Catalog {
-    pub(super) fn outline(&self, class: &Class) -> ClassOutline {
+    pub(super) fn outline(&self, class: &Class) -> ClassSketch {
         let image = &self.program.own().image;
         let named = |id| {
             let symbol = image.symbol(id);
             Some(NamedMethod { address: symbol.address?, symbol: id })
         };
         let mut slots = class.vtable.iter().flat_map(|vtable| &vtable.entries).filter_map(|entry| entry.slot.as_ref());
+        // Without virtual bases, only an abstract class has a null slot: a destructor, or a pure function in a static file.
+        let has_virtual_base = class.bases.iter().any(|base| base.is_virtual);
         let vptrs = class.vptrs.iter().map(|vptr| vptr.offset);
         let mut methods: Vec<_> = self.methods_of(&class.name).into_iter().filter_map(named).collect();
         // Folded code may take the object of another class for its first argument, but lays it out alike.
         methods
             .sort_by_key(|method| (method.address, !MemberFunction::is_constructor(&image.symbol(method.symbol).name)));
         methods.dedup_by_key(|method| method.address);
-        ClassOutline {
+        ClassSketch {
             tables: class.vtable.as_ref().map(table_outlines).unwrap_or_default(),
             hidden_fields: vptrs.chain(class.vbptrs().iter().map(|vbptr| vbptr.offset)).collect(),
-            is_abstract: slots.any(|slot| slot.state == SlotState::Pure),
+            is_abstract: slots
+                .any(|slot| slot.state == SlotState::Pure || slot.state == SlotState::Null && !has_virtual_base),
             methods,
         }
     }

@@ -63,7 +63,9 @@ pub fn with_owners(class: &Class, own: Vec<Access>, bases: &BasesAlone) -> Vec<A
     for (index, span) in reaches {
         places.range_mut(span.offset..span.end()).for_each(|(_, access)| access.base = Some(index));
     }
-    places.into_values().collect()
+    // A base that a library defines has members, which say more.
+    let is_undefined = |access: &Access| access.base.is_none_or(|base| !class.bases[base].evidence.has_members());
+    places.into_values().filter(is_undefined).collect()
 }
 
 /// The runs of bytes that nothing is known to use. They may be members or padding.

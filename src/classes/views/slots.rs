@@ -34,5 +34,6 @@ pub fn target(entry: &Entry, slot: &Slot) -> Target {
         state: slot.state,
         destructor: slot.destructor,
         address: entry.address.filter(|_| is_unnamed),
+        label: slot.code.as_ref().and_then(|code| code.label.clone()),
     }
 }

@@ -7,7 +7,7 @@ use super::walk::{Visit, walk};
 use super::{ClassCode, VtableOutline};
 use crate::base::limits;
 use crate::code::Code;
-use crate::code::function::{Call, Origin, Pointer, Value};
+use crate::code::function::{Anchor, CallSite, Pointer, Tracked};
 use crate::code::reader::Callee;
 use crate::loader::Address;
 use crate::model::ImportAllocation;
@@ -32,10 +32,10 @@ pub struct Construction {
 }
 
 /// The allocation that a call makes, if it is passed a constant size.
-fn allocation(code: &Code, function: Address, index: u32, call: &Call) -> Option<Allocation> {
+fn allocation(code: &Code, function: Address, index: u32, call: &CallSite) -> Option<Allocation> {
     let size = call.arguments[code.convention.first_plain_argument].number()?;
     let bytes = u64::try_from(size).ok().filter(|bytes| (1..limits::TOP_OFFSET).contains(bytes))?;
-    let visit = Visit::of(function, Origin::Result(index));
+    let visit = Visit::of(function, Anchor::Result(index));
     // In a static or stripped file the allocator has no name. What it is given must then be room for all that is used.
     let is_unnamed_allocator = || {
         call.callee.is_some_and(|callee| code.names(callee).next().is_none())
@@ -49,8 +49,8 @@ fn allocation(code: &Code, function: Address, index: u32, call: &Call) -> Option
 /// The allocations in a function that it hands to a constructor.
 fn allocations_for(code: &Code, function: Address, constructor: Callee) -> Vec<Allocation> {
     let summary = code.summary(function);
-    let allocated = |call: &Call| match call.arguments[0] {
-        Value::Pointer(Pointer { origin: Origin::Result(index), offset: 0 }) => {
+    let allocated = |call: &CallSite| match call.arguments[0] {
+        Tracked::Pointer(Pointer { anchor: Anchor::Result(index), offset: 0 }) => {
             allocation(code, function, index, summary.calls.get(index as usize)?)
         }
         _ => None,
@@ -98,7 +98,10 @@ impl Construction {
             .filter(|method| MemberFunction::is_constructor(&class.code.image.symbol(method.symbol).name));
         let mut found = Self { constructors: named.map(|method| method.address).collect(), ..Self::default() };
         if let Some(table) = class.outline.tables.first() {
-            for function in class.code.users_of(table.group..=table.address_point) {
+            // g++ takes one address point of a group, and computes the others from it.
+            let of_group = class.outline.tables.iter().filter(|other| other.group == table.group);
+            let last = of_group.map(|other| other.address_point).fold(table.address_point, Address::max);
+            for function in class.code.users_of(table.group..=last) {
                 found.add_user(class, table, function);
             }
             let initialised = class.code.pointers_to(table.address_point);
@@ -112,20 +115,20 @@ impl Construction {
     /// Adds what a function builds that takes the address of the class's first table.
     fn add_user(&mut self, class: &ClassCode, table: &VtableOutline, function: Address) {
         let (code, own) = (&class.code, StoredVptr::Table(table.address_point));
-        let this = ObjectUse::new(code, function, Origin::THIS);
+        let this = ObjectUse::new(code, function, Anchor::THIS);
         let stores = this.summary.touches.iter().filter(|touch| this.stored_vptr(touch) == Some(own));
-        let mut origins: Vec<_> = stores.map(|touch| touch.place.origin).take(limits::CONSTRUCTOR_CALLS).collect();
+        let mut anchors: Vec<_> = stores.map(|touch| touch.place.anchor).take(limits::CONSTRUCTOR_CALLS).collect();
         // After the constructor of a base, code may go on with what that returns.
-        origins.push(Origin::THIS);
-        origins.sort_unstable();
-        origins.dedup();
+        anchors.push(Anchor::THIS);
+        anchors.sort_unstable();
+        anchors.dedup();
 
-        for origin in origins {
-            let object = this.other(origin);
+        for anchor in anchors {
+            let object = this.other(anchor);
             let is_built = table.is_final_in(&object)
-                && match origin {
-                    Origin::THIS => self.add_constructor(class, table, function, &object),
-                    Origin::Result(index) => {
+                && match anchor {
+                    Anchor::THIS => self.add_constructor(class, table, function, &object),
+                    Anchor::Result(index) => {
                         let found = allocation(code, function, index, &this.summary.calls[index as usize]);
                         found.map(|found| self.allocations.push(found)).is_some()
                     }
@@ -154,7 +157,8 @@ impl Construction {
             Some(_) => self.constructors.contains(&function),
             None => {
                 code.pointers_to(function).next().is_none()
-                    && !this.reads_old_contents()
+                    // To set a bitfield, a constructor reads its bytes first.
+                    && !this.reads_old_contents(code.word())
                     && !this.is_freed()
                     && this.vptrs_of_later_call(table.vptr_offset).is_empty()
             }
@@ -169,7 +173,7 @@ impl ClassCode<'_> {
     pub(super) fn allocations_by_callers(&self) -> Vec<Allocation> {
         let code = &self.code;
         let is_own = |found: &Allocation| {
-            let object = ObjectUse::new(code, found.visit.function, found.visit.origin);
+            let object = ObjectUse::new(code, found.visit.function, found.visit.anchor);
             match self.outline.tables.first() {
                 Some(table) => table.is_final_in(&object),
                 // A class that starts with this one has more to set than this one's methods ever use.
@@ -180,10 +184,21 @@ impl ClassCode<'_> {
                 }
             }
         };
+        let callers =
+            |function: Address| code.callers_of(Callee::Here(function)).into_iter().take(limits::CALLERS_FOLLOWED);
+        // Without optimisation, clang's constructor of a complete object only calls that of a base object.
+        let only_delegates = |caller: &Address| {
+            let this = ObjectUse::new(code, *caller, Anchor::THIS);
+            this.summary.touches.is_empty()
+                && this.summary.calls.len() == 1
+                && this.method_calls().any(|(_, passed, _)| passed == 0)
+        };
+        let wrappers = self.constructors().iter().flat_map(|constructor| callers(*constructor).filter(only_delegates));
+
         let mut found = Vec::new();
-        for constructor in self.constructors().iter().copied().map(Callee::Here) {
-            for caller in code.callers_of(constructor).into_iter().take(limits::CALLERS_FOLLOWED) {
-                found.extend(allocations_for(code, caller, constructor).into_iter().filter(is_own));
+        for constructor in self.constructors().iter().copied().chain(wrappers) {
+            for caller in callers(constructor) {
+                found.extend(allocations_for(code, caller, Callee::Here(constructor)).into_iter().filter(is_own));
             }
         }
         found
@@ -194,7 +209,7 @@ impl ClassCode<'_> {
         let Some(table) = self.outline.tables.first() else { return Vec::new() };
         let mut tables = self.construction().neighbours.clone();
         for function in table.slots.iter().filter_map(|slot| slot.function) {
-            let this = ObjectUse::new(&self.code, function, Origin::THIS);
+            let this = ObjectUse::new(&self.code, function, Anchor::THIS);
             let mut vptrs = this.vptrs_at(table.vptr_offset);
             vptrs.extend(this.vptrs_of_later_call(table.vptr_offset).first());
             if let [StoredVptr::Table(own), StoredVptr::Table(next), ..] = vptrs[..] {
@@ -202,5 +217,25 @@ impl ClassCode<'_> {
             }
         }
         tables
+    }
+}
+
+impl Code<'_> {
+    /// Whether code stores an address at the start of an object. `group` is where its table starts.
+    pub fn is_stored_as_vptr(&self, group: Address, address_point: Address) -> bool {
+        // A C struct of function pointers is stored by its start, so a table that starts earlier needs less proof.
+        let has_header = group < address_point;
+        let is_it = |value: Tracked| value.number().is_some_and(|number| self.address(number) == address_point);
+        let stores = |function: &Address| {
+            let summary = self.summary(*function);
+            summary
+                .touches
+                .iter()
+                .any(|touch| (has_header || touch.place.offset == 0) && touch.stored.is_some_and(is_it))
+                || has_header && summary.tables_on_stack.contains(&address_point)
+                || has_header && summary.static_stores.iter().any(|store| store.value == address_point)
+        };
+        has_header && self.pointers_to(address_point).next().is_some()
+            || self.users_of(group..=address_point).iter().any(stores)
     }
 }

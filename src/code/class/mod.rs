@@ -20,7 +20,7 @@ use crate::model::SlotRole;
 
 /// What is known of a class before its code is read.
 #[derive(Default)]
-pub struct ClassOutline {
+pub struct ClassSketch {
     pub tables: Vec<VtableOutline>,
     /// Where its vptrs and vbptrs lie.
     pub hidden_fields: Vec<u64>,
@@ -55,7 +55,7 @@ pub struct NamedMethod {
 /// The code of one class. Each part of it is read when a question needs that.
 pub struct ClassCode<'a> {
     code: Code<'a>,
-    outline: &'a ClassOutline,
+    outline: &'a ClassSketch,
     /// For each table.
     slots: Vec<Vec<SlotFacts>>,
     /// What its virtual functions and named methods use.
@@ -64,7 +64,7 @@ pub struct ClassCode<'a> {
 }
 
 impl<'a> ClassCode<'a> {
-    pub fn new(code: Code<'a>, outline: &'a ClassOutline) -> Self {
+    pub fn new(code: Code<'a>, outline: &'a ClassSketch) -> Self {
         let slots = outline.tables.iter().map(|table| slots::read(&code, table)).collect();
         Self { code, outline, slots, used_by_methods: OnceCell::new(), construction: OnceCell::new() }
     }

@@ -6,7 +6,7 @@ use super::ClassCode;
 use super::walk::{Visit, walk};
 use crate::code::Code;
 use crate::code::decode::Usage;
-use crate::code::function::{Origin, Touch, Value};
+use crate::code::function::{Anchor, Touch, Tracked};
 use crate::loader::{Address, ImageKind};
 use crate::model::{Access, AccessKind};
 
@@ -43,9 +43,11 @@ pub struct Places(BTreeMap<u64, Place>);
 fn kind_of(code: &Code, touch: &Touch) -> AccessKind {
     let is_word = u64::from(touch.width) == code.word();
     let stores_pointer = match touch.stored {
-        Some(Value::Import(_)) => true,
-        Some(Value::Pointer(pointer)) => matches!(pointer.origin, Origin::Argument(0) | Origin::Stack(_)),
-        Some(Value::Number(number)) => code.image.kind == ImageKind::Fixed && code.image.is_data(code.address(number)),
+        Some(Tracked::Import(_)) => true,
+        Some(Tracked::Pointer(pointer)) => matches!(pointer.anchor, Anchor::Argument(0) | Anchor::Stack(_)),
+        Some(Tracked::Number(number)) => {
+            code.image.kind == ImageKind::Fixed && code.image.is_data(code.address(number))
+        }
         _ => false,
     };
     match touch.usage {
@@ -115,7 +117,7 @@ impl ClassCode<'_> {
     /// What all its code uses. `size` is what [`Self::size`] gave.
     fn places(&self, size: Option<u64>) -> Places {
         let mut places = self.used_by_methods().clone();
-        let constructors = self.constructors().iter().map(|function| Visit::of(*function, Origin::THIS));
+        let constructors = self.constructors().iter().map(|function| Visit::of(*function, Anchor::THIS));
         if let Some(size) = size {
             let allocations = self.construction().allocations.iter().filter(|allocation| allocation.bytes == size);
             places.extend(&walk(&self.code, constructors.chain(allocations.map(|allocation| allocation.visit))), size);

@@ -4,7 +4,7 @@ use super::object::{ObjectUse, StoredVptr};
 use super::{SlotOutline, VtableOutline};
 use crate::base::limits;
 use crate::code::Code;
-use crate::code::function::{Call, Origin, Value};
+use crate::code::function::{Anchor, CallSite, Summary, Tracked};
 use crate::code::reader::Callee;
 use crate::loader::{Address, Platform};
 use crate::model::SlotRole;
@@ -75,7 +75,7 @@ fn read_slot(
     let Some(function) = slot.function.filter(|_| !slot.is_named || slot.is_named_deleting) else {
         return (SlotFacts { role: slot.named_role, deleted: None }, false);
     };
-    let this = ObjectUse::new(code, function, Origin::THIS);
+    let this = ObjectUse::new(code, function, Anchor::THIS);
     let deletion = deletion(code, &this, table.vptr_offset, limits::CALL_DEPTH);
     let trust = deletion.as_ref().and_then(|deletion| match () {
         () if slot.is_named => Some(Trust::Sure),
@@ -98,13 +98,15 @@ fn read_slot(
 /// `offset` is that of `this` in the complete object.
 fn deletion(code: &Code, this: &ObjectUse, offset: i64, depth: usize) -> Option<Deletion> {
     let summary = &this.summary;
-    let frees = |call: &Call| {
+    let frees = |call: &CallSite| {
         let size = call.arguments[code.convention.first_plain_argument + 1].number();
         let size = size.map(|size| size as u64).filter(|size| is_object_size(code, *size));
         let (bytes, is_guessed) = match call.runtime {
             Some(Runtime::SizedFree) => (size, false),
             Some(Runtime::Free) => (None, false),
-            None if forwards_pointer(code, call.callee?) && (size.is_some() || summary.tests_flag) => (size, true),
+            None if forwards_pointer(code, call.callee?) && (size.is_some() || summary.tests_flag) => {
+                (size, !is_sized_delete(code, call.callee?))
+            }
             _ => return None,
         };
         Some(Deletion {
@@ -118,7 +120,7 @@ fn deletion(code: &Code, this: &ObjectUse, offset: i64, depth: usize) -> Option<
     let with_object = summary.calls.iter().filter(|call| this.passed_first(call) == Some(-offset));
     with_object.filter_map(frees).max_by_key(|deletion| deletion.bytes.is_some()).or_else(|| {
         let (passed, call) = only_jump(this)?;
-        let inner = ObjectUse::new(code, call.callee?.address()?, Origin::THIS);
+        let inner = ObjectUse::new(code, call.callee?.address()?, Anchor::THIS);
         deletion(code, &inner, offset + passed, depth.checked_sub(1)?)
     })
 }
@@ -130,14 +132,27 @@ pub fn is_object_size(code: &Code, bytes: u64) -> bool {
 
 /// A sized delete only hands its pointer on. That is how it is told where it is linked in without a symbol.
 fn forwards_pointer(code: &Code, callee: Callee) -> bool {
-    let Some(function) = callee.address().filter(|_| code.names(callee).next().is_none()) else { return false };
-    let pointer = ObjectUse::new(code, function, Origin::Argument(code.convention.first_plain_argument as u32));
-    pointer.summary.touches.is_empty()
-        && matches!(&pointer.summary.calls[..], [only] if pointer.passed_first(only) == Some(0))
+    let Some(pointer) = unnamed_with_pointer(code, callee) else { return false };
+    let Summary { touches, calls, .. } = &*pointer.summary;
+    touches.is_empty() && calls.len() <= 1 && calls.iter().all(|call| pointer.passed_first(call) == Some(0))
+}
+
+fn unnamed_with_pointer<'a>(code: &Code<'a>, callee: Callee) -> Option<ObjectUse<'a>> {
+    let function = callee.address().filter(|_| code.names(callee).next().is_none())?;
+    Some(ObjectUse::new(code, function, Anchor::Argument(code.convention.first_plain_argument as u32)))
+}
+
+/// The standard library's calls the plain `operator delete`, which calls `free`.
+fn is_sized_delete(code: &Code, callee: Callee) -> bool {
+    let forwarded = |callee| {
+        let pointer = unnamed_with_pointer(code, callee).filter(|_| forwards_pointer(code, callee))?;
+        pointer.summary.calls.first().copied()
+    };
+    forwarded(callee).and_then(|plain| forwarded(plain.callee?)).is_some_and(|last| last.runtime == Some(Runtime::Free))
 }
 
 /// The tail call of a function that does nothing else, with the offset that it passes as `this`.
-fn only_jump<'a>(this: &'a ObjectUse) -> Option<(i64, &'a Call)> {
+fn only_jump<'a>(this: &'a ObjectUse) -> Option<(i64, &'a CallSite)> {
     let [call] = &this.summary.calls[..] else { return None };
     let is_idle = this.summary.touches.len() <= usize::from(this.summary.reads_vtordisp);
     this.offset_of(call.arguments[0]).filter(|_| call.is_tail && is_idle).map(|passed| (passed, call))
@@ -161,13 +176,13 @@ fn trust_of_pair(code: &Code, complete: Option<Address>, deleting: Address, dele
         return None;
     }
     let Some(complete) = complete else { return Some(Trust::Doubtful) };
-    let [first, second] = [complete, deleting].map(|function| ObjectUse::new(code, function, Origin::THIS));
+    let [first, second] = [complete, deleting].map(|function| ObjectUse::new(code, function, Anchor::THIS));
 
     let sets_table = first.vptrs_at(0).iter().any(|vptr| matches!(vptr, StoredVptr::Table(_)));
     let calls_first = second.summary.calls.iter().any(|call| call.callee == Some(Callee::Here(complete)));
     // A class has a destructor of its own, so one that another table holds too is inherited or folded.
     let is_shared = || code.pointers_to(deleting).nth(1).is_some();
-    let may_fill_result = code.convention.has_result_before_this && first.summary.result == Value::at(Origin::THIS);
+    let may_fill_result = code.convention.has_result_before_this && first.summary.result == Tracked::at(Anchor::THIS);
     Some(match () {
         () if sets_table && !may_fill_result => Trust::Sure,
         () if (calls_first || is_part_of(&first, &second)) && !is_shared() => Trust::Likely,

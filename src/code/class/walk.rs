@@ -9,7 +9,7 @@ use super::object::ObjectUse;
 use super::places::Places;
 use crate::base::limits;
 use crate::code::Code;
-use crate::code::function::{Origin, Pointer, Touch, Value};
+use crate::code::function::{Anchor, Pointer, Touch, Tracked};
 use crate::loader::Address;
 use crate::model::SlotRole;
 use crate::symbols::MemberFunction;
@@ -18,14 +18,14 @@ use crate::symbols::MemberFunction;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Visit {
     pub function: Address,
-    pub origin: Origin,
+    pub anchor: Anchor,
     /// Where that points.
     pub offset: i64,
 }
 
 impl Visit {
-    pub fn of(function: Address, origin: Origin) -> Self {
-        Self { function, origin, offset: 0 }
+    pub fn of(function: Address, anchor: Anchor) -> Self {
+        Self { function, anchor, offset: 0 }
     }
 }
 
@@ -35,7 +35,7 @@ pub fn walk(code: &Code, starts: impl IntoIterator<Item = Visit>) -> Places {
     let mut queue: VecDeque<_> =
         starts.into_iter().filter(|visit| seen.insert(*visit)).map(|visit| (visit, 0)).collect();
     while let Some((visit, depth)) = queue.pop_front().filter(|_| steps < limits::CLASS_STEPS) {
-        let object = ObjectUse::new(code, visit.function, visit.origin);
+        let object = ObjectUse::new(code, visit.function, visit.anchor);
         steps += 1 + object.summary.touches.len() + object.summary.calls.len();
         object.touches().for_each(|(offset, touch)| places.add_touch(code, visit.offset + offset, touch));
 
@@ -47,7 +47,7 @@ pub fn walk(code: &Code, starts: impl IntoIterator<Item = Visit>) -> Places {
                     places.add_address(offset, call.instruction);
                 }
                 let callee = call.callee.and_then(|callee| callee.address()).filter(|_| depth < limits::CALL_DEPTH);
-                let next = callee.map(|function| Visit { function, origin: Origin::Argument(number), offset });
+                let next = callee.map(|function| Visit { function, anchor: Anchor::Argument(number), offset });
                 queue.extend(next.filter(|next| offset >= 0 && seen.insert(*next)).map(|next| (next, depth + 1)));
             }
         }
@@ -73,8 +73,8 @@ impl ClassCode<'_> {
             table.slots.iter().zip(facts).filter_map(move |(slot, facts)| {
                 let is_destructor = matches!(facts.role, Some(SlotRole::Destructor | SlotRole::DeletingDestructor));
                 let function = slot.function?;
-                let origin = if is_destructor { Origin::THIS } else { self.this_of(function, Start::Fixed)? };
-                Some(Visit { function, origin, offset: table.vptr_offset })
+                let anchor = if is_destructor { Anchor::THIS } else { self.this_of(function, Start::Fixed)? };
+                Some(Visit { function, anchor, offset: table.vptr_offset })
             })
         })
     }
@@ -83,45 +83,45 @@ impl ClassCode<'_> {
         let starts_with_vptr = self.outline.hidden_fields.contains(&0);
         self.outline.methods.iter().filter_map(move |method| {
             let start = if starts_with_vptr { Start::Fixed } else { Start::Writable };
-            let origin = match MemberFunction::of(&self.code.image.symbol(method.symbol).name)? {
-                MemberFunction::Constructor | MemberFunction::Destructor => Origin::THIS,
+            let anchor = match MemberFunction::of(&self.code.image.symbol(method.symbol).name)? {
+                MemberFunction::Constructor | MemberFunction::Destructor => Anchor::THIS,
                 MemberFunction::Const => self.this_of(method.address, Start::Fixed)?,
                 MemberFunction::Plain => self.this_of(method.address, start)?,
                 MemberFunction::PerhapsStatic { parameters } => {
-                    let origin = self.this_of(method.address, start)?;
-                    (origin == Origin::THIS && self.uses_argument(method.address, parameters)).then_some(origin)?
+                    let anchor = self.this_of(method.address, start)?;
+                    (anchor == Anchor::THIS && self.uses_argument(method.address, parameters)).then_some(anchor)?
                 }
             };
-            Some(Visit::of(method.address, origin))
+            Some(Visit::of(method.address, anchor))
         })
     }
 
     fn uses_argument(&self, function: Address, number: u32) -> bool {
-        let is_it = |pointer: Pointer| pointer.origin == Origin::Argument(number);
-        let uses = |touch: &Touch| is_it(touch.place) || touch.stored.and_then(Value::pointer).is_some_and(is_it);
+        let is_it = |pointer: Pointer| pointer.anchor == Anchor::Argument(number);
+        let uses = |touch: &Touch| is_it(touch.place) || touch.stored.and_then(Tracked::pointer).is_some_and(is_it);
         self.code.summary(function).touches.iter().any(uses)
     }
 
     /// A method that returns a class by value may get the place for that first, which it then returns.
     /// `None` where that cannot be told from `return *this`.
-    fn this_of(&self, function: Address, start: Start) -> Option<Origin> {
+    fn this_of(&self, function: Address, start: Start) -> Option<Anchor> {
         if !self.code.convention.has_result_before_this {
-            return Some(Origin::THIS);
+            return Some(Anchor::THIS);
         }
-        let first = ObjectUse::new(&self.code, function, Origin::THIS);
-        if first.reads_old_contents() {
-            return Some(Origin::THIS);
+        let first = ObjectUse::new(&self.code, function, Anchor::THIS);
+        if first.reads_old_contents(1) {
+            return Some(Anchor::THIS);
         }
         let mut budget = limits::CONSTRUCTOR_CALLS;
         if start == Start::Fixed && self.fills_result(&first, &mut budget) {
-            return Some(Origin::Argument(1));
+            return Some(Anchor::Argument(1));
         }
-        (first.summary.result != Value::at(Origin::THIS)).then_some(Origin::THIS)
+        (first.summary.result != Tracked::at(Anchor::THIS)).then_some(Anchor::THIS)
     }
 
     /// Whether it, or a callee, writes the first bytes of something that it returns or that gets no vptr.
     fn fills_result(&self, first: &ObjectUse, budget: &mut usize) -> bool {
-        let is_returned = first.summary.result == Value::at(Origin::THIS);
+        let is_returned = first.summary.result == Tracked::at(Anchor::THIS);
         let mut writes = first.touches().filter(|(offset, touch)| *offset == 0 && touch.stored.is_some());
         if let Some((_, write)) = writes.next() {
             return is_returned || first.stored_vptr(write).is_none();
@@ -129,7 +129,7 @@ impl ClassCode<'_> {
         let passed_on = first.method_calls().filter(|(_, passed, _)| *passed == 0);
         passed_on.filter_map(|(.., call)| call.callee?.address()).take(1).any(|callee| {
             *budget = budget.saturating_sub(1);
-            *budget > 0 && self.fills_result(&ObjectUse::new(&self.code, callee, Origin::THIS), budget)
+            *budget > 0 && self.fills_result(&ObjectUse::new(&self.code, callee, Anchor::THIS), budget)
         })
     }
 }

@@ -3,19 +3,19 @@
 use yaxpeax_arch::{Decoder, U8Reader};
 use yaxpeax_arm::armv8::a64::{InstDecoder, Instruction, Opcode, Operand as Raw, SIMDSizeCode, SizeCode};
 
-use super::{Event, Memory, Operand, Reg, Text, Usage, Visit};
+use super::{Event, InstructionVisitor, Memory, Operand, Reg, Text, Usage};
 
 pub const INSTRUCTION_BYTES: usize = 4;
 const ZERO_REGISTER: u16 = 31;
 const PAGE_BYTES: u64 = 4096;
 
-pub fn decode(text: Text, visit: Visit) {
+pub fn decode(text: Text, visit: InstructionVisitor) {
     let mut events = Vec::new();
     for (index, bytes) in text.bytes.chunks_exact(INSTRUCTION_BYTES).enumerate() {
         let at = text.address_of(index * INSTRUCTION_BYTES);
         events.clear();
         match InstDecoder::default().decode(&mut U8Reader::new(bytes)) {
-            Ok(instruction) => Lifter { at, instruction, events: &mut events }.lift(),
+            Ok(instruction) => Aarch64Lifter { at, instruction, events: &mut events }.lift(),
             Err(_) => events.push(Event::Stop),
         }
         if !visit(at, INSTRUCTION_BYTES, &events) {
@@ -24,7 +24,7 @@ pub fn decode(text: Text, visit: Visit) {
     }
 }
 
-struct Lifter<'a> {
+struct Aarch64Lifter<'a> {
     at: u64,
     instruction: Instruction,
     events: &'a mut Vec<Event>,
@@ -88,20 +88,20 @@ fn extent(opcode: Opcode, raw: Raw) -> (u8, Usage) {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Direction {
+enum Transfer {
     Load,
     Store,
 }
 
-impl Lifter<'_> {
+impl Aarch64Lifter<'_> {
     fn lift(&mut self) {
         use Opcode::*;
         match self.instruction.opcode {
             LDR | LDRB | LDRH | LDRSB | LDRSH | LDRSW | LDUR | LDURB | LDURH | LDURSB | LDURSH | LDURSW | LDP
             | LDNP | LDPSW | LDAR | LDARB | LDARH | LDAXR | LDAXRB | LDAXRH | LDXR | LDXRB | LDXRH | LDAPR | LDAPRB
-            | LDAPRH => self.transfer(Direction::Load),
+            | LDAPRH => self.transfer(Transfer::Load),
             STR | STRB | STRH | STRW | STUR | STURB | STURH | STP | STNP | STLR | STLRB | STLRH => {
-                self.transfer(Direction::Store);
+                self.transfer(Transfer::Store);
             }
             // Signing a pointer, as arm64e does with each vptr, leaves it the same pointer.
             PACIA | PACIB | PACDA | PACDB | PACIZA | PACDZA | AUTIA | AUTIB | AUTDA | AUTDB | AUTDZA | XPACD
@@ -133,7 +133,7 @@ impl Lifter<'_> {
                     .extend(register(first).filter(|_| value(second) == Operand::Number(0)).map(Event::TestLowestBit));
                 Event::Branch(target?)
             }
-            RET | RETAA | RETAB => Event::Return,
+            RET | RETAA | RETAB => Event::Return { popped: 0 },
             BRK | HLT | UDF | Invalid => Event::Stop,
             _ => return None,
         })
@@ -159,7 +159,7 @@ impl Lifter<'_> {
     }
 
     /// A load or a store of one register or two.
-    fn transfer(&mut self, direction: Direction) {
+    fn transfer(&mut self, direction: Transfer) {
         let operands = self.instruction.operands;
         let count = operands.iter().take_while(|raw| matches!(raw, Raw::Register(..) | Raw::SIMDRegister(..))).count();
         let (base, displacement) = match operands.get(count).copied() {
@@ -176,14 +176,14 @@ impl Lifter<'_> {
                 lanes(raw).map(|[_, high]| high).filter(|_| matches!(raw, Raw::SIMDRegister(SIMDSizeCode::Q, _)));
             for part in std::iter::once(register(raw)).chain(high.map(Some)) {
                 self.events.push(match direction {
-                    Direction::Load => Event::Load(part.unwrap_or(Reg::TEMPORARY), memory),
-                    Direction::Store => Event::Store(memory, part.map_or(Operand::Number(0), Operand::Reg)),
+                    Transfer::Load => Event::Load(part.unwrap_or(Reg::TEMPORARY), memory),
+                    Transfer::Store => Event::Store(memory, part.map_or(Operand::Number(0), Operand::Reg)),
                 });
                 memory = memory.next();
             }
         }
         // `ldp x0, x1, [x0]` reads both words before it writes x0.
-        if direction == Direction::Load && register(operands[0]) == base {
+        if direction == Transfer::Load && register(operands[0]) == base {
             self.events[start..].reverse();
         }
         self.write_back();

@@ -79,14 +79,17 @@ pub enum Event {
     Jump(Operand),
     /// A jump that may not be taken.
     Branch(u64),
-    Return,
+    /// On i386 a function may take its arguments off the stack.
+    Return {
+        popped: u16,
+    },
     /// A trap, or bytes that are no instruction.
     Stop,
 }
 
 impl Event {
     pub fn ends_path(self) -> bool {
-        matches!(self, Self::Jump(_) | Self::Return | Self::Stop)
+        matches!(self, Self::Jump(_) | Self::Return { .. } | Self::Stop)
     }
 
     /// Where a jump or a branch leads, if the instruction says.

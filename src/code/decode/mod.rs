@@ -53,4 +53,4 @@ impl Text<'_> {
     }
 }
 
-type Visit<'a> = &'a mut dyn FnMut(u64, usize, &[Event]) -> bool;
+type InstructionVisitor<'a> = &'a mut dyn FnMut(u64, usize, &[Event]) -> bool;

@@ -5,16 +5,20 @@ use iced_x86::{
     Register,
 };
 
-use super::{Event, InstructionSet, Memory, Operand, Reg, Text, Usage, Visit};
+use super::{Event, InstructionSet, InstructionVisitor, Memory, Operand, Reg, Text, Usage};
 
 const STACK: Reg = Reg::general(4);
 const FRAME: Reg = Reg::general(5);
 
-pub fn decode(text: Text, visit: Visit) {
+pub fn decode(text: Text, visit: InstructionVisitor) {
     let word = if text.set == InstructionSet::X86_64 { 8 } else { 4 };
     let mut decoder = Decoder::with_ip(u32::from(word) * 8, text.bytes, text.address, DecoderOptions::NONE);
-    let mut lifter =
-        Lifter { word, instruction: Instruction::default(), events: Vec::new(), info: InstructionInfoFactory::new() };
+    let mut lifter = X86Lifter {
+        word,
+        instruction: Instruction::default(),
+        events: Vec::new(),
+        info: InstructionInfoFactory::new(),
+    };
     while decoder.can_decode() {
         decoder.decode_out(&mut lifter.instruction);
         lifter.events.clear();
@@ -25,7 +29,7 @@ pub fn decode(text: Text, visit: Visit) {
     }
 }
 
-struct Lifter {
+struct X86Lifter {
     word: u8,
     instruction: Instruction,
     events: Vec<Event>,
@@ -40,7 +44,7 @@ fn lanes(register: Register) -> Option<[Reg; 2]> {
     register.is_vector_register().then(|| Reg::lanes(register.number() as u8))
 }
 
-impl Lifter {
+impl X86Lifter {
     fn lift(&mut self) {
         let followed = match self.instruction.flow_control() {
             FlowControl::Next => self.follow_integers().or_else(|| self.follow_lanes()),
@@ -62,7 +66,7 @@ impl Lifter {
             FlowControl::Call if target == next && self.word == 4 => return self.push(Operand::Number(next as i64)),
             FlowControl::Call => Event::Call(Operand::Number(target as i64)),
             FlowControl::IndirectCall => Event::Call(self.read(0)),
-            FlowControl::Return => Event::Return,
+            FlowControl::Return => Event::Return { popped: self.immediate(0).unwrap_or(0) as u16 },
             FlowControl::XbeginXabortXend => return None,
             _ => Event::Stop,
         };

@@ -11,13 +11,13 @@ use crate::loader::Address;
 const NEAR_JUMP_BYTES: u64 = 2048;
 
 #[derive(Default)]
-pub struct Body {
+pub struct FunctionBody {
     extent: Range<u64>,
     /// Each with the address of its instruction.
     pub events: Vec<(Address, Event)>,
 }
 
-impl Body {
+impl FunctionBody {
     pub fn at(code: &Code, entry: Address) -> Self {
         let Some(text) = code.image.text_at(entry) else { return Self::default() };
         let in_table = code.caches.functions.around(entry).map(|range| range.end - entry.0);
@@ -26,20 +26,27 @@ impl Body {
         let text = Text { bytes: &text.bytes[..length.min(text.bytes.len())], ..text };
 
         let mut body = Self { extent: entry.0..entry.0, events: Vec::new() };
-        let mut furthest = entry.0;
+        let (mut furthest, mut has_frame) = (entry.0, false);
         text.decode(|at, length, events| {
-            let is_first = body.events.is_empty();
             body.events.extend(events.iter().map(|event| (Address(at), *event)));
             body.extent.end = at.saturating_add(length as u64);
             let Some(last) = events.last().filter(|_| known.is_none()) else { return true };
 
-            // It ends where a path does and no branch has led further.
-            let is_own =
-                |to: &u64| matches!(last, Event::Branch(_)) || !is_first && to.wrapping_sub(at) < NEAR_JUMP_BYTES;
+            // It ends where a path does and no branch has led further. A thunk's jump has neither a frame nor a branch before it.
+            has_frame |= matches!(last, Event::Add(to, ..) | Event::Subtract(to, ..) if *to == code.convention.stack);
+            let is_local_jump = |to: u64| (has_frame || furthest > at) && to.wrapping_sub(at) < NEAR_JUMP_BYTES;
+            let is_own = |to: &u64| matches!(last, Event::Branch(_)) || is_local_jump(*to);
             furthest = furthest.max(last.destination().filter(is_own).unwrap_or(0));
             !last.ends_path() || furthest > at
         });
         body
+    }
+
+    /// The bytes of arguments that it takes off the stack, if it returns by itself.
+    pub fn popped_bytes(&self) -> Option<u16> {
+        self.events
+            .iter()
+            .find_map(|(_, event)| if let Event::Return { popped } = event { Some(*popped) } else { None })
     }
 
     pub fn bytes(&self) -> usize {

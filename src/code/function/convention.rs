@@ -7,7 +7,7 @@ use crate::loader::Platform;
 pub const ARGUMENTS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub enum Passed {
+pub enum ArgumentPlace {
     In(Reg),
     /// In that word of the stack, counted from the first argument there.
     OnStack(u8),
@@ -15,7 +15,7 @@ pub enum Passed {
 
 pub struct Convention {
     /// Those of a method, so `this` comes first.
-    pub arguments: [Passed; ARGUMENTS],
+    pub arguments: [ArgumentPlace; ARGUMENTS],
     /// Where among them the arguments of a plain function start.
     pub first_plain_argument: usize,
     pub stack: Reg,
@@ -29,8 +29,8 @@ pub struct Convention {
     pub callee_pops: bool,
 }
 
-const fn general(number: u8) -> Passed {
-    Passed::In(Reg::general(number))
+const fn general(number: u8) -> ArgumentPlace {
+    ArgumentPlace::In(Reg::general(number))
 }
 
 const SYSTEM_V_X86_64: Convention = Convention {
@@ -52,13 +52,18 @@ const MSVC_X86_64: Convention =
     Convention { has_result_before_this: false, structors_return_this: true, ..MINGW_X86_64 };
 
 const SYSTEM_V_I386: Convention = Convention {
-    arguments: [Passed::OnStack(0), Passed::OnStack(1), Passed::OnStack(2), Passed::OnStack(3)],
+    arguments: [
+        ArgumentPlace::OnStack(0),
+        ArgumentPlace::OnStack(1),
+        ArgumentPlace::OnStack(2),
+        ArgumentPlace::OnStack(3),
+    ],
     ..SYSTEM_V_X86_64
 };
 
 /// `thiscall` has `this` in ecx.
 const MINGW_I386: Convention = Convention {
-    arguments: [general(1), Passed::OnStack(0), Passed::OnStack(1), Passed::OnStack(2)],
+    arguments: [general(1), ArgumentPlace::OnStack(0), ArgumentPlace::OnStack(1), ArgumentPlace::OnStack(2)],
     first_plain_argument: 1,
     callee_pops: true,
     ..SYSTEM_V_X86_64

@@ -1,15 +1,15 @@
 //! What each event does to the state, and what of that goes into the summary.
 
-use super::convention::{ARGUMENTS, Passed};
+use super::convention::{ARGUMENTS, ArgumentPlace};
 use super::state::State;
-use super::summary::{Call, Origin, Pointer, StaticStore, Summary, Touch, Value};
+use super::summary::{Anchor, CallSite, Pointer, StaticStore, Summary, Touch, Tracked};
 use crate::code::Code;
 use crate::code::decode::{Event, Memory, Operand, Reg, Usage};
 use crate::code::reader::Callee;
 use crate::loader::Address;
 use crate::symbols::Runtime;
 
-const ENTRY_STACK: Origin = Origin::Stack(0);
+const ENTRY_STACK: Anchor = Anchor::Stack(0);
 const VTORDISP_BYTES: u8 = 4;
 
 /// Past this distance, what was loaded is an index into a table, and no pointer.
@@ -24,8 +24,8 @@ pub enum Returns {
 /// What the paths that leave the function agree on.
 #[derive(Clone, Copy)]
 struct Exit {
-    result: Value,
-    last_callee: Value,
+    result: Tracked,
+    last_callee: Tracked,
 }
 
 pub struct Flow<'a> {
@@ -48,19 +48,19 @@ impl<'a> Flow<'a> {
     }
 
     /// Where a word of the arguments lies, if the first is at `first`.
-    fn stack_argument(&self, first: Value, index: u8) -> Option<Pointer> {
+    fn stack_argument(&self, first: Tracked, index: u8) -> Option<Pointer> {
         first.plus(i64::from(index * self.word())).pointer()
     }
 
     pub fn entry_state(&self) -> State {
-        let (mut state, stack) = (State::new(), Value::at(ENTRY_STACK));
+        let (mut state, stack) = (State::new(), Tracked::at(ENTRY_STACK));
         state.set(self.code.convention.stack, stack);
         for (number, passed) in (0..).zip(self.code.convention.arguments) {
-            let value = Value::at(Origin::Argument(number));
+            let value = Tracked::at(Anchor::Argument(number));
             match passed {
-                Passed::In(reg) => state.set(reg, value),
+                ArgumentPlace::In(reg) => state.set(reg, value),
                 // The return address comes first.
-                Passed::OnStack(index) => {
+                ArgumentPlace::OnStack(index) => {
                     self.stack_argument(stack, index + 1)
                         .into_iter()
                         .for_each(|at| state.store(at, self.word(), value));
@@ -83,8 +83,8 @@ impl<'a> Flow<'a> {
         let (to, value) = match event {
             Event::Set(to, from) => (to, state.value_of(from)),
             Event::Add(to, left, right) => match (state.value_of(left), state.value_of(right)) {
-                (value, Value::Number(amount)) | (Value::Number(amount), value) => (to, value.plus(amount)),
-                _ => (to, Value::Unknown),
+                (value, Tracked::Number(amount)) | (Tracked::Number(amount), value) => (to, value.plus(amount)),
+                _ => (to, Tracked::Unknown),
             },
             Event::Subtract(to, left, right) => (to, self.difference(state.value_of(left), state.value_of(right))),
             Event::Load(to, memory) => (to, self.load(state, memory)),
@@ -93,7 +93,7 @@ impl<'a> Flow<'a> {
                 return self.read_into(state.get(reg)).into_iter().for_each(|read| read.usage = Usage::Float);
             }
             Event::TestLowestBit(reg) => {
-                self.summary.tests_flag |= state.get(reg) == Value::at(Origin::Argument(1));
+                self.summary.tests_flag |= state.get(reg) == Tracked::at(Anchor::Argument(1));
                 return;
             }
             _ => return,
@@ -107,70 +107,75 @@ impl<'a> Flow<'a> {
     /// What is pushed from here on can still be followed.
     fn lose_stack(&mut self, state: &mut State) {
         self.stack_moves += 1;
-        state.set(self.code.convention.stack, Value::at(Origin::Stack(self.stack_moves)));
+        state.set(self.code.convention.stack, Tracked::at(Anchor::Stack(self.stack_moves)));
     }
 
     /// The read that gave a value.
-    fn read_into(&mut self, value: Value) -> Option<&mut Touch> {
-        let Origin::Loaded(index) = value.pointer()?.origin else { return None };
+    fn read_into(&mut self, value: Tracked) -> Option<&mut Touch> {
+        let Anchor::Loaded(index) = value.pointer()?.anchor else { return None };
         self.summary.touches.get_mut(index as usize)
     }
 
     /// A vtordisp is 0 in a finished object.
-    fn difference(&mut self, left: Value, right: Value) -> Value {
+    fn difference(&mut self, left: Tracked, right: Tracked) -> Tracked {
         let before = left.plus(-i64::from(VTORDISP_BYTES)).pointer();
         if self.read_into(right).is_some_and(|read| Some(read.place) == before && read.width == VTORDISP_BYTES) {
             self.summary.reads_vtordisp = true;
             return left;
         }
-        right.number().map_or(Value::Unknown, |amount| left.plus(amount.wrapping_neg()))
+        right.number().map_or(Tracked::Unknown, |amount| left.plus(amount.wrapping_neg()))
     }
 
-    fn address_of(&mut self, state: &State, memory: Memory) -> Value {
-        let address = memory.base.map_or(Value::Number(0), |base| state.get(base)).plus(memory.displacement);
+    fn address_of(&mut self, state: &State, memory: Memory) -> Tracked {
+        let address = memory.base.map_or(Tracked::Number(0), |base| state.get(base)).plus(memory.displacement);
         if address.pointer().is_some_and(|pointer| pointer.offset.unsigned_abs() < POINTEE_BYTES as u32) {
             self.read_into(address).into_iter().for_each(|read| read.is_dereferenced = true);
         }
         address
     }
 
-    fn load(&mut self, state: &State, memory: Memory) -> Value {
+    fn load(&mut self, state: &State, memory: Memory) -> Tracked {
         match self.address_of(state, memory) {
-            Value::Pointer(place) if place.origin.may_be_object() => {
+            Tracked::Pointer(place) if place.anchor.may_be_object() => {
                 self.touch(place, memory, None);
-                Value::at(Origin::Loaded(self.summary.touches.len() as u32 - 1))
+                Tracked::at(Anchor::Loaded(self.summary.touches.len() as u32 - 1))
             }
-            Value::Pointer(place @ Pointer { origin: Origin::Stack(_), .. }) => state.load(place, memory.width),
-            Value::Number(cell) if memory.width == self.word() => self.constant_pointer(self.code.address(cell)),
-            _ => Value::Unknown,
+            Tracked::Pointer(place @ Pointer { anchor: Anchor::Stack(_), .. }) => state.load(place, memory.width),
+            Tracked::Number(cell) if memory.width == self.word() => self.constant_pointer(self.code.address(cell)),
+            _ => Tracked::Unknown,
         }
     }
 
     /// What a cell of the global offset table, a VTT or a pool of constants holds.
-    fn constant_pointer(&self, cell: Address) -> Value {
+    fn constant_pointer(&self, cell: Address) -> Tracked {
         let target = self.code.image.word(cell).target().filter(|_| !self.code.image.is_variable(cell));
         match target.and_then(Callee::of) {
-            Some(Callee::Here(address)) => Value::Number(address.0 as i64),
-            Some(Callee::Import(id)) => Value::Import(id),
-            None => Value::Unknown,
+            Some(Callee::Here(address)) => Tracked::Number(address.0 as i64),
+            Some(Callee::Import(id)) => Tracked::Import(id),
+            None => Tracked::Unknown,
         }
     }
 
-    fn store(&mut self, state: &mut State, memory: Memory, value: Value) {
+    fn store(&mut self, state: &mut State, memory: Memory, value: Tracked) {
         match (self.address_of(state, memory), value) {
-            (Value::Pointer(place), _) if place.origin.may_be_object() => self.touch(place, memory, Some(value)),
-            (Value::Pointer(place @ Pointer { origin: Origin::Stack(_), .. }), _) => {
+            (Tracked::Pointer(place), _) if place.anchor.may_be_object() => self.touch(place, memory, Some(value)),
+            (Tracked::Pointer(place @ Pointer { anchor: Anchor::Stack(_), .. }), _) => {
+                let address = value.number().map(|number| self.code.address(number));
+                let is_pushed = memory.displacement < 0 && memory.base == Some(self.code.convention.stack);
+                self.summary
+                    .tables_on_stack
+                    .extend(address.filter(|at| !is_pushed && self.code.image.may_hold_table(*at)));
                 state.store(place, memory.width, value);
             }
-            (Value::Number(place), Value::Number(value)) if value != 0 && memory.width == self.word() => {
+            (Tracked::Number(place), Tracked::Number(value)) if value != 0 && memory.width == self.word() => {
                 let (place, value) = (self.code.address(place), self.code.address(value));
-                self.summary.static_stores.push(StaticStore { instruction: self.instruction, place, value });
+                self.summary.static_stores.push(StaticStore { place, value });
             }
             _ => {}
         }
     }
 
-    fn touch(&mut self, place: Pointer, memory: Memory, stored: Option<Value>) {
+    fn touch(&mut self, place: Pointer, memory: Memory, stored: Option<Tracked>) {
         self.summary.touches.push(Touch {
             instruction: self.instruction,
             place,
@@ -182,13 +187,13 @@ impl<'a> Flow<'a> {
         });
     }
 
-    fn callee(&self, target: Value) -> (Option<Callee>, Option<Runtime>) {
+    fn callee(&self, target: Tracked) -> (Option<Callee>, Option<Runtime>) {
         match target {
-            Value::Number(address) => {
+            Tracked::Number(address) => {
                 let (callee, runtime) = self.code.callee(self.code.address(address));
                 (Some(callee), runtime)
             }
-            Value::Import(id) => (Some(Callee::Import(id)), self.code.runtime(Callee::Import(id))),
+            Tracked::Import(id) => (Some(Callee::Import(id)), self.code.runtime(Callee::Import(id))),
             _ => (None, None),
         }
     }
@@ -196,7 +201,7 @@ impl<'a> Flow<'a> {
     pub fn call(&mut self, state: &mut State, target: Operand) -> Returns {
         if let Some(reg) = self.register_for_return_address(state.value_of(target)) {
             const CALL_BYTES: i64 = 5;
-            state.set(reg, Value::Number(self.instruction.plus(CALL_BYTES).0 as i64));
+            state.set(reg, Tracked::Number(self.instruction.plus(CALL_BYTES).0 as i64));
             return Returns::Perhaps;
         }
         self.enter(state, target, state.get(self.code.convention.stack), false)
@@ -210,7 +215,7 @@ impl<'a> Flow<'a> {
     }
 
     /// On i386, g++ calls `mov (%esp), %ebx; ret` to learn where its code lies.
-    fn register_for_return_address(&self, target: Value) -> Option<Reg> {
+    fn register_for_return_address(&self, target: Tracked) -> Option<Reg> {
         const THUNK_BYTES: usize = 4;
         let entry =
             self.code.address(target.number().filter(|_| self.code.image.offset_table.is_some() && self.word() == 4)?);
@@ -221,56 +226,59 @@ impl<'a> Flow<'a> {
         });
         let top = Some(self.code.convention.stack);
         match events[..] {
-            [Event::Load(to, Memory { base, displacement: 0, .. }), Event::Return] if base == top => Some(to),
+            [Event::Load(to, Memory { base, displacement: 0, .. }), Event::Return { .. }] if base == top => Some(to),
             _ => None,
         }
     }
 
-    fn arguments(&self, state: &State, first_on_stack: Value) -> [Value; ARGUMENTS] {
+    fn arguments(&self, state: &State, first_on_stack: Tracked) -> [Tracked; ARGUMENTS] {
         self.code.convention.arguments.map(|passed| match passed {
-            Passed::In(reg) => state.argument_in(reg),
-            Passed::OnStack(index) => {
-                self.stack_argument(first_on_stack, index).map_or(Value::Unknown, |at| state.load(at, self.word()))
+            ArgumentPlace::In(reg) => state.argument_in(reg),
+            ArgumentPlace::OnStack(index) => {
+                self.stack_argument(first_on_stack, index).map_or(Tracked::Unknown, |at| state.load(at, self.word()))
             }
         })
     }
 
-    fn enter(&mut self, state: &mut State, target: Operand, first_on_stack: Value, is_tail: bool) -> Returns {
+    fn enter(&mut self, state: &mut State, target: Operand, first_on_stack: Tracked, is_tail: bool) -> Returns {
         let (convention, target) = (self.code.convention, state.value_of(target));
         let ((callee, runtime), arguments) = (self.callee(target), self.arguments(state, first_on_stack));
         if runtime == Some(Runtime::NeverReturns) {
             return Returns::Never;
         }
 
-        let is_object = |value: &Value| value.pointer().is_some_and(|pointer| pointer.origin.may_be_object());
+        let is_object = |value: &Tracked| value.pointer().is_some_and(|pointer| pointer.anchor.may_be_object());
         let has_constant = arguments[..=convention.first_plain_argument].iter().any(|value| value.number().is_some());
         let is_telling = arguments.iter().any(is_object) || has_constant && callee.is_some();
         let result = is_telling.then(|| {
-            self.summary.calls.push(Call { instruction: self.instruction, callee, runtime, arguments, is_tail });
-            Value::at(Origin::Result(self.summary.calls.len() as u32 - 1))
+            self.summary.calls.push(CallSite { instruction: self.instruction, callee, runtime, arguments, is_tail });
+            Tracked::at(Anchor::Result(self.summary.calls.len() as u32 - 1))
         });
 
         state.note_call();
-        convention.results.iter().for_each(|reg| state.set(*reg, Value::Unknown));
+        convention.results.iter().for_each(|reg| state.set(*reg, Tracked::Unknown));
         state.set(convention.results[0], result.unwrap_or_default());
         state.set(Reg::LAST_CALLEE, target);
-        // On i386 a function that returns a class by value pops the pointer to that, which is mostly to the stack.
-        let may_pop_result = matches!(convention.arguments[0], Passed::OnStack(_))
-            && matches!(arguments[0], Value::Pointer(Pointer { origin: Origin::Stack(_), .. }));
-        if may_pop_result || convention.callee_pops && runtime.is_none() {
-            self.lose_stack(state);
+        // Under System V a function that returns a class by value pops the pointer to that, which is mostly to the stack.
+        let may_pop_result = matches!(convention.arguments[0], ArgumentPlace::OnStack(_))
+            && matches!(arguments[0], Tracked::Pointer(Pointer { anchor: Anchor::Stack(_), .. }));
+        if !is_tail && (may_pop_result || convention.callee_pops && runtime.is_none()) {
+            match callee.and_then(|callee| self.code.popped_bytes(callee.address()?)) {
+                Some(bytes) => state.set(convention.stack, state.get(convention.stack).plus(bytes.into())),
+                None => self.lose_stack(state),
+            }
         }
         Returns::Perhaps
     }
 
     pub fn has_frame(&self, state: &State) -> bool {
         let stack = state.get(self.code.convention.stack).pointer();
-        stack.is_some_and(|stack| stack.origin == ENTRY_STACK && stack.offset != 0)
+        stack.is_some_and(|stack| stack.anchor == ENTRY_STACK && stack.offset != 0)
     }
 
     pub fn leave(&mut self, state: &State) {
         let own = Exit { result: state.get(self.code.convention.results[0]), last_callee: state.get(Reg::LAST_CALLEE) };
-        let agreed = |a, b| if a == b { a } else { Value::Unknown };
+        let agreed = |a, b| if a == b { a } else { Tracked::Unknown };
         self.exit = Some(self.exit.map_or(own, |known| Exit {
             result: agreed(known.result, own.result),
             last_callee: agreed(known.last_callee, own.last_callee),

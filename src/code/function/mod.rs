@@ -7,7 +7,7 @@ mod paths;
 mod state;
 mod summary;
 
-pub use body::Body;
+pub use body::FunctionBody;
 pub use convention::Convention;
 pub use paths::summarise;
-pub use summary::{Call, Origin, Pointer, Summary, Touch, Value};
+pub use summary::{Anchor, CallSite, Pointer, Summary, Touch, Tracked};

@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use super::body::Body;
+use super::body::FunctionBody;
 use super::flow::{Flow, Returns};
 use super::state::State;
-use super::summary::{Summary, Value};
+use super::summary::{Summary, Tracked};
 use crate::base::limits;
 use crate::code::Code;
 use crate::code::decode::{Event, Operand};
@@ -22,22 +22,22 @@ enum Mark {
 
 /// How a block is reached, surest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Arrival {
+enum Approach {
     Sure,
     /// From a call right before it, which may never return.
     AfterCall,
 }
 
 struct Paths<'a> {
-    body: &'a Body,
+    body: &'a FunctionBody,
     flow: Flow<'a>,
     marks: Vec<Mark>,
     /// By the position of the block's first event.
-    pending: BTreeMap<(Arrival, usize), Box<State>>,
+    pending: BTreeMap<(Approach, usize), Box<State>>,
     has_taken_switch: bool,
 }
 
-pub fn summarise(code: &Code, body: &Body) -> Summary {
+pub fn summarise(code: &Code, body: &FunctionBody) -> Summary {
     let mut marks = vec![Mark::Plain; body.events.len()];
     for target in body.events.iter().filter_map(|(_, event)| body.position_of(event.destination()?)) {
         marks[target] = Mark::Target;
@@ -46,7 +46,7 @@ pub fn summarise(code: &Code, body: &Body) -> Summary {
     let entry = flow.entry_state();
     let mut paths = Paths { body, flow, marks, pending: BTreeMap::new(), has_taken_switch: false };
 
-    paths.reach(Arrival::Sure, 0, &entry);
+    paths.reach(Approach::Sure, 0, &entry);
     while let Some(((_, start), mut state)) = paths.pending.pop_first() {
         if paths.marks[start] != Mark::Done {
             paths.run_block(start, &mut state);
@@ -56,7 +56,7 @@ pub fn summarise(code: &Code, body: &Body) -> Summary {
 }
 
 impl Paths<'_> {
-    fn reach(&mut self, arrival: Arrival, position: usize, state: &State) {
+    fn reach(&mut self, arrival: Approach, position: usize, state: &State) {
         if self.marks.get(position).is_none_or(|mark| *mark == Mark::Done) {
             return;
         }
@@ -69,20 +69,24 @@ impl Paths<'_> {
     }
 
     fn run_block(&mut self, start: usize, state: &mut State) {
-        let mut arrival = Arrival::Sure;
+        let mut arrival = Approach::Sure;
         for (position, &(at, event)) in self.body.events.iter().enumerate().skip(start) {
             if position > start && self.marks[position] != Mark::Plain {
                 return self.reach(arrival, position, state);
             }
             self.marks[position] = Mark::Done;
-            arrival = if matches!(event, Event::Call(_)) { Arrival::AfterCall } else { Arrival::Sure };
+            arrival = if matches!(event, Event::Call(_)) { Approach::AfterCall } else { Approach::Sure };
 
             self.flow.instruction = at;
             match event {
-                Event::Call(target) if self.flow.call(state, target) == Returns::Never => return,
+                Event::Call(target) => {
+                    if self.flow.call(state, target) == Returns::Never {
+                        return;
+                    }
+                }
                 Event::Branch(to) => self.jump(Operand::Number(to as i64), state),
                 Event::Jump(target) => return self.jump(target, state),
-                Event::Return => return self.flow.leave(state),
+                Event::Return { .. } => return self.flow.leave(state),
                 Event::Stop => return,
                 _ => self.flow.apply(state, event),
             }
@@ -92,9 +96,9 @@ impl Paths<'_> {
     fn jump(&mut self, target: Operand, state: &State) {
         let value = state.value_of(target);
         if let Some(inside) = value.number().and_then(|to| self.body.position_of(self.flow.code.address(to).0)) {
-            return self.reach(Arrival::Sure, inside, state);
+            return self.reach(Approach::Sure, inside, state);
         }
-        if value == Value::Unknown {
+        if value == Tracked::Unknown {
             self.take_switch(state);
         }
         // With its frame still there, it goes to a cold part, which seldom tells anything new.
@@ -110,7 +114,7 @@ impl Paths<'_> {
         }
         for position in 1..self.marks.len() {
             if self.marks[position] == Mark::Plain && self.body.events[position - 1].1.ends_path() {
-                self.reach(Arrival::AfterCall, position, state);
+                self.reach(Approach::AfterCall, position, state);
             }
         }
     }

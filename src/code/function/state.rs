@@ -1,6 +1,6 @@
 //! What the registers and the stack hold at one point of a function.
 
-use super::summary::{Pointer, Value};
+use super::summary::{Pointer, Tracked};
 use crate::base::limits;
 use crate::code::decode::{Operand, Reg};
 
@@ -8,12 +8,12 @@ use crate::code::decode::{Operand, Reg};
 struct StackSlot {
     place: Pointer,
     width: u8,
-    value: Value,
+    value: Tracked,
 }
 
 #[derive(Clone)]
 pub struct State {
-    registers: [Value; Reg::COUNT],
+    registers: [Tracked; Reg::COUNT],
     /// A bit for each register that was last set before a call.
     ///
     /// Such a register keeps its value: code reads it again only if the compiler knows that the callee leaves it alone.
@@ -24,47 +24,47 @@ pub struct State {
 
 impl State {
     pub fn new() -> Self {
-        Self { registers: [Value::Unknown; Reg::COUNT], set_before_call: 0, stack: Vec::new() }
+        Self { registers: [Tracked::Unknown; Reg::COUNT], set_before_call: 0, stack: Vec::new() }
     }
 
-    pub fn get(&self, reg: Reg) -> Value {
+    pub fn get(&self, reg: Reg) -> Tracked {
         self.registers[reg.index()]
     }
 
-    pub fn value_of(&self, operand: Operand) -> Value {
+    pub fn value_of(&self, operand: Operand) -> Tracked {
         match operand {
             Operand::Reg(reg) => self.get(reg),
-            Operand::Number(number) => Value::Number(number),
-            Operand::Unknown => Value::Unknown,
+            Operand::Number(number) => Tracked::Number(number),
+            Operand::Unknown => Tracked::Unknown,
         }
     }
 
-    pub fn set(&mut self, reg: Reg, value: Value) {
+    pub fn set(&mut self, reg: Reg, value: Tracked) {
         self.registers[reg.index()] = value;
         self.set_before_call &= !(1 << reg.index());
     }
 
-    pub fn argument_in(&self, reg: Reg) -> Value {
-        if self.set_before_call >> reg.index() & 1 == 0 { self.get(reg) } else { Value::Unknown }
+    pub fn argument_in(&self, reg: Reg) -> Tracked {
+        if self.set_before_call >> reg.index() & 1 == 0 { self.get(reg) } else { Tracked::Unknown }
     }
 
     pub fn note_call(&mut self) {
         self.set_before_call = u128::MAX;
     }
 
-    pub fn load(&self, place: Pointer, width: u8) -> Value {
+    pub fn load(&self, place: Pointer, width: u8) -> Tracked {
         let slot = self.stack.iter().find(|slot| slot.place == place && width <= slot.width);
-        slot.map_or(Value::Unknown, |slot| slot.value)
+        slot.map_or(Tracked::Unknown, |slot| slot.value)
     }
 
-    pub fn store(&mut self, place: Pointer, width: u8, value: Value) {
+    pub fn store(&mut self, place: Pointer, width: u8, value: Tracked) {
         let ends_before = |a: Pointer, width: u8, b: Pointer| i64::from(a.offset) + i64::from(width) <= b.offset.into();
         self.stack.retain(|slot| {
-            slot.place.origin != place.origin
+            slot.place.anchor != place.anchor
                 || ends_before(slot.place, slot.width, place)
                 || ends_before(place, width, slot.place)
         });
-        if value != Value::Unknown {
+        if value != Tracked::Unknown {
             // The oldest slots hold the arguments, and the newest those of the next call.
             if self.stack.len() == limits::STACK_SLOTS {
                 self.stack.remove(limits::STACK_SLOTS / 2);
@@ -77,7 +77,7 @@ impl State {
     pub fn meet(&mut self, other: &Self) {
         for (own, other) in self.registers.iter_mut().zip(&other.registers) {
             if own != other {
-                *own = Value::Unknown;
+                *own = Tracked::Unknown;
             }
         }
         self.set_before_call |= other.set_before_call;

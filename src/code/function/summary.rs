@@ -8,7 +8,7 @@ use crate::symbols::Runtime;
 
 /// A value that the function does not compute, and that pointers count from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Origin {
+pub enum Anchor {
     Argument(u32),
     /// What a call returned, by its index in [`Summary::calls`].
     Result(u32),
@@ -18,7 +18,7 @@ pub enum Origin {
     Stack(u32),
 }
 
-impl Origin {
+impl Anchor {
     pub const THIS: Self = Self::Argument(0);
 
     pub fn may_be_object(self) -> bool {
@@ -28,12 +28,12 @@ impl Origin {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Pointer {
-    pub origin: Origin,
+    pub anchor: Anchor,
     pub offset: i32,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Value {
+pub enum Tracked {
     #[default]
     Unknown,
     /// A constant or an address.
@@ -43,9 +43,9 @@ pub enum Value {
     Import(SymbolId),
 }
 
-impl Value {
-    pub fn at(origin: Origin) -> Self {
-        Self::Pointer(Pointer { origin, offset: 0 })
+impl Tracked {
+    pub fn at(anchor: Anchor) -> Self {
+        Self::Pointer(Pointer { anchor, offset: 0 })
     }
 
     pub fn pointer(self) -> Option<Pointer> {
@@ -76,7 +76,7 @@ pub struct Touch {
     pub width: u8,
     pub usage: Usage,
     /// `None` for a read.
-    pub stored: Option<Value>,
+    pub stored: Option<Tracked>,
     /// What was read is then used as an address.
     pub is_dereferenced: bool,
     /// How many of the function's calls come before it.
@@ -85,19 +85,18 @@ pub struct Touch {
 
 /// A call or a tail call that is passed an object, or a constant first.
 #[derive(Debug, Clone, Copy)]
-pub struct Call {
+pub struct CallSite {
     pub instruction: Address,
     /// `None` for a call through a pointer.
     pub callee: Option<Callee>,
     pub runtime: Option<Runtime>,
-    pub arguments: [Value; ARGUMENTS],
+    pub arguments: [Tracked; ARGUMENTS],
     pub is_tail: bool,
 }
 
 /// A constant that is stored at a fixed address, as the vptr of a static object is.
 #[derive(Debug, Clone, Copy)]
 pub struct StaticStore {
-    pub instruction: Address,
     pub place: Address,
     pub value: Address,
 }
@@ -105,10 +104,12 @@ pub struct StaticStore {
 #[derive(Debug, Default)]
 pub struct Summary {
     pub touches: Vec<Touch>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallSite>,
     pub static_stores: Vec<StaticStore>,
+    /// The addresses of constant data that it stores on its stack, as it does the vptr of a local object.
+    pub tables_on_stack: Vec<Address>,
     /// What it returns on every path.
-    pub result: Value,
+    pub result: Tracked,
     /// What it calls last on every path.
     pub last_callee: Option<Callee>,
     /// It tests the lowest bit of the argument after `this`.

@@ -72,7 +72,7 @@ impl Binder<'_> {
                 self.image.int(at, 8).map_or(Word::Unknown, |to| Word::pointer(Address(untagged(to) as u64))),
             )?;
         }
-        for bind in info.binds(LE, data, 8)?.chain(info.weak_binds(LE, data, 8)?) {
+        for bind in info.binds(LE, data, 8)?.chain(info.lazy_binds(LE, data, 8)?).chain(info.weak_binds(LE, data, 8)?) {
             let bind = bind?;
             let (at, symbol) = (self.place(bind.segment_index.into(), bind.segment_offset)?, self.symbol(bind.symbol)?);
             self.add(at, self.image.pointer_to(symbol, untagged(bind.addend)))?;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::identifiers::Identifiers;
 use super::{Draft, comment, integer};
 use crate::model::mirror::{Material, Mirror, Primitive, Storage};
-use crate::model::{Class, Member, Span};
+use crate::model::{Access, Class, Member, Span};
 
 /// One declaration in a struct.
 struct Declaration {
@@ -52,6 +52,7 @@ impl Draft {
             self.checks.push(format!("__builtin_offsetof(struct {tag}, {name}) == {offset}"));
             fields.push(Declaration::of_bytes(span, format!("{ty}{name};")));
         }
+        fields.extend(class.accessed().iter().filter_map(|it| self.accessed(&tag, it, &mut names)));
         fields.sort_by_key(|field| (field.bits.start, field.bits.end));
         if self.has_whole_units {
             fields = with_whole_units(fields);
@@ -62,8 +63,11 @@ impl Draft {
 
         let mut body = Body { class, names, text: String::new() };
         body.whole(&fields);
-        let extent =
-            if class.size.is_some() { "" } else { ". Its size and members are unknown: this is only its start" };
+        let extent = match class.size {
+            Some(_) if class.is_size_inferred() => ". Its size is inferred from an allocation",
+            Some(_) => "",
+            None => ". Its size and members are unknown: this is only its start",
+        };
         // On x86 Microsoft's ABI does not round up the size of a class with virtual bases.
         let aligned = class
             .align
@@ -76,6 +80,16 @@ impl Draft {
             aligned.unwrap_or_default()
         );
         self.checks.extend(class.size.map(|size| format!("sizeof(struct {tag}) == {size}")));
+    }
+
+    /// `None` if only its address is used.
+    fn accessed(&mut self, tag: &str, access: &Access, names: &mut Identifiers) -> Option<Declaration> {
+        let (size, name) = (access.size?, names.fresh(&access.name()));
+        let text =
+            access.primitive().map_or_else(|| format!("unsigned char {name}[{size}]"), |ty| self.declare(&ty, &name));
+        self.checks.push(format!("__builtin_offsetof(struct {tag}, {name}) == {}", access.offset));
+        let remark = comment(&format!("used at {:#x}", access.instruction));
+        Some(Declaration::of_bytes(access.span(), format!("{text}; {remark}")))
     }
 
     /// `None` if its place or its size is unknown.

@@ -21,6 +21,7 @@ pub fn article(catalogue: &Catalogue, id: ArticleId, cache_line: u64, radix: Rad
     let rows = layout::rows(inspection, cache_line);
     let others = sections::vbtables(class, radix)
         .chain(sections::static_members(class, usize::MAX))
+        .chain(sections::constructors(class))
         .chain(sections::views(inspection, radix));
     html! {
         article id=(catalogue.anchor(id)) data-row=(id.0) tabindex="-1" {
@@ -62,8 +63,10 @@ fn layout_table(pen: &Pen, rows: &[LayoutRow], radix: Radix) -> Markup {
     pen.section(&section, |index| {
         let row = &rows[index];
         let link = row.member().and_then(|member| pen.catalogue.find_in_type(&member.type_name));
-        let is_coloured =
-            matches!(row.item, Occupant::Base(..) | Occupant::Vptr(..) | Occupant::Vbptr | Occupant::Member(..));
+        let is_coloured = matches!(
+            row.item,
+            Occupant::Base(..) | Occupant::Vptr(..) | Occupant::Vbptr | Occupant::Member(..) | Occupant::Accessed(_)
+        );
         Dress { style: is_coloured.then(|| hue(row.subobject)), link: link.filter(|&id| id != pen.id), point: None }
     })
 }

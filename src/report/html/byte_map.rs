@@ -41,7 +41,7 @@ pub fn byte_map(class: &Class, rows: &[LayoutRow], cache_line: u64, radix: Radix
     let starts_cache_line = |offset: u64| offset > 0 && offset.checked_rem(cache_line) == Some(0);
     (!pieces.is_empty()).then(|| {
         html! {
-            h2 { b { "object" } " " small { (class.size.map_or("size unknown".to_owned(), |size| radix.bytes(size))) } }
+            h2 { b { "object" } " " small { (class.size.map_or("size unknown".to_owned(), |size| radix.bytes(size))) @if class.is_size_inferred() { " (inferred)" } } }
             div.map style={ "--bits:" (line_bits) } {
                 div.ruler aria-hidden="true" { i {} @for byte in 0..line_bytes { span { (byte) } } }
                 @for line in lines {
@@ -96,7 +96,7 @@ fn cell(piece: &LinePart, line_bits: u64, radix: Radix) -> Markup {
     let (kind, point) = match first.map(|row| (row.item, row.inside)) {
         Some((Occupant::Vptr(_, vptr), inside)) => ("vptr", vptr.address_point.filter(|_| inside.is_none())),
         Some((Occupant::Vbptr | Occupant::Vtordisp(_), _)) => ("vptr", None),
-        Some((Occupant::Member(..) | Occupant::MoreElements(_), _)) => ("data", None),
+        Some((Occupant::Member(..) | Occupant::MoreElements(_) | Occupant::Accessed(_), _)) => ("data", None),
         Some((Occupant::Hole | Occupant::TailPadding | Occupant::BitHole { .. }, _)) => ("padding", None),
         _ => ("opaque", None),
     };
@@ -105,12 +105,15 @@ fn cell(piece: &LinePart, line_bits: u64, radix: Radix) -> Markup {
         bits => counted(bits, "bit"),
     };
     let members: Vec<_> = rows.iter().filter_map(|row| row.member()).collect();
+    let accessed =
+        first.and_then(|row| if let Occupant::Accessed(access) = row.item { Some(access.name()) } else { None });
     let word = match first.map(|row| row.item) {
         Some(Occupant::Vptr(abi, _)) => abi.vptr(),
         Some(Occupant::Vbptr) => "vbptr",
         Some(Occupant::Vtordisp(_)) => "vtordisp",
         Some(Occupant::MoreElements(_)) => "more elements",
-        _ => kind,
+        Some(Occupant::Untouched) => "unknown",
+        _ => accessed.as_deref().unwrap_or(kind),
     };
     let joined = |texts: Vec<&str>| if texts.is_empty() { word.to_owned() } else { texts.join(" | ") };
     let name = joined(members.iter().map(|member| member.name.as_str()).collect());

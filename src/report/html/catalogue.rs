@@ -120,7 +120,7 @@ fn figures(class: &Class, radix: Radix) -> [String; 5] {
     let slots =
         vtable.map(|vtable| vtable.entries_of(0).iter().filter(|entry| entry.kind == EntryKind::Function).count());
     [
-        radix.maybe(class.size),
+        crate::report::words::listed_size(class.size, class.is_size_inferred(), radix),
         radix.maybe(class.align),
         radix.maybe(class.padding_bytes()),
         number((vtable.is_some() || is_plain).then_some(class.vptrs.len())),

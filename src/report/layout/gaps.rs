@@ -11,7 +11,8 @@ pub fn gaps(class: &Class) -> Vec<LayoutRow<'_>> {
     let is_tail = |span: &Span| span.offset.checked_add(span.size) == class.size;
     let padding =
         class.padding.iter().map(|span| row(if is_tail(span) { Occupant::TailPadding } else { Occupant::Hole }, span));
-    let opaque = class.opaque.iter().map(|span| row(Occupant::Opaque, span));
+    let undescribed = if class.code.is_some() { Occupant::Untouched } else { Occupant::Opaque };
+    let opaque = class.opaque.iter().map(|span| row(undescribed, span));
     let mut gaps: Vec<_> = padding.chain(opaque).chain(bit_holes(class)).collect();
     gaps.sort_by_key(LayoutRow::first_bit);
     gaps

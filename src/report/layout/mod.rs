@@ -84,6 +84,9 @@ fn contents(class: &Class) -> Vec<LayoutRow<'_>> {
         let row = LayoutRow::new(Occupant::Member(index, member), member.offset, member.size);
         add((member.base, member.anonymous), LayoutRow { stride, ..row });
     }
+    for access in class.accessed() {
+        add((access.base, None), LayoutRow::new(Occupant::Accessed(access), Some(access.offset), access.size));
+    }
     for (index, group) in class.anonymous.iter().enumerate() {
         add((group.base, group.anonymous), LayoutRow::new(Occupant::Anonymous(index, group), group.offset, group.size));
     }

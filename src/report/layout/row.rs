@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::prose::counted;
-use crate::model::{Abi, Anonymous, Base, Class, Knowledge, Member, Provenance, Vptr, Vtordisp};
+use crate::model::{Abi, Access, Anonymous, Base, Class, Knowledge, Member, Provenance, Vptr, Vtordisp};
 use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::{Radix, words};
 
@@ -15,11 +15,14 @@ pub enum Occupant<'a> {
     Vtordisp(&'a Vtordisp),
     Member(usize, &'a Member),
     Anonymous(usize, &'a Anonymous),
+    Accessed(&'a Access),
     /// The elements of an array behind the first, which is opened.
     MoreElements(u64),
     Hole,
     TailPadding,
     Opaque,
+    /// Bytes that none of the machine code that was read uses.
+    Untouched,
     /// Unused bits in a byte that is partly used.
     BitHole {
         first: u64,
@@ -129,6 +132,8 @@ impl<'a> LayoutRow<'a> {
             Occupant::MoreElements(count) => {
                 Phrase::of(Tone::Quiet, format!("{} like that", counted(count, "more element")))
             }
+            Occupant::Accessed(access) => return describe_access(access),
+            Occupant::Untouched => Phrase::of(Tone::Caution, "unknown"),
             Occupant::Hole => waste(format!("hole of {}", radix.bytes(size))),
             Occupant::TailPadding => waste(format!("tail padding of {}", radix.bytes(size))),
             Occupant::BitHole { bits, .. } => waste(format!("hole of {}", counted(bits, "bit"))),
@@ -148,6 +153,15 @@ impl<'a> LayoutRow<'a> {
             (_, None) => Phrase::default(),
         }
     }
+}
+
+fn describe_access<'a>(access: &Access) -> Description<'a> {
+    let declaration = access.type_name().into_iter().chain([access.name()]).collect::<Vec<_>>().join(" ");
+    let manner = if access.size.is_some() { "used" } else { "its address is passed" };
+    Description::new(
+        Phrase::of(Tone::Plain, declaration),
+        Phrase::of(Tone::Quiet, format!("{manner} at {:#x}", access.instruction)),
+    )
 }
 
 fn describe_base(base: &Base) -> Phrase<'_> {

@@ -24,7 +24,7 @@ fn occupancy<'a>(class: &Class, found: &'a Occupancy, asked: u64, radix: Radix) 
         None => [radix.of(found.offset), radix.of(found.size)],
     };
     let tone = match found.kind {
-        OccupancyKind::Member => Tone::Plain,
+        OccupancyKind::Member | OccupancyKind::Accessed => Tone::Plain,
         OccupancyKind::Vptr | OccupancyKind::Vbptr | OccupancyKind::Vtordisp => Tone::Pointer,
         OccupancyKind::Padding => Tone::Waste,
         OccupancyKind::Opaque => Tone::Caution,

@@ -2,8 +2,11 @@
 
 mod answers;
 mod casts;
+mod code;
 mod construction;
 mod descendants;
+
+pub use code::{constructors, size_from_code};
 
 use super::Radix;
 use super::layout::LayoutRow;

@@ -34,7 +34,10 @@ fn layout_and_vtable<'a>(inspection: &'a Inspection, options: &TextOptions) -> i
     let layout = (!rows.is_empty()).then(|| sections::layout(&rows, radix));
     let vtable = class.any_vtable().map(|vtable| sections::vtable(class, vtable, radix));
     let statics = sections::static_members(class, if inspection.expanded.is_some() { usize::MAX } else { STATICS });
-    [layout, statics, vtable].into_iter().flatten().chain(sections::vbtables(class, radix))
+    [layout, statics, sections::constructors(class), vtable]
+        .into_iter()
+        .flatten()
+        .chain(sections::vbtables(class, radix))
 }
 
 pub fn draw_enum(enumeration: &Enumeration, options: &TextOptions) -> String {

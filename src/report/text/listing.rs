@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 
 use super::fold::{fold, paint};
-use crate::model::ClassSummary;
+use crate::model::{ClassSummary, SizeSource};
 use crate::report::phrase::{Phrase, Tone};
-use crate::report::words::number;
+use crate::report::words::{listed_size, number};
 use crate::report::{Radix, TextOptions};
 
 /// Writes one row for each class, in the order given.
@@ -35,9 +35,10 @@ fn figures(classes: &[ClassSummary], radix: Radix) -> Table {
     let headings = saving.into_iter().chain(["size", "align", "padding", "vptrs", "slots"]);
     table.load_style(presets::NOTHING).force_no_tty().set_header(headings.collect::<Vec<_>>());
     table.add_rows(classes.iter().map(|class| {
-        let ClassSummary { size, align, padding_bytes, vptr_count, slot_count, .. } = *class;
-        let bytes = class.saving.map(Some).into_iter().chain([size, align, padding_bytes]);
-        bytes.map(|bytes| radix.maybe(bytes)).chain([number(vptr_count), number(slot_count)]).collect::<Vec<_>>()
+        let ClassSummary { size, size_source, align, padding_bytes, vptr_count, slot_count, .. } = *class;
+        let size = listed_size(size, size_source == Some(SizeSource::Inferred), radix);
+        let figures = [size, radix.maybe(align), radix.maybe(padding_bytes), number(vptr_count), number(slot_count)];
+        class.saving.map(|bytes| radix.of(bytes)).into_iter().chain(figures).collect::<Vec<_>>()
     }));
     for column in table.column_iter_mut() {
         column.set_padding((0, 2)).set_cell_alignment(CellAlignment::Right);

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 
 use serde_json::{Value, json};
 
+use super::code::compare_code;
 use super::contents::{Contents, plain_name};
 use super::form::Goal;
 use super::tally::Verdict;
@@ -84,6 +85,8 @@ impl Comparison<'_> {
                 if self.goal.has_dwarf() {
                     self.compare_layout(name, layout, got, &mut differences);
                     compare_vptrs(layout, has_vtable, got, &mut differences);
+                } else {
+                    compare_code(layout, self.hierarchy.is_abstract(id), got, &mut differences);
                 }
                 if self.goal != Goal::Layouts && has_vtable {
                     self.compare_table(&vtable, &got["vtable"], &mut differences);

@@ -128,4 +128,8 @@ forms! {
     stripped_hidden_shared: gcc("-O0").shared().code("-fvisibility=hidden").stripped();
     stripped_no_section_headers: gcc("-O0").stripped().package(Package::NoSectionHeaders);
     stripped_clang [has_clang]: clang("-O0").stripped();
+    stripped_o2: gcc("-O2").stripped().thorough();
+    stripped_clang_o2 [has_clang]: clang("-O2").stripped();
+    stripped_i386 [has_multilib]: gcc("-O0").code("-m32").stripped();
+    stripped_aarch64 [has_clang]: cross("--target=aarch64-linux-gnu").without_dwarf().link("-Wl,--discard-all");
 }

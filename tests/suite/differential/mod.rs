@@ -4,6 +4,7 @@
 //! which ones. `--nocapture` shows the tallies.
 
 mod build;
+mod code;
 pub mod compare;
 mod contents;
 mod form;

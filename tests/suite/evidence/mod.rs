@@ -4,6 +4,7 @@ mod debug_files;
 mod debuginfod;
 mod libraries;
 mod missing;
+pub mod stripped;
 
 use crate::support::{Compiler, Workdir};
 

@@ -104,6 +104,27 @@ fn files_of_other_platforms(dir: &Workdir) -> Vec<Victim> {
     all
 }
 
+/// Stripped libraries, to be damaged only in their code and in what leads to that.
+fn files_of_code(dir: &Workdir) -> Vec<Victim> {
+    let build = |flags: &[&str]| {
+        let flags = [flags, &["-s", "-shared", "-fPIC"]].concat();
+        let bytes =
+            std::fs::read(dir.build_source(Compiler::Gcc, crate::evidence::stripped::SHAPES, &flags, "l.so")).unwrap();
+        let elf = object::File::parse(&*bytes).unwrap();
+        let range =
+            |name| elf.section_by_name(name)?.file_range().map(|(start, len)| start as usize..(start + len) as usize);
+        // The headers are there so that some mutants are refused.
+        let sections = [".text", ".text", ".text", ".plt", ".eh_frame", ".rela.dyn"].into_iter().filter_map(range);
+        Victim { targets: sections.chain(std::iter::once(0..24)).collect(), bytes, binary: None }
+    };
+    [&["-O0"][..], &["-O2"], &["-O2", "-fno-rtti", "-fvisibility=hidden"]].map(build).into()
+}
+
+#[test]
+fn damaged_code_gets_an_answer_or_a_message() {
+    run_on_mutants(files_of_code, &[&["mutant", "*"], &["mutant", "*", "--format", "c"], &["mutant"]]);
+}
+
 #[test]
 fn damaged_files_get_an_answer_or_a_message() {
     run_on_mutants(elf_files, &INSPECTIONS);

@@ -15,7 +15,8 @@ use super::scanner::{Directory, Scan, TypeSymbols, Typeinfo, TypeinfoRef};
 use super::vtable::{FoldedNames, Lengths, Stripped, Tables, recover};
 use crate::abi::graph::{ClassDef, ClassParts, LastMember, NoOrder, SmallerOrder};
 use crate::abi::seam::{
-    AbiContext, BasesFrom, CxxAbi, DefinitionKey, NamedTables, PlacedObject, RttiClass, RttiRef, TableId, Traced,
+    AbiContext, BasesFrom, CxxAbi, DefinitionKey, NamedTables, NamelessTable, PlacedObject, RttiClass, RttiRef,
+    TableId, Traced,
 };
 use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassId, DebugInfo};
@@ -73,6 +74,7 @@ impl<'a> ItaniumBinary<'a> {
                 let warn = |cause| diagnostics.warn(&input.path, cause);
                 let binary = Stripped { image, symbols, classes, warn: &warn };
                 self.state.lengths.get_or_init(|| recover(&binary, scan, &mut directory));
+                directory.add_nameless(image, scan.nameless_groups(image));
             }
             directory
         })
@@ -132,6 +134,19 @@ impl<'a> CxxAbi<'a> for ItaniumBinary<'a> {
 
     fn traced_near(&self, address: Address) -> Vec<Traced> {
         self.tables_near(address)
+    }
+
+    fn nameless_tables(&self) -> Vec<NamelessTable> {
+        let tables = self.directory().nameless().map(|(id, table)| {
+            let address_point = table.group.first_address_point(self.context.image);
+            NamelessTable {
+                id,
+                name: NamelessTable::class_name(address_point),
+                start: table.group.start,
+                address_point,
+            }
+        });
+        tables.collect()
     }
 
     fn has_all_symbols(&self) -> bool {

@@ -52,7 +52,7 @@ impl<'a> ItaniumBinary<'a> {
     }
 
     pub(super) fn tables_near(&self, address: Address) -> Vec<Traced> {
-        let tables: Vec<_> = self.directory().tables().collect();
+        let tables: Vec<_> = self.directory().tables().chain(self.directory().nameless()).collect();
         let near = tables.into_par_iter().filter(|(id, table)| self.may_concern(*id, table, address));
         near.map(|(id, table)| traced(&table.mangled, Trace::Table(id))).collect()
     }

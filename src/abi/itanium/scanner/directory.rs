@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Group, TypeSymbols, Typeinfo};
-use crate::abi::seam::TableId;
+use crate::abi::seam::{NamelessTable, TableId};
 use crate::loader::{Address, Image, Symbol};
 use crate::symbols::itanium::{self, NameKind};
 
@@ -19,6 +19,8 @@ pub struct Table {
 #[derive(Default)]
 pub struct Directory {
     tables: Vec<Table>,
+    /// How many of those, at their end, have neither RTTI nor a symbol.
+    nameless: usize,
     by_type: FxHashMap<String, Vec<TableId>>,
     /// Those of classes, by address.
     pub typeinfos: Vec<Address>,
@@ -87,8 +89,37 @@ impl Directory {
         &mut self.tables[id.0]
     }
 
-    pub fn tables(&self) -> impl Iterator<Item = (TableId, &Table)> {
+    /// Adds those of some groups that overlap none that is known. It comes last.
+    pub fn add_nameless(&mut self, image: &Image, groups: Vec<Group>) {
+        let known = self.tables.iter().flat_map(|table| table.construction.iter().chain([&table.group]));
+        let mut known: Vec<_> = known.map(|group| (group.start, group.end())).collect();
+        known.sort_unstable();
+        for group in groups {
+            let before = known[..known.partition_point(|(start, _)| *start < group.end())].last();
+            if before.is_none_or(|(_, end)| *end <= group.start) {
+                let name = NamelessTable::class_name(group.first_address_point(image));
+                self.add(Table {
+                    mangled: format!("{}{name}", name.len()),
+                    group,
+                    vtt: None,
+                    construction: Vec::new(),
+                });
+                self.nameless += 1;
+            }
+        }
+    }
+
+    fn all(&self) -> impl Iterator<Item = (TableId, &Table)> {
         self.tables.iter().enumerate().map(|(index, table)| (TableId(index), table))
+    }
+
+    /// Those that have a name.
+    pub fn tables(&self) -> impl Iterator<Item = (TableId, &Table)> {
+        self.all().take(self.tables.len() - self.nameless)
+    }
+
+    pub fn nameless(&self) -> impl Iterator<Item = (TableId, &Table)> {
+        self.all().skip(self.tables.len() - self.nameless)
     }
 
     pub fn of_type(&self, mangled: &str) -> &[TableId] {

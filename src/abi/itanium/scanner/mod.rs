@@ -3,6 +3,7 @@
 mod bounds;
 mod directory;
 mod group;
+mod nameless;
 mod relative;
 mod scan;
 mod symbols;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::typeinfo::TypeinfoKind;
-use super::{TypeinfoRef, relative};
+use super::{TypeinfoRef, nameless, relative};
 use crate::base::limits;
 use crate::loader::{Address, FunctionRanges, Image, Pointee, Word};
 use crate::symbols::itanium;
@@ -38,6 +38,8 @@ pub struct Scan {
     /// Where pointers lead, other than to address points, and what code takes the address of.
     referenced: Vec<Address>,
     functions: FunctionRanges,
+    /// Where a table without RTTI may have its first function.
+    pub(super) functions_after_zeros: Vec<Address>,
 }
 
 impl Scan {
@@ -53,7 +55,8 @@ impl Scan {
             scan.find_plain_tables(image, links);
         }
 
-        if !scan.groups.is_empty() {
+        scan.functions_after_zeros = nameless::after_zeros(image, pointers.iter().map(|(at, _)| *at));
+        if !scan.groups.is_empty() || !scan.functions_after_zeros.is_empty() {
             scan.referenced = image.addresses_taken_by_code();
         }
         scan.sort_pointers(&pointers);
@@ -170,7 +173,7 @@ impl Scan {
         let starts_object = |at: Address| {
             self.is_table_start(at)
                 || image.symbols_at(at).any(|symbol| symbol.size > 0)
-                || at != address_point && self.referenced.binary_search(&at).is_ok()
+                || at != address_point && self.is_referenced(at)
         };
         let mut at = address_point;
         while at < limit && image.is_same_section(address_point.plus(-1), at) && !starts_object(at) {
@@ -188,7 +191,11 @@ impl Scan {
         at
     }
 
-    fn is_function(&self, image: &Image, target: Pointee) -> bool {
+    pub(super) fn is_referenced(&self, address: Address) -> bool {
+        self.referenced.binary_search(&address).is_ok()
+    }
+
+    pub(super) fn is_function(&self, image: &Image, target: Pointee) -> bool {
         let name = target.symbol.map(|(id, _)| image.symbol(id));
         // A slot holds a member function, a thunk or a stand-in from the runtime.
         let fits_slot = |name: &str| itanium::may_be_member_or_thunk(name) || name.starts_with("__cxa_");

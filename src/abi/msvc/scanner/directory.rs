@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::rtti::{ClassHierarchy, Locator};
+use crate::abi::seam::NamelessTable;
 use crate::base::limits;
 use crate::loader::{Address, FunctionRanges, Image, Pointee, SymbolId, Word};
 use crate::symbols::msvc::{PointerKind, TableSymbol};
@@ -25,6 +26,8 @@ pub struct ClassTableSet {
     /// Only a symbol shows one.
     pub vbtables: Vec<SymbolId>,
     pub hierarchy: Option<Address>,
+    /// It is one run of functions that code refers to, with neither RTTI nor a symbol.
+    pub is_nameless: bool,
 }
 
 #[derive(Default)]
@@ -41,7 +44,8 @@ pub struct TableDirectory {
 impl TableDirectory {
     pub fn new(image: &Image, functions: FunctionRanges) -> Self {
         let mut classes = BTreeMap::<String, ClassTableSet>::new();
-        for (at, target) in image.pointers() {
+        let pointers = image.pointers();
+        for &(at, target) in &pointers {
             let start = at.plus(image.machine.word as i64);
             let located = target.address.and_then(|address| Some((address, Locator::read(image, address)?)));
             if let Some((address, locator)) = located.filter(|_| is_slot(image, image.word(start))) {
@@ -56,7 +60,37 @@ impl TableDirectory {
             }
         }
         add_bases(image, &mut classes);
-        Self { classes: classes.into_iter().collect(), functions, ..Self::default() }
+        let directory = Self { functions, ..Self::default() };
+        if !image.has_symtab {
+            directory.add_nameless(image, pointers.iter().map(|(at, _)| *at), &mut classes);
+        }
+        Self { classes: classes.into_iter().collect(), ..directory }
+    }
+
+    /// `/GR-` leaves nothing before a table.
+    fn add_nameless(
+        &self,
+        image: &Image,
+        pointers: impl Iterator<Item = Address>,
+        classes: &mut BTreeMap<String, ClassTableSet>,
+    ) {
+        let known: FxHashSet<_> = classes.values().flat_map(|set| &set.vftables).map(|table| table.address).collect();
+        let starts =
+            pointers.filter(|at| self.taken(image).contains(at) && !known.contains(at) && image.may_hold_table(*at));
+        for address in starts.filter(|at| {
+            image.word(*at).address().is_some_and(|to| image.is_only_code(to) && !self.functions.is_inside(to))
+        }) {
+            let vftables = vec![Vftable { address, symbol: None, locator: None }];
+            let set = ClassTableSet { vftables, is_nameless: true, ..ClassTableSet::default() };
+            classes.entry(format!("{}@@", NamelessTable::class_name(address))).or_insert(set);
+        }
+    }
+
+    fn taken(&self, image: &Image) -> &FxHashSet<Address> {
+        self.taken.get_or_init(|| {
+            let in_data = image.relocation_targets().filter_map(|target| target.address);
+            in_data.chain(image.addresses_taken_by_code()).filter(|at| !image.is_only_code(*at)).collect()
+        })
     }
 
     pub fn classes(&self) -> &[(String, ClassTableSet)] {
@@ -78,10 +112,7 @@ impl TableDirectory {
     /// What the slots of a table hold, where no definition tells their number. Nothing marks the end of a table, so it
     /// goes on while its words point to the start of a function, and nothing else is known to start.
     pub fn scan_slots(&self, image: &Image, table: Address) -> Vec<Pointee> {
-        let taken = self.taken.get_or_init(|| {
-            let in_data = image.relocation_targets().filter_map(|target| target.address);
-            in_data.chain(image.addresses_taken_by_code()).filter(|at| !image.is_only_code(*at)).collect()
-        });
+        let taken = self.taken(image);
         let slot = |number: usize| {
             let at = table.plus(number as i64 * image.machine.word as i64);
             let starts_other = number > 0 && (taken.contains(&at) || image.symbols_at(at).next().is_some());

@@ -1,0 +1,110 @@
+//! Code that suggests a wrong number. Each source asserts the right one.
+
+use serde_json::{Value, json};
+
+use super::{library, offsets};
+use crate::support::json::list;
+use crate::support::{Compiler, Workdir};
+
+fn size(class: &Value) -> [&Value; 2] {
+    [&class["size"], &class["size_source"]]
+}
+
+#[test]
+fn an_inherited_delete_this_does_not_size_the_derived_class() {
+    let text = "struct Base { virtual void retain(); virtual void release(); long count; };
+        struct Derived : Base { virtual long last(); long more[7]; };
+        void Base::retain() {} void Base::release() { delete this; }
+        long Derived::last() { return more[6]; }
+        static_assert(sizeof(Base) == 16 && sizeof(Derived) == 72);";
+    for visibility in ["-fvisibility=default", "-fvisibility=hidden"] {
+        let class = library(text, &["-O2", visibility]).class(&["l.so", "Derived"]);
+        assert_eq!([&class["size"], &class["min_size"]], [&Value::Null, &json!(72)], "{visibility}");
+    }
+}
+
+#[test]
+fn a_class_that_is_the_first_member_of_another_keeps_its_own_size() {
+    let text = "struct Inner { virtual int f(); long a; }; int Inner::f() { return a; }
+        struct Outer { Inner in; long rest[9]; };
+        Outer* make() { return new Outer(); }
+        Inner alone;
+        static_assert(sizeof(Inner) == 16);";
+    let class = library(text, &["-O2"]).class(&["l.so", "Inner"]);
+    assert_eq!((size(&class), offsets(&class)), ([&json!(16), &json!("code")], vec![8]));
+}
+
+#[test]
+fn the_allocation_of_a_derived_class_does_not_size_its_base() {
+    let text = "struct Base { Base(); virtual int f(); int a; };
+        struct Derived : Base { int f() override; long more[4]; };
+        __attribute__((noinline)) Base::Base() : a(1) {}
+        int Base::f() { return a; } int Derived::f() { return more[0]; }
+        Base* make() { return new Derived; }
+        static_assert(sizeof(Derived) == 48);";
+    for level in ["-O0", "-O2"] {
+        let work = library(text, &[level]);
+        let base = work.class(&["l.so", "Base"]);
+        assert_eq!([&base["size"], &base["min_size"]], [&Value::Null, &json!(12)], "{level}");
+        assert_eq!(size(&work.class(&["l.so", "Derived"])), [&json!(48), &json!("inferred")], "{level}");
+    }
+}
+
+#[test]
+fn without_a_sized_delete_only_the_allocation_tells() {
+    let text = "struct Old { virtual ~Old(); long a[3]; }; Old::~Old() {} Old* make() { return new Old; }
+        static_assert(sizeof(Old) == 32, \"\");";
+    assert_eq!(size(&library(text, &["-O2", "-std=c++11"]).class(&["l.so", "Old"])), [&json!(32), &json!("inferred")]);
+}
+
+#[test]
+fn an_over_aligned_class_states_its_size_too() {
+    let text = "struct alignas(64) Line { virtual ~Line(); char c[70]; }; Line::~Line() {} static_assert(sizeof(Line) == 128);";
+    let work = library(text, &["-O2", "-fvisibility=hidden"]);
+    assert_eq!(size(&work.class(&["l.so", "Line"])), [&json!(128), &json!("code")]);
+}
+
+#[test]
+fn symbols_give_the_members_of_a_class_without_a_vtable() {
+    let text = "struct Other { long a, b, c, d, e, f; };
+        struct Counter {
+          Counter(); void add(int); void label(const char*); double mean() const; static long peek(Other*);
+          int count; const char* name; double sum;
+        };
+        Counter::Counter() {} void Counter::add(int n) { count += n; } void Counter::label(const char* s) { name = s; }
+        double Counter::mean() const { return sum / 2; } long Counter::peek(Other* other) { return other->f; }
+        static_assert(__builtin_offsetof(Counter, name) == 8 && __builtin_offsetof(Counter, sum) == 16);";
+    let class = library(text, &["-O2"]).class(&["l.so", "Counter"]);
+    assert_eq!((offsets(&class), &class["min_size"]), (vec![0, 8, 16], &json!(24)));
+    assert_eq!(list(&class["constructors"]).len(), 1);
+}
+
+#[test]
+fn the_diamond_needs_no_virtual_function() {
+    let work = Workdir::new();
+    let text = "struct Point2d { float x{1}, y{2}; };
+        struct Vertex : virtual Point2d { Vertex* next{}; };
+        struct Point3d : virtual Point2d { float z{3}; };
+        struct Vertex3d : Vertex, Point3d { float mumble{4}; };
+        static_assert(sizeof(Vertex3d) == 40);
+        int main() { return (new Vertex3d)->mumble; }";
+    work.build_source(Compiler::Gcc, text, &["-s"], "a.out");
+    let class = work.class(&["a.out", "Vertex3d"]);
+    assert_eq!((size(&class), offsets(&class)), ([&json!(40), &json!("inferred")], vec![8, 24, 28, 32, 36]));
+}
+
+#[test]
+fn a_base_whose_operator_delete_frees_the_derived_class_states_no_size() {
+    let text = "template <class D> struct State {
+          virtual ~State() {} long depth;
+          static void operator delete(void* p) { ::operator delete(p, sizeof(D)); }
+        };
+        struct Named { virtual ~Named() {} const char* name; };
+        struct Idle : State<Idle>, Named { ~Idle() override; };
+        Idle::~Idle() {}
+        template struct State<Idle>;
+        static_assert(sizeof(State<Idle>) == 16 && sizeof(Idle) == 32);";
+    let work = library(text, &["-O2"]);
+    assert_eq!(size(&work.class(&["l.so", "State<Idle>"])), [&json!(16), &json!("inferred")]);
+    assert_eq!(size(&work.class(&["l.so", "Idle"])), [&json!(32), &json!("code")]);
+}
