@@ -43,12 +43,12 @@ impl Declared {
     }
 }
 
-/// What the probes of all units say of a symbol, the least first.
+/// What the probes of all units say of a symbol.
 #[derive(Clone, Copy)]
 enum ProbeAnswer {
     /// It was not asked, or the question did not compile.
     Silent,
-    NoSuchFunction,
+    NotDeclared,
     Is(EntityId),
 }
 
@@ -65,7 +65,7 @@ pub fn of_symbols(
             *answer = match (*answer, probe.map(|probe| (probe, object.debug.read_pointee(probe)))) {
                 (known @ ProbeAnswer::Is(_), _) | (known, None | Some((_, Err(_)))) => known,
                 (_, Some((probe, Ok(Some(_))))) => ProbeAnswer::Is(probe),
-                (_, Some((_, Ok(None)))) => ProbeAnswer::NoSuchFunction,
+                (_, Some((_, Ok(None)))) => ProbeAnswer::NotDeclared,
             };
         }
     }
@@ -105,9 +105,9 @@ impl<'a> Lookup<'a> {
         let (name, vocabulary) = (MangledName::parse(symbol), self.vocabulary);
         match answer {
             ProbeAnswer::Is(probe) => Declared { access: Access::Public, description: Some(Description::Probe(probe)) },
-            ProbeAnswer::NoSuchFunction => Declared::bare(false),
             // A macro or an inline function may declare it within its body.
             _ if !name.kind.is_mangled() => Declared::bare(vocabulary.is_called(vocabulary.name_of(symbol))),
+            ProbeAnswer::NotDeclared => Declared::bare(false),
             _ if !is_spelled(&name, vocabulary) => Declared::bare(false),
             _ if name.is_local_to_function || !name.has_whole_name => Declared::bare(true),
             _ => self.in_its_class(&name),

@@ -10,11 +10,13 @@ use super::probes;
 use super::vocabulary::Vocabulary;
 use crate::base::error::Parsed;
 use crate::debug::definitions::{DebugInfo, Entity, EntityKind, TypeForm, TypeId};
+use crate::debug::dwarf::DeclaredMember;
 use crate::names::is_internal;
 use crate::symbols::itanium::MangledName;
 use crate::symbols::owner;
 
 /// Those that the library's own classes and the probes of `unit` name, and those whose members it exports.
+/// The symbols are sorted.
 pub fn missing(
     object: &HeaderObject,
     unit: usize,
@@ -26,7 +28,12 @@ pub fn missing(
     let mut named = Vec::new();
     for class in object.own_classes(installed) {
         let members = debug.declared_members(class).unwrap_or_default();
-        named.extend(members.iter().filter_map(|member| debug.read_entity(member.entity).ok()).flat_map(types_of));
+        // Of a template's instance, clients compile the plain functions themselves.
+        let is_instance = debug.class_name(class).is_ok_and(|name| name.contains('<'));
+        let is_exported = |member: &DeclaredMember| member.symbol.as_ref().map(|it| symbols.binary_search(it).is_ok());
+        let members =
+            members.iter().filter(|member| member.is_virtual || !is_instance || is_exported(member) == Some(true));
+        named.extend(members.filter_map(|member| debug.read_entity(member.entity).ok()).flat_map(types_of));
         let data = debug.declarations(class).map(|declared| declared.members).unwrap_or_default();
         named.extend(data.into_iter().filter_map(|member| member.ty));
     }

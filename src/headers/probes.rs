@@ -12,9 +12,12 @@ use crate::symbols::itanium::{MangledName, NameKind, ScopeName, demangle, spelle
 
 /// The first probe of a unit in C++. The others use it.
 const CXX_TOOLS: &str = "template <class T> T vtinspect_value(); \
-    template <class T> struct vtinspect_object { typedef T type; }; \
-    template <class T> struct vtinspect_object<T&> { typedef T* type; }; \
-    template <class T> char vtinspect_size(char (*)[sizeof(T)]); template <class T> char vtinspect_size(...);";
+    namespace vtinspect_absent { struct vtinspect_tag; } using namespace vtinspect_absent; \
+    template <class T> struct vtinspect_pointer { typedef T* type; }; \
+    template <class T> struct vtinspect_pointer<T&> { typedef T** type; }; \
+    template <> struct vtinspect_pointer<void(vtinspect_tag)> { typedef char type; }; \
+    template <class T> char vtinspect_size(char (*)[sizeof(T)]); template <class T> char vtinspect_size(...); \
+    template <class T> struct vtinspect_complete { enum { tried = sizeof(vtinspect_size<T>(0)) }; };";
 
 /// The demangler's spelling of a `va_list` parameter on x86-64 and on AArch64, with one that a compiler takes.
 const VA_LISTS: [(&str, &str); 2] =
@@ -40,18 +43,16 @@ pub fn for_symbols(symbols: &[String], unit: usize, language: Language, vocabula
                 name.call(parameters, &variable, if is_all_declared { Fit::Callable } else { Fit::Exact })
             }
             (None, Language::C) => format!("__typeof__({}) *{variable} = 0;", name.qualified),
-            (None, Language::Cxx) => {
-                format!("extern \"C\" {{ vtinspect_object<decltype(::{})>::type *{variable}; }}", name.qualified)
-            }
+            (None, Language::Cxx) => name.address(&variable),
         })
     };
     let tools = (language == Language::Cxx).then(|| CXX_TOOLS.to_owned());
     tools.into_iter().chain(names.iter().enumerate().filter_map(probe)).collect()
 }
 
-/// It is no error if the template has no definition.
-pub fn for_instance(class: &str, index: usize) -> Option<String> {
-    is_plain_code(class).then(|| format!("typedef char vtinspect_size_{index}[sizeof(vtinspect_size<{class} >(0))];"))
+/// It is no error if the template has no definition. An explicit instantiation may name a private class.
+pub fn for_instance(class: &str) -> Option<String> {
+    is_plain_code(class).then(|| format!("template struct vtinspect_complete<{class} >;"))
 }
 
 /// Whether the unit has each identifier of a symbol. The implementation's own may be built in.
@@ -115,6 +116,17 @@ impl<'a> FreeName<'a> {
         Some(Self { qualified: qualified.to_owned(), identifier: facts.identifier(), parameters })
     }
 
+    /// `::name` looks in a namespace of a using-directive only if there is no such global name. The variable is
+    /// then a `char`, and the unit still compiles.
+    fn address(&self, variable: &str) -> String {
+        let name = &self.qualified;
+        let stand_in = match name.contains([':', '<']) {
+            true => String::new(),
+            false => format!("namespace vtinspect_absent {{ void {name}(vtinspect_tag); }} "),
+        };
+        format!("{stand_in}extern \"C\" {{ vtinspect_pointer<decltype(::{name})>::type {variable}; }}")
+    }
+
     /// Where no declaration fits, the variable is a `char`, and the unit still compiles.
     fn call(&self, parameters: &str, variable: &str, fit: Fit) -> String {
         let own = scopes(&self.qualified).pop().unwrap_or_default();
@@ -142,11 +154,9 @@ mod tests {
 
     #[test]
     fn a_name_from_a_file_brings_no_code_of_its_own() {
-        assert!(for_instance("Box<int (*)(char), 3>", 0).is_some());
+        assert!(for_instance("Box<int (*)(char), 3>").is_some());
         assert!(
-            ["A\n#include <x>", "_Pragma(\"x\")", "A; int b", "A /*"]
-                .iter()
-                .all(|name| for_instance(name, 0).is_none())
+            ["A\n#include <x>", "_Pragma(\"x\")", "A; int b", "A /*"].iter().all(|name| for_instance(name).is_none())
         );
     }
 }

@@ -45,7 +45,7 @@ pub struct Units<'a> {
     installed: &'a Installed,
     graph: &'a IncludeGraph,
     workshop: Workshop<'a>,
-    /// The exports to ask about.
+    /// The exports to ask about, sorted.
     symbols: &'a [String],
     read: FxHashSet<FileId>,
     setbacks: Vec<Option<Setback>>,
@@ -126,12 +126,20 @@ impl<'a> Units<'a> {
         let mut probes = probes::for_symbols(self.symbols, unit, recipe.driver.language, &vocabulary);
         let mut object = self.compile_with(recipe, &entries, &mut probes)?;
 
-        let opened = Some(&object).filter(|_| recipe.driver.language == Language::Cxx);
-        if let Some(Ok(opened)) = opened.map(|path| HeaderObject::open(path, std::slice::from_ref(path))) {
-            let missing = instances::missing(&opened, unit, self.symbols, self.installed, &vocabulary);
-            probes.extend(missing.iter().enumerate().filter_map(|(index, class)| probes::for_instance(class, index)));
-            if !missing.is_empty() {
-                object = self.compile_with(recipe, &entries, &mut probes).unwrap_or(object);
+        // An instance that has been laid out may point to further ones.
+        let mut asked = FxHashSet::default();
+        for _ in (0..limits::PROBE_ROUNDS).filter(|_| recipe.driver.language == Language::Cxx) {
+            let Ok(opened) = HeaderObject::open(&object, std::slice::from_ref(&object)) else { break };
+            let mut missing = instances::missing(&opened, unit, self.symbols, self.installed, &vocabulary);
+            missing.retain(|class| asked.insert(class.clone()));
+            if missing.is_empty() {
+                break;
+            }
+            probes.extend(missing.iter().filter_map(|class| probes::for_instance(class)));
+            match self.compile_with(recipe, &entries, &mut probes) {
+                // With no probe left, it would tell less than the object that we have.
+                Ok(fuller) if !probes.is_empty() => object = fuller,
+                _ => break,
             }
         }
         self.read.extend(read);

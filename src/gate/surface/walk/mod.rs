@@ -21,7 +21,6 @@ use super::units::bare_units;
 use crate::base::error::Parsed;
 use crate::classes::{Catalog, Found};
 use crate::debug::definitions::{ClassId, DebugInfo, TypeId};
-use crate::model::Knowledge;
 use crate::model::surface::{BuildFacts, Surface, SurfaceEvidence};
 use crate::names::stem;
 use crate::symbols::NamedClasses;
@@ -187,7 +186,7 @@ impl<'a> Walk<'a> {
         let named = NamedClasses::in_symbols(promised.iter().map(String::as_str));
         let bases = self.surface.classes.values().flat_map(|class| &class.bases);
         let bases: FxHashSet<_> = bases.map(|base| base.name.clone()).collect();
-        for (name, class) in self.surface.classes.iter_mut().filter(|(_, class)| class.evidence < Knowledge::Dwarf) {
+        for (name, class) in self.surface.classes.iter_mut().filter(|(_, class)| !class.evidence.has_members()) {
             class.maybe_private = !bases.contains(name) && !named.contains(stem(name));
         }
     }

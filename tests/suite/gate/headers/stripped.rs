@@ -68,6 +68,17 @@ fn a_template_that_is_only_named_is_laid_out() {
 }
 
 #[test]
+fn a_private_class_of_a_template_is_laid_out_too() {
+    let header = "template <class T> struct Link { T value; };
+        template <int N> class Pool { struct Block { Link<long>* first; char room[N]; }; Block* blocks; };
+        struct Document { Pool<8> pool; }; int load(Document*);";
+    let shipped = Shipped::new(Cxx, header, "int load(Document*) { return NEW; }");
+    for report in diffs_by_each_compiler(&shipped, &["--strict"]) {
+        assert!(report.is_clean(), "{}", report.json);
+    }
+}
+
+#[test]
 fn a_harmless_release_passes_with_everything_checked() {
     let header = "typedef struct db db; db* db_open(void);\n#if NEW\nint db_size(db*);\n#endif";
     let source = "struct db { long pages[1 + NEW]; }; db* db_open(void) { static db one; return &one; }
