@@ -93,7 +93,14 @@ impl GateArgs {
             FailOn::Risky => Severity::Risky,
             FailOn::Any => Severity::Compatible,
         };
-        Gate { fail_on, strict: self.strict, trusts_soname: false, allowances: self.allow.clone(), opaque: Vec::new() }
+        Gate {
+            fail_on,
+            strict: self.strict,
+            trusts_soname: false,
+            allowances: self.allow.clone(),
+            opaque: Vec::new(),
+            extensible: Vec::new(),
+        }
     }
 }
 

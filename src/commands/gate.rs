@@ -8,10 +8,10 @@ use crate::base::error::{Error, Result};
 use crate::base::prose::{counted, some_of};
 use crate::gate::compare::opaque::unused_opaque;
 use crate::gate::compare::programs::judge_programs;
-use crate::gate::compare::{allow, merge_shared_causes};
+use crate::gate::compare::{allow, allow_growth, merge_shared_causes};
 use crate::gate::stored::config;
 use crate::loader::map_file;
-use crate::model::rules::{Allowance, Config, OpaqueType};
+use crate::model::rules::{Allowance, Config, ExtensibleType, OpaqueType};
 use crate::model::{Change, Finding, FindingId, Findings, Harm, RunOutcome, Severity};
 
 /// What a run may find and still pass.
@@ -24,6 +24,7 @@ pub struct Gate {
     pub trusts_soname: bool,
     pub allowances: Vec<Allowance>,
     pub opaque: Vec<OpaqueType>,
+    pub extensible: Vec<ExtensibleType>,
 }
 
 impl Gate {
@@ -38,6 +39,7 @@ impl Gate {
             strict: self.strict || config.strict,
             allowances: configured.chain(self.allowances).collect(),
             opaque: if can_find(FindingId::SizeChanged) { config.opaque.clone() } else { Vec::new() },
+            extensible: config.extensible.clone(),
             ..self
         }
     }
@@ -49,6 +51,7 @@ impl Gate {
             report.findings.iter().filter(|finding| self.trusts_soname && finding.id == FindingId::SonameChanged);
         let renamed: BTreeSet<_> = renamed.map(|finding| finding.file.clone()).collect();
 
+        allow_growth(&mut report.findings, &self.extensible);
         allow(&mut report, &self.allowances);
         judge_programs(&mut report, !diagnostics.faults().is_empty());
         [&mut report.findings, &mut report.allowed].into_iter().for_each(merge_shared_causes);
@@ -127,6 +130,7 @@ mod tests {
             strict: false,
             trusts_soname: false,
             opaque: Vec::new(),
+            extensible: Vec::new(),
             allowances: allowed.iter().map(allowance).collect(),
         }
     }

@@ -21,6 +21,7 @@ const EVERY_CLASS: &str = "*";
 pub struct Side {
     path: PathBuf,
     contents: Contents,
+    options: Options,
 }
 
 enum Contents {
@@ -35,7 +36,7 @@ impl Side {
             true => Contents::Snapshot(Box::new(snapshot::parse(path, &bytes)?)),
             false => Contents::Binary(Box::new(Catalog::load_alone(path, options, diagnostics)?)),
         };
-        Ok(Self { path: path.to_owned(), contents })
+        Ok(Self { path: path.to_owned(), contents, options: options.clone() })
     }
 
     /// Leaves its memory to the end of the process, since freeing it would take as long as comparing.
@@ -65,6 +66,14 @@ impl Side {
         let bytes = |side: &Self| map_file(&binary_at(&side.path)).ok();
         let have_same_bytes = || bytes(self).zip(bytes(other)).is_some_and(|(own, others)| own[..] == others[..]);
         real_path(&self.path) == real_path(&other.path) || !self.is_snapshot() && have_same_bytes()
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn binary(&self) -> Option<&Catalog> {
+        if let Contents::Binary(binary) = &self.contents { Some(binary) } else { None }
     }
 
     pub fn is_snapshot(&self) -> bool {

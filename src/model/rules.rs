@@ -36,6 +36,8 @@ pub struct Config {
     pub allowances: Vec<Allowance>,
     #[serde(default)]
     pub opaque: Vec<OpaqueType>,
+    #[serde(default)]
+    pub extensible: Vec<ExtensibleType>,
     #[serde(default, rename = "library")]
     pub libraries: Vec<LibraryEntry>,
 }
@@ -65,6 +67,16 @@ pub struct OpaqueType {
     pub reason: Option<String>,
     #[serde(skip)]
     pub source: Option<Source>,
+}
+
+/// Structs that may grow at their end, since the library can tell an old object from a new one.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExtensibleType {
+    /// A class as the command line takes it, or a glob.
+    pub name: String,
+    #[expect(dead_code, reason = "it is for the config's readers")]
+    pub reason: Option<String>,
 }
 
 /// What must hold for each class that `name` selects.

@@ -1,6 +1,8 @@
 //! `diff`: what the change from one binary, snapshot, folder or package to another does to old clients.
 
 mod libraries;
+mod mirrors;
+mod moved;
 mod pairing;
 mod programs;
 mod sides;

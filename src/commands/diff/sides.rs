@@ -1,5 +1,7 @@
 //! Compares one binary or snapshot with another.
 
+use super::mirrors::{compare_named_mirror, mirror_names};
+use super::moved::follow_moved;
 use super::programs::UsedBy;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
@@ -7,6 +9,7 @@ use crate::base::ledger::FileOutcome;
 use crate::commands::side::Side;
 use crate::gate::compare::{self, opaque};
 use crate::gate::linker::binding::bind;
+use crate::gate::surface::hidden_tables;
 use crate::headers::ClientView;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
@@ -22,7 +25,21 @@ pub struct Comparison<'a> {
     pub diagnostics: &'a Diagnostics,
 }
 
-pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<Findings> {
+pub fn compare_sides(sides: &[Side; 2], comparison: Comparison) -> Result<Findings> {
+    let (mirrors, classes): (Vec<_>, Vec<_>) =
+        comparison.classes.iter().cloned().partition(|typed| mirror_names(typed).is_some());
+    let mut report = match classes.is_empty() && !mirrors.is_empty() {
+        true => Findings::default(),
+        false => compare_surfaces(sides, Comparison { classes: &classes, ..comparison })?,
+    };
+    for names in mirrors.iter().filter_map(|typed| mirror_names(typed)) {
+        report.extend(compare_named_mirror(sides, names)?);
+        sides.iter().for_each(|side| comparison.diagnostics.account(side.path(), FileOutcome::Compared, "a binary"));
+    }
+    Ok(report)
+}
+
+fn compare_surfaces([old, new]: &[Side; 2], comparison: Comparison) -> Result<Findings> {
     let queries =
         [comparison.classes.to_vec(), old.queries(), new.queries()].into_iter().find(|queries| !queries.is_empty());
     let [mut before, mut after] = match queries {
@@ -45,8 +62,10 @@ pub fn compare_sides([old, new]: &[Side; 2], comparison: Comparison) -> Result<F
         return Err(Error::file(new.path(), cause));
     }
 
+    follow_moved(new, &before, &mut after, comparison.diagnostics)?;
     let closed = opaque::opaque_classes(&before, comparison.opaque);
     [&mut before, &mut after].into_iter().for_each(|surface| opaque::close(surface, &closed));
+    after.build.hidden = new.binary().map(|binary| hidden_tables(binary, &before, &after)).unwrap_or_default();
     after.build.inlined = new.inlined(&before, &after);
     let mut report = compare::diff(&before, &after);
     if report.checked.is_empty() && report.findings.is_empty() {

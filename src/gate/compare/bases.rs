@@ -101,7 +101,7 @@ fn addition_harm(diff: &ClassDiff, sides: Sides, base: &BaseShape) -> Harm {
         false if wraps_old_base || takes_old_room => {
             Harm::risky("constructors that are compiled into old clients do not set it up")
         }
-        _ => Harm::breaking("objects that old clients make or derive have no room for it"),
+        _ => Harm::breaking("old clients may make or derive objects that have no room for it"),
     }
 }
 

@@ -86,6 +86,8 @@ impl<'a> Causes<'a> {
     /// The root is as bad as the worst that follows from it.
     fn absorb(&mut self, root: usize, affected: &str, severity: Severity) {
         let root = &mut self.roots[root];
+        // What holds a class in place breaks when that grows, even at its end.
+        root.context.is_growth_at_end &= severity < Severity::Breaking;
         if severity > root.severity {
             root.severity = severity;
             root.context.worse_for.push((severity, affected.to_owned()));

@@ -6,11 +6,12 @@ use super::calls::Direction;
 use super::causes::Causes;
 use super::change::{Cause, CausedFinding, ClassDiff};
 use super::exposure::Exposure;
+use super::growth::is_private_version;
 use super::passing::{ByValue, convention_change, passed_by_value, register_change, triviality_change};
 use super::side_by_side::side_by_side;
 use super::sizes::{differing, resizing_harm};
 use super::types::Sides;
-use super::{bases, bytes, code_sizes, coverage, enums, evidence, members, sizes, symbols, vtables};
+use super::{bases, bytes, code_sizes, coverage, enums, evidence, growth, members, sizes, symbols, vtables};
 use crate::model::FindingId::*;
 use crate::model::Severity::Risky;
 use crate::model::surface::{ClassShape, Surface, Type, split_version};
@@ -37,6 +38,7 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
         }
     }
     note_versions(old, &mut report.findings);
+    report.findings.iter_mut().for_each(|finding| doubt_private_version(old, finding));
     note_what_may_be_private(old, &by_value, &mut report.findings);
     let titles = if old.machine == new.machine { ["old", "new"] } else { [&*old.machine, &*new.machine] };
     let shown = |name: &String| Some(side_by_side(name, titles, old.classes.get(name)?, new.classes.get(name)?));
@@ -59,6 +61,15 @@ fn note_versions(old: &Surface, findings: &mut [Finding]) {
         let exposure = Exposure::from_symbols(old, symbols.into_iter());
         let is_reached = |finding: &&mut Finding| finding.type_name.as_ref().is_some_and(|name| exposure.reaches(name));
         findings.iter_mut().filter(is_reached).for_each(|finding| _ = finding.context.versions.insert(version.clone()));
+    }
+}
+
+/// A type of an installed header is public whichever symbols lead to it.
+fn doubt_private_version(old: &Surface, finding: &mut Finding) {
+    let versions = &finding.context.versions;
+    let is_private = !versions.is_empty() && versions.iter().all(|version| is_private_version(version));
+    if is_private && (finding.type_name.is_none() || old.headers.is_none()) {
+        finding.lower_to(Risky, Leniency::PrivateVersion);
     }
 }
 
@@ -114,6 +125,8 @@ fn class_changes<'a>(
     members::compare_members(&mut diff, sides);
     sizes::compare_sizes(&mut diff, sides);
     bases::compare_vbptr(&mut diff);
+    growth::note_growth(&mut diff, sides, !directions.is_empty());
+    growth::doubt_reserved_insides(&mut diff);
 
     // A vptr or a broken layout says it all.
     let passing = triviality_change(sides, name, directions).filter(|_| !diff.has(&[VptrAdded, VptrRemoved]));

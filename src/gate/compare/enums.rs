@@ -62,7 +62,7 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
         let meaning = new.enumerators.iter().find(|other| other.value == enumerator.value);
         let harm = match meaning {
             _ if keeps_width => {
-                Harm::risky("it seems only to fix the enum's width, which stays").by(Leniency::EndMarker)
+                Harm::risky("it seems only to fix the enum's width, which stays").by(Leniency::WidthMarker)
             }
             _ if is_count => {
                 Harm::risky("it looks like a count, so old clients' tables lack the new values").by(Leniency::EndMarker)
@@ -81,13 +81,15 @@ pub fn compare_enum(name: &str, old: &EnumShape, new: &EnumShape) -> Vec<Finding
     findings
 }
 
-/// The enumerators that are named like a count, and that only their like and aliases of earlier ones follow.
+/// The enumerators that are named like a count, and that only their like and aliases follow, with their own aliases.
 fn end_markers(shape: &EnumShape) -> Vec<&Enumerator> {
     let mut seen = BTreeSet::new();
     let is_ordinary = |enumerator: &Enumerator| seen.insert(enumerator.value) && !is_sentinel(&enumerator.name);
     let ordinary: Vec<_> = shape.enumerators.iter().map(is_ordinary).collect();
     let tail = ordinary.iter().rposition(|is| *is).map_or(0, |last| last + 1);
-    shape.enumerators[tail..].iter().filter(|enumerator| is_sentinel(&enumerator.name)).collect()
+    let (before, tail) = shape.enumerators.split_at(tail);
+    let ordinary_values: BTreeSet<_> = before.iter().map(|enumerator| enumerator.value).collect();
+    tail.iter().filter(|last| is_sentinel(&last.name) || !ordinary_values.contains(&last.value)).collect()
 }
 
 /// As in `MODE_MAX_ENUM = 0x7fffffff`: both values are the limit of an integer type.

@@ -52,8 +52,11 @@ pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
     compare_places(diff, &kept);
 
     for member in added {
-        let harm =
-            if displaces { Harm::breaking("old clients have other data there") } else { addition_harm(diff, member) };
+        let harm = if displaces {
+            Harm::breaking("old clients may have other data there")
+        } else {
+            addition_harm(diff, member)
+        };
         let harm = if base_holds(sides.old, old, member) {
             Harm::compatible("a base held it at the same place")
         } else {
@@ -120,7 +123,7 @@ fn addition_harm(diff: &ClassDiff, member: &MemberShape) -> Harm {
         () if fits && old.made_by != Makers::Anyone => fills_room.by(Leniency::MadeByLibrary),
         () if old.made_by == Makers::Library => made_by_library(),
         () if fits => Harm::breaking("old clients' subclasses may keep their own members in that tail padding"),
-        () => Harm::breaking("objects that old clients allocate have no room for it"),
+        () => Harm::breaking("old clients may allocate objects that have no room for it"),
     }
 }
 
@@ -197,8 +200,8 @@ fn compare_places(diff: &mut ClassDiff, kept: &[Pair]) {
     for ((old, new), followers) in runs(&moved, |a, b| shift(a) == shift(b)) {
         let there = diff.new.members.iter().find(|other| (other.start()..other.end()).contains(&old.start()));
         let harm = match there {
-            Some(other) if other.name != new.name => format!("old clients now reach {}", other.name),
-            _ => "old clients use the old place".to_owned(),
+            Some(other) if other.name != new.name => format!("old clients may now reach {}", other.name),
+            _ => "old clients may use the old place".to_owned(),
         };
         let change = Change::Moved { from: place(old), to: place(new), followers };
         diff.add(MemberMoved, cause, Some(&old.name), change, Harm::breaking(harm));

@@ -122,6 +122,8 @@ fn cause_of_renaming(old: &LoneSymbol, new: &LoneSymbol) -> SharedCause {
         _ if StringAbi::of(old.mangled) != StringAbi::of(new.mangled) => {
             ("std::string".to_owned(), Change::StringAbi { flag: StringAbi::of(new.mangled).flag().to_string() })
         }
+        // Nothing else is left out of a readable name.
+        _ if tagged(old) == tagged(new) && old.readable == new.readable => ("each symbol".to_owned(), Change::Module),
         _ => ("the ABI tag".to_owned(), Change::altered(Property::AbiTags, tagged(old), tagged(new))),
     };
     SharedCause { subject, change }

@@ -11,7 +11,7 @@ use crate::model::Severity::{Breaking, Risky};
 use crate::model::surface::{Export, ExportKind, Role, SurfaceFact, split_version};
 use crate::model::{Change, Finding, Harm, Leniency, Property, SharedCause};
 use crate::symbols::itanium::MangledName;
-use crate::symbols::{is_mangled, is_typeinfo, readable, template_of};
+use crate::symbols::{class_of_table, is_mangled, is_typeinfo, readable, template_of};
 
 pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
     let has_lost_rtti = !sides.new.symbols.keys().any(|key| is_typeinfo(key));
@@ -83,6 +83,7 @@ impl<'a> SymbolDiff<'a> {
                     .by(Leniency::DefinedInSource)
             }
             Role::Incidental if old.instance => return self.instance_removed(key, old),
+            Role::Incidental if self.sides.new.build.hidden.contains(key) => return self.table_hidden(key, old),
             Role::Incidental | Role::Private => return,
         };
         let (name, version) = split_version(key);
@@ -104,6 +105,16 @@ impl<'a> SymbolDiff<'a> {
             let finding = Finding::judged(SymbolRemoved, readable(name), Change::Removed(None), harm);
             self.add_under(template_of(name), key, finding.at(old.source.as_ref()));
         }
+    }
+
+    /// The dynamic linker no longer makes the library's copy and a client's one object.
+    fn table_hidden(&mut self, key: &str, old: &Export) {
+        let Some(class) = class_of_table(key) else { return };
+        let harm = Harm::risky("old clients have a copy at another address, so their catch or dynamic_cast may miss");
+        let mut finding = Finding::judged(TableHidden, class.clone(), Change::Unexported, harm).at(old.source.as_ref());
+        finding.context.cause =
+            Some(SharedCause { subject: "each of several classes".to_owned(), change: Change::Unexported });
+        self.add_under(class, key, finding);
     }
 
     fn kept(&mut self, key: &str, old: &'a Export, new_key: &str, new: &'a Export) {

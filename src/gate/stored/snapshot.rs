@@ -63,7 +63,10 @@ fn explain(error: &serde_json::Error) -> String {
 
 pub fn to_text(mut surface: Surface) -> String {
     // Which inline functions are there changes with the optimiser and with any edit.
-    surface.symbols.retain(|_, export| export.role != Role::Incidental || export.size.is_some() || export.instance);
+    // The table of a class that clients see stays, since it matters if that is no longer exported.
+    surface.symbols.retain(|_, export| {
+        export.role != Role::Incidental || export.size.is_some() || export.instance || export.class.is_some()
+    });
     for (key, export) in &mut surface.symbols {
         let (mangled, _version) = split_version(key);
         export.name = demangle(mangled);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::deliberate::Deliberate;
 use super::role::{Provider, RoleSigns, Strength};
 use super::sight::StandardLibrary;
-use crate::loader::{Platform, Symbol, SymbolKind};
+use crate::loader::{Image, ImageKind, Platform, Symbol, SymbolKind};
 use crate::names::conventions;
 use crate::program::{Program, offered};
 use crate::symbols::itanium::{MangledName, NameKind, deleting_destructor_of, is_runtimes_mark, table_type};
@@ -22,10 +22,22 @@ pub struct Exports<'a> {
 pub fn read(program: &Program) -> Exports<'_> {
     let is_entity = |symbol: &&Symbol| symbol.kind != SymbolKind::Other || symbol.size > 0;
     let entities = offered(&program.own().image).filter(is_entity);
-    let symbols: Vec<_> = entities.filter(|symbol| !LINKERS_OWN.contains(&&*symbol.name)).collect();
+    let mut symbols: Vec<_> = entities.filter(|symbol| !LINKERS_OWN.contains(&&*symbol.name)).collect();
+    if let Some(listed) = kernel_exports(&program.own().image) {
+        symbols.retain(|symbol| listed.contains(&*symbol.name));
+    }
     let table = ExportTable::new(program, &symbols);
     let symbols = symbols.into_iter().map(|symbol| (symbol, table.signs_of(symbol))).collect();
     Exports { symbols, standard_library: table.standard_library }
+}
+
+/// What a kernel module's `__ksymtab` lists, by the local symbol of each entry. `None` for any other file, and for a
+/// module that shows no entry, of which every global one must count.
+fn kernel_exports(image: &Image) -> Option<FxHashSet<&str>> {
+    let defined = || image.symbols().map(|(_, symbol)| symbol).filter(|symbol| symbol.defined);
+    let is_module = image.kind == ImageKind::Object && defined().any(|symbol| &*symbol.name == "__this_module");
+    let listed = is_module.then(|| defined().filter_map(|symbol| symbol.name.strip_prefix("__ksymtab_")).collect());
+    listed.filter(|listed: &FxHashSet<_>| !listed.is_empty())
 }
 
 /// By its name or its versions. How much of a binary is the runtime's tells nothing, since it may be linked in.

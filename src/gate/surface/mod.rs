@@ -5,6 +5,7 @@ pub mod code_sizes;
 mod deliberate;
 mod entities;
 mod exports;
+mod hidden;
 mod interface;
 mod namesakes;
 mod privacy;
@@ -20,6 +21,7 @@ mod walk;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use hidden::hidden_tables;
 pub use interface::Interface;
 pub use namesakes::{links_by, variants};
 use sight::{Sight, StandardLibrary};

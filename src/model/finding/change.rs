@@ -71,6 +71,12 @@ pub enum Change {
     DefinitionHidden,
     DefinitionGone,
     DefinitionNew,
+    /// The class `by` mirrors it, and has something else in one place.
+    Unmirrored {
+        original: MirrorPart,
+        by: String,
+        mirror: MirrorPart,
+    },
 
     // Of a function or a variable.
     SlotHolds {
@@ -79,6 +85,8 @@ pub enum Change {
     },
     MadePure,
     MadeInline,
+    /// Of a vtable or a typeinfo.
+    Unexported,
     MadeStatic,
     MadeNonStatic,
     MadeReadOnly,
@@ -109,6 +117,7 @@ pub enum Change {
         flag: String,
     },
     RttiGone,
+    Module,
     /// One of the above, with the number of symbols that show it.
     Shared {
         change: Box<Change>,
@@ -132,6 +141,28 @@ pub enum Change {
     Conflict(Conflict),
     /// Words that come whole from elsewhere, as those of an error do.
     Stated(String),
+}
+
+/// What one of two classes has where a mirror and its original differ.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MirrorPart {
+    Size(u64),
+    Alignment(u64),
+    Padding,
+    /// One of a type that C lacks has no sort.
+    Scalar {
+        name: String,
+        sort: Option<ScalarSort>,
+        bits: u64,
+        offset: u64,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ScalarSort {
+    Integer,
+    Float,
+    Pointer,
 }
 
 /// Where a part lies in its whole.

@@ -81,6 +81,11 @@ macro_rules! leniencies {
 leniencies! {
     ReservedName "reserved-name" "a member is named like spare room",
     EndMarker "end-marker" "the last enumerator is named like a count",
+    WidthMarker "width-marker" "an enumerator's name and value suggest that it only fixes the enum's width",
+    ImplementationName "implementation-name" "a struct and all its members have names that are reserved for the C library",
+    SizeField "size-field" "the struct starts with its own size, so the library can tell old objects from new",
+    Extensible "extensible" "the config says that the struct may grow at its end",
+    PrivateVersion "private-version" "the symbol version is named as private",
     MaybePrivate "maybe-private" "the type's name, header or place suggests that clients do not see it",
     Undeclared "undeclared" "no installed header declares the symbol",
     DefinedInSource "defined-in-source" "a source file defines the symbol's class",

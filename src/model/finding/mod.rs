@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use breach::{Breach, RuleMeasure};
-pub use change::{Change, PartPlace, Property};
+pub use change::{Change, MirrorPart, PartPlace, Property, ScalarSort};
 pub use conflict::*;
 pub use harm::{Harm, Leniency, Severity};
 
@@ -94,6 +94,8 @@ pub struct FindingContext {
     pub versions: BTreeSet<String>,
     /// Whether the installed headers, which were not named, might show that it concerns no client.
     pub may_be_private: bool,
+    /// Whether it only follows from members that its class gained at its end.
+    pub is_growth_at_end: bool,
     /// The findings that share one become one, once the allowances have taken theirs.
     pub cause: Option<SharedCause>,
     /// The affected classes and symbols that raised its severity, each with how far.

@@ -90,6 +90,8 @@ pub struct BuildFacts {
     pub hides_conventions: bool,
     /// Of the template instances that the other side exports, those that this one has only inlined.
     pub inlined: BTreeSet<String>,
+    /// Of the weak vtables and typeinfo that the other side exports, the keys of those that this one keeps to itself.
+    pub hidden: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -2,17 +2,17 @@
 
 use std::process::Command;
 
-use super::{Report, diff_releases};
+use super::{Report, diff_releases, snapshot_of};
 use crate::support::{Compiler, Workdir};
 
 /// Two releases of a library, built with `NEW` as 0 and 1, and a client of the first.
-struct Releases {
-    work: Workdir,
+pub struct Releases {
+    pub work: Workdir,
     compiler: Compiler,
 }
 
 impl Releases {
-    fn of(compiler: Compiler, [header, source, main]: [&str; 3], flags: &[&str]) -> Self {
+    pub fn of(compiler: Compiler, [header, source, main]: [&str; 3], flags: &[&str]) -> Self {
         let releases = Self { work: Workdir::new(), compiler };
         releases.work.write("api.h", format!("{header}\n"));
         releases.work.write("lib.cpp", format!("#include \"api.h\"\n{source}\n"));
@@ -23,7 +23,7 @@ impl Releases {
         releases
     }
 
-    fn build(&self, side: &str, flags: &[&str]) {
+    pub fn build(&self, side: &str, flags: &[&str]) {
         std::fs::create_dir_all(self.work.path(side)).unwrap();
         let own = ["-g", "-w", "-fPIC", "-shared", "-Wl,-soname,libl.so", "lib.cpp"];
         self.work.compile(self.compiler, &[&own, flags].concat(), &format!("{side}/libl.so"));
@@ -36,16 +36,35 @@ impl Releases {
     }
 
     #[track_caller]
-    fn assert_break(&self, id: &str) {
+    pub fn assert_break(&self, id: &str) {
         let report = diff_releases(&self.work, &[]);
         assert!(self.client_breaks() && report.is_breaking() && report.ids().contains(&id), "{report}");
     }
 
     #[track_caller]
-    fn passing_report(&self) -> Report {
+    pub fn passing_report(&self) -> Report {
         let report = diff_releases(&self.work, &[]);
         assert!(!self.client_breaks() && report.code == 0, "{report}");
         report
+    }
+
+    /// From the old binary and from its snapshot, and with a stripped new one.
+    #[track_caller]
+    fn assert_table_hidden(&self, class: &str) {
+        assert!(self.client_breaks());
+        snapshot_of(&self.work.path("old/libl.so"));
+        for side in ["old", "new"] {
+            super::stripped(&self.work, &self.work.path(&format!("{side}/libl.so")));
+        }
+        for sides in [
+            ["old/libl.so", "new/libl.so"],
+            ["old/libl.json", "new/libl.so"],
+            ["old/libl.stripped", "new/libl.stripped"],
+        ] {
+            let report = Report::within(&self.work, &[&["diff"], &sides[..]].concat());
+            let finding = report.only("table-hidden");
+            assert!(finding["severity"] == "risky" && finding["subject"] == class, "{report}");
+        }
     }
 }
 
@@ -125,11 +144,33 @@ fn a_value_that_only_ends_in_count_is_no_marker() {
 fn a_marker_is_lowered_by_its_rule() {
     for (enumerators, rule) in [
         ("A, B,\n#if NEW\nC,\n#endif\nKIND_COUNT, KIND_TOTAL = KIND_COUNT, ROWS = A", "end-marker"),
-        ("A, B, KIND_MAX_VALUE = 0xffffffff >> NEW", "end-marker"),
+        ("A, B, KIND_MAX_VALUE = 0xffffffff >> NEW", "width-marker"),
     ] {
         let report = enum_releases(enumerators, "B").passing_report();
-        assert_eq!(report.only("enumerator-changed")["lowered_by"][0], rule, "{report}");
+        assert_eq!(report.findings()[0]["lowered_by"][0], rule, "{report}");
     }
+}
+
+#[test]
+#[cfg_attr(not(all(has_clang, has_libcxx)), ignore = "needs clang and libc++")]
+fn a_typeinfo_that_is_hidden_is_a_finding() {
+    let header = "#define API __attribute__((visibility(\"default\")))
+        struct\n#if !NEW\nAPI\n#endif\nError { virtual ~Error() {} }; API void parse();";
+    let main = "try { parse(); } catch (Error&) { return 0; } catch (...) { return 1; }";
+    let sources = [header, "void parse() { throw Error(); }", main];
+    Releases::of(Compiler::Clang, sources, &["-stdlib=libc++", "-fvisibility=hidden"]).assert_table_hidden("Error");
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn the_vtable_of_a_final_class_that_is_hidden_is_a_finding() {
+    let header = "struct Base { virtual ~Base(); }; struct Leaf final : Base {}; Base* make();";
+    let sources =
+        [header, "Base::~Base() {} Base* make() { return new Leaf; }", "return !dynamic_cast<Leaf*>(make());"];
+    let releases = Releases::of(Compiler::Clang, sources, &["-O2"]);
+    releases.work.write("hide.map", "{ global: *; local: _ZTV4Leaf; };");
+    releases.build("new", &["-O2", "-Wl,--version-script=hide.map"]);
+    releases.assert_table_hidden("Leaf");
 }
 
 #[test]

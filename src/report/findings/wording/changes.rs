@@ -4,7 +4,7 @@ use super::breaches::breach;
 use super::conflicts::conflict;
 use crate::base::prose::counted;
 use crate::model::surface::ExportKind;
-use crate::model::{Change, PartPlace, Property};
+use crate::model::{Change, MirrorPart, PartPlace, Property, ScalarSort};
 
 /// It follows the subject and a colon.
 pub fn change(fact: &Change) -> String {
@@ -47,10 +47,12 @@ pub fn change(fact: &Change) -> String {
                 .into()
         }
         DefinitionGone => "the new file does not define it: it was removed or renamed, or nothing uses it any more".into(),
+        Unmirrored { original, by, mirror } => format!("has {}, but {by} has {}", mirrored(original), mirrored(mirror)),
         DefinitionNew => "only the new file defines it, so there is nothing to compare it with".into(),
 
         SlotHolds { slot, function } => format!("{} now holds {function}", place(slot)),
         MadePure => "became pure".into(),
+        Unexported => "its vtable or typeinfo is no longer exported".into(),
         MadeInline => "is now inline".into(),
         MadeStatic => "became static".into(),
         MadeNonStatic => "is no longer static".into(),
@@ -68,6 +70,7 @@ pub fn change(fact: &Change) -> String {
         ScopeRenamed { to } => format!("is now {to}"),
         ScopeEntered { inner } => format!("its contents moved to {inner}"),
         StringAbi { flag } => format!("is now built with {flag}"),
+        Module => "belongs to another C++20 module now, or to none".into(),
         RttiGone => "is gone, as with -fno-rtti".into(),
         Shared { change: shared, symbols } => format!("{} ({})", change(shared), counted(symbols, "symbol")),
 
@@ -81,6 +84,23 @@ pub fn change(fact: &Change) -> String {
         Breach(fact) => breach(fact),
         Conflict(fact) => conflict(fact),
         Stated(words) => words.clone(),
+    }
+}
+
+fn mirrored(part: &MirrorPart) -> String {
+    match part {
+        MirrorPart::Size(size) => format!("size {size}"),
+        MirrorPart::Alignment(align) => format!("alignment {align}"),
+        MirrorPart::Padding => "padding".into(),
+        MirrorPart::Scalar { name, sort, bits, offset } => {
+            let sort = match sort {
+                Some(ScalarSort::Integer) => "integer",
+                Some(ScalarSort::Float) => "float",
+                Some(ScalarSort::Pointer) => "pointer",
+                None => "value",
+            };
+            format!("the {bits}-bit {sort} {name} at offset {offset}")
+        }
     }
 }
 

@@ -21,6 +21,10 @@ fn message(finding: &Finding) -> String {
     message += &changes::change(&finding.change);
     message.extend(finding.effect.as_ref().map(|effect| format!(": {effect}")));
     message.extend(finding.lowered_by.iter().filter_map(|rule| condition(*rule)));
+    if finding.lowered_by.contains(&Leniency::PrivateVersion) {
+        message +=
+            &format!(", but it belongs to {}", crate::base::prose::some_of(&Vec::from_iter(&finding.context.versions)));
+    }
     for (severity, affected) in &finding.context.worse_for {
         message += &format!("; but it is {} for {affected}", severity.as_str());
     }
@@ -32,6 +36,9 @@ fn condition(rule: Leniency) -> Option<&'static str> {
     match rule {
         Leniency::MaybePrivate => Some(", if they see its definition"),
         Leniency::Undeclared => Some(", but no installed header declares it"),
+        Leniency::SizeField => Some(", unless the library heeds the size that it starts with"),
+        Leniency::Extensible => Some(", unless the library allows for that, as the config says"),
+        Leniency::ImplementationName => Some(", if they use its reserved names"),
         Leniency::MaybeLoaded => Some(", if the one loads the other"),
         Leniency::Namesakes => Some(", if they share any, which no symbol shows"),
         _ => None,
