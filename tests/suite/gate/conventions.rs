@@ -1,7 +1,7 @@
 //! Changes that real releases make and that no client notices: private versions, moved symbols, growing structs.
 
-use super::roles::Releases;
-use super::{Report, diff_releases, two_releases};
+use crate::gate::roles::Releases;
+use crate::gate::{Report, diff_releases, two_releases};
 use crate::support::Compiler::Gcc;
 use crate::support::Workdir;
 use crate::support::json::{list, text};
