@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::audit::{SHAPE, SUBCLASS, outdated};
+use super::interfaces::{HIDDEN_TYPEINFO, OTHER_KIND, OTHER_RESULT, symbolic};
 use super::{Report, arg, library, pairs, stripped};
 use crate::support::Compiler::{Clang, Gcc};
 use crate::support::json::{list, text};
@@ -48,6 +49,12 @@ scenarios! {
     #[cfg_attr(not(target_arch = "x86_64"), ignore = "needs copy relocations in a PIE")]
     an_array_that_grew => ["copy-size-mismatch"],
     the_old_string_abi => ["string-abi-mix"],
+    a_result_of_another_type => ["signature-mismatch"],
+    a_function_that_became_data => ["symbol-kind-mismatch"],
+    #[cfg_attr(not(all(has_clang, has_libcxx)), ignore = "needs clang++ and libc++")]
+    a_hidden_typeinfo => ["typeinfo-duplicated"],
+    #[cfg_attr(not(target_arch = "x86_64"), ignore = "needs copy relocations in a PIE")]
+    a_symbolic_library => ["copy-ignored"],
     a_library_without_rtti => ["symbol-missing"],
     a_library_without_the_version => ["version-missing"],
     a_deleted_library => ["library-missing"],
@@ -175,6 +182,22 @@ fn an_array_that_grew(work: &Workdir) -> Report {
 fn the_old_string_abi(work: &Workdir) -> Report {
     let source = ["#include <bits/stringfwd.h>\nint length(std::string*);", "int length(std::string*) { return 0; }"];
     audit_outdated(work, source, "int main() { return length(nullptr); }", "-D_GLIBCXX_USE_CXX11_ABI=0")
+}
+
+fn a_result_of_another_type(work: &Workdir) -> Report {
+    OTHER_RESULT.upgrade(work).1
+}
+
+fn a_function_that_became_data(work: &Workdir) -> Report {
+    OTHER_KIND.upgrade(work).1
+}
+
+fn a_hidden_typeinfo(work: &Workdir) -> Report {
+    HIDDEN_TYPEINFO.upgrade(work).1
+}
+
+fn a_symbolic_library(work: &Workdir) -> Report {
+    symbolic(work)
 }
 
 fn a_library_without_rtti(work: &Workdir) -> Report {

@@ -74,7 +74,8 @@ fn a_result_that_the_symbol_does_not_show() {
 fn a_c_function_with_other_parameters() {
     let client = "int main(void) { long n = -1; return get(&n, 7) != 7 || n != 0; }";
     for (new, body) in [("long* n, int unused, int a", "*n = 0; return a;"), ("int* n, int a", "*n = 0; return a;")] {
-        let header = &format!("#if NEW\n#define TAKES {new}\n#else\n#define TAKES long* n, int a\n#endif\nint get(TAKES);");
+        let header =
+            &format!("#if NEW\n#define TAKES {new}\n#else\n#define TAKES long* n, int a\n#endif\nint get(TAKES);");
         let library = &format!("int get(TAKES) {{ {body} }}");
         Parties { build: C, header, library, client }.assert_breaks("signature-mismatch", "get");
     }
@@ -89,7 +90,8 @@ fn a_variable_of_another_type() {
 
 #[test]
 fn c_may_declare_a_function_loosely() {
-    let library = "#if NEW\nstruct impl { long n; }; int get(struct impl* p, unsigned a) { return a; } void done(void) {}
+    let library =
+        "#if NEW\nstruct impl { long n; }; int get(struct impl* p, unsigned a) { return a; } void done(void) {}
         #else\nint get(void* p, int a) { return a; } int done(void) { return 0; }\n#endif
         int sum(int a, int b) { return a + b; }";
     let client = "struct handle; int get(struct handle*, int, int); int done(void); int sum();
@@ -104,7 +106,8 @@ const WIDE_TIME: &str = "#if NEW\n#define _FILE_OFFSET_BITS 64\n#define _TIME_BI
 #[cfg_attr(not(has_multilib), ignore = "needs gcc -m32")]
 fn off_t_and_timespec_have_two_sizes() {
     let header = &format!("{WIDE_TIME}int queue(off_t, int); long nanos(struct timespec*);");
-    let library = "int queue(off_t at, int size) { return size; } long nanos(struct timespec* t) { return t->tv_nsec; }";
+    let library =
+        "int queue(off_t at, int size) { return size; } long nanos(struct timespec* t) { return t->tv_nsec; }";
     let parties = |client| Parties { build: C_32, header, library, client };
     parties("int main(void) { return queue(0, 77) != 77; }").assert_breaks("signature-mismatch", "queue");
     parties("int main(void) { struct timespec t[2] = {{1, 77}}; return nanos(t) != 77; }")
@@ -114,9 +117,12 @@ fn off_t_and_timespec_have_two_sizes() {
 #[test]
 #[cfg_attr(not(has_multilib), ignore = "needs gcc -m32")]
 fn a_timespec_behind_a_handle_does_not_cross() {
-    let header = &format!("{WIDE_TIME}struct timer; struct timer* start(void);\n#ifndef CLIENT\nstruct timer {{ struct timespec at; }};\n#endif");
+    let header = &format!(
+        "{WIDE_TIME}struct timer; struct timer* start(void);\n#ifndef CLIENT\nstruct timer {{ struct timespec at; }};\n#endif"
+    );
     let build = &[C_32, &["-DCLIENT"]].concat();
-    let library = "#undef CLIENT\n#include \"api.h\"\nstruct timer* start(void) { static struct timer one; return &one; }";
+    let library =
+        "#undef CLIENT\n#include \"api.h\"\nstruct timer* start(void) { static struct timer one; return &one; }";
     let client = "struct timespec own; int main(void) { return !start(); }";
     Parties { build, header, library, client }.assert_works();
 }
@@ -186,7 +192,11 @@ fn a_host_is_held_to_the_plugin_whose_entry_it_names() {
     let finding = report.only("layout-mismatch");
     assert!(finding["subject"] == "Host" && finding["severity"] == "risky", "{report}");
 
-    PLUGIN.compile(&work, "extern \"C\" int unrelated(Host* host) { return 0; }", &["-DNEW=1", "-shared", "-o", "libl.so"]);
+    PLUGIN.compile(
+        &work,
+        "extern \"C\" int unrelated(Host* host) { return 0; }",
+        &["-DNEW=1", "-shared", "-o", "libl.so"],
+    );
     assert!(Report::within(&work, &["audit", "."]).is_clean());
 }
 
@@ -201,8 +211,17 @@ fn a_host_that_makes_up_the_name_is_held_to_a_plugin_that_is_named_with_it() {
 fn two_units_order_virtual_overloads_differently() {
     let work = Workdir::new();
     let overloads = ["virtual int put(int) { return 1; }", "virtual int put(long) { return 2; }"];
-    work.write("one.cpp", format!("struct Sink {{ {} {} }}; Sink* make() {{ return new Sink; }}", overloads[0], overloads[1]));
-    work.write("two.cpp", format!("struct Sink {{ {} {} }}; Sink* make(); int main() {{ return make()->put(0) != 2; }}", overloads[1], overloads[0]));
+    work.write(
+        "one.cpp",
+        format!("struct Sink {{ {} {} }}; Sink* make() {{ return new Sink; }}", overloads[0], overloads[1]),
+    );
+    work.write(
+        "two.cpp",
+        format!(
+            "struct Sink {{ {} {} }}; Sink* make(); int main() {{ return make()->put(0) != 2; }}",
+            overloads[1], overloads[0]
+        ),
+    );
     work.run("g++", ["-g", "-femit-class-debug-always", "one.cpp", "two.cpp", "-o", "app"]);
     work.run("./app", [""; 0]);
     assert_eq!(Report::within(&work, &["audit", "app"]).only("odr-violation")["subject"], "Sink");
@@ -211,7 +230,12 @@ fn two_units_order_virtual_overloads_differently() {
 #[test]
 fn a_stripped_library_leaves_the_run_undecided_only_if_it_is_named() {
     let work = Workdir::new();
-    let parties = Parties { build: C, header: "int get(void);", library: "int get(void) { return 0; }", client: "int main(void) { return get(); }" };
+    let parties = Parties {
+        build: C,
+        header: "int get(void);",
+        library: "int get(void) { return 0; }",
+        client: "int main(void) { return get(); }",
+    };
     assert!(parties.upgrade(&work).0);
     work.run("strip", ["libl.so"]);
     let alone = Report::within(&work, &["audit", "client"]);

@@ -3,11 +3,13 @@
 mod audit;
 mod causes;
 mod check;
+mod code_sizes;
 mod coverage;
 mod diff;
 mod files;
 mod headers;
 mod ids;
+mod interfaces;
 mod loader;
 mod mutation;
 mod package_formats;
@@ -16,8 +18,10 @@ mod pairs;
 mod policy;
 mod reports;
 mod roles;
+mod search;
 mod snapshot;
 mod undecided;
+mod used_by;
 mod versions;
 
 use std::fmt;

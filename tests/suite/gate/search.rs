@@ -170,7 +170,8 @@ fn musl_is_its_own_c_library_and_ignores_versions() {
 #[cfg_attr(not(has_musl), ignore = "needs musl-gcc")]
 fn only_musl_hands_a_runpath_down_and_only_glibc_knows_lib() {
     for (compiler, is_musl) in [("musl-gcc", true), ("gcc", false)] {
-        let expect = |dist: &Dist, runs| if runs { dist.assert_runs() } else { _ = dist.assert_fails("library-missing") };
+        let expect =
+            |dist: &Dist, runs| if runs { dist.assert_runs() } else { _ = dist.assert_fails("library-missing") };
         let dist = Dist::new(compiler, &["-Wl,--enable-new-dtags,-rpath,$ORIGIN/../lib:$ORIGIN/../own"]);
         dist.library(OTHER, "own/libbelow.so", &[]);
         let needs_below = ["-Ldist/own", "-lbelow", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/none"];

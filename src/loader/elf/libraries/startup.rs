@@ -108,7 +108,7 @@ impl<'a> Startup<'a> {
                     continue;
                 }
                 let mut needed = Needed {
-                    has_own_folders: !own.is_empty(),
+                    has_own_folders: !own.is_empty() || search_list(&user.file).is_some(),
                     misses_relative_folder: has_relative_folder(&user.file)
                         && self.is_only_in_overlay(&located, name, &own),
                     ..self.needed(name, role, located.place)
@@ -263,9 +263,13 @@ impl<'a> Startup<'a> {
     }
 }
 
+fn search_list(file: &LoadedFile) -> Option<&String> {
+    file.dynamic.runpath.as_ref().or(file.dynamic.rpath.as_ref()).filter(|list| !list.is_empty())
+}
+
 fn has_relative_folder(file: &LoadedFile) -> bool {
-    let list = file.dynamic.runpath.as_ref().or(file.dynamic.rpath.as_ref());
-    list.is_some_and(|list| list.split(':').any(|entry| !entry.is_empty() && !entry.starts_with(['/', '$'])))
+    search_list(file)
+        .is_some_and(|list| list.split(':').any(|entry| !entry.is_empty() && !entry.starts_with(['/', '$'])))
 }
 
 fn interpreter_of(binary: &Elf) -> Option<PathBuf> {
