@@ -11,7 +11,7 @@ pub fn markdown(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     let mut blocks = vec![format!("## ABI: {}\n\n{}\n", verdict(report), escaped(&tally(report)))];
     if !report.programs.is_empty() {
         blocks.push(format!("\nPrograms: {}\n\n", program_tally(report)));
-        let item = |ProgramLine { label, file, why, .. }| format!("- **{label}** {}: {}\n", code(file), escaped(&why));
+        let item = |ProgramLine { label, file, why, .. }| format!("- **{label}** {}: {}\n", code(&file), escaped(&why));
         blocks.extend(program_lines(report).into_iter().map(item));
     }
     if !report.not_checked.is_empty() {

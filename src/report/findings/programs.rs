@@ -7,17 +7,23 @@ use crate::model::programs::{Lead, LeadKind, ProgramCause, ProgramVerdict};
 use crate::model::{Findings, Severity, Verdict};
 
 /// A program that the change may hurt.
-pub struct ProgramLine<'a> {
+pub struct ProgramLine {
     pub label: &'static str,
     /// For its colour.
     pub severity: Severity,
-    pub file: &'a str,
+    pub file: String,
     pub why: String,
 }
 
-/// The worst first.
-pub fn program_lines(report: &Findings) -> Vec<ProgramLine<'_>> {
+/// The worst first. Those that are only undecided share a line, since the gaps say why.
+pub fn program_lines(report: &Findings) -> Vec<ProgramLine> {
     let mut lines: Vec<_> = report.programs.iter().filter_map(line).collect();
+    let is_only_undecided = |program: &&ProgramVerdict| program.undecided && harmful(program).next().is_none();
+    let files: Vec<_> = report.programs.iter().filter(is_only_undecided).map(|program| &program.file).collect();
+    if !files.is_empty() {
+        let why = "some of the imports are among what was not checked".to_owned();
+        lines.push(ProgramLine { label: "undecided", severity: Severity::Risky, file: some_of(&files), why });
+    }
     lines.sort_by_key(|line| (Reverse(line.severity), line.label));
     lines
 }
@@ -45,19 +51,22 @@ fn label(program: &ProgramVerdict) -> &'static str {
     }
 }
 
-fn line(program: &ProgramVerdict) -> Option<ProgramLine<'_>> {
-    let mut harmful = program.causes.iter().filter(|cause| cause.severity > Severity::Compatible);
+fn harmful(program: &ProgramVerdict) -> impl Iterator<Item = &ProgramCause> {
+    program.causes.iter().filter(|cause| cause.severity > Severity::Compatible)
+}
+
+fn line(program: &ProgramVerdict) -> Option<ProgramLine> {
+    let mut harmful = harmful(program);
     let why = match harmful.next() {
-        _ if program.undecided && program.verdict != Verdict::Breaking => "depends on what was not checked".to_owned(),
         Some(first) => match harmful.count() {
             0 => cause(first),
             others => format!("{}, and meets {}", cause(first), counted(others, "further finding")),
         },
-        None if program.maybe_inlined.is_empty() => return None,
+        None if program.undecided || program.maybe_inlined.is_empty() => return None,
         None => format!("imports nothing that leads to {}, but may have it inlined", some_of(&program.maybe_inlined)),
     };
     let severity = if program.verdict == Verdict::Breaking { Severity::Breaking } else { Severity::Risky };
-    Some(ProgramLine { label: label(program), severity, file: &program.file, why })
+    Some(ProgramLine { label: label(program), severity, file: program.file.clone(), why })
 }
 
 fn cause(ProgramCause { id, subject, lead, .. }: &ProgramCause) -> String {

@@ -7,7 +7,10 @@ use crate::support::Workdir;
 use crate::support::json::{list, text};
 
 fn is_lowered_by(report: &Report, rule: &str) -> bool {
-    report.findings().iter().any(|finding| finding["lowered_by"].as_array().is_some_and(|all| all.contains(&rule.into())))
+    report
+        .findings()
+        .iter()
+        .any(|finding| finding["lowered_by"].as_array().is_some_and(|all| all.contains(&rule.into())))
 }
 
 #[test]
@@ -67,7 +70,9 @@ fn a_struct_that_starts_with_its_size_may_grow_at_its_end() {
 #[test]
 fn a_config_says_so_of_any_struct_that_nothing_holds_in_place() {
     let holder = "struct Pair { Table table; int next; }; inline __attribute__((used)) Pair pair;";
-    for (added, more, code) in [(["", "long added;"], "", 0), (["long added;", ""], "", 1), (["", "long added;"], holder, 1)] {
+    for (added, more, code) in
+        [(["", "long added;"], "", 0), (["long added;", ""], "", 1), (["", "long added;"], holder, 1)]
+    {
         let releases = table_releases("kind", added, more);
         releases.work.write("vtinspect.toml", "[[extensible]]\nname = \"Table\"\n");
         let report = diff_releases(&releases.work, &["--config", "vtinspect.toml"]);

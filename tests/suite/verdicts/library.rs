@@ -57,6 +57,16 @@ impl Release {
         sources
     }
 
+    /// Each part alone, for a client that uses nothing else.
+    pub fn sources_by_part(&self) -> Vec<SourceText> {
+        let alone = |feature: &Feature| {
+            let mut sources = SourceText::default();
+            feature.write(&mut sources);
+            sources
+        };
+        self.features.iter().map(alone).collect()
+    }
+
     pub fn build(&self, workdir: &Workdir, side: &str) {
         self.sources().write_library(workdir, side);
         self.recipe.build_library(workdir, side);

@@ -6,11 +6,11 @@
 //!
 //! | Variable | Sets |
 //! |---|---|
-//! | `VTINSPECT_VERDICTS` | The number of mutations, shared among the four `running_` tests. Each `emulated_` and `stripped_` test takes a quarter too |
+//! | `VTINSPECT_VERDICTS` | The number of mutations, shared among the four `running_` tests. Each `emulated_`, `programs_` and `stripped_` test takes a quarter too |
 //! | `VTINSPECT_LOWERINGS` | The same, for the three tests that ask clang |
 //! | `VTINSPECT_SEED` | The seed |
 //! | `VTINSPECT_GXX`, `VTINSPECT_CLANGXX` | The compilers' C++ drivers |
-//! | `VTINSPECT_PEER` | The path or name of `abidiff`, to tally it on the same cases |
+//! | `VTINSPECT_PEER` | The path or name of `abidiff`, to tally it and `abicompat` on the same cases |
 
 mod dice;
 mod library;
@@ -18,6 +18,7 @@ mod lowering;
 mod mutation;
 mod parts;
 mod platform;
+mod programs;
 mod recipe;
 mod running;
 mod scalar;
@@ -109,4 +110,15 @@ fn lowering_x86_64() {
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn lowering_i386() {
     lowering::check(Target::I386);
+}
+
+#[test]
+fn programs_gcc() {
+    programs::check(Compiler::Gcc);
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn programs_clang() {
+    programs::check(Compiler::Clang);
 }

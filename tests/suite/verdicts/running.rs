@@ -60,9 +60,17 @@ fn check_library(dice: &mut Dice, mutations: usize, scoreboard: &mut Scoreboard)
 }
 
 fn run_client(workdir: &Workdir, side: &str, target: Target) -> Effect {
+    run_logged(workdir, side, client_command(workdir, side, target))
+}
+
+/// Runs a program of this machine with the library of `side`.
+pub fn run_program(workdir: &Workdir, program: &str, side: &str) -> Effect {
+    run_logged(workdir, side, with_library(Command::new(workdir.path(program)), side))
+}
+
+fn run_logged(workdir: &Workdir, side: &str, mut client: Command) -> Effect {
     let log = format!("{side}/client.txt");
     let output = File::create(workdir.path(&log)).unwrap();
-    let mut client = client_command(workdir, side, target);
     client.current_dir(workdir.root()).stdout(output.try_clone().unwrap()).stderr(output);
     let status = wait_or_kill(client.spawn().unwrap());
 
@@ -73,7 +81,7 @@ fn run_client(workdir: &Workdir, side: &str, target: Target) -> Effect {
 
 /// The old client, which is to load the library of `side`.
 fn client_command(workdir: &Workdir, side: &str, target: Target) -> Command {
-    let mut command = match target {
+    let command = match target {
         Target::X86_64 | Target::I386 => Command::new(workdir.path("old/client")),
         Target::Aarch64 => {
             let mut emulator = Command::new(tool("qemu-aarch64"));
@@ -88,6 +96,10 @@ fn client_command(workdir: &Workdir, side: &str, target: Target) -> Command {
             return command;
         }
     };
+    with_library(command, side)
+}
+
+fn with_library(mut command: Command, side: &str) -> Command {
     command.env_clear().env("LD_LIBRARY_PATH", side).env("LD_BIND_NOW", "1");
     command
 }

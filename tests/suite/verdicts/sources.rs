@@ -67,7 +67,7 @@ __asm__(".pushsection .data; .balign 8; __dso_handle: .quad 0; .popsection");
 #endif
 "#;
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct SourceText {
     header: String,
     library: String,
