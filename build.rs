@@ -5,6 +5,7 @@ use std::{env, fs, path::Path};
 
 const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_clang", &["clang++", "ld.lld"]),
+    ("has_gdb", &["gdb", "xz"]),
     ("has_lld", &["ld.lld"]),
     ("has_llvm_dwp", &["llvm-dwp"]),
     ("has_gold", &["ld.gold"]),
@@ -30,6 +31,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
 /// A file that lies under some child of a directory, such as one per version.
 const FILES: &[(&str, &str, &str)] = &[
     ("has_multilib", "/usr/lib/gcc/x86_64-linux-gnu", "32/libstdc++.a"),
+    ("has_jemalloc", "/usr/lib", "libjemalloc.so.2"),
     ("has_libcxx", "/usr/lib", "include/c++/v1/vector"),
 ];
 
@@ -43,6 +45,8 @@ fn main() {
     for (cfg, directory, file) in FILES {
         declare(cfg, all || under_a_child(Path::new(directory), file));
     }
+    // No package gives this, so it is never demanded.
+    declare("has_kernel_cores", fs::read_to_string("/proc/sys/kernel/core_pattern").is_ok_and(|name| name == "core\n"));
 }
 
 fn declare(cfg: &str, present: bool) {

@@ -34,6 +34,7 @@ mod debug;
 pub mod fuzzing;
 mod gate;
 mod headers;
+mod heap;
 mod loader;
 mod model;
 mod names;

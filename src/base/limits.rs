@@ -250,3 +250,15 @@ pub const INFERRED_BASES: usize = 32;
 
 /// Classes whose methods are searched for among the symbols, after which all symbols are indexed.
 pub const METHOD_SEARCHES: usize = 32;
+
+/// Pointers that are followed for each word of a core. A sound heap needs one or two.
+pub const HEAP_STEPS_PER_WORD: u64 = 16;
+
+/// Values that are read of one object in a process, and levels of its members.
+pub const HEAP_VALUES: usize = 2000;
+pub const HEAP_VALUE_DEPTH: usize = 12;
+
+/// What is shown of one container, of one string, and of the words that point to one object.
+pub const HEAP_ELEMENTS_SHOWN: u64 = 8;
+pub const HEAP_TEXT_CHARACTERS: usize = 200;
+pub const HEAP_REFERRERS_SHOWN: usize = 20;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 
 use super::inspect::InspectArgs;
-use super::{audit, check, diff, schema, snapshot};
+use super::{audit, check, diff, heap, schema, snapshot};
 use crate::base::error::Error;
 use crate::program::Options;
 
@@ -45,6 +45,9 @@ pub enum Command {
     /// Find where binaries disagree, within themselves or with their libraries
     #[command(before_help = audit::EXAMPLES)]
     Audit(audit::AuditArgs),
+    /// Count the live objects in a core dump or a running process, and show what is at an address
+    #[command(before_help = heap::EXAMPLES)]
+    Heap(heap::HeapArgs),
     /// Print the JSON Schema of an output or a stored file
     #[command(before_help = schema::EXAMPLES)]
     Schema {

@@ -1,7 +1,6 @@
 //! `vtinspect FILE [CLASS...]`: lists classes, or shows them.
 
 use std::cell::Cell;
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
@@ -200,9 +199,7 @@ fn write_listing(chosen: &ChosenClasses, args: &InspectArgs, common: &Common, di
         diagnostics.hint("--all adds the standard library's classes and unnamed ones");
     }
     let (summaries, options) = (chosen.summaries()?, text_options(args, common));
-    // In a pipe or a file a class is one line, for grep and sort.
-    let is_terminal = common.output.is_none() && io::stdout().is_terminal();
-    let options = if is_terminal { options } else { TextOptions { width: usize::MAX, ..options } };
+    let options = TextOptions { width: common.listing_width(), ..options };
     common.write(|out| text::listing(out, &summaries, &options))
 }
 

@@ -6,6 +6,7 @@ mod check;
 mod diff;
 mod gate;
 mod headers;
+mod heap;
 mod inspect;
 mod manual;
 mod messages;
@@ -54,6 +55,7 @@ fn dispatch(cli: &Cli, diagnostics: &Diagnostics) -> Result<Answer> {
         Some(Command::Diff(args)) => diff::run(args, &cli.common, diagnostics),
         Some(Command::Check(args)) => check::run(args, &cli.common, diagnostics),
         Some(Command::Audit(args)) => audit::run(args, &cli.common, diagnostics),
+        Some(Command::Heap(args)) => heap::run(args, &cli.common, diagnostics),
         Some(Command::Schema { document }) => schema::run(*document, &cli.common),
         Some(Command::Completions { shell }) => manual::completions(*shell, &cli.common),
         Some(Command::ManPages { folder }) => manual::write_pages(folder),

@@ -1,6 +1,6 @@
 //! Where results go: standard output, or a file that is replaced whole or not at all.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::adapter::StripBytes;
@@ -42,6 +42,11 @@ impl Common {
     pub fn spare<'a>(&'a self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
         let inputs = inputs.into_iter().chain(self.debug_file.iter().map(PathBuf::as_path));
         self.output.as_ref().map_or(Ok(()), |output| refuse_to_overwrite(output, inputs))
+    }
+
+    /// As [`Self::width`], but in a pipe or a file each row of a list is one line, for grep and sort.
+    pub fn listing_width(&self) -> usize {
+        if self.output.is_none() && io::stdout().is_terminal() { self.width() } else { usize::MAX }
     }
 
     /// The columns that text is folded to.

@@ -6,6 +6,7 @@ use schemars::generate::SchemaSettings;
 use super::Answer;
 use super::args::Common;
 use crate::base::error::Result;
+use crate::model::heap::HeapObject;
 use crate::model::rules::Config;
 use crate::model::surface::Surface;
 use crate::model::{ClassSummary, Findings, Inspection};
@@ -23,6 +24,8 @@ pub enum Document {
     Listing,
     /// The JSON of diff, check and audit
     Findings,
+    /// The JSON of heap
+    Heap,
     /// A snapshot
     Snapshot,
     /// vtinspect.toml
@@ -36,6 +39,7 @@ pub fn run(document: Document, common: &Common) -> Result<Answer> {
         Document::Classes => written.into_root_schema_for::<Report<Vec<Inspection>>>(),
         Document::Listing => written.into_root_schema_for::<Report<Vec<ClassSummary>>>(),
         Document::Findings => written.into_root_schema_for::<Findings>(),
+        Document::Heap => written.into_root_schema_for::<json::HeapReport<Vec<HeapObject>>>(),
         Document::Snapshot => read.into_root_schema_for::<Surface>(),
         Document::Config => read.into_root_schema_for::<Config>(),
     };

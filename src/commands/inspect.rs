@@ -17,7 +17,7 @@ use crate::loader::packages::Unpacked;
 use crate::model::mirror::Mirror;
 use crate::model::{ClassSummary, Enumeration, Evidence, Inspection};
 use crate::program::{Options, Program};
-use crate::symbols::query::{self, Query};
+use crate::symbols::query::{self, Query, is_address};
 
 pub struct InspectRequest<'a> {
     pub file: &'a Path,
@@ -41,11 +41,6 @@ impl InspectRequest<'_> {
         let is_few = !is_search && !self.classes.is_empty() && queries.iter().all(Query::may_be_name);
         is_few.then(|| queries.iter().map(|query| query.text().to_owned()).collect())
     }
-}
-
-/// No name starts with a digit.
-fn is_address(typed: &str) -> bool {
-    typed.trim_start().starts_with(|c: char| c.is_ascii_digit())
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,6 +5,7 @@ pub mod check;
 pub mod diff;
 pub mod gate;
 pub mod headers;
+pub mod heap;
 pub mod inspect;
 pub mod repository;
 mod side;

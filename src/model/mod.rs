@@ -12,6 +12,7 @@ mod finding;
 mod finding_id;
 pub mod flags;
 mod graph;
+pub mod heap;
 pub mod linkage;
 pub mod machine;
 mod microsoft;

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use crate::model::heap::{AddressAnswer, Census, HeapObject};
 use crate::model::{Enumeration, Evidence};
 
 /// Raised only if a field has to change its meaning. Fields may be added at any time.
@@ -55,6 +56,32 @@ pub fn classes(
 ) -> io::Result<()> {
     let classes = Streamed(RefCell::new(classes));
     pretty(out, &Report { schema_version: SCHEMA_VERSION, classes, rest: LateBasis(basis) })
+}
+
+/// What `vtinspect heap` prints.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Heap")]
+pub struct HeapReport<'a, Objects> {
+    schema_version: u32,
+    #[serde(flatten)]
+    census: &'a Census,
+    /// One for each address that was asked for.
+    addresses: &'a [AddressAnswer],
+    /// Those at the addresses, and then those of the classes that were named.
+    objects: Objects,
+    /// What could not be read.
+    warnings: Vec<String>,
+}
+
+pub fn heap(
+    out: &mut dyn Write,
+    census: &Census,
+    addresses: &[AddressAnswer],
+    objects: impl Iterator<Item = HeapObject>,
+    warnings: Vec<String>,
+) -> io::Result<()> {
+    let objects = Streamed(RefCell::new(objects));
+    pretty(out, &HeapReport { schema_version: SCHEMA_VERSION, census, addresses, objects, warnings })
 }
 
 pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

@@ -4,6 +4,7 @@ pub mod c;
 pub mod dot;
 pub mod dwarf;
 pub mod findings;
+mod heap;
 pub mod html;
 pub mod json;
 mod layout;

@@ -116,6 +116,11 @@ fn scope_fits(wanted: &str, scope: &str) -> bool {
         || wanted.strip_suffix('>').is_some_and(|first_arguments| follows(first_arguments, ','))
 }
 
+/// No name starts with a digit.
+pub fn is_address(typed: &str) -> bool {
+    typed.trim_start().starts_with(|c: char| c.is_ascii_digit())
+}
+
 /// A number as people type it: `88`, `0x58`, or `58h` as some disassemblers have it.
 pub fn number(typed: &str) -> Result<u64, String> {
     let text = typed.trim().trim_start_matches('+').to_ascii_lowercase();

@@ -134,6 +134,10 @@ pub trait CxxAbi<'a>: Sync {
     fn tables_of_type(&self, mangled: &str) -> Vec<TableId>;
     fn mangled_type(&self, table: TableId) -> &'a str;
     fn has_symbol(&self, table: TableId) -> bool;
+    /// The link-time addresses of each group, under an ABI that keeps a class's tables together.
+    fn table_extents(&self) -> Vec<(std::ops::Range<u64>, TableId)> {
+        Vec::new()
+    }
     /// The addresses that the words of its vtables hold.
     fn targets(&self, table: TableId) -> Vec<Address>;
     /// The class as the table and its RTTI tell it.

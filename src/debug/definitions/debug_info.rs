@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Arrival, Compiler, Declarations, Entity, EnumDefinition, StatedClass, TypeForm};
+use super::{Arrival, Compiler, Declarations, Entity, EnumDefinition, StatedClass, StoredVariable, TypeForm};
 use crate::base::error::Parsed;
 use crate::model::Source;
 
@@ -91,6 +91,12 @@ pub trait DebugInfo: Send + Sync {
 
     /// The structs, unions and enums with data of Rust, which the lookups above leave out: all, or those with one stem.
     fn rust_classes(&self, _stem: Option<&str>) -> Vec<ClassId> {
+        Vec::new()
+    }
+
+    /// The global, static and thread-local variables, in a format that is read for them.
+    /// `unplaced` are the names of further ones to give, although no place is stated for them.
+    fn stored_variables(&self, _unplaced: &FxHashSet<&str>) -> Vec<StoredVariable> {
         Vec::new()
     }
 

@@ -9,6 +9,7 @@ mod parts;
 mod resolve;
 mod spelling;
 mod types;
+mod variables;
 
 pub use compiler::Compiler;
 pub use debug_info::{ClassId, ClassOutline, DebugInfo, EntityId, TypeId, TypedefScope};
@@ -25,3 +26,4 @@ pub use parts::{
 pub use resolve::{bounded_size, total_size};
 pub use spelling::Spelling;
 pub use types::{EnumDefinition, Prototype, TypeForm};
+pub use variables::{StoredVariable, VariablePlace};

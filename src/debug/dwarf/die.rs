@@ -232,14 +232,15 @@ impl<'d> Die<'d> {
     pub fn low_pc(self) -> Option<u64> {
         match self.attribute(gimli::DW_AT_low_pc).filter(|_| self.unit.file().has_linked_addresses)? {
             AttributeValue::Addr(address) => Some(address),
-            AttributeValue::DebugAddrIndex(index) => {
-                let owner = self.unit.skeleton.map_or(self.unit, |skeleton| self.dwarf.unit(skeleton));
-                let table = gimli::DebugAddr::from(owner.file().slice(owner.file().bytes("addr").ok()?));
-                table
-                    .get_address(owner.header.encoding.address_size, gimli::DebugAddrBase(owner.facts.addr_base), index)
-                    .ok()
-            }
+            AttributeValue::DebugAddrIndex(index) => self.indexed_address(index),
             _ => None,
         }
+    }
+
+    /// An entry of `.debug_addr`, which for a split unit stays in the binary.
+    pub(super) fn indexed_address(self, index: gimli::DebugAddrIndex) -> Option<u64> {
+        let owner = self.unit.skeleton.map_or(self.unit, |skeleton| self.dwarf.unit(skeleton));
+        let table = gimli::DebugAddr::from(owner.file().slice(owner.file().bytes("addr").ok()?));
+        table.get_address(owner.header.encoding.address_size, gimli::DebugAddrBase(owner.facts.addr_base), index).ok()
     }
 }

@@ -13,7 +13,7 @@ use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::debug::definitions::{
     Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass,
-    TypeForm, TypeId, TypedefScope,
+    StoredVariable, TypeForm, TypeId, TypedefScope,
 };
 use crate::model::Source;
 use crate::names::without_arguments;
@@ -137,6 +137,10 @@ impl DebugInfo for Dwarf {
             Ok(die.states_types()?.then(|| (*symbol, EntityId(die.id.packed()))))
         });
         found.into_iter().rev().collect()
+    }
+
+    fn stored_variables(&self, unplaced: &FxHashSet<&str>) -> Vec<StoredVariable> {
+        self.search(&[gimli::DW_TAG_variable], |die| die.stored_variable(unplaced))
     }
 
     fn rust_classes(&self, stem: Option<&str>) -> Vec<ClassId> {

@@ -83,7 +83,9 @@ impl Elf {
         let file = parsed.map_err(|cause| {
             Error::file(path, format!("the ELF file is truncated or damaged ({cause}); copy or build it again"))
         })?;
-        let file = file.ok_or_else(|| Error::file(path, "is a core dump; name the program that wrote it"))?;
+        let file = file.ok_or_else(|| {
+            Error::file(path, "is a core dump; name the program that wrote it, or use `vtinspect heap`")
+        })?;
         if file.is_slim_lto() {
             return Err(Error::file(
                 path,

@@ -13,6 +13,7 @@ mod link;
 mod machine;
 mod named_files;
 mod outline;
+mod process;
 mod relocations;
 mod symbols;
 mod system_folders;
@@ -28,6 +29,7 @@ use dynamic::{Dynamic, soname};
 use file::Elf;
 pub use libraries::LibrarySearch;
 pub use named_files::debug_files_of;
+pub use process::{LoadedBinary, ProcessImage, thread_local_symbols};
 
 use super::container::{Container, FileRole, FoundDwarf, ReadDebug, Substitute};
 use super::{FunctionRanges, Image, ImageKind, Machine, NamedFiles, Needed, SearchPaths};

@@ -12,6 +12,8 @@ pub enum Compression {
     Lzma,
     Zstd,
     Bzip2,
+    /// Older releases of systemd write cores so.
+    Lz4,
 }
 
 impl Compression {
@@ -24,6 +26,7 @@ impl Compression {
             // pzstd starts with a skippable frame (RFC 8878, 3.1.2).
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
             [b'B', b'Z', b'h', ..] => Self::Bzip2,
+            [0x04, 0x22, 0x4d, 0x18, ..] => Self::Lz4,
             _ => return None,
         })
     }
@@ -41,6 +44,7 @@ pub fn decompressed<'a>(mut stream: impl BufRead + 'a) -> io::Result<Box<dyn Rea
             Box::new(decoder)
         }
         Some(Compression::Bzip2) => Box::new(bzip2::bufread::MultiBzDecoder::new(stream)),
+        Some(Compression::Lz4) => Box::new(lz4_flex::frame::FrameDecoder::new(stream)),
         None => Box::new(stream),
     })
 }

@@ -12,6 +12,7 @@ mod unpacker;
 use std::path::{Path, PathBuf};
 
 use checksums::Manifest;
+pub(super) use compression::decompressed;
 use formats::PackageFormat;
 pub use siblings::SiblingPackages;
 use unpacker::Unpacker;

@@ -6,7 +6,9 @@ mod article;
 mod byte_map;
 mod catalogue;
 mod graph;
+mod heap;
 mod markup;
+mod treemap;
 
 use std::io::{self, Write};
 
@@ -18,6 +20,7 @@ use rayon::prelude::*;
 use super::Radix;
 use crate::model::Inspection;
 use catalogue::{ArticleId, Catalogue};
+pub use heap::heap_page;
 
 /// Up to this many classes stand in the page as they are. More are packed in parcels of this many,
 /// which the script opens on demand: a browser would take minutes to parse 20,000 pictures.
@@ -39,6 +42,11 @@ pub struct Page<'a> {
 }
 
 pub fn page(out: &mut dyn Write, page: &Page) -> io::Result<()> {
+    page_with(out, page, &|_| html! {})
+}
+
+/// `overview` gives what stands above the index.
+fn page_with(out: &mut dyn Write, page: &Page, overview: &dyn Fn(&Catalogue) -> Markup) -> io::Result<()> {
     let catalogue = Catalogue::of(page.classes);
     let articles = |ids: &[ArticleId]| html! { @for &id in ids { (article::article(&catalogue, id, page.cache_line, page.radix)) } };
     let ids: Vec<_> = catalogue.ids().collect();
@@ -55,7 +63,7 @@ pub fn page(out: &mut dyn Write, page: &Page) -> io::Result<()> {
             (head(page.file))
             body data-parcel=(PARCEL) data-start=[start] {
                 (bar(page.file))
-                main { (index(&catalogue, page)) (classes) }
+                main { (index(&catalogue, page, overview(&catalogue))) (classes) }
                 script { (PreEscaped(include_str!("search.js"))) (PreEscaped(include_str!("page.js"))) }
             }
         }
@@ -95,10 +103,11 @@ fn bar(file: &str) -> Markup {
     }
 }
 
-fn index(catalogue: &Catalogue, page: &Page) -> Markup {
+fn index(catalogue: &Catalogue, page: &Page, overview: Markup) -> Markup {
     const FIGURES: [&str; 5] = ["size", "align", "padding", "vptrs", "slots"];
     html! {
         section #index.card {
+            (overview)
             p #found role="status" {}
             table {
                 thead { tr {

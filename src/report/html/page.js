@@ -11,8 +11,8 @@ const PADDING = 2;
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const search = /** @type {HTMLInputElement} */ (byId("search"));
 const index = byId("index");
-const table = /** @type {HTMLTableSectionElement} */ (index.querySelector("tbody"));
-const headings = [...index.querySelectorAll("th")];
+const table = /** @type {HTMLTableSectionElement} */ (index.querySelector(":scope > table tbody"));
+const headings = [...index.querySelectorAll(":scope > table th")];
 
 /** @param {Element} template @returns {string} */
 const textOf = (template) => /** @type {HTMLTemplateElement} */ (template).content.textContent ?? "";

@@ -2,6 +2,7 @@
 
 mod class;
 mod fold;
+pub mod heap;
 mod listing;
 mod screen;
 

@@ -165,6 +165,10 @@ impl<'a> CxxAbi<'a> for ItaniumBinary<'a> {
         self.directory().table(table).group.symbol.is_some()
     }
 
+    fn table_extents(&self) -> Vec<(std::ops::Range<u64>, TableId)> {
+        self.directory().tables().map(|(id, table)| (table.group.start.0..table.group.end().0, id)).collect()
+    }
+
     fn targets(&self, table: TableId) -> Vec<Address> {
         let read = self.directory().table(table).group.read(self.context.image);
         read.into_iter().flat_map(|read| read.words).filter_map(|word| word.address()).collect()

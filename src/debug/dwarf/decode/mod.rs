@@ -16,3 +16,4 @@ pub mod promised;
 pub mod rust;
 pub mod source;
 pub mod types;
+pub mod variables;

@@ -18,16 +18,31 @@ type FetchFailure = Box<dyn std::error::Error>;
 
 /// The debug file with a build ID, from the cache or else the first server that has it.
 pub fn fetch(build_id: &str, verify: impl Fn(&Elf) -> Result<()>, diagnostics: &Diagnostics) -> Parsed<Elf> {
+    fetch_kind("debuginfo", build_id, verify, diagnostics)
+}
+
+/// Likewise the program or library itself.
+pub fn fetch_executable(build_id: &str, verify: impl Fn(&Elf) -> Result<()>, diagnostics: &Diagnostics) -> Parsed<Elf> {
+    fetch_kind("executable", build_id, verify, diagnostics)
+}
+
+/// `kind` ends both the URL and the path in the cache.
+fn fetch_kind(
+    kind: &str,
+    build_id: &str,
+    verify: impl Fn(&Elf) -> Result<()>,
+    diagnostics: &Diagnostics,
+) -> Parsed<Elf> {
     let open = |path: &Path| Elf::open(path).and_then(|file| verify(&file).map(|()| file));
     let folder = cache_dir().ok_or("debuginfod has no cache folder; set DEBUGINFOD_CACHE_PATH")?.join(build_id);
-    let cached = folder.join("debuginfo");
+    let cached = folder.join(kind);
     if let Ok(file) = open(&cached) {
         return Ok(file);
     }
 
     let mut failures = Vec::new();
     for server in Server::listed_in(&env::var("DEBUGINFOD_URLS").unwrap_or_default()) {
-        let saved = download(&server, build_id, &folder, diagnostics).and_then(|file| {
+        let saved = download(&server, &format!("buildid/{build_id}/{kind}"), &folder, diagnostics).and_then(|file| {
             open(file.path()).map_err(|refusal| format!("its answer {}", refusal.cause()))?;
             file.keep_as(&cached)?;
             Ok(open(&cached)?)
@@ -60,11 +75,11 @@ fn setting(name: &str, default: u64) -> Option<u64> {
 
 fn download(
     server: &Server,
-    build_id: &str,
+    resource: &str,
     folder: &Path,
     diagnostics: &Diagnostics,
 ) -> std::result::Result<Scratch, FetchFailure> {
-    let (mut stream, total) = server.open(&format!("buildid/{build_id}/debuginfo"))?;
+    let (mut stream, total) = server.open(resource)?;
     let most = setting("DEBUGINFOD_MAXSIZE", limits::DOWNLOAD_BYTES).unwrap_or(u64::MAX);
     std::fs::create_dir_all(folder)?;
     let (mut file, scratch) = Scratch::file_in(folder)?;
