@@ -147,6 +147,10 @@ pub const STANDARD_SCALARS: usize = 16;
 
 /// Bytes in the headers of one folder.
 pub const HEADER_BYTES: usize = 256 << 20;
+/// Tokens that are read to expand one macro.
+pub const MACRO_STEPS: usize = 4096;
+/// Characters of a constant's value or an inline function's body that are kept. A digest stands for the rest.
+pub const INLINE_CHARACTERS: usize = 400;
 
 /// One run of the preprocessor on headers, and one of the compiler: their memory and their CPU time.
 pub const PREPROCESSOR_MEMORY_BYTES: u64 = 1 << 30;

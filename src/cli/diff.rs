@@ -41,6 +41,9 @@ pub struct DiffArgs {
     /// The installed headers of the new side, as with --headers; repeats
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     new_headers: Vec<PathBuf>,
+    /// Do not look for headers in a folder or a package, or in the development package beside it
+    #[arg(long)]
+    no_headers: bool,
     /// Judge only for these programs, folders or packages, and give each program a verdict; repeats
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     used_by: Vec<PathBuf>,
@@ -79,11 +82,13 @@ pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Resul
         old: DiffSide {
             path: &args.old,
             headers: NamedHeaders { paths: old_headers, cflags },
+            finds_headers: !args.no_headers,
             sysroot: args.old_sysroot.as_deref(),
         },
         new: DiffSide {
             path: &args.new,
             headers: NamedHeaders { paths: new_headers, cflags },
+            finds_headers: !args.no_headers,
             sysroot: args.new_sysroot.as_deref(),
         },
         classes: &args.classes,

@@ -11,4 +11,5 @@ pub mod repository;
 mod side;
 pub mod snapshot;
 pub mod store;
+mod tree_headers;
 mod trees;

@@ -9,7 +9,9 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::ledger::FileOutcome;
 use crate::loader::packages::{SiblingPackages, Unpacked, is_package};
-use crate::loader::{Input, MachSlice, Platform, TreeFile, binary_at, has_name_of_library, real_path, target_within};
+use crate::loader::{
+    Input, MachSlice, Machine, Platform, TreeFile, binary_at, has_name_of_library, real_path, target_within,
+};
 use crate::program::Options;
 
 const DEBUG_FOLDER: &str = "usr/lib/debug";
@@ -28,7 +30,7 @@ pub struct Tree {
 pub struct Listed {
     pub path: PathBuf,
     pub kind: BinaryKind,
-    pub machine: String,
+    pub machine: Machine,
     /// The architectures of a Mach-O file, of which a universal one has several.
     pub slices: Vec<MachSlice>,
     pub soname: Option<String>,
@@ -56,7 +58,7 @@ impl Listed {
         Self {
             path: input.path.clone(),
             kind,
-            machine: input.machine().name(),
+            machine: input.machine(),
             slices: input.slices(),
             soname: input.soname(),
             has_known_loader: input.machine().platform == Platform::SystemV,
@@ -166,7 +168,7 @@ pub enum Links {
 }
 
 /// The folders of packages that nobody named. One that is damaged costs a warning, as a damaged debug file does.
-fn unpack_companions(packages: &[PathBuf], unpacked: &mut Unpacked, diagnostics: &Diagnostics) -> Vec<PathBuf> {
+pub fn unpack_companions(packages: &[PathBuf], unpacked: &mut Unpacked, diagnostics: &Diagnostics) -> Vec<PathBuf> {
     let unpack = |package: &PathBuf| {
         diagnostics.account(package, FileOutcome::Compared, "a package");
         unpacked.add(package, diagnostics).map_err(|damage| diagnostics.warn_of(&damage)).ok()

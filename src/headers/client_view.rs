@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declared::Access;
 use super::filled::Filled;
+use super::inlined::{self, OwnHeader};
 use super::reading::Reading;
 use super::recipes::Build;
 use super::standing::{self, Standing};
@@ -16,7 +17,7 @@ use crate::base::limits;
 use crate::base::prose::{counted, some_of};
 use crate::debug::definitions::{ClassId, DebugInfo};
 use crate::model::Source;
-use crate::model::surface::{HeaderRecord, UncheckedHeader};
+use crate::model::surface::{HeaderRecord, Inlined, UncheckedHeader};
 use crate::names::{canonical, scopes, stem, without_arguments};
 
 #[derive(Clone)]
@@ -142,9 +143,17 @@ impl ClientView {
         self.compiled.as_ref().filter(|_| !self.is_lent).map(|compiled| &compiled.reading)
     }
 
-    /// The name of an installed file, by the path that the compiler gives it.
-    pub fn own_file(&self, path: &Path) -> Option<String> {
-        self.compiled.as_ref()?.headers.installed.name_of(path)
+    /// The values and the code that clients take from them. It is empty where [`Self::reading`] gives nothing.
+    pub fn inlined(&self) -> Inlined {
+        let (Some(reading), Some(Compiled { headers, .. })) = (self.reading(), &self.compiled) else {
+            return Inlined::default();
+        };
+        let installed = &headers.installed;
+        let own_header = |path: &Path| {
+            let text = || installed.at(path).map(|file| installed.files[file].text()).unwrap_or_default();
+            Some(OwnHeader { name: installed.name_of(path)?, text: text() })
+        };
+        reading.inlined.get_or_init(|| inlined::read(&reading.preprocessed, &own_header)).clone()
     }
 
     /// What a snapshot keeps of them. What went wrong with lent headers is told on their own side.

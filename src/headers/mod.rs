@@ -9,6 +9,7 @@ mod declared;
 mod draft;
 mod filled;
 mod includes;
+mod inlined;
 mod installed;
 mod instances;
 mod object;

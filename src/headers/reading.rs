@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,6 +14,7 @@ use super::units::{Fate, Patience, Units};
 use super::vocabulary::Vocabulary;
 use crate::base::scratch::Scratch;
 use crate::debug::definitions::{ClassId, DebugInfo, EntityKind, TypeId};
+use crate::model::surface::Inlined;
 use crate::names::{is_unnamed, unqualified};
 
 pub struct Reading {
@@ -22,6 +23,8 @@ pub struct Reading {
     pub(super) fates: Vec<Fate>,
     /// Each unit as `-E -dD` prints it.
     pub preprocessed: Vec<String>,
+    /// What clients compile in from that text. Only a gate asks for it.
+    pub(super) inlined: OnceLock<Inlined>,
     /// `None` if no header compiled.
     pub object: Option<HeaderObject>,
     pub(super) vocabulary: Vocabulary,
@@ -79,6 +82,7 @@ impl Reading {
             build: build.clone(),
             fates,
             preprocessed,
+            inlined: OnceLock::new(),
             object: object.transpose().map_err(|error| error.cause().to_owned())?,
             vocabulary: Vocabulary::default(),
             declared: FxHashMap::default(),

@@ -10,6 +10,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::model::linkage::NeededVersion;
 use crate::model::mirror::ElfOutline;
+use crate::model::surface::Needs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileRole {
@@ -86,6 +87,10 @@ pub trait Container: Send + Sync {
 
     fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
         Ok(Vec::new())
+    }
+
+    fn needs(&self) -> Result<Option<Needs>> {
+        Ok(None)
     }
 
     fn soname(&self) -> Option<String> {

@@ -19,6 +19,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::model::linkage::NeededVersion;
 use crate::model::mirror::ElfOutline;
+use crate::model::surface::Needs;
 
 /// Those of the debug files named for several binaries that may serve this one.
 pub fn debug_files_of(binary: &Path, named: &[PathBuf]) -> Vec<PathBuf> {
@@ -44,7 +45,7 @@ pub fn binary_at(path: &Path) -> PathBuf {
 pub struct MachSlice {
     /// As `lipo` and `--arch` have it.
     pub name: String,
-    pub machine: String,
+    pub machine: Machine,
 }
 
 impl MachSlice {
@@ -133,7 +134,7 @@ impl Input {
     pub fn slices(&self) -> Vec<MachSlice> {
         let first = self.slice_name.iter().map(|name| (name, &self.container));
         let all = first.chain(self.further_slices.iter().map(|(name, slice)| (name, slice)));
-        all.map(|(name, slice)| MachSlice { name: name.clone(), machine: slice.machine().name() }).collect()
+        all.map(|(name, slice)| MachSlice { name: name.clone(), machine: slice.machine() }).collect()
     }
 
     /// Whether it is one object file, and no archive of them.
@@ -230,6 +231,11 @@ impl Input {
 
     pub fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
         self.container.needed_versions()
+    }
+
+    /// `None` unless it is an ELF library.
+    pub fn needs(&self) -> Result<Option<Needs>> {
+        self.container.needs()
     }
 
     /// The name by which programs ask for it.

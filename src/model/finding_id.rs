@@ -37,6 +37,8 @@ finding_ids! {
     SonameChanged "soname-changed" "The library's `SONAME` differs",
     ReexportRemoved "reexport-removed" "A dylib no longer re-exports a library",
     OrdinalChanged "ordinal-changed" "An ordinal of a DLL leads to another export",
+    LibraryNeeded "library-needed" "The library needs another one that it did not",
+    VersionNeeded "version-needed" "The library needs a later version of glibc or of another library",
     ClassRemoved "class-removed" "A class that was asked for is gone",
     ClassAdded "class-added" "A class that was asked for is new",
     ClassHidden "class-hidden" "A class's definition moved out of clients' sight",
@@ -80,6 +82,10 @@ finding_ids! {
     TableHidden "table-hidden" "The library still has a weak vtable or typeinfo, but no longer exports it",
     SymbolMadeInline "symbol-made-inline" "A symbol survives only as an incidental copy of inline code",
     SymbolAdded "symbol-added" "A symbol is newly exported",
+    ConstantChanged "constant-changed" "A constant or a macro has another value",
+    DefaultChanged "default-changed" "A default argument has another value",
+    InlineChanged "inline-changed" "An inline function or a template has another body",
+    NoexceptLost "noexcept-lost" "A function is no longer `noexcept`",
     MirrorMismatch "mirror-mismatch" "A struct differs from the one that it mirrors",
     RuleUnmatched "rule-unmatched" "A rule names a class, member, base or function that is not there",
     RuleUndecided "rule-undecided" "The file does not tell whether a rule holds",
@@ -113,6 +119,11 @@ impl FindingId {
     /// Whether it is about a library as a whole, and so about each of its clients.
     pub fn is_about_the_file(self) -> bool {
         self < Self::ClassRemoved
+    }
+
+    /// Whether it is about what clients compile in, which several libraries may share.
+    pub fn is_about_headers(self) -> bool {
+        (Self::ConstantChanged..=Self::NoexceptLost).contains(&self)
     }
 
     pub fn is_from_audit(self) -> bool {

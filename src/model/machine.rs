@@ -1,12 +1,14 @@
 //! What differs between machines: words, byte order and the alignment of scalars.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
 use super::Abi;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Architecture {
     X86_64,
     I386,
@@ -49,7 +51,7 @@ impl Architecture {
 }
 
 /// Whose rules a binary follows, beyond those of its processor.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Platform {
     /// Every system that uses ELF.
     SystemV,
@@ -125,6 +127,11 @@ impl Machine {
             }
         };
         format!("{name}{order}{}", self.platform.suffix())
+    }
+
+    /// All that a stored machine keeps: the parts of a supported one, and only the name of any other.
+    fn identity(&self) -> Result<(Architecture, bool, Platform), String> {
+        if self.is_supported() { Ok((self.architecture, self.big_endian, self.platform)) } else { Err(self.name()) }
     }
 
     /// One that has this name.
@@ -218,10 +225,27 @@ impl Machine {
     }
 }
 
-/// The name of an unsupported machine leaves out its platform, so a stored one is the same by its name alone.
 impl PartialEq for Machine {
     fn eq(&self, other: &Self) -> bool {
-        self.name() == other.name()
+        self.identity() == other.identity()
+    }
+}
+
+impl Hash for Machine {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl Ord for Machine {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.identity().cmp(&other.identity())
+    }
+}
+
+impl PartialOrd for Machine {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

@@ -62,11 +62,36 @@ pub fn may_fix_width(enumerator: &str) -> bool {
     has_word(enumerator, &["max", "force"]) || is_sentinel(enumerator)
 }
 
+/// Whether a macro or a constant tells the library's version, and so changes in every release.
+pub fn is_version_name(name: &str) -> bool {
+    let is_version = |words: &[&str]| match words {
+        [.., "major" | "minor" | "patch" | "micro" | "tweak" | "build"] => true,
+        [.., "build" | "release" | "source" | "git", "number" | "date" | "time" | "id" | "hash" | "commit"] => true,
+        _ => has_word(name, &["version", "ver", "vernum", "soversion", "sonum", "patchlevel", "revision", "copyright"]),
+    };
+    // `ERR_BAD_VERSION` and `OPT_HTTP_VERSION` are codes like their neighbours.
+    with_words(name, is_version) && !has_word(name, &["err", "error", "opt", "option"])
+}
+
+/// Whether a constant is named as a size or a bound, and not as one of several codes.
+pub fn is_limit(name: &str) -> bool {
+    has_word(name, &["max", "min", "limit", "size", "len", "length", "bytes", "bits", "default"]) || is_sentinel(name)
+}
+
 /// Whether a SONAME, an install name or a file name is that of a C++ runtime.
 pub fn is_cxx_runtime(library: &str) -> bool {
     let name = library.rsplit('/').next().unwrap_or(library).split(['.', '-', '_']).next().unwrap_or_default();
     ["libstdc++", "libsupc++", "libc++", "libc++abi", "libcxxrt"].contains(&name)
 }
+
+/// Whether every system that has the C library has this one too.
+pub fn is_part_of_c_runtime(library: &str) -> bool {
+    let name = library.split(['.', '-']).next().unwrap_or_default();
+    ["libc", "libm", "libdl", "libpthread", "librt", "libutil", "libgcc_s", "ld", "ld64"].contains(&name)
+}
+
+/// The runtime of manylinux2014, which every system in use exceeds.
+pub const OLDEST_RUNTIME: [&str; 4] = ["GLIBC_2.17", "GLIBCXX_3.4.19", "CXXABI_1.3.7", "GCC_4.8.0"];
 
 /// Whether only a C++ runtime defines this symbol version.
 pub fn is_cxx_runtimes_version(version: &str) -> bool {

@@ -148,6 +148,7 @@ mod tests {
             status: None,
             destructor: None,
             thunk: None,
+            code: Default::default(),
             aliases: Vec::new(),
         };
         Entry { slot: Some(slot), ..Entry::new(16 + 8 * number as u64, EntryKind::Function) }

@@ -142,7 +142,7 @@ impl<'a> ProcessLoader<'a> {
             faults,
             off_the_path,
             is_program: subject.binary.kind == BinaryKind::Program,
-            machine: subject.binary.machine.clone(),
+            machine: subject.binary.machine,
         };
         for needed in needed {
             match needed.path().map(|path| self.index(path)) {

@@ -7,19 +7,20 @@ use rustc_hash::FxHashMap;
 use crate::classes::Catalog;
 use crate::gate::linker::{FileIndex, Loaded, Processes};
 use crate::gate::surface::client::identifiers_in_data;
+use crate::loader::Machine;
 
 /// The audited libraries that no program is linked with.
 pub struct Plugins<'a> {
     all: &'a Processes,
     /// With the machine of each.
-    machines: BTreeMap<FileIndex, &'a str>,
+    machines: BTreeMap<FileIndex, Machine>,
     by_export: FxHashMap<&'a str, Vec<FileIndex>>,
 }
 
 impl<'a> Plugins<'a> {
     pub fn among(all: &'a Processes) -> Self {
         let alone = all.processes.iter().filter(|process| !process.is_program);
-        let machines: BTreeMap<_, _> = alone.map(|process| (process.files[0], process.machine.as_str())).collect();
+        let machines: BTreeMap<_, _> = alone.map(|process| (process.files[0], process.machine)).collect();
         let mut by_export = FxHashMap::<_, Vec<_>>::default();
         for &plugin in machines.keys() {
             all.files[plugin]
@@ -60,10 +61,10 @@ impl<'a> Plugins<'a> {
     }
 
     /// The host may leave the lookup to one of its libraries, such as GModule.
-    fn machine_if_able_to_load(&self, host: FileIndex) -> Option<&'a str> {
+    fn machine_if_able_to_load(&self, host: FileIndex) -> Option<Machine> {
         let mut processes = self.all.processes.iter().filter(|process| process.files.contains(&host));
         let able = processes.find(|process| process.files.iter().any(|file| looks_up_symbols(&self.all.files[*file])));
-        able.map(|process| process.machine.as_str())
+        able.map(|process| process.machine)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::commands::trees::{BinaryKind, Links, Listed, Tree};
 use crate::loader::packages::Unpacked;
-use crate::loader::{Input, real_path};
+use crate::loader::{Input, Machine, real_path};
 use crate::program::Options;
 
 pub struct Subject {
@@ -60,14 +60,14 @@ impl Subjects {
     }
 
     /// The loose objects that are likely to be linked together, by a name for each lot.
-    pub fn object_groups(&self) -> BTreeMap<(PathBuf, &str), Vec<PathBuf>> {
+    pub fn object_groups(&self) -> BTreeMap<(PathBuf, Machine), Vec<PathBuf>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for Subject { binary, argument } in self.files.iter().filter(|file| file.binary.kind == BinaryKind::Object) {
             let name = match self.trees.get(argument) {
                 Some(tree) => target_folder(&binary.path, &tree.root),
                 None => Path::new("the object files"),
             };
-            groups.entry((name.to_owned(), binary.machine.as_str())).or_default().push(binary.path.clone());
+            groups.entry((name.to_owned(), binary.machine)).or_default().push(binary.path.clone());
         }
         groups
     }

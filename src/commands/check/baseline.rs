@@ -11,9 +11,9 @@ use crate::commands::snapshot::{SnapshotRequest, snapshot};
 use crate::commands::store::{is_text, write_file};
 use crate::gate::compare;
 use crate::gate::stored::snapshot::to_text;
-use crate::model::Findings;
 use crate::model::rules::OpaqueType;
 use crate::model::surface::Surface;
+use crate::model::{Finding, Findings};
 use crate::program::Options;
 
 pub struct Baseline<'a> {
@@ -40,8 +40,19 @@ impl Baseline<'_> {
         compare_sides(&sides, Comparison { classes: &[], opaque, used_by: None, diagnostics })
     }
 
+    /// Writes it afresh. The report has what changed since the old one, as accepted.
+    pub fn accept(&self, opaque: &[OpaqueType]) -> Result<Findings> {
+        let changes = self.compare(opaque).map(|report| report.findings).unwrap_or_default();
+        self.update()?;
+        let mut report = self.compare(opaque)?;
+        report.between_identical_files();
+        let accepted = |finding| Finding { reason: Some("the new baseline accepts it".to_owned()), ..finding };
+        report.findings.extend(changes.into_iter().map(accepted));
+        Ok(report)
+    }
+
     /// The new baseline is of the classes that the old one was asked for.
-    pub fn update(&self) -> Result<()> {
+    fn update(&self) -> Result<()> {
         let Self { path, file, options, diagnostics } = *self;
         if path.is_file() && !is_text(path) {
             return Err(Error::file(

@@ -131,13 +131,10 @@ fn check_target(
     let mut report = Findings::default();
     if let Some(path) = target.baseline {
         let baseline = baseline::Baseline { path, file: target.file, options, diagnostics };
-        if request.baseline == BaselineUse::Updated {
-            baseline.update()?;
-        }
-        report = baseline.compare(&request.config.opaque)?;
-        if request.baseline == BaselineUse::Updated {
-            report.between_identical_files();
-        }
+        report = match request.baseline {
+            BaselineUse::AsItIs => baseline.compare(&request.config.opaque)?,
+            BaselineUse::Updated => baseline.accept(&request.config.opaque)?,
+        };
     }
     if !target.rules.is_empty() {
         let binary = open_for_rules(target.file, options, diagnostics)?;

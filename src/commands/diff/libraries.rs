@@ -13,13 +13,15 @@ use crate::base::prose::counted;
 use crate::commands::headers::share_among;
 use crate::commands::side::Side;
 use crate::commands::trees::{BinaryKind, FOREIGN_LIBRARY, Links, Listed, TreeContents};
-use crate::loader::Input;
+use crate::loader::{Input, Machine, map_file};
 use crate::model::Severity::{Breaking, Compatible};
-use crate::model::{Finding, FindingId, Findings, Gap};
+use crate::model::{Change, ComparedCounts, Finding, FindingId, Findings, Gap};
 use crate::program::Options;
 
 pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> Result<Findings> {
-    let (diagnostics, mut tally) = (comparison.diagnostics, TreeTally::default());
+    let diagnostics = comparison.diagnostics;
+    let mut tally =
+        TreeTally { must_headers_fit: old.has_named_headers || new.has_named_headers, ..TreeTally::default() };
     let before = libraries_of(old, &mut tally.report, diagnostics)?;
     let after = libraries_of(new, &mut tally.report, diagnostics)?;
     let places = pair_libraries(&before, &after);
@@ -47,6 +49,11 @@ pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> 
         [was, is].iter().for_each(|library| diagnostics.account(&library.path, outcome, reason));
     }
 
+    // A library that comes with the release is there wherever the release is.
+    let shipped: BTreeSet<_> = after.iter().filter_map(|library| library.soname.as_ref()).collect();
+    let is_shipped = |change: &Change| matches!(change, Change::Needed { library, .. } if shipped.contains(library));
+    tally.report.findings.retain(|finding| !is_shipped(&finding.change));
+
     let unpaired = Unpaired::among(&before, &after, &places);
     let (outcome, reason) = if old.tree.is_some() && new.tree.is_some() {
         tally.report.findings.extend(unpaired.findings());
@@ -65,15 +72,20 @@ fn options_for(library: &TreeLibrary, side: &Prepared) -> Options {
 /// A single file is a side with one library, or one for each of its slices.
 fn libraries_of(side: &Prepared, report: &mut Findings, diagnostics: &Diagnostics) -> Result<Vec<TreeLibrary>> {
     let Some(tree) = &side.tree else { return named_library(side, diagnostics) };
-    let TreeContents { binaries, foreign_libraries } = tree.contents(Links::ToLibraries, diagnostics)?;
+    let TreeContents { mut binaries, foreign_libraries } = tree.contents(Links::ToLibraries, diagnostics)?;
     for path in foreign_libraries {
         report.skip(Gap::new(tree.inside(&path), FOREIGN_LIBRARY, "compare it with another tool").beyond_cure());
     }
 
+    // Of several copies, the one that programs load is kept.
+    binaries.sort_by_key(|binary| binary.path.file_name().and_then(|name| name.to_str()) != binary.soname.as_deref());
     let mut libraries = Vec::new();
     for binary in binaries {
         let count = libraries.len();
         let reason = match binary.kind {
+            BinaryKind::Library if libraries.iter().any(|known| is_copy_of(&binary, known)) => {
+                "a copy of another library"
+            }
             BinaryKind::Library => {
                 libraries.extend(slices_of(&binary, tree.inside(&binary.path), &side.options));
                 "it has no slice for the architecture that was named"
@@ -95,6 +107,12 @@ fn libraries_of(side: &Prepared, report: &mut Findings, diagnostics: &Diagnostic
     }
 }
 
+/// Wheels and some other packages hold copies for want of links.
+fn is_copy_of(binary: &Listed, known: &TreeLibrary) -> bool {
+    let have_same_bytes = || matches!((map_file(&binary.path), map_file(&known.path)), (Ok(a), Ok(b)) if a == b);
+    binary.soname.is_some() && binary.soname == known.soname && have_same_bytes()
+}
+
 fn named_library(side: &Prepared, diagnostics: &Diagnostics) -> Result<Vec<TreeLibrary>> {
     let inside = side.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     if let Ok(input) = Input::open_single(side.path) {
@@ -107,11 +125,11 @@ fn named_library(side: &Prepared, diagnostics: &Diagnostics) -> Result<Vec<TreeL
 
 /// Each slice of a universal file is a library of its own, unless `--arch` names one.
 fn slices_of(binary: &Listed, inside: String, options: &Options) -> Vec<TreeLibrary> {
-    let library = |machine: &String, slice: Option<&String>| TreeLibrary {
+    let library = |machine: &Machine, slice: Option<&String>| TreeLibrary {
         path: binary.path.clone(),
         inside: inside.clone(),
         soname: binary.soname.clone(),
-        machine: machine.clone(),
+        machine: *machine,
         slice: slice.cloned(),
         is_universal: binary.slices.len() > 1,
     };
@@ -162,6 +180,10 @@ impl<'a> Unpaired<'a> {
 struct TreeTally {
     report: Findings,
     compared: usize,
+    /// What changed in headers that several libraries share is told with the first of them.
+    told_of_headers: BTreeSet<(String, Change)>,
+    /// Headers that were only found may well be those of something else.
+    must_headers_fit: bool,
     /// Whether the installed headers are those of any library.
     headers_fit: bool,
     /// Why some library was not compared with the headers, or not at all.
@@ -201,6 +223,10 @@ impl TreeTally {
         match outcome {
             Ok(mut report) => {
                 self.compared += 1;
+                let told = &mut self.told_of_headers;
+                report
+                    .findings
+                    .retain(|it| !it.id.is_about_headers() || told.insert((it.subject.clone(), it.change.clone())));
                 report.findings.iter_mut().for_each(|finding| finding.context.file_names.push(library.inside.clone()));
                 self.report.extend(report.in_file(file));
                 (FileOutcome::Compared, "a library")
@@ -218,16 +244,17 @@ impl TreeTally {
     }
 
     fn finish(mut self, old: &Path, new: &Path, diagnostics: &Diagnostics) -> Result<Findings> {
-        if let Some(unfit) = self.unfit_headers.filter(|_| !self.headers_fit) {
+        if let Some(unfit) = self.unfit_headers.filter(|_| self.must_headers_fit && !self.headers_fit) {
             return Err(unfit);
         }
         if self.compared == 0 && self.report.findings.is_empty() && !diagnostics.has_warnings() {
             let cause = format!("has no library in common with {}; name two releases of one thing", old.display());
             return Err(self.refusal.unwrap_or_else(|| Error::file(new, cause)));
         }
-        let checked = counted(self.report.coverage.checked, "export");
-        self.report.checked =
-            Vec::from_iter((self.compared > 0).then(|| format!("{checked} in {}", counted(self.compared, "library"))));
+        self.report.checked = ComparedCounts::of_all(&self.report.exports).phrases();
+        if let Some(last) = self.report.checked.last_mut() {
+            *last = format!("{last} in {}", counted(self.compared, "library"));
+        }
         self.report.private_types.sort();
         self.report.private_types.dedup();
         Ok(self.report)

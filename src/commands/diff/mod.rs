@@ -14,6 +14,7 @@ pub(super) use sides::{Comparison, compare_sides};
 
 use super::headers::NamedHeaders;
 use super::side::Side;
+use super::tree_headers::TreeHeaders;
 use super::trees::{Tree, with_debug_packages};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
@@ -37,6 +38,8 @@ pub struct DiffRequest<'a> {
 pub struct DiffSide<'a> {
     pub path: &'a Path,
     pub headers: NamedHeaders<'a>,
+    /// Whether a folder or a package is searched for headers, if none are named.
+    pub finds_headers: bool,
     /// In place of that of the options, and of the side itself if it is a folder or a package.
     pub sysroot: Option<&'a Path>,
 }
@@ -46,6 +49,7 @@ struct Prepared<'a> {
     path: &'a Path,
     tree: Option<Tree>,
     options: Options,
+    has_named_headers: bool,
 }
 
 pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings> {
@@ -89,8 +93,15 @@ fn prepare<'a>(
     let own_root = tree.as_ref().map(|tree| tree.root.as_path());
     options.sysroot = side.sysroot.or(options.sysroot.as_deref()).or(own_root).map(Path::to_owned);
     options.check_folders()?;
-    options.headers = side.headers.open(&Vec::from_iter(own_root.map(Path::to_owned)), unpacked, diagnostics)?;
-    Ok(Prepared { path: side.path, tree, options })
+
+    let has_named_headers = !side.headers.paths.is_empty();
+    options.headers = match &tree {
+        Some(tree) if side.finds_headers && !has_named_headers => {
+            TreeHeaders::find(side.path, tree, unpacked, diagnostics).open(side.headers.cflags, diagnostics)
+        }
+        _ => side.headers.open(&Vec::from_iter(own_root.map(Path::to_owned)), unpacked, diagnostics)?,
+    };
+    Ok(Prepared { path: side.path, tree, options, has_named_headers })
 }
 
 fn open_both([old, new]: [(&Path, &Options); 2], diagnostics: &Diagnostics) -> Result<[Side; 2]> {

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
+use crate::loader::Machine;
+
 #[derive(Default)]
 pub struct TreeLibrary {
     pub path: PathBuf,
     /// Its path within its side.
     pub inside: String,
     pub soname: Option<String>,
-    pub machine: String,
+    pub machine: Machine,
     /// Its architecture, if it is Mach-O.
     pub slice: Option<String>,
     /// Whether its file has other slices too.
@@ -61,13 +63,19 @@ const KEYS: [PairingKey; 6] = [
 /// For each old library, the index of the new one.
 pub fn pair_libraries(old: &[TreeLibrary], new: &[TreeLibrary]) -> Vec<Option<usize>> {
     let (mut places, mut is_taken) = (vec![None; old.len()], vec![false; new.len()]);
-    for key in KEYS {
+    for names in KEYS {
+        // Windows finds a DLL in any case.
+        let key = |library: &TreeLibrary| {
+            let is_windows = library.machine.platform.is_windows();
+            let names = names(library)?.map(|name| if is_windows { name.to_lowercase() } else { name.to_owned() });
+            Some((names, library.machine))
+        };
         let mut free = BTreeMap::<_, VecDeque<_>>::new();
         for (index, library) in new.iter().enumerate().filter(|(index, _)| !is_taken[*index]) {
-            key(library).inspect(|key| free.entry((*key, &library.machine)).or_default().push_back(index));
+            key(library).into_iter().for_each(|key| free.entry(key).or_default().push_back(index));
         }
         for (library, place) in old.iter().zip(&mut places).filter(|(_, place)| place.is_none()) {
-            *place = key(library).and_then(|key| free.get_mut(&(key, &library.machine))?.pop_front());
+            *place = key(library).and_then(|key| free.get_mut(&key)?.pop_front());
             place.inspect(|index| is_taken[*index] = true);
         }
     }
@@ -85,6 +93,14 @@ mod tests {
             ..TreeLibrary::default()
         };
         files.iter().map(library).collect()
+    }
+
+    #[test]
+    fn only_windows_ignores_case() {
+        let [mut old, mut new] = ["Geo.dll", "geo.DLL"].map(|name| libraries(&[[name, name]]));
+        assert_eq!(pair_libraries(&old, &new), [None]);
+        old.iter_mut().chain(&mut new).for_each(|library| library.machine.platform = crate::loader::Platform::Msvc);
+        assert_eq!(pair_libraries(&old, &new), [Some(0)]);
     }
 
     #[test]

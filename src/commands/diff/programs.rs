@@ -16,7 +16,7 @@ use crate::gate::linker::uses::{Upgrade, file_name};
 use crate::gate::linker::{FileIndex, Process, Processes};
 use crate::gate::surface::client::{identifiers_in_data, own_rtti, strings_in_data};
 use crate::loader::packages::Unpacked;
-use crate::loader::{Image, Input};
+use crate::loader::{Image, Input, Machine};
 use crate::model::Findings;
 use crate::model::programs::{LibraryUsage, ProgramVerdict};
 use crate::model::surface::{Surface, split_version};
@@ -28,7 +28,7 @@ pub struct Programs {
     /// The programs and libraries that were named, in the order of the report.
     clients: Vec<NamedClient>,
     /// Those of Windows and macOS, each with its machine. They follow the others in the report.
-    unread: Vec<(String, String)>,
+    unread: Vec<(String, Machine)>,
     options: Options,
 }
 
@@ -73,8 +73,7 @@ impl Programs {
         let client = |(file, process)| NamedClient { file, process, classes: OnceLock::new(), opened: OnceLock::new() };
         let clients: Vec<_> = homes.into_iter().map(client).collect();
 
-        let listed =
-            subjects.files.iter().map(|file| (file.binary.path.display().to_string(), file.binary.machine.to_string()));
+        let listed = subjects.files.iter().map(|file| (file.binary.path.display().to_string(), file.binary.machine));
         let unread: Vec<_> = listed.filter(|(file, _)| subjects.unfollowed.contains(file)).collect();
         if clients.is_empty() && unread.is_empty() {
             return Err(Error::file(
@@ -152,12 +151,12 @@ impl<'a> UsedBy<'a> {
         let names =
             surfaces[0].soname.as_deref().map_or_else(|| file_names.collect(), |soname| BTreeSet::from([soname]));
         let old = OldLibrary { surface: surfaces[0], names };
-        let (library, machine) = (paths[0].display().to_string(), old.surface.machine.to_string());
+        let (library, machine) = (paths[0].display().to_string(), old.surface.machine);
         let Programs { all, clients, unread, .. } = self.programs;
 
         let tracer = Tracer::new(all, surfaces, report);
         let trace_one = |(program, client): (usize, &'a NamedClient)| {
-            let is_for_machine = all.processes[client.process].machine.to_string() == machine;
+            let is_for_machine = all.processes[client.process].machine == machine;
             let mut contents = is_for_machine.then(|| self.contents(client, &old))??;
             if tracer.has_changed_types() {
                 contents.classes.extend(self.programs.classes_of(client, diagnostics).iter().map(String::as_str));

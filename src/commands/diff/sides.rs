@@ -94,7 +94,7 @@ fn compare_surfaces([old, new]: &[Side; 2], comparison: Comparison) -> Result<Fi
 /// No call goes from one machine to another.
 fn keep_only_layouts(surface: &mut Surface) {
     surface.symbols.clear();
-    surface.soname = None;
+    (surface.soname, surface.inlined) = Default::default();
     for class in surface.classes.values_mut() {
         class.trivial_for_calls = None;
         class.tables.iter_mut().flat_map(|table| &mut table.slots).for_each(|slot| slot.convention = None);

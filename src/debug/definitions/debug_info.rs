@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Arrival, Compiler, Declarations, Entity, EnumDefinition, StatedClass, StoredVariable, TypeForm};
+use super::{
+    Arrival, Compiler, Declarations, Entity, EnumDefinition, StatedClass, StatedConstant, StoredVariable, TypeForm,
+};
 use crate::base::error::Parsed;
 use crate::model::Source;
 
@@ -97,6 +99,15 @@ pub trait DebugInfo: Send + Sync {
     /// The global, static and thread-local variables, in a format that is read for them.
     /// `unplaced` are the names of further ones to give, although no place is stated for them.
     fn stored_variables(&self, _unplaced: &FxHashSet<&str>) -> Vec<StoredVariable> {
+        Vec::new()
+    }
+
+    /// The integer constants of a class, in a format that is read for them.
+    fn class_constants(&self, _class: ClassId) -> Parsed<Vec<StatedConstant>> {
+        Ok(Vec::new())
+    }
+    /// Those outside classes and functions.
+    fn namespace_constants(&self) -> Vec<StatedConstant> {
         Vec::new()
     }
 

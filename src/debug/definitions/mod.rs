@@ -26,4 +26,4 @@ pub use parts::{
 pub use resolve::{bounded_size, total_size};
 pub use spelling::Spelling;
 pub use types::{EnumDefinition, Prototype, TypeForm};
-pub use variables::{StoredVariable, VariablePlace};
+pub use variables::{StatedConstant, StoredVariable, VariablePlace};

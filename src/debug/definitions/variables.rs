@@ -18,3 +18,11 @@ pub enum VariablePlace {
     /// Only its symbol can tell.
     Unstated,
 }
+
+/// An integer constant whose value the file states.
+pub struct StatedConstant {
+    /// Qualified.
+    pub name: std::sync::Arc<str>,
+    pub value: i128,
+    pub source: Option<crate::model::Source>,
+}

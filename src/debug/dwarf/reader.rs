@@ -13,7 +13,7 @@ use crate::base::error::Parsed;
 use crate::base::limits;
 use crate::debug::definitions::{
     Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EnumDefinition, StatedClass,
-    StoredVariable, TypeForm, TypeId, TypedefScope,
+    StatedConstant, StoredVariable, TypeForm, TypeId, TypedefScope,
 };
 use crate::model::Source;
 use crate::names::without_arguments;
@@ -40,6 +40,14 @@ impl DebugInfo for Dwarf {
 
     fn hides_conventions(&self) -> bool {
         self.source_units().any(|unit| self.unit(unit).facts.compiler.is_some_and(|compiler| !compiler.is_clang()))
+    }
+
+    fn class_constants(&self, class: ClassId) -> Parsed<Vec<StatedConstant>> {
+        self.constants_of_class(class)
+    }
+
+    fn namespace_constants(&self) -> Vec<StatedConstant> {
+        self.constants_of_namespaces()
     }
 
     fn keep_index(&self) {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::machine::pointer_size;
 use crate::base::limits;
 use crate::model::surface::{ClassShape, MemberShape, Scalar, ScalarKind, Surface, Type};
 
@@ -59,7 +58,7 @@ fn element_size(surface: &Surface, name: &str) -> Option<u64> {
     if let Some(shape) = surface.enums.get(name) {
         return Some(shape.size);
     }
-    let word = pointer_size(&surface.machine);
+    let word = surface.machine.pointer_size();
     match surface.types.get(name)? {
         Type::Bool => Some(1),
         Type::Integer { size, .. } | Type::Float { size, .. } => Some(*size),

@@ -30,6 +30,8 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
     }
     report.findings.extend(causes.into_findings());
     super::loading::compare_loading(sides, &mut report);
+    report.findings.extend(super::needs::compare_needs(sides));
+    report.findings.extend(super::inlined::compare_inlined(&old.inlined, &new.inlined));
     let changed: BTreeSet<_> = report.findings.iter().filter_map(|finding| finding.type_name.clone()).collect();
     if !changed.is_empty() {
         let exposure = Exposure::of(old);
@@ -40,7 +42,8 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
     note_versions(old, &mut report.findings);
     report.findings.iter_mut().for_each(|finding| doubt_private_version(old, finding));
     note_what_may_be_private(old, &by_value, &mut report.findings);
-    let titles = if old.machine == new.machine { ["old", "new"] } else { [&*old.machine, &*new.machine] };
+    let machines = [old.machine.name(), new.machine.name()];
+    let titles = if old.machine == new.machine { ["old", "new"] } else { [&*machines[0], &*machines[1]] };
     let shown = |name: &String| Some(side_by_side(name, titles, old.classes.get(name)?, new.classes.get(name)?));
     report.classes = changed.iter().filter_map(shown).collect();
     report

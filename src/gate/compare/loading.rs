@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::types::Sides;
 use crate::model::FindingId::*;
 use crate::model::Severity::Risky;
-use crate::model::machine::Machine;
 use crate::model::surface::{Ordinal, Surface};
 use crate::model::{Change, Finding, Findings, Gap, Harm, Leniency};
 use crate::symbols::readable;
@@ -20,11 +19,7 @@ pub fn compare_loading(sides: Sides, report: &mut Findings) {
 fn renamed_library(Sides { old, new }: Sides) -> Option<Finding> {
     let install_names = old.loading.install_name.as_ref().zip(new.loading.install_name.as_ref());
     let (was, is) = install_names.or(old.soname.as_ref().zip(new.soname.as_ref()))?;
-    let is_same = if Machine::try_from(old.machine.clone()).is_ok_and(|it| it.platform.is_windows()) {
-        was.eq_ignore_ascii_case(is)
-    } else {
-        was == is
-    };
+    let is_same = if old.machine.platform.is_windows() { was.eq_ignore_ascii_case(is) } else { was == is };
     let harm = Harm::risky(format!("old clients go on asking for {was}"));
     (!is_same).then(|| Finding::judged(SonameChanged, was, Change::Soname { to: is.clone() }, harm))
 }

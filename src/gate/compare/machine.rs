@@ -1,4 +1,6 @@
-//! What comparison knows of a machine, by the name that a surface gives it.
+//! Which rules for calls a machine has.
+
+use crate::model::machine::{Architecture, Machine, Platform};
 
 /// The machines whose rules for calls are known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,26 +15,19 @@ pub enum Psabi {
 }
 
 impl Psabi {
-    pub fn of(machine: &str) -> Option<Self> {
-        match machine {
-            "x86-64-mingw" => Some(Self::Windows64),
-            "x86-64-msvc" => Some(Self::Microsoft64),
-            "x86-64" | "x86-64-apple" => Some(Self::X86_64),
-            "i386" => Some(Self::I386),
-            "aarch64" | "aarch64be" => Some(Self::AArch64),
-            "aarch64-apple" => Some(Self::AppleArm64),
+    pub fn of(machine: &Machine) -> Option<Self> {
+        match (machine.architecture, machine.platform) {
+            (Architecture::X86_64, Platform::MinGw) => Some(Self::Windows64),
+            (Architecture::X86_64, Platform::Msvc) => Some(Self::Microsoft64),
+            (Architecture::X86_64, Platform::SystemV | Platform::Apple) => Some(Self::X86_64),
+            (Architecture::I386, Platform::SystemV) => Some(Self::I386),
+            (Architecture::Aarch64, Platform::SystemV) => Some(Self::AArch64),
+            (Architecture::Aarch64, Platform::Apple) => Some(Self::AppleArm64),
             _ => None,
         }
     }
 }
 
-pub fn is_microsofts(machine: &str) -> bool {
-    machine.ends_with("-msvc")
-}
-
-pub fn pointer_size(machine: &str) -> u64 {
-    let machine = machine.trim_end_matches("-msvc").trim_end_matches("-mingw");
-    let is_narrow =
-        matches!(machine, "i386" | "arm" | "armbe" | "powerpc" | "powerpcle") || machine.starts_with("elf32");
-    if is_narrow { 4 } else { 8 }
+pub fn is_microsofts(machine: &Machine) -> bool {
+    machine.platform == Platform::Msvc
 }

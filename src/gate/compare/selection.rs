@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::exposure::{closure, parts, uses};
-use crate::model::surface::{Selection, Surface};
+use crate::model::surface::{Inlined, Selection, Surface};
 use crate::symbols::query::Query;
 
 /// What each query names among the classes and enums of a snapshot.
@@ -30,5 +30,7 @@ pub fn narrowed(mut surface: Surface, selection: Vec<Selection>) -> Surface {
     let roots = surface.symbols.values().flat_map(|export| export.types()).chain(&held).map(String::as_str);
     let mentioned = closure(roots, |name| uses(&surface, name).into_iter().map(|(used, _)| used).collect());
     surface.types.retain(|name, ty| held.contains(name) || mentioned.contains(name) && !ty.is_opaque());
-    Surface { selection, ..surface }
+    let mut built_constants = surface.inlined.built_constants;
+    built_constants.retain(|name, _| name.rsplit_once("::").is_some_and(|(class, _)| held.contains(class)));
+    Surface { selection, needs: None, inlined: Inlined { built_constants, ..Inlined::default() }, ..surface }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::growth::is_private_version;
 use super::passing::convention_change;
 use super::renames::pair_renamed;
 use super::types::Sides;
@@ -29,7 +30,7 @@ pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
     }
     for (key, new) in sides.new.symbols.iter().filter(|(_, new)| new.role == Role::Required) {
         if !bound.contains(key) && !has_other_variant(sides.old, key) {
-            found.add(SymbolAdded, key, new, Change::Added(None), Harm::compatible("old clients do not use it"));
+            found.added(key, new);
         }
     }
     let mut findings = found.findings.into_values().collect();
@@ -59,6 +60,10 @@ impl<'a> SymbolDiff<'a> {
                 split_version(key).1.map_or("each symbol".to_owned(), |version| format!("each symbol of {version}"));
             finding.context.cause = Some(SharedCause { subject, change: finding.change.clone() });
         }
+        if let Change::AddedToVersion(_) = finding.change {
+            finding.context.cause =
+                Some(SharedCause { subject: "new symbols".to_owned(), change: finding.change.clone() });
+        }
         if finding.id == SymbolRemoved && is_typeinfo(key) && self.has_lost_rtti {
             finding.context.cause = Some(SharedCause { subject: "RTTI".to_owned(), change: Change::RttiGone });
         }
@@ -71,6 +76,21 @@ impl<'a> SymbolDiff<'a> {
             first.affected.push(finding.subject);
         }
         first.symbols.push(key.to_owned());
+    }
+
+    /// A client of the new library that asks only for released versions starts with the old one too.
+    fn added(&mut self, key: &str, new: &Export) {
+        let (name, version) = split_version(key);
+        let old = self.sides.old;
+        let is_released =
+            |version: &&str| old.versions.iter().any(|old| old == version) && !is_private_version(version);
+        match version.filter(is_released).filter(|_| !new.undeclared && versions(old, name).next().is_none()) {
+            Some(version) => {
+                let harm = Harm::risky("new clients start with the old library too, and fail when they come to use it");
+                self.add(SymbolAdded, key, new, Change::AddedToVersion(version.to_owned()), harm);
+            }
+            None => self.add(SymbolAdded, key, new, Change::Added(None), Harm::compatible("old clients do not use it")),
+        }
     }
 
     fn removed(&mut self, key: &str, old: &Export) {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::loader::Needed;
 use crate::model::linkage::Linkage;
+use crate::model::machine::Machine;
 
 /// An index into [`Processes::files`].
 pub type FileIndex = usize;
@@ -31,7 +32,7 @@ pub struct Process {
     /// Whether every library is there, be it as a stand-in.
     pub is_complete: bool,
     pub is_program: bool,
-    pub machine: String,
+    pub machine: Machine,
     /// The kind of processor that it is loaded on, if another kind gets other files.
     pub processor: Option<&'static str>,
     /// Whether the dynamic linker is musl's, which binds every reference to the current version.

@@ -133,14 +133,14 @@ impl<'a> ProcessLinker<'a> {
         for process in self.all.processes.iter().filter(|_| !wanted.is_empty()) {
             for &file in process.files.iter().filter(|file| seen.insert(**file)) {
                 for name in self.linkage(file).exports.keys().filter(|name| wanted.contains(&***name)) {
-                    hosts.entry((process.machine.as_str(), &**name)).or_default().push(file);
+                    hosts.entry((process.machine, &**name)).or_default().push(file);
                 }
             }
         }
 
         for (process, unbound) in plugins {
             let defining = |import: &Import| {
-                let candidates = hosts.get(&(process.machine.as_str(), &*import.name)).into_iter().flatten().copied();
+                let candidates = hosts.get(&(process.machine, &*import.name)).into_iter().flatten().copied();
                 // An import with a version was linked against a library that the file itself loads.
                 let fits =
                     |host: &FileIndex| import.version.is_none() && definition_in(self.linkage(*host), import).is_some();

@@ -1,5 +1,6 @@
 //! Brings an older snapshot into today's model, where what it lacks is unknown. Nothing else knows an old format.
 
+use crate::model::machine::Architecture;
 use crate::model::surface::{Surface, SurfaceFact, Type};
 
 pub fn migrated(mut surface: Surface) -> Surface {
@@ -17,7 +18,7 @@ fn from_format_1(surface: &mut Surface) {
     surface.unknown.extend([VersionList, VariableStorage, PodDialect, StandardContents, UnseenClasses]);
     surface.build.hides_conventions = true;
 
-    let has_x87 = matches!(surface.machine.as_str(), "x86-64" | "i386");
+    let has_x87 = matches!(surface.machine.architecture, Architecture::X86_64 | Architecture::I386);
     for (name, ty) in &mut surface.types {
         complete_from_name(ty, name, has_x87);
     }

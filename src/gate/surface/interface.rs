@@ -8,7 +8,7 @@ use super::exports::Exports;
 use super::role::Instantiation;
 use super::sight::is_system_header;
 use crate::classes::{Catalog, Found, Shown};
-use crate::debug::definitions::{DebugInfo, TypeId};
+use crate::debug::definitions::{DebugInfo, StatedConstant, TypeId};
 use crate::headers::{ClientView, Publicity, is_from_headers, unnamed_enum_key};
 use crate::model::Source;
 use crate::model::surface::{EnumShape, Role, Surface};
@@ -110,6 +110,16 @@ impl Interface<'_> {
                 }
             }
         }
+    }
+
+    /// The constants outside classes that the binary's debug information states for the installed headers.
+    pub fn namespace_constants(self, catalog: &Catalog) -> Vec<StatedConstant> {
+        let mut all = catalog.program.debug_info().map(DebugInfo::namespace_constants).unwrap_or_default();
+        all.retain(|constant| {
+            let publicity = constant.source.as_ref().and_then(|source| self.by_own_file(&constant.name, source));
+            publicity.is_some_and(|publicity| publicity != Publicity::Elsewhere)
+        });
+        all
     }
 
     /// Clients make no copy of an instance that `extern template` declares.

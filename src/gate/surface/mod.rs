@@ -2,6 +2,7 @@
 
 pub mod client;
 pub mod code_sizes;
+mod constants;
 mod deliberate;
 mod entities;
 mod exports;
@@ -30,7 +31,7 @@ use walk::Walk;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::classes::{Catalog, Found, Shown};
 use crate::debug::definitions::TypeId;
-use crate::model::surface::{Role, Selection, Surface, Type};
+use crate::model::surface::{Inlined, Role, Selection, Surface, Type};
 use crate::symbols::query::Query;
 use crate::{names, symbols};
 
@@ -72,6 +73,9 @@ pub fn public(catalog: &Catalog, interface: Interface) -> Option<Surface> {
     let entered: BTreeSet<_> = surface.enums.values().map(|shape| shape.source.clone()).collect();
     surface.enums.extend(types.unnamed_enums.into_iter().filter(|(_, shape)| !entered.contains(&shape.source)));
     surface.headers = Some(interface.headers.record());
+    let mut built_constants = surface.inlined.built_constants;
+    constants::note_constants(interface.namespace_constants(catalog), &mut built_constants);
+    surface.inlined = Inlined { built_constants, ..interface.headers.inlined() };
     interface.fits(&surface, types.has_installed).then_some(surface)
 }
 

@@ -10,7 +10,7 @@ use super::reading::Reading;
 use crate::base::error::Parsed;
 use crate::debug::definitions::{
     Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EntityKind, EnumDefinition,
-    StatedClass, StatedType, TypeForm, TypeId, TypedefScope,
+    StatedClass, StatedConstant, StatedType, TypeForm, TypeId, TypedefScope,
 };
 use crate::debug::dwarf::Dwarf;
 use crate::model::{FactSource, FactSources, Source};
@@ -112,6 +112,15 @@ impl DebugInfo for Filled {
 
     fn hides_conventions(&self) -> bool {
         self.own.as_ref().map_or_else(|| self.headers.hides_conventions(), |own| own.hides_conventions())
+    }
+
+    /// Only the binary's own. Those of the headers are read from their text, which tells a version from a value.
+    fn class_constants(&self, class: ClassId) -> Parsed<Vec<StatedConstant>> {
+        if is_from_headers(class) { Ok(Vec::new()) } else { self.reader(class).0.class_constants(class) }
+    }
+
+    fn namespace_constants(&self) -> Vec<StatedConstant> {
+        self.of_own(|own| own.namespace_constants())
     }
 
     fn keep_index(&self) {

@@ -38,6 +38,7 @@ use crate::base::error::{Error, Result};
 use crate::base::prose::hex;
 use crate::model::linkage::NeededVersion;
 use crate::model::mirror::ElfOutline;
+use crate::model::surface::Needs;
 
 /// Whether it starts as code does. A core dump or bytecode for LTO is ELF too, but says nothing of an ABI.
 pub fn is_code(bytes: &[u8]) -> bool {
@@ -122,6 +123,18 @@ impl Container for ElfInput {
     fn needed_versions(&self) -> Result<Vec<NeededVersion>> {
         let versions = Dynamic::parse(&self.first).and_then(|dynamic| dynamic.needed_versions(&self.first));
         versions.map_err(|damage| self.first.damaged(&damage))
+    }
+
+    fn needs(&self) -> Result<Option<Needs>> {
+        if self.role() != FileRole::Library {
+            return Ok(None);
+        }
+        let libraries = Dynamic::parse(&self.first).map_err(|damage| self.first.damaged(&damage))?.needed;
+        let mut needs: Needs = libraries.into_iter().map(|library| (library, Default::default())).collect();
+        for NeededVersion { library, name } in self.needed_versions()? {
+            needs.entry(library).or_default().insert(name);
+        }
+        Ok(Some(needs))
     }
 
     fn needed_libraries(&self, search: &LibrarySearch, substitute: Substitute) -> Result<Vec<Needed>> {

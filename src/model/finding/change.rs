@@ -85,6 +85,8 @@ pub enum Change {
     },
     MadePure,
     MadeInline,
+    NoexceptLost,
+    AddedToVersion(String),
     /// Of a vtable or a typeinfo.
     Unexported,
     MadeStatic,
@@ -127,6 +129,11 @@ pub enum Change {
     // Of a file or a config.
     Soname {
         to: String,
+    },
+    /// Of a library or a symbol version. The old side needed that earlier one, if any.
+    Needed {
+        library: String,
+        before: Option<String>,
     },
     /// The refusal that `check --update` gives for the same loss.
     EvidenceGone(String),
@@ -190,6 +197,12 @@ pub enum Property {
     Parameters,
     Convention,
     AbiTags,
+    Value,
+    /// Of the parameter with this number, from 1.
+    Default {
+        parameter: usize,
+    },
+    Body,
 }
 
 impl Change {

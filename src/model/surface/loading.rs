@@ -1,4 +1,4 @@
-//! How Windows and macOS find a library's exports, beyond their names.
+//! What a loader goes by, beyond the names of a library's exports.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,6 +19,9 @@ pub struct LoadFacts {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub reexports: BTreeMap<String, bool>,
 }
+
+/// The libraries that a file asks the dynamic linker for, each with the symbol versions that it must have.
+pub type Needs = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

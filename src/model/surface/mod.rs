@@ -4,13 +4,15 @@
 
 mod exports;
 mod headers;
+mod inlined;
 mod loading;
 mod shapes;
 mod types;
 
 pub use exports::{Export, ExportKind, Role, join_version, split_version};
 pub use headers::{HeaderRecord, UncheckedHeader};
-pub use loading::{LoadFacts, Ordinal};
+pub use inlined::{Constant, Exceptions, HeaderFunction, InlineBody, Inlined};
+pub use loading::{LoadFacts, Needs, Ordinal};
 pub use shapes::{
     BaseShape, CallTraits, ClassShape, EnumShape, Enumerator, Makers, MemberShape, SizeInCode, SlotShape, TableShape,
     VbaseOffset,
@@ -22,17 +24,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::machine::Machine;
+
 /// The ABI of one binary.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Surface {
     /// The version of this format.
     pub schema_version: u32,
-    pub machine: String,
+    #[schemars(with = "String")]
+    pub machine: Machine,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub soname: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub loading: LoadFacts,
+    /// What an ELF library cannot load without.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Needs>,
     /// The versions that its symbols may have, in the order of their definition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub versions: Vec<String>,
@@ -59,6 +67,8 @@ pub struct Surface {
     /// For a binary without debug information: the sizes that its machine code gives, by class.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub code_sizes: BTreeMap<String, SizeInCode>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inlined: Inlined,
     #[serde(skip)]
     pub build: BuildFacts,
     /// The facts that it says nothing about, whatever their fields hold.
@@ -92,6 +102,8 @@ pub struct BuildFacts {
     pub inlined: BTreeSet<String>,
     /// Of the weak vtables and typeinfo that the other side exports, the keys of those that this one keeps to itself.
     pub hidden: BTreeSet<String>,
+    /// The keys of the exports and classes whose description could not be read.
+    pub damaged: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -7,10 +7,13 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::audit::{SHAPE, SUBCLASS, outdated};
+use super::inlined::edits_to_a_header;
 use super::interfaces::{HIDDEN_TYPEINFO, OTHER_KIND, OTHER_RESULT, symbolic};
+use super::needs::{a_further_library, a_later_version};
 use super::{Report, arg, library, pairs, stripped};
 use crate::support::Compiler::{Clang, Gcc};
 use crate::support::json::{list, text};
+use crate::support::platforms::WINDOWS_X64;
 use crate::support::{Workdir, vtinspect};
 
 /// Each row reads `scenario => [the ids that it must raise]`, and is a test of that name.
@@ -33,6 +36,13 @@ scenarios! {
     stripping => ["evidence-lost"],
     a_renamed_library => ["library-removed", "library-added"],
     another_soname => ["soname-changed"],
+    a_further_library => ["library-needed"],
+    a_later_version => ["version-needed"],
+    edits_to_a_header => ["constant-changed", "default-changed", "inline-changed", "noexcept-lost"],
+    #[cfg_attr(not(has_lld_link), ignore = "needs clang and lld-link")]
+    swapped_ordinals => ["ordinal-changed"],
+    #[cfg_attr(not(has_ld64), ignore = "needs clang and LLVM's tools for Mach-O")]
+    a_dropped_reexport => ["reexport-removed"],
     another_symbol_version => ["symbol-version-changed"],
     a_function_made_inline => ["symbol-made-inline"],
     #[cfg_attr(not(all(has_clang, target_arch = "x86_64")), ignore = "needs clang++ on x86-64")]
@@ -104,6 +114,25 @@ fn stripping(work: &Workdir) -> Report {
 
 fn another_soname(work: &Workdir) -> Report {
     diff_builds(work, SHAPE, ["-Wl,-soname,libapi.so.1", "-Wl,-soname,libapi.so.2"], &[])
+}
+
+fn swapped_ordinals(work: &Workdir) -> Report {
+    for (side, exports) in [("old", ["/export:f,@2", "/export:g,@1"]), ("new", ["/export:f,@1", "/export:g,@2"])] {
+        let source = format!("{side}/l.cpp");
+        work.write(&source, "extern \"C\" { int f() { return 1; } int g() { return 2; } }");
+        work.build_pe(&[&source], &[WINDOWS_X64], &exports, &format!("{side}/l.dll"));
+    }
+    Report::within(work, &["diff", "old/l.dll", "new/l.dll"])
+}
+
+fn a_dropped_reexport(work: &Workdir) -> Report {
+    work.write("l.cpp", "int f() { return 1; }");
+    work.run("clang++", ["--target=arm64-apple-macos12", "-c", "l.cpp"]);
+    let dylib = ["-dylib", "l.o", "-install_name"];
+    work.link_macho("arm64", &[&dylib[..], &["/nowhere/libcore.dylib"]].concat(), "core");
+    work.link_macho("arm64", &[&dylib[..], &["libl.dylib", "-reexport_library", "core"]].concat(), "old.dylib");
+    work.link_macho("arm64", &[&dylib[..], &["libl.dylib"]].concat(), "new.dylib");
+    Report::within(work, &["diff", "old.dylib", "new.dylib"])
 }
 
 fn another_symbol_version(work: &Workdir) -> Report {

@@ -10,7 +10,12 @@ fn dependency(work: &Workdir, has_late: bool) {
     let late = if has_late { "DEP_1.10 { global: late; } DEP_1.9;" } else { "" };
     work.write("dep.map", format!("DEP_1.9 {{ global: early; local: *; }}; {late}"));
     let source = "extern \"C\" { int early() { return 0; } int late() { return 0; } }";
-    work.build_source(Gcc, source, &["-shared", "-fPIC", "-Wl,--version-script=dep.map,-soname,libdep.so"], "libdep.so");
+    work.build_source(
+        Gcc,
+        source,
+        &["-shared", "-fPIC", "-Wl,--version-script=dep.map,-soname,libdep.so"],
+        "libdep.so",
+    );
 }
 
 fn releases_that_call(work: &Workdir, calls: &str) {

@@ -21,7 +21,10 @@ fn one_edit_to_a_template_is_one_finding_with_its_instances() {
 
     let report = diff_releases(&work, &[]);
     let finding = report.only("member-type-changed");
-    assert_eq!((&finding["subject"], &finding["instances"]), (&json!("Pool<1>::used"), &json!(["Pool<2>", "Pool<3>", "Pool<4>"])));
+    assert_eq!(
+        (&finding["subject"], &finding["instances"]),
+        (&json!("Pool<1>::used"), &json!(["Pool<2>", "Pool<3>", "Pool<4>"]))
+    );
     assert_eq!(list(&report.json["classes"]).len(), 1);
     assert!(printed(&work, &[]).contains("likewise in Pool<2>, Pool<3>, Pool<4>"));
 
@@ -94,7 +97,8 @@ fn findings_without_a_source_are_separate_alerts() {
     two_releases(&work, TWO_GO, &["-s"]);
     let log: Value = printed(&work, &["--format", "sarif"]).parse().unwrap();
     let results = list(&log["runs"][0]["results"]);
-    let hashes: BTreeSet<_> = results.iter().map(|it| text(&it["partialFingerprints"]["primaryLocationLineHash"])).collect();
+    let hashes: BTreeSet<_> =
+        results.iter().map(|it| text(&it["partialFingerprints"]["primaryLocationLineHash"])).collect();
     assert_eq!(results[0]["locations"][0]["physicalLocation"], results[1]["locations"][0]["physicalLocation"]);
     assert_eq!(hashes.len(), 2);
 }

@@ -66,8 +66,10 @@ mod tests {
 
     #[test]
     fn a_path_names_its_bases_innermost_first() {
-        let fits =
-            |path, bases: &[&str]| names_in_order(path, &bases.iter().map(|base| Arc::from(*base)).collect::<Vec<_>>());
+        let fits = |path: &str, bases: &[&str]| {
+            let bases: Vec<_> = bases.iter().map(|base| Arc::from(*base)).collect();
+            TableSymbol::parse(&format!("??_7D@@6B{path}")).unwrap().has_path(&bases)
+        };
         assert!(fits("@", &[]) && fits("A@1@B@1@@", &["n::A", "n::B"]) && fits("?$T@H@@@", &["T<int>"]));
         assert!(!fits("A@@@", &[]) && !fits("B@@A@@@", &["A", "B"]) && !fits("AB@@@", &["A"]));
     }

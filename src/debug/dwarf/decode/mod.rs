@@ -2,6 +2,7 @@
 
 pub mod arrival;
 pub mod class;
+pub mod constants;
 pub mod coroutine;
 pub mod declarations;
 pub mod entities;

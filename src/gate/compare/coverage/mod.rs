@@ -18,7 +18,7 @@ use super::types::Sides;
 use crate::base::prose::counted;
 use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown};
 use crate::model::surface::{ClassShape, Export, ExportKind, Role, Surface, SurfaceFact, Type, split_version};
-use crate::model::{Coverage, Findings, Gap};
+use crate::model::{ComparedCounts, Coverage, ExportAccount, Findings, Gap};
 use crate::names::is_standard_library;
 use crate::symbols::{is_declared_in_source, is_destructor, is_mangled, readable};
 
@@ -55,23 +55,21 @@ impl<'a> Ledger<'a> {
     fn close(self) -> Findings {
         let Sides { old, new } = self.sides;
         let unchecked: BTreeSet<_> = self.gaps.iter().flat_map(|gap| &gap.exports).collect();
-        let damaged = BTreeSet::new();
-        let exports = account(self.sides, &Setbacks { in_gaps: &unchecked, damaged: &damaged });
+        let unread = || old.build.damaged.iter().chain(&new.build.damaged);
+        let mut damaged: BTreeSet<_> = unread().filter(|key| old.symbols.contains_key(*key)).collect();
+        damaged.extend(self.users.exports_reaching(&Vec::from_iter(unread().map(String::as_str))));
         let promised = old.promised_symbols().count();
         let symbols =
             old.promised_symbols().filter(|(key, _)| !unchecked.contains(key) && !damaged.contains(key)).count();
         let classes = old.classes.keys().filter(|name| new.classes.contains_key(*name)).count();
         let enums = old.enums.keys().filter(|name| counterpart(self.sides, name).is_some()).count();
 
-        let counts =
-            [(symbols, "symbol"), (promised - symbols, "further symbol name"), (classes, "class"), (enums, "enum")];
+        let counts = ComparedCounts { symbols, names: promised - symbols, classes, enums };
+        let exports =
+            ExportAccount { counts, ..account(self.sides, &Setbacks { in_gaps: &unchecked, damaged: &damaged }) };
         let private = old.types.iter().filter(|(_, ty)| **ty == Type::Private);
         Findings {
-            checked: counts
-                .into_iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, noun)| counted(count, noun))
-                .collect(),
+            checked: counts.phrases(),
             coverage: Coverage {
                 checked: if promised > 0 { symbols } else { classes + enums },
                 not_checked: unchecked.len() + self.loose_ends,

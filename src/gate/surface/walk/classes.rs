@@ -10,6 +10,7 @@ use crate::abi::graph::ClassDef;
 use crate::base::error::Parsed;
 use crate::classes::Found;
 use crate::debug::definitions::{ClassId, DataMember, TypeId};
+use crate::gate::surface::constants::note_constants;
 use crate::gate::surface::scalars::scalars_of;
 use crate::gate::surface::shape::shape;
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_system_header};
@@ -78,11 +79,16 @@ impl Walk<'_> {
         let (catalog, pending) = (self.catalog, std::mem::take(&mut self.frontier.pending));
         let classes: Vec<_> = pending.par_iter().map(|pending| catalog.describe_or_warn(&pending.found)).collect();
         for (Pending { key, scope, found, maybe_private }, class) in pending.into_iter().zip(classes) {
-            let Some(class) = class else { continue };
+            let Some(class) = class else {
+                self.surface.build.damaged.insert(key);
+                continue;
+            };
             let mut shape = ClassShape { maybe_private, ..shape(&class, &found.class) };
             if let Some(definition) = found.definition {
                 let completed = self.complete(&mut shape, &scope, &class, definition);
-                self.or_warn(&format!("class {key}"), completed);
+                if self.or_warn(&format!("class {key}"), completed).is_none() {
+                    self.surface.build.damaged.insert(key.clone());
+                }
             }
             found.class.bases.iter().for_each(|base| self.reach_undefined(&base.class));
             self.slot_types.note_overriders(&key, &class);
@@ -114,6 +120,10 @@ impl Walk<'_> {
         call_traits::add_to(shape, &self.catalog.program, definition, declared.compiler)?;
         if self.standard_library == StandardLibrary::Foreign {
             shape.arguments = self.own_arguments(debug.outline(definition).ty, 0)?;
+        }
+
+        if !shape.maybe_private && !names::is_standard_library(&class.name) {
+            note_constants(debug.class_constants(definition)?, &mut self.surface.inlined.built_constants);
         }
 
         for base in declared.bases {

@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
         let debug = program.debug_info().filter(|debug| debug.describes_types());
         let surface = Surface {
             schema_version: Surface::FORMAT,
-            machine: own.image.machine.name(),
+            machine: own.image.machine,
             soname: own.image.soname().map(str::to_owned),
             versions: own.image.versions.clone(),
             bare_units: debug.and_then(|debug| bare_units(&own.image, debug)),
@@ -124,6 +124,8 @@ impl<'a> Walk<'a> {
         }
         self.enter_exports(described);
         loading::enter_load_facts(&mut self.surface, &self.catalog.program.own().image);
+        let needs = self.catalog.program.own().input.needs();
+        self.surface.needs = needs.map_err(|damage| self.catalog.program.diagnostics().warn_of(&damage)).ok().flatten();
         self.doubt_unmentioned_subclasses();
         self.finish()
     }

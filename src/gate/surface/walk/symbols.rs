@@ -76,7 +76,9 @@ impl Walk<'_> {
             }
             let resolver = symbol.address.filter(|_| symbol.indirect).and_then(|at| resolvers.get(&at.0).copied());
             let outcome = self.describe_export(draft, entity, resolver);
-            self.or_warn(&symbol.name, outcome);
+            if self.or_warn(&symbol.name, outcome).is_none() {
+                self.surface.build.damaged.insert(key_of(symbol));
+            }
         }
         drafts
     }
@@ -113,8 +115,7 @@ impl Walk<'_> {
             if is_pimpls || may_be_hidden && self.is_made_for_private_class(&symbol.name) {
                 draft.signs.owner = OwnerSight::Private;
             }
-            let key = join_version(&symbol.name, symbol.version.as_ref().map(|version| &*version.name));
-            self.surface.symbols.entry(key).or_insert(draft.finished());
+            self.surface.symbols.entry(key_of(symbol)).or_insert(draft.finished());
         }
     }
 
@@ -263,4 +264,8 @@ impl Walk<'_> {
         }
         Ok(())
     }
+}
+
+fn key_of(symbol: &crate::loader::Symbol) -> String {
+    join_version(&symbol.name, symbol.version.as_ref().map(|version| &*version.name))
 }

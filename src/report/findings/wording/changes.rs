@@ -54,6 +54,8 @@ pub fn change(fact: &Change) -> String {
         MadePure => "became pure".into(),
         Unexported => "its vtable or typeinfo is no longer exported".into(),
         MadeInline => "is now inline".into(),
+        NoexceptLost => "is no longer noexcept".into(),
+        AddedToVersion(version) => format!("added to the released version {version}"),
         MadeStatic => "became static".into(),
         MadeNonStatic => "is no longer static".into(),
         MadeReadOnly => "moved to read-only memory".into(),
@@ -75,6 +77,8 @@ pub fn change(fact: &Change) -> String {
         Shared { change: shared, symbols } => format!("{} ({})", change(shared), counted(symbols, "symbol")),
 
         Soname { to } => format!("the SONAME is now {to}"),
+        Needed { before: None, .. } => "is needed now".into(),
+        Needed { library, before: Some(before) } => format!("is needed of {library} now, where {before} was enough"),
         EvidenceGone(loss) => format!("{loss}, or allow evidence-lost"),
         Unreadable { first_cause, others: 0 } => first_cause.clone(),
         Unreadable { first_cause, others } => format!("{first_cause} (and {})", counted(others, "more warning")),
@@ -134,6 +138,9 @@ fn altered(property: Property, from: &str, to: &str) -> String {
         Property::Result => format!("result changed from {from} to {to}"),
         Property::Parameters => format!("parameters changed from ({from}) to ({to})"),
         Property::Convention => format!("calling convention changed from {from} to {to}"),
+        Property::Value => format!("value changed from {from} to {to}"),
+        Property::Default { parameter } => format!("the default of parameter {parameter} changed from {from} to {to}"),
+        Property::Body => format!("body changed from `{from}` to `{to}`"),
         Property::AbiTags => format!("changed from {from} to {to}"),
     }
 }
