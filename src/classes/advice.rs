@@ -16,18 +16,34 @@ impl Catalog {
             Ok(order) => order,
             Err(refusal) => return Ok(Err(reason(class, refusal))),
         };
-        let mut advice = Reorder { size: order.size, members: Vec::new(), declarations: Vec::new() };
+        let mut advice = Reorder { size: order.size, inferred: order.is_inferred, members: Vec::new(), declarations: Vec::new() };
         order.fields.into_iter().try_for_each(|index| declare(&mut advice, class, index, 0, Naming::Direct))?;
         Ok(Ok(advice))
     }
 
-    /// The bytes that a smaller order of its members saves.
-    pub fn saving(&self, Found { class, .. }: &Found) -> u64 {
+    /// What a smaller order of its members saves. `None` where there may be one that we cannot find.
+    pub fn saving(&self, Found { class, .. }: &Found) -> Option<Saving> {
+        let abi = self.program.abi();
         // Names are spelled only for a class that has such an order at all.
-        let order = self.program.abi().smaller_order(class, LastMember::Movable).ok();
-        let order = order.and_then(|_| self.program.abi().smaller_order(class, last_member(class).ok()?).ok());
-        order.and_then(|order| class.size?.checked_sub(order.size)).unwrap_or(0)
+        let order = match abi.smaller_order(class, LastMember::Movable) {
+            Ok(_) => abi.smaller_order(class, last_member(class).ok()?),
+            refusal => refusal,
+        };
+        match order {
+            Ok(order) => Some(Saving { bytes: class.size?.checked_sub(order.size)?, is_inferred: order.is_inferred }),
+            Err(refusal) => (!refusal.leaves_saving_open()).then_some(Saving { bytes: 0, is_inferred: false }),
+        }
     }
+
+    pub fn saved_bytes(&self, found: &Found) -> Option<u64> {
+        self.saving(found).map(|saving| saving.bytes)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Saving {
+    pub bytes: u64,
+    pub is_inferred: bool,
 }
 
 fn reason(class: &ClassDef, refusal: NoOrder) -> String {

@@ -50,14 +50,15 @@ impl Catalog {
         let (object, vptrs) = (placed.object(), placed.vptrs());
         let gaps = gaps::gaps(object, &gaps::leaves(object)?, &placed.hidden_fields(&vptrs));
         let TableOutline { symbol, address, vptr_count, slot_count } = placed.table_outline(&vptrs)?;
-        let from_code = self.size_from_code(found);
+        let (from_code, (align, align_source)) = (self.size_from_code(found), self.alignment(found, &*placed));
         Ok(ClassSummary {
             name: class.name.to_string(),
             kind: class.kind,
             evidence: class.sources,
             size: class.size.or(from_code.map(|size| size.bytes)),
             size_source: from_code.map(|size| size.source),
-            align: placed.align(),
+            align,
+            align_source,
             padding_bytes: (class.size.is_some() && gaps.opaque.is_empty())
                 .then(|| gaps.padding.iter().map(|run| run.size).sum()),
             vptr_count,
@@ -65,6 +66,7 @@ impl Catalog {
             vtable_symbol: symbol.map(|id| image.symbol(id).plain_name().to_owned()),
             vtable_address: address.and_then(|address| image.shown_address(address)),
             saving: None,
+            saving_inferred: false,
         })
     }
 
@@ -73,7 +75,7 @@ impl Catalog {
         let (object, vptrs) = (placed.object(), placed.vptrs());
         let ((leaves, anonymous), figures) = (gaps::leaves_and_groups(object)?, placed.figures());
         let gaps = gaps::gaps(object, &leaves, &placed.hidden_fields(&vptrs));
-        let tables = placed.tables()?;
+        let (tables, (align, align_source)) = (placed.tables()?, self.alignment(found, &*placed));
         if self.program.resolver.follows_libraries() {
             self.hint_at_undefined_parts(object, &leaves);
         }
@@ -85,8 +87,8 @@ impl Catalog {
             evidence: class.sources,
             source: class.source().cloned(),
             size: class.size,
-            align: placed.align(),
-            align_source: placed.align_source(),
+            align,
+            align_source,
             data_size: figures.data_size,
             base_size: figures.as_base[0],
             data_size_source: figures.size_source,

@@ -217,6 +217,9 @@ impl Catalog {
         if let Some(error) = self.only_declared(query) {
             return error;
         }
+        if self.program.debug_info().is_some_and(|debug| debug.has_objective_c_class(query.text())) {
+            return miss("the class of Objective-C with that name is laid out only when the program starts".to_owned());
+        }
         let mut all = self.candidates(None, Shown::Named);
         all.extend(self.rust_candidates(None, Shown::Named));
         let stems: BTreeSet<_> = all.iter().map(|candidate| names::stem(&candidate.name)).collect();

@@ -236,15 +236,19 @@ pub struct ClassSummary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size_source: Option<SizeSource>,
     pub align: Option<u64>,
+    pub align_source: Option<Provenance>,
     pub padding_bytes: Option<u64>,
     pub vptr_count: Option<usize>,
     /// The function slots of its primary vtable.
     pub slot_count: Option<usize>,
     pub vtable_symbol: Option<String>,
     pub vtable_address: Option<u64>,
-    /// With `--sort saving`: the bytes that `--reorder` saves.
+    /// With `--sort saving`: the bytes that `--reorder` saves, or `null` where that is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub saving: Option<u64>,
+    pub saving: Option<Option<u64>>,
+    /// Whether that rests on a guess about a base that the file does not define.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub saving_inferred: bool,
 }
 
 impl Class {

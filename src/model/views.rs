@@ -167,6 +167,9 @@ pub struct StepCall {
 pub struct Reorder {
     /// The size in that order.
     pub size: u64,
+    /// Whether that rests on a guess about a base that the file does not define.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub inferred: bool,
     /// Their names. An anonymous union or struct moves as a whole, and lists its members.
     pub members: Vec<String>,
     /// The same as lines of C++.

@@ -101,7 +101,9 @@ pub fn with_classes(catalog: &Catalog, queries: &[String]) -> Result<Selected> {
     let exports = exports::read(&catalog.program);
     let names_standard = named.iter().any(|found| names::is_standard_library(&found.class.name));
     let standard_library = if names_standard { StandardLibrary::Own } else { exports.standard_library };
-    let surface = Walk::new(catalog, Sight::Everything, standard_library).through(&exports, named, enums);
+    let walk = Walk::new(catalog, Sight::Everything, standard_library);
+    let walk = if named.iter().any(|found| found.definition.is_some()) { walk.in_any_language() } else { walk };
+    let surface = walk.through(&exports, named, enums);
     Ok(Selected { surface, selection, misses })
 }
 

@@ -99,10 +99,11 @@ fn reorder<'a>(class: &'a Class, advice: &'a Reorder, radix: Radix) -> Panel<'a>
     let size = class.size.unwrap_or(advice.size);
     let heading = Phrase::of(Tone::Heading, "a smaller order for ").and(Tone::Mention, &class.name);
     let saving = format!(
-        "size {}, not {}: saves {}",
+        "size {}, not {}: saves {}{}",
         radix.of(advice.size),
         radix.of(size),
-        radix.bytes(size.saturating_sub(advice.size))
+        radix.bytes(size.saturating_sub(advice.size)),
+        if advice.inferred { " (inferred)" } else { "" }
     );
     let warning = "This changes the ABI, and the order in which members are initialised.";
     Panel { code: &advice.declarations, ..Panel::new(heading, Phrase::of(Tone::Plain, saving)) }

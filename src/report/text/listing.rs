@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 
 use super::fold::{fold, paint};
-use crate::model::{ClassSummary, SizeSource};
+use crate::model::{ClassSummary, Provenance, SizeSource};
 use crate::report::phrase::{Phrase, Tone};
 use crate::report::words::{listed_size, number};
 use crate::report::{Radix, TextOptions};
@@ -37,8 +37,9 @@ fn figures(classes: &[ClassSummary], radix: Radix) -> Table {
     table.add_rows(classes.iter().map(|class| {
         let ClassSummary { size, size_source, align, padding_bytes, vptr_count, slot_count, .. } = *class;
         let size = listed_size(size, size_source == Some(SizeSource::Inferred), radix);
-        let figures = [size, radix.maybe(align), radix.maybe(padding_bytes), number(vptr_count), number(slot_count)];
-        class.saving.map(|bytes| radix.of(bytes)).into_iter().chain(figures).collect::<Vec<_>>()
+        let align = listed_size(align, class.align_source == Some(Provenance::Inferred), radix);
+        let figures = [size, align, radix.maybe(padding_bytes), number(vptr_count), number(slot_count)];
+        class.saving.map(|bytes| listed_size(bytes, class.saving_inferred, radix)).into_iter().chain(figures).collect::<Vec<_>>()
     }));
     for column in table.column_iter_mut() {
         column.set_padding((0, 2)).set_cell_alignment(CellAlignment::Right);

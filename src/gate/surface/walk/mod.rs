@@ -101,6 +101,15 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// A library in Rust describes no type of C, but it does describe a struct of its own that was named.
+    pub fn in_any_language(mut self) -> Self {
+        let program = &self.catalog.program;
+        self.debug = program.debug_info();
+        self.triviality = self.debug.map(|debug| Triviality::new(program, debug));
+        self.surface.evidence.dwarf = self.debug.is_some();
+        self
+    }
+
     pub fn within(self, interface: Interface<'a>) -> Self {
         Self { privacy: Privacy::new(&self.catalog.program, Some(interface)), ..self }
     }
