@@ -7,6 +7,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_clang", &["clang++", "ld.lld"]),
     ("has_gdb", &["gdb", "xz"]),
     ("has_lld", &["ld.lld"]),
+    ("has_dwarfdump", &["llvm-dwarfdump"]),
     ("has_llvm_dwp", &["llvm-dwp"]),
     ("has_gold", &["ld.gold"]),
     ("has_musl", &["musl-gcc"]),

@@ -10,14 +10,16 @@ use rayon::ThreadPool;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::limits;
 use crate::classes::{Catalog, Expand, Inspector, Shown, Views};
+use crate::commands::heap::{self, CensusOrder};
 use crate::gate::compare;
 use crate::gate::stored::{config, snapshot};
-use crate::loader::Input;
+use crate::heap::OpenBinaries;
 use crate::loader::packages::Unpacked;
+use crate::loader::{Input, ProcessImage};
 use crate::model::surface::Surface;
 use crate::names;
 use crate::program::{Options, Program};
-use crate::report::{Detail, Radix, TextOptions, c, dot, findings, html, json, text};
+use crate::report::{Detail, Radix, TextOptions, c, dot, dwarf, findings, html, json, text};
 use crate::symbols::query::Query;
 use crate::symbols::{itanium, msvc};
 
@@ -106,6 +108,28 @@ pub fn code(bytes: &[u8]) {
         let found = binary.with_classes_of_code(binary.all(Shown::All), "*", Shown::All);
         text::classes(&mut sink(), found.iter().filter_map(|found| inspector.inspect(found)), &[], &SCREEN).unwrap();
         _ = binary.allocations_for_imports();
+        if let Some(outline) = &binary.program.own().input.elf_outline() {
+            let debug = dwarf::DebugFile { file: PATH, outline, mirrors: &inspector.mirrors(&found), enums: &[] };
+            _ = dwarf::debug_file(&mut sink(), &debug);
+        }
+    });
+}
+
+/// The census of a core, some of its objects, and what is at their addresses. The core names its own binaries.
+pub fn core_dump(bytes: &[u8]) {
+    const OBJECTS_READ: usize = 64;
+    on_worker(|| {
+        let diagnostics = Diagnostics::default();
+        let Ok(process) = ProcessImage::parse(Path::new(PATH), Bytes::copy_from_slice(bytes), &diagnostics) else {
+            return;
+        };
+        let Ok(binaries) = OpenBinaries::open(&process, &Options::default(), &diagnostics) else { return };
+        let addresses = process.memory.mappings().iter().take(OBJECTS_READ).map(|mapping| mapping.start | 0x2a0);
+        let queries: Vec<_> = addresses.map(|address| format!("{address:#x}")).chain(["*".to_owned()]).collect();
+        let mut answers = heap::answers(&binaries, &queries, CensusOrder::Saving, &diagnostics);
+        text::heap::census(&mut sink(), &answers.census, usize::MAX, SCREEN.width).unwrap();
+        text::heap::addresses(&mut sink(), &answers.addresses, SCREEN.width).unwrap();
+        text::heap::objects(&mut sink(), answers.listed().take(OBJECTS_READ)).unwrap();
     });
 }
 

@@ -70,7 +70,7 @@ pub enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Common {
-    /// How to write the result: html, dot and c are for classes; markdown, sarif and html for findings
+    /// How to write the result: html, dot, c and dwarf are for classes; markdown, sarif and html for findings
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
     /// Write to FILE, atomically, in place of standard output
@@ -112,6 +112,7 @@ pub enum Format {
     Html,
     Dot,
     C,
+    Dwarf,
     Markdown,
     Sarif,
 }

@@ -81,7 +81,9 @@ impl ConfigArgs {
 
 pub fn refuse_other_formats(common: &Common) -> Result<()> {
     match common.format {
-        Format::Dot | Format::C => Err(common.format.refused("findings", "text, json, markdown, sarif or html")),
+        Format::Dot | Format::C | Format::Dwarf => {
+            Err(common.format.refused("findings", "text, json, markdown, sarif or html"))
+        }
         _ => Ok(()),
     }
 }
@@ -125,7 +127,7 @@ pub fn announce(
         Format::Markdown => markdown(out, report),
         Format::Sarif => sarif(out, report, &file),
         Format::Html => html(out, report, &title),
-        Format::Text | Format::Dot | Format::C => text(out, report),
+        Format::Text | Format::Dot | Format::C | Format::Dwarf => text(out, report),
     })?;
     Ok(match report.outcome {
         RunOutcome::Passed => Answer::Yes,

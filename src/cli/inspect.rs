@@ -19,7 +19,7 @@ use crate::commands::inspect::{
 use crate::model::Inspection;
 use crate::names::printable;
 use crate::program::Options;
-use crate::report::{Detail, Radix, TextOptions, c, dot, html, json, text};
+use crate::report::{Detail, Radix, TextOptions, c, dot, dwarf, html, json, text};
 use crate::symbols::query::{Query, number};
 
 #[derive(Args)]
@@ -142,7 +142,10 @@ enum Sort {
 
 pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Result<Answer> {
     if matches!(common.format, Format::Markdown | Format::Sarif) {
-        return Err(common.format.refused("classes", "text, json, html, dot or c"));
+        return Err(common.format.refused("classes", "text, json, html, dot, c or dwarf"));
+    }
+    if common.format == Format::Dwarf && common.output.is_none() {
+        return Err(Error::usage("--format dwarf writes a binary file; name it with -o"));
     }
     let request = InspectRequest {
         file: args.file.as_deref().ok_or_else(|| Error::usage("name a FILE to inspect"))?,
@@ -167,6 +170,7 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
         Format::Html => write_page(&chosen, request.file, args, common)?,
         Format::Dot => write_graph(&chosen, args, common)?,
         Format::C => write_header(&chosen, request.file, common)?,
+        Format::Dwarf => write_debug_file(&chosen, request.file, common)?,
         Format::Json if args.asks_for_listing() => {
             write_json(chosen.summaries()?.iter(), &chosen, common, diagnostics)?
         }
@@ -238,6 +242,12 @@ fn write_header(chosen: &ChosenClasses, file: &Path, common: &Common) -> Result<
         enums: &chosen.enums,
     };
     common.write(|out| c::header(out, &header))
+}
+
+fn write_debug_file(chosen: &ChosenClasses, file: &Path, common: &Common) -> Result<()> {
+    let (outline, mirrors) = (chosen.elf_outline()?, chosen.mirrors()?);
+    let debug = dwarf::DebugFile { file: &file_name(file), outline: &outline, mirrors: &mirrors, enums: &chosen.enums };
+    common.write(|out| dwarf::debug_file(out, &debug))
 }
 
 fn write_graph(chosen: &ChosenClasses, args: &InspectArgs, common: &Common) -> Result<()> {

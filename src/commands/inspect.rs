@@ -14,7 +14,7 @@ use crate::base::prose::counted;
 use crate::classes::{Catalog, Filter, Found, Inspector, Shown, Views};
 use crate::headers::{HeaderSource, compile_source, is_source_or_header};
 use crate::loader::packages::Unpacked;
-use crate::model::mirror::Mirror;
+use crate::model::mirror::{ElfOutline, Mirror};
 use crate::model::{ClassSummary, Enumeration, Evidence, Inspection};
 use crate::program::{Options, Program};
 use crate::symbols::query::{self, Query, is_address};
@@ -222,6 +222,11 @@ impl ChosenClasses<'_> {
     pub fn mirrors(&self) -> Result<Vec<Mirror>> {
         let mirrors = self.inspector().mirrors(&self.found);
         if mirrors.is_empty() && !self.found.is_empty() { Err(self.unreadable()) } else { Ok(mirrors) }
+    }
+
+    pub fn elf_outline(&self) -> Result<ElfOutline> {
+        let cause = "a debug file is written only for a linked ELF file with section headers; use --format c";
+        self.binary.program.own().input.elf_outline().ok_or_else(|| Error::file(self.binary.program.path(), cause))
     }
 
     /// The name of the machine, and the size of a pointer.

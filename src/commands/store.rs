@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::scratch::Scratch;
-use crate::loader::{map_file, real_path};
+use crate::loader::{is_own_debug_file, map_file, real_path};
 
 /// A binary may be an input without being named, as a debug file or a library is.
 pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
@@ -18,13 +18,13 @@ pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &
     if inputs.into_iter().any(|input| real_path(input) == target) {
         return Err(Error::file(output, "is an input, which -o would overwrite; name another file"));
     }
-    match is_text(output) {
+    match is_text(output) || map_file(output).is_ok_and(|bytes| is_own_debug_file(&bytes)) {
         true => Ok(()),
         false => Err(Error::file(output, "is a binary, which -o would overwrite; name another file")),
     }
 }
 
-/// Only text can be an earlier output of ours. Any other file may be an archive, a package or a damaged binary.
+/// But for a debug file, only text can be an earlier output of ours. Any other file may be an archive, a package or a damaged binary.
 pub fn is_text(path: &Path) -> bool {
     const ESCAPE: u8 = 0x1b;
     let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && *byte != ESCAPE;

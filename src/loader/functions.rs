@@ -16,6 +16,11 @@ impl FunctionRanges {
         Self(ranges)
     }
 
+    /// The start and the length of each.
+    pub(super) fn extents(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.0.iter().map(|range| (range.start, range.end.saturating_sub(range.start)))
+    }
+
     /// The function that holds an address.
     pub fn around(&self, address: Address) -> Option<&Range<u64>> {
         let after = self.0.partition_point(|range| range.start <= address.0);

@@ -239,7 +239,8 @@ impl Input {
 
     /// `None` unless it is a linked ELF file with section headers.
     pub fn elf_outline(&self) -> Option<ElfOutline> {
-        self.container.elf_outline()
+        let outline = self.container.elf_outline()?;
+        Some(ElfOutline { function_lengths: self.function_ranges().extents().collect(), ..outline })
     }
 
     pub fn function_ranges(&self) -> FunctionRanges {

@@ -27,7 +27,7 @@ mod zlib;
 
 pub use compressed::{Buffer, SectionData};
 pub use debug::{DebugData, DebugSections};
-pub use elf::LibrarySearch;
+pub use elf::{LibrarySearch, is_own_debug_file};
 pub use elf::{LoadedBinary, ProcessImage, thread_local_symbols};
 pub use functions::FunctionRanges;
 pub use image::{Address, Image, ImageKind, Pointee, Word};

@@ -85,7 +85,12 @@ pub struct ElfOutline {
     pub flags: u32,
     pub build_id: Option<Vec<u8>>,
     pub sections: Vec<LoadedSection>,
+    /// The bytes of each function by its address, from the unwind tables.
+    pub function_lengths: BTreeMap<u64, u64>,
 }
+
+/// The first bytes after the ELF header in a debug file that we wrote.
+pub const OWN_DEBUG_FILE_MARK: &[u8] = b"written by vtinspect\0";
 
 pub struct LoadedSection {
     pub name: String,

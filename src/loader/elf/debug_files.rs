@@ -7,12 +7,14 @@ use gimli::{EndianSlice, Reader};
 
 use super::debuginfod;
 use super::file::Elf;
+use super::outline::is_own_debug_file;
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::prose::hex;
 use crate::loader::companion::{CompanionRefusal, first_fitting, note_use};
 use crate::loader::debug_link::GnuDebugLink;
+use crate::loader::map::map_file;
 use crate::loader::search::{SearchPaths, real_dir};
 use crate::names::printable;
 
@@ -31,6 +33,8 @@ pub fn separate_debug_file(binary: &Elf, paths: &SearchPaths, diagnostics: &Diag
     candidates.extend(debug_link(binary).iter().flat_map(|link| link.candidates(&binary.path, paths)));
     let itself = binary.path.canonicalize().ok();
     candidates.retain(|path| path.canonicalize().ok() != itself);
+    // Our own file repeats what the code gave. Read back as DWARF, its inferred sizes would pass for stated ones.
+    candidates.retain(|path| !map_file(path).is_ok_and(|bytes| is_own_debug_file(&bytes)));
 
     let verify = |debug: &Elf| verify_pair(binary, debug);
     first_match(candidates, verify, diagnostics)

@@ -29,6 +29,7 @@ use dynamic::{Dynamic, soname};
 use file::Elf;
 pub use libraries::LibrarySearch;
 pub use named_files::debug_files_of;
+pub use outline::is_own_debug_file;
 pub use process::{LoadedBinary, ProcessImage, thread_local_symbols};
 
 use super::container::{Container, FileRole, FoundDwarf, ReadDebug, Substitute};

@@ -36,11 +36,11 @@ impl UnitDraft {
                 FieldContent::Accessed(_) if span.size == 0 => {}
                 FieldContent::Accessed(access) => {
                     let ty = self.accessed_type(access.kind, span.size);
-                    self.add_field(entry, &format!("field_{:x}", span.offset), ty, span.offset);
+                    self.add_field(entry, &access.name(), ty, span.offset);
                 }
                 FieldContent::Unknown => {
                     let ty = self.bytes(span.size);
-                    self.add_field(entry, &format!("unknown_{:x}", span.offset), ty, span.offset);
+                    self.add_field(entry, &format!("unknown_{:#x}", span.offset), ty, span.offset);
                 }
             }
         }

@@ -8,7 +8,7 @@ use object::write::{Result, StringId};
 use object::{Endianness, elf};
 
 use super::symbols::NewSymbol;
-use crate::model::mirror::{ElfOutline, LoadedSection};
+use crate::model::mirror::{ElfOutline, LoadedSection, OWN_DEBUG_FILE_MARK};
 
 const NOTE_ALIGN: u64 = 4;
 
@@ -46,6 +46,7 @@ impl<'a> NewSection<'a> {
 pub fn elf(outline: &ElfOutline, dwarf: &[(&str, &[u8])], symbols: &BTreeSet<NewSymbol>) -> Result<Vec<u8>> {
     let note = outline.build_id.as_deref().map(|id| build_id_note(outline, id));
     let mut sections: Vec<_> = outline.sections.iter().map(NewSection::empty).collect();
+    sections.push(NewSection::stored(".comment", elf::SHT_PROGBITS, 1, OWN_DEBUG_FILE_MARK));
     sections.extend(note.iter().map(|note| NewSection::stored(".note.gnu.build-id", elf::SHT_NOTE, NOTE_ALIGN, note)));
     sections.extend(dwarf.iter().map(|(name, bytes)| NewSection::stored(name, elf::SHT_PROGBITS, 1, bytes)));
 

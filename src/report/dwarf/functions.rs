@@ -50,7 +50,7 @@ impl UnitDraft {
         }
 
         // One whose end is unknown covers its first byte, which is enough to break on it.
-        let length = |address: &u64| debug.function_lengths.get(address).copied().unwrap_or(1);
+        let length = |address: &u64| debug.outline.function_lengths.get(address).copied().unwrap_or(1);
         let next_starts = by_address.keys().skip(1).chain([&u64::MAX]);
         let extents: Vec<_> =
             by_address.keys().zip(next_starts).map(|(at, next)| (*at, length(at).min(next - at))).collect();

@@ -7,7 +7,6 @@ mod plan;
 mod symbols;
 mod types;
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use gimli::RunTimeEndian;
@@ -23,8 +22,6 @@ pub struct DebugFile<'a> {
     pub outline: &'a ElfOutline,
     pub mirrors: &'a [Mirror],
     pub enums: &'a [Enumeration],
-    /// The bytes of each function by its address, where the binary tells them.
-    pub function_lengths: &'a BTreeMap<u64, u64>,
 }
 
 pub fn debug_file(out: &mut dyn Write, debug: &DebugFile) -> io::Result<()> {

@@ -18,7 +18,7 @@ pub struct NewSymbol {
 /// Each once, by address.
 pub fn symbols(debug: &DebugFile) -> BTreeSet<NewSymbol> {
     let function = |(address, name)| {
-        let size = debug.function_lengths.get(&debug.outline.machine.code_address(address));
+        let size = debug.outline.function_lengths.get(&debug.outline.machine.code_address(address));
         NewSymbol { address, name, size: size.copied().unwrap_or(0) }
     };
     let functions = debug.mirrors.iter().flat_map(named_functions).map(function);

@@ -122,7 +122,8 @@ fn files_of_code(dir: &Workdir) -> Vec<Victim> {
 
 #[test]
 fn damaged_code_gets_an_answer_or_a_message() {
-    run_on_mutants(files_of_code, &[&["mutant", "*"], &["mutant", "*", "--format", "c"], &["mutant"]]);
+    let debug_file = ["mutant", "*", "--format", "dwarf", "-o", "mutant.debug"];
+    run_on_mutants(files_of_code, &[&["mutant", "*"], &["mutant", "*", "--format", "c"], &debug_file, &["mutant"]]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What the machine code of a file without debug information tells.
 
+mod debug_file;
 mod machines;
 mod nameless;
 mod traps;
