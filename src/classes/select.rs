@@ -214,6 +214,7 @@ impl Catalog {
         if self.misses.fetch_add(1, Ordering::Relaxed) >= limits::MISSES_ADVISED {
             return miss("ask for it alone to see similar names".to_owned());
         }
+        self.program.hint_at_unused_headers();
         if let Some(error) = self.only_declared(query) {
             return error;
         }

@@ -18,7 +18,6 @@ use crate::commands::inspect::{
 };
 use crate::model::Inspection;
 use crate::names::printable;
-use crate::program::Options;
 use crate::report::{Detail, Radix, TextOptions, c, dot, dwarf, html, json, text};
 use crate::symbols::query::{Query, number};
 
@@ -59,7 +58,7 @@ pub struct InspectArgs {
     /// Show which function a call through [vptr + OFFSET] reaches, and its overriders
     #[arg(long, value_name = "OFFSET", value_parser = number, requires = "classes", help_heading = VIEWS)]
     call: Option<u64>,
-    /// In a large file, look for further definitions of a class after the first
+    /// In a large file, print nothing until every definition of a class has been found
     #[arg(long)]
     full_scan: bool,
     /// Show what a cast to each base adds to the pointer, and how virtual calls through it go
@@ -121,6 +120,11 @@ impl InspectArgs {
         }
     }
 
+    /// Whether the first definition of a name may be printed while the scan goes on, since no other can displace it.
+    fn can_print_early(&self) -> bool {
+        !self.full_scan && self.filter() == Filter::default() && self.order(Format::Text) == ListOrder::AsFound
+    }
+
     fn radix(&self) -> Radix {
         if self.hex { Radix::Hex } else { Radix::Decimal }
     }
@@ -156,7 +160,8 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
         filter: &args.filter(),
         order: args.order(common.format),
         views: args.views(),
-        options: &Options { full_scan: args.full_scan, ..common.options() },
+        defers_namesakes: common.format == Format::Text && args.can_print_early(),
+        options: &common.options(),
     };
     common.spare([request.file])?;
     let mut chosen = choose(&request, diagnostics)?;
@@ -179,7 +184,7 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
         _ if args.surveys_orders() && !chosen.keep_those_that_can_shrink() => {
             diagnostics.hint("no class is known to get smaller in another order; name one to see why")
         }
-        _ => write_text(chosen.stream()?.inspect(note_answer), &chosen, args, common)?,
+        _ => write_text(&chosen, note_answer, args, common)?,
     }
     chosen.finish();
     Ok(if is_answered.get() || !matches!(common.format, Format::Text | Format::Json) {
@@ -207,13 +212,15 @@ fn write_listing(chosen: &ChosenClasses, args: &InspectArgs, common: &Common, di
     common.write(|out| text::listing(out, &summaries, &options))
 }
 
-fn write_text(
-    classes: impl Iterator<Item = Inspection>,
-    chosen: &ChosenClasses,
-    args: &InspectArgs,
-    common: &Common,
-) -> Result<()> {
-    common.write(|out| text::classes(out, classes, &chosen.enums, &text_options(args, common)))
+fn write_text(chosen: &ChosenClasses, note: impl Fn(&Inspection), args: &InspectArgs, common: &Common) -> Result<()> {
+    let (classes, options) = (chosen.stream()?.inspect(&note), text_options(args, common));
+    common.write(|out| {
+        text::classes(out, classes, &chosen.enums, &options)?;
+        out.flush()?;
+        let namesakes = chosen.namesakes();
+        write!(out, "{}", if namesakes.is_empty() { "" } else { "\n\n" })?;
+        text::classes(out, namesakes.into_iter().inspect(&note), &[], &options)
+    })
 }
 
 fn write_json(

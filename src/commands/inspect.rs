@@ -28,6 +28,8 @@ pub struct InspectRequest<'a> {
     pub filter: &'a Filter,
     pub order: ListOrder,
     pub views: Views,
+    /// Whether further definitions of a name are left to [`ChosenClasses::namesakes`], which may take long.
+    pub defers_namesakes: bool,
     pub headers: NamedHeaders<'a>,
     pub options: &'a Options,
 }
@@ -121,6 +123,9 @@ pub fn choose<'a>(request: &'a InspectRequest, diagnostics: &Diagnostics) -> Res
         queries => queries.iter().try_for_each(|query| chosen.add_matching(query))?,
     }
 
+    if !request.defers_namesakes {
+        chosen.found.extend(chosen.further_definitions());
+    }
     let mut seen = FxHashSet::default();
     chosen.found.retain(|found| seen.insert((found.class.name.clone(), found.definition, found.table)));
     chosen.narrow()?;
@@ -163,7 +168,12 @@ impl ChosenClasses<'_> {
             self.addresses.push(address);
             return self.binary.at_address(address).map(|found| self.found.extend(found));
         }
-        match self.binary.select_with_code(typed, shown) {
+        let selected = self.binary.select_with_code(typed, shown).or_else(|miss| {
+            // What derives from a class is known even if only another library defines it.
+            let may_be_base = miss.kind() == ErrorKind::NoSuchClass && self.request.views.derived;
+            may_be_base.then(|| self.binary.bases_named(typed)).filter(|bases| !bases.is_empty()).ok_or(miss)
+        });
+        match selected {
             Err(miss) if miss.kind() == ErrorKind::NoSuchClass && !Query::parse(typed).is_glob() => {
                 self.add_enums(typed, shown).map_err(|_| miss)
             }
@@ -182,6 +192,20 @@ impl ChosenClasses<'_> {
         Ok(())
     }
 
+    fn further_definitions(&self) -> Vec<Found> {
+        let mut known = self.found.clone();
+        for typed in self.request.classes.iter().filter(|typed| !is_address(typed)) {
+            known.extend(self.binary.namesakes(typed, &known));
+        }
+        known.split_off(self.found.len())
+    }
+
+    /// The classes that the request has deferred.
+    pub fn namesakes(&self) -> Vec<Inspection> {
+        let further = if self.request.defers_namesakes { self.further_definitions() } else { Vec::new() };
+        if further.is_empty() { Vec::new() } else { inspect(&self.inspector(), &further) }
+    }
+
     fn narrow(&mut self) -> Result<()> {
         let count = self.found.len();
         self.found = self.binary.filtered(std::mem::take(&mut self.found), self.request.filter);
@@ -198,7 +222,7 @@ impl ChosenClasses<'_> {
             ListOrder::AsFound => return,
             ListOrder::LargestFirst => &|found| binary.size_of(found),
             ListOrder::MostPaddingFirst => &|found| binary.summarise(found)?.padding_bytes,
-            ListOrder::GreatestSavingFirst => &|found| Some(binary.saving(found)),
+            ListOrder::GreatestSavingFirst => &|found| binary.saved_bytes(found),
         };
         self.found.par_sort_by_cached_key(|found| Reverse(figure(found)));
     }
@@ -206,14 +230,16 @@ impl ChosenClasses<'_> {
     /// Leaves out the classes that no other order makes smaller. Says whether any is left.
     pub fn keep_those_that_can_shrink(&mut self) -> bool {
         let binary = self.binary;
-        self.found = std::mem::take(&mut self.found).into_par_iter().filter(|found| binary.saving(found) > 0).collect();
+        self.found = std::mem::take(&mut self.found).into_par_iter().filter(|found| binary.saved_bytes(found) > Some(0)).collect();
         !self.found.is_empty()
     }
 
     pub fn summaries(&self) -> Result<Vec<ClassSummary>> {
         let summarise = |found| {
             let saving = (self.request.order == ListOrder::GreatestSavingFirst).then(|| self.binary.saving(found));
-            Some(ClassSummary { saving, ..self.binary.summarise(found)? })
+            let saving_inferred = saving.flatten().is_some_and(|saving| saving.is_inferred);
+            let saving = saving.map(|saving| saving.map(|saving| saving.bytes));
+            Some(ClassSummary { saving, saving_inferred, ..self.binary.summarise(found)? })
         };
         let classes: Vec<_> = self.found.par_iter().filter_map(summarise).collect();
         if classes.is_empty() { Err(self.binary.no_classes()) } else { Ok(classes) }

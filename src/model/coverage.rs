@@ -141,6 +141,10 @@ impl Gap {
         Self { curable: false, ..self }
     }
 
+    pub fn following_from_loss(self) -> Self {
+        Self { follows_from_loss: true, ..self }
+    }
+
     /// For what would be no worse than `risky` if it were checked.
     pub fn at_most_risky(self) -> Self {
         Self { may_hide: Some(Severity::Risky), ..self }

@@ -115,8 +115,12 @@ impl Program {
     /// Says what the file lacks, and how to get it.
     pub fn hint_at_missing_evidence(&self) {
         let hints = [self.hint_at_missing_tables(), self.hint_at_missing_debug_info()];
-        let of_headers = self.headers.iter().flat_map(ClientView::shortfalls);
-        hints.into_iter().flatten().chain(of_headers).for_each(|hint| self.diagnostics().hint(hint));
+        hints.into_iter().flatten().for_each(|hint| self.diagnostics().hint(hint));
+        self.hint_at_unused_headers();
+    }
+
+    pub fn hint_at_unused_headers(&self) {
+        self.headers.iter().flat_map(ClientView::shortfalls).for_each(|hint| self.diagnostics().hint(hint));
     }
 
     fn hint_at_missing_tables(&self) -> Option<String> {

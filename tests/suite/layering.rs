@@ -8,8 +8,8 @@ const ARCHITECTURE: &str = include_str!("../../docs/architecture.md");
 
 /// Crates that know a file format or the terminal, and the only folders that may name them.
 const CONFINED_CRATES: [(&str, &[&str]); 4] = [
-    ("gimli", &["debug/dwarf", "loader/elf"]),
-    ("object", &["loader/elf", "loader/pe", "loader/macho", "loader/packages"]),
+    ("gimli", &["debug/dwarf", "loader/elf", "report/dwarf"]),
+    ("object", &["loader/elf", "loader/pe", "loader/macho", "loader/packages", "report/dwarf"]),
     ("pdb2", &["debug/pdb", "loader/pe"]),
     ("clap", &["cli"]),
 ];
@@ -101,7 +101,7 @@ fn parent(module: &str) -> &str {
 
 /// The paths that a file names, in `use` lines or in place. In its unit tests, `super` is the file itself.
 fn imports(file: &SourceFile) -> Vec<String> {
-    let product = file.code.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let product = &file.code.split("#[cfg(test)]\nmod tests {").next().unwrap().replace("pub(in crate::", "");
     let mut paths = Vec::new();
     after_root(product, "crate").into_iter().for_each(|tree| _ = read_tree("", tree, &mut paths));
     after_root(product, "super").into_iter().for_each(|tree| _ = read_tree(parent(&file.module), tree, &mut paths));

@@ -239,7 +239,8 @@ fn a_trait_lends_no_name_to_a_lambda() {
         long work(int a) { long b = 2; char c = 3; auto sum = [a, b, c] { return a + b + c; };
             static_assert(sizeof sum == 24); return std::function<long()>(std::move(sum))(); }";
     work.build_source(Gcc, source, &["-g", "-shared", "-fPIC"], "lib.so");
-    assert_eq!(work.class(&["lib.so", "work(int)::{unnamed}"])["size"], 24);
+    let all = work.vtinspect(&["lib.so", "--all", "--format", "json"]).json();
+    assert_eq!(crate::support::json::named(&all["classes"], "work(int)::{unnamed}")["size"], 24);
     assert_eq!(work.class(&["lib.so", "Outer::Inner"])["name"], "Outer::Inner");
 }
 

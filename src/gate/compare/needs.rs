@@ -6,15 +6,19 @@ use super::types::Sides;
 use crate::model::FindingId::{LibraryNeeded, VersionNeeded};
 use crate::model::surface::Needs;
 use crate::model::{Change, Finding, Harm};
-use crate::names::conventions::{OLDEST_RUNTIME, is_part_of_c_runtime};
+use crate::names::conventions::{OLDEST_RUNTIME, is_cxx_runtime, is_part_of_c_runtime};
+use crate::symbols::is_mangled;
 
 pub fn compare_needs(Sides { old, new }: Sides) -> Vec<Finding> {
-    old.needs.as_ref().zip(new.needs.as_ref()).map(|(old, new)| newly_needed(old, new)).unwrap_or_default()
+    let Some((before, after)) = old.needs.as_ref().zip(new.needs.as_ref()) else { return Vec::new() };
+    // The clients of a C++ library have a C++ runtime, whether the library itself needed one or not.
+    let is_cxx = old.symbols.keys().any(|key| is_mangled(key));
+    newly_needed(before, after, |library| is_part_of_c_runtime(library) || is_cxx && is_cxx_runtime(library))
 }
 
 /// A further library is one finding, whichever versions of it are needed.
-fn newly_needed(old: &Needs, new: &Needs) -> Vec<Finding> {
-    let is_further = |library: &str| !old.contains_key(library) && !is_part_of_c_runtime(library);
+fn newly_needed(old: &Needs, new: &Needs, is_runtime: impl Fn(&str) -> bool) -> Vec<Finding> {
+    let is_further = |library: &str| !old.contains_key(library) && !is_runtime(library);
     let needed = |library: &str, before: Option<&str>| Change::Needed {
         library: library.to_owned(),
         before: before.map(str::to_owned),
@@ -69,7 +73,7 @@ mod tests {
 
     fn later(old: &str, new: &str) -> Vec<String> {
         let of_libc = |all: &str| Needs::from([("libc.so.6".into(), all.split_whitespace().map(Into::into).collect())]);
-        newly_needed(&of_libc(old), &of_libc(new)).into_iter().map(|finding| finding.subject).collect()
+        newly_needed(&of_libc(old), &of_libc(new), is_part_of_c_runtime).into_iter().map(|finding| finding.subject).collect()
     }
 
     #[test]

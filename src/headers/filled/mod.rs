@@ -163,16 +163,17 @@ impl DebugInfo for Filled {
         let mut further = self.headers.enums(is_wanted);
         further.retain(|(_, ty)| self.reading.own.enums.contains(ty));
 
-        // An enum without a name is known by its first enumerator.
-        let identity = |name: &Arc<str>, ty| {
-            let enumerators = self.read_enum(ty).ok()?.enumerators?;
-            Some((name.clone(), enumerators.into_iter().next().filter(|_| is_unnamed(name)).map(|first| first.name)))
+        // An enum without a name is known by any of its enumerators. One that is only declared has no identity.
+        let identities = |name: &Arc<str>, ty| match self.read_enum(ty).ok().and_then(|it| it.enumerators) {
+            Some(all) if is_unnamed(name) => all.into_iter().map(|it| (name.clone(), Some(it.name))).collect(),
+            definition => Vec::from_iter(definition.map(|_| (name.clone(), None))),
         };
         let rivals: FxHashSet<_> = further.iter().map(|(name, _)| name.clone()).collect();
         let own = all.iter().filter(|(name, _)| rivals.contains(name));
-        let defined: FxHashSet<_> = own.filter_map(|(name, ty)| identity(name, *ty)).collect();
+        let defined: FxHashSet<_> = own.flat_map(|(name, ty)| identities(name, *ty)).collect();
         let further = further.into_iter().map(|(name, ty)| (name, ty.marked()));
-        all.extend(further.filter(|(name, ty)| identity(name, *ty).is_some_and(|it| !defined.contains(&it))));
+        let is_new = |all: Vec<_>| !all.is_empty() && all.iter().all(|identity| !defined.contains(identity));
+        all.extend(further.filter(|(name, ty)| is_new(identities(name, *ty))));
         all
     }
 

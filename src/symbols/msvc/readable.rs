@@ -25,7 +25,31 @@ fn is_within_limits(symbol: &str) -> bool {
     symbol.len() <= limits::DECORATED_BYTES && symbol.len() as f64 * growth <= limits::DECORATED_GROWTH_BYTES
 }
 
+/// The demangler leaves out the results of all function types or of none, and only the symbol's own is unwanted.
 fn undecorated(symbol: &str, flags: Flags) -> Option<String> {
+    let text = as_demangled(symbol, flags)?;
+    let has_function_type = text.matches('(').count() > 1 || text.contains("<(") || text.contains(", (");
+    if !(has_function_type && flags.contains(Flags::NO_RETURN_TYPE)) {
+        return Some(text);
+    }
+    let with_results = as_demangled(symbol, flags.difference(Flags::NO_RETURN_TYPE))?;
+    Some(without_own_result(&with_results, &text).unwrap_or(text))
+}
+
+/// The name starts at the last place from which all of `bare` follows, though with results in between.
+fn without_own_result(with_results: &str, bare: &str) -> Option<String> {
+    let name = ["[thunk]:", " ", "virtual ", "static "].iter().fold(bare, |rest, lead| rest.trim_start_matches(lead));
+    let head = name.split_inclusive(['(', '<']).next()?;
+    let holds_name = |text: &&str| {
+        let mut found = text.chars();
+        name.chars().all(|wanted| found.any(|character| character == wanted))
+    };
+    let own = with_results.rmatch_indices(head).map(|(start, _)| &with_results[start..]).find(holds_name)?;
+    // A result that is a pointer to a function stands around the name.
+    (own.matches('(').count() == own.matches(')').count()).then(|| [&bare[..bare.len() - name.len()], own].concat())
+}
+
+fn as_demangled(symbol: &str, flags: Flags) -> Option<String> {
     let text = (super::is_decorated(symbol) && is_within_limits(symbol)).then(|| undname::demangle(symbol, flags))?;
     text.ok().filter(|text| text.len() <= limits::NAME_BYTES).map(|text| printable(text.as_bytes()).into_owned())
 }
@@ -118,6 +142,9 @@ mod tests {
         assert_eq!(demangle("?area@Box@geo@@UEBANPEBD@Z").unwrap(), "geo::Box::area(const char*) const");
         assert_eq!(demangle("?count@Box@@2HA").unwrap(), "Box::count");
         assert_eq!(class_name("?$Box@H@geo@@"), "geo::Box<int>");
+        assert_eq!(demangle("?call@@YAXP6AH_N@Z@Z").unwrap(), "call(int (*)(bool))");
+        assert_eq!(demangle("?o@@YAXP6AXXZ@Z").unwrap(), "o(void (*)())");
+        assert_eq!(class_name("?$Slot@$$A6AXH@Z@"), canonical("Slot<void (int)>"));
         assert_eq!(table_target("??_8D@@7BA@@B@@@").unwrap(), "A");
     }
 

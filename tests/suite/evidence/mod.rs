@@ -2,6 +2,7 @@
 
 mod debug_files;
 mod debuginfod;
+mod doubts;
 mod libraries;
 mod missing;
 pub mod stripped;

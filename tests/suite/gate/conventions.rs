@@ -1,7 +1,7 @@
 //! Changes that real releases make and that no client notices: private versions, moved symbols, growing structs.
 
-use crate::gate::roles::Releases;
-use crate::gate::{Report, diff_releases, two_releases};
+use super::roles::Releases;
+use super::{Report, diff_releases, two_releases};
 use crate::support::Compiler::Gcc;
 use crate::support::Workdir;
 use crate::support::json::{list, text};
@@ -37,7 +37,7 @@ fn a_symbol_that_moved_into_a_needed_library_is_compared_there() {
         releases.work.build_source(Gcc, &format!("{result} search() {{ return 5; }}"), &flags, "new/libcore.so");
         releases.build("new", &["-DNEW=1", "-Wl,--no-as-needed", "new/libcore.so"]);
         if is_harmless {
-            assert!(releases.passing_report().is_clean());
+            assert!(releases.passing_report().has_same_abi());
             assert_eq!(Report::within(&releases.work, &["diff", "old", "new"]).code, 0);
         } else {
             releases.assert_break("result-type-changed");

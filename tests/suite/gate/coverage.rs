@@ -144,7 +144,7 @@ fn a_fact_that_format_1_lacks_gives_no_finding() {
     assert!(Report::diff(&old, &new).is_breaking());
 
     let first =
-        work.write("first.json", work.read("old.json").replace("\"schema_version\": 2", "\"schema_version\": 1"));
+        work.write("first.json", work.read("old.json").replace("\"schema_version\": 3", "\"schema_version\": 1"));
     let report = Report::diff(&first, &new);
     assert_eq!((report.code, report.ids(), &report.json["coverage"]["not_checked"]), (3, vec![], &json!(1)));
     assert!(Report::diff(&work.write("geo.json", super::snapshot::FORMAT_1), &geo(&work, &[], "geo.so")).is_clean());

@@ -33,7 +33,7 @@ fn folders_of_all_kinds() -> Workdir {
     work.run("objcopy", ["--only-keep-debug", "old/libl.so", "old/libl.debug"]);
     work.run("objcopy", ["--strip-debug", "--add-gnu-debuglink=old/libl.debug", "old/libl.so"]);
     work.write("old/usr/lib/debug/unused.debug", work.bytes("old/libl.debug"));
-    work.write("new/libadded.so", work.bytes("new/libl.so"));
+    work.build_source(Compiler::Gcc, "int added;", &["-g", "-shared", "-fPIC"], "new/libadded.so");
     work.write("old/libscript.so", "/* GNU ld script */\nGROUP ( libl.so )\n");
     work.write("old/libtext.so", "libl.so");
     work.write("old/libweb.so", b"\0asm\x01\0\0\0");

@@ -47,6 +47,8 @@ scenarios! {
     a_function_made_inline => ["symbol-made-inline"],
     #[cfg_attr(not(all(has_clang, target_arch = "x86_64")), ignore = "needs clang++ on x86-64")]
     another_calling_convention => ["convention-changed"],
+    a_hidden_vtable => ["table-hidden"],
+    a_narrower_mirror => ["mirror-mismatch"],
     a_renamed_class_under_a_glob => ["class-removed", "class-added"],
     broken_rules => [
         "rule-size", "rule-align", "rule-padding", "rule-offset", "rule-slot", "rule-vptr", "rule-cache-lines",
@@ -152,6 +154,16 @@ fn another_calling_convention(work: &Workdir) -> Report {
     let source = ["CALLED int less(int, int);", "CALLED int less(int a, int b) { return a - b; }"];
     let old = library(work, Clang, source, &["-DCALLED="], "old.so");
     Report::diff(&old, &library(work, Clang, source, &["-DCALLED=__attribute__((ms_abi))"], "new.so"))
+}
+
+fn a_hidden_vtable(work: &Workdir) -> Report {
+    work.write("hide.map", "{ global: *; local: _ZTV4Leaf; _ZTI4Leaf; };");
+    let source = ["struct Leaf { virtual int f() { return 0; } }; Leaf* make();", "Leaf* make() { return new Leaf; }"];
+    diff_builds(work, source, ["-O1", "-Wl,--version-script=hide.map"], &[])
+}
+
+fn a_narrower_mirror(work: &Workdir) -> Report {
+    super::conventions::with_mirror(work, "int n;")
 }
 
 fn a_renamed_class_under_a_glob(work: &Workdir) -> Report {

@@ -87,6 +87,11 @@ impl Report {
         self.code == 0 && self.json["verdict"] == "unchanged" && self.findings().is_empty()
     }
 
+    /// As [`Self::is_clean`], but another compiler or linker flag may need other libraries.
+    fn has_same_abi(&self) -> bool {
+        self.code == 0 && self.ids().iter().all(|id| ["library-needed", "version-needed"].contains(id))
+    }
+
     fn is_breaking(&self) -> bool {
         self.code == 1 && self.json["verdict"] == "breaking"
     }

@@ -121,7 +121,7 @@ fn another_compiler_gives_no_finding() {
             "clang.so",
         );
         for report in [Report::diff(&gcc, &clang), Report::diff(&clang, &gcc)] {
-            assert!(report.is_clean(), "seed {seed}: {report}");
+            assert!(report.has_same_abi(), "seed {seed}: {report}");
         }
     }
 }

@@ -158,7 +158,7 @@ Name: geo\nVersion: 1\nRelease: 1\nSummary: geo\nLicense: none\n%description
     );
     let package = work.run("sh", ["-c", "ls libgrid-1-*.rpm"]);
     let report = Report::within(&work, &["diff", package.trim(), package.trim(), "--strict"]);
-    assert!(report.is_clean() && report.json["checked"][0] == "1 export in 1 library", "{}", report.json);
+    assert!(report.is_clean() && report.json["checked"][1] == "1 class in 1 library", "{}", report.json);
 }
 
 #[test]

@@ -143,6 +143,7 @@ fn with_gcc(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     let is_same = |report: &Report| report.json["verdict"] == verdict && report.ids().join(" ") == ids;
     let is_right_when_stripped = |report: &Report| match pair.verdict {
         Verdict::Breaking => report.is_breaking(),
+        _ if work.bytes("old.stripped") == work.bytes("new.stripped") => report.code == 0,
         _ => report.code == UNDECIDED,
     };
     let finds_nothing = |report: &Report| report.code == UNDECIDED && report.findings().is_empty();
@@ -170,8 +171,8 @@ fn across_compilers(pair: &Pair, work: &Workdir) -> Vec<Answer> {
     let gcc = pair.build(work, NEW, Compiler::Gcc, &["-O0", "-gdwarf-4"], "gcc.so");
     vec![
         answer("clang", Report::diff(&old, &new), |report| pair.accepts(report)),
-        answer("g++ -O0 to clang -O2", Report::diff(&gcc, &new), Report::is_clean),
-        answer("clang -O2 to g++ -O0", Report::diff(&new, &gcc), Report::is_clean),
+        answer("g++ -O0 to clang -O2", Report::diff(&gcc, &new), Report::has_same_abi),
+        answer("clang -O2 to g++ -O0", Report::diff(&new, &gcc), Report::has_same_abi),
     ]
 }
 

@@ -184,5 +184,3 @@ fn a_weak_vtable_that_is_optimised_away_is_none() {
     let report = releases.passing_report();
     assert!(report.is_clean(), "{report}");
 }
-#[path = "conventions.rs"]
-mod conventions;

@@ -147,7 +147,7 @@ fn run_on_mutants(build: fn(&Workdir) -> Vec<Victim>, commands: &[&[&str]]) {
     let files = build(&dir);
     let sound_pdb = std::fs::read(dir.path("d.pdb")).unwrap_or_default();
     let (seed, seconds) = (setting("VTINSPECT_SEED").unwrap_or(1), setting("VTINSPECT_SECONDS").unwrap_or(PATIENCE));
-    let (mut rng, mut by_code) = (Rng::with_seed(seed), [0; 3]);
+    let (mut rng, mut by_code) = (Rng::with_seed(seed), [0; 4]);
     for number in 0..setting("VTINSPECT_MUTANTS").unwrap_or(quick_or_long(24, 160)) {
         let Victim { bytes: file, targets, binary } = &files[number % files.len()];
         let mut mutant = file.clone();
@@ -162,7 +162,7 @@ fn run_on_mutants(build: fn(&Workdir) -> Vec<Victim>, commands: &[&[&str]]) {
             let outcome = confined(&dir, seconds, command);
             let context =
                 format!("mutant {number} of seed {seed}, {command:?}: {:?}\n{}", outcome.code, outcome.stderr);
-            assert!(matches!(outcome.code, Some(0..=2)), "{context}");
+            assert!(matches!(outcome.code, Some(0..=3)), "{context}");
             assert!(outcome.code == Some(0) || !(outcome.stderr.is_empty() && outcome.stdout.is_empty()), "{context}");
             let is_gate = command[0] != "mutant";
             assert!(!(is_gate && outcome.code == Some(0) && outcome.stderr.contains("warning:")), "{context}");

@@ -67,6 +67,24 @@ fn an_early_stop_and_the_thread_count_change_no_answer() {
 }
 
 #[test]
+fn a_later_definition_of_a_name_is_shown_too() {
+    let dir = Workdir::new();
+    build_large(&dir, "none");
+    let [first, second] = [("int fd;", 4), ("long id, time;", 16)]
+        .map(|(members, size)| format!("namespace net {{ struct Conn {{ {members} }}; }} static_assert(sizeof(net::Conn) == {size});"));
+    dir.build_source(Compiler::Gcc, &first, &FLAGS, "middle.o");
+    dir.build_source(Compiler::Gcc, &second, &FLAGS, "second.o");
+    let copies = vec!["bulk.o"; 48];
+    let objects = [&["middle.o", "early.o"], &copies[..], &["second.o", "late.o", "-Wl,--allow-multiple-definition"]];
+    dir.compile(Compiler::Gcc, &objects.concat(), "app");
+
+    let query = |flags: &[&str]| dir.vtinspect(&[&["app", "net::Conn", "--no-cache"], flags].concat());
+    query(&[]).says(0, &["size 4,", "size 16,"]);
+    assert_eq!(query(&[]).stdout, query(&["--full-scan"]).stdout);
+    assert_eq!(query(&["--format", "json"]).json()["classes"].as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn every_class_of_a_real_program_is_the_same_on_any_thread_count() {
     let dir = Workdir::new();
     let source = "#include <fstream>\n#include <future>\nint main() { std::fstream file; std::async([] {}).get(); }";

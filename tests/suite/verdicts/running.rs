@@ -76,7 +76,9 @@ fn run_logged(workdir: &Workdir, side: &str, mut client: Command) -> Effect {
 
     let printed = String::from_utf8_lossy(&workdir.bytes(&log)).into_owned();
     workdir.write(&log, format!("{printed}{status}\n"));
-    if status.success() && printed.trim_end() == "done" { Effect::Same } else { Effect::Broken }
+    // Wine's own services write there too.
+    let own_lines = printed.lines().filter(|line| !line.starts_with("wine: "));
+    if status.success() && own_lines.eq(["done"]) { Effect::Same } else { Effect::Broken }
 }
 
 /// The old client, which is to load the library of `side`.

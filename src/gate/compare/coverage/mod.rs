@@ -138,7 +138,7 @@ impl<'a> Ledger<'a> {
             };
             self.note(Gap {
                 exports,
-                ..Gap::new("sizes, members, enums, and parameter and result types", lacking, cure)
+                ..Gap::new("sizes, members, enums, and parameter and result types", lacking, cure).following_from_loss()
             });
         }
     }
@@ -186,15 +186,23 @@ impl<'a> Ledger<'a> {
         let gap =
             Gap::new("the types", "a side has them in assembly", "compare their declarations in the header by eye");
         self.note_pairs(|key, pair| is_such(key, pair) && is_in_assembly(key, pair), gap.beyond_cure());
-        let gap = Gap::new(
-            "the types",
-            "a side does not describe them",
-            match old.evidence.only_headers || new.evidence.only_headers {
-                true => "give the macros of the library's build with --cflags, or its debug files with --debug-dir",
-                false => "build every unit with -g",
-            },
-        );
-        self.note_pairs(|key, pair| is_such(key, pair) && !is_in_assembly(key, pair), gap);
+
+        let has_only_headers = old.evidence.only_headers || new.evidence.only_headers;
+        let is_kept_version = |pair: [&Export; 2]| has_only_headers && pair.iter().any(|export| export.superseded);
+        let is_in_c = |key: &str, pair: [&Export; 2]| is_such(key, pair) && !is_in_assembly(key, pair);
+        let gap = Gap::new("the types", "they are older versions, which no header declares", "give the debug files");
+        self.note_pairs(|key, pair| is_in_c(key, pair) && is_kept_version(pair), gap.beyond_cure());
+
+        let cure = match has_only_headers {
+            true => "give the macros of the library's build with --cflags, or its debug files with --debug-dir",
+            false => "build every unit with -g",
+        };
+        let is_left = |key: &str, pair: [&Export; 2]| is_in_c(key, pair) && !is_kept_version(pair);
+        let gap = Gap::new("the types", "a side does not describe them", cure).following_from_loss();
+        self.note_pairs(|key, pair| is_left(key, pair) && pair[0].role == Role::Required, gap);
+        let cause = "they are weak, and over a private class or not described";
+        let gap = Gap::new("the types", cause, "name their class to compare it, or hide them").following_from_loss();
+        self.note_pairs(|key, pair| is_left(key, pair) && pair[0].role == Role::Likely, gap.at_most_risky());
 
         let is_made_inline =
             |_: &str, [old, new]: [&Export; 2]| old.is_described() && !new.is_described() && !new.is_promised();
@@ -219,7 +227,7 @@ impl<'a> Ledger<'a> {
         };
         self.note_types(
             names.filter(is_open).collect(),
-            Gap::new("the layout", "a side has only a declaration", DEFINE_ALL),
+            Gap::new("the layout", "a side has only a declaration", DEFINE_ALL).following_from_loss(),
         );
     }
 
@@ -292,13 +300,14 @@ impl<'a> Ledger<'a> {
                 conventions.push(name);
             }
         }
+        // Such a class has only inline virtual functions, of which old clients have their own copies.
         let cure = "build both sides with the same optimisation";
         self.note_types(
             without_vtable,
-            Gap::new("the purity of the virtual functions", "the new side emits no vtable", cure),
+            Gap::new("the purity of the virtual functions", "the new side emits no vtable", cure).at_most_risky(),
         );
         let cause = "they are pure, empty or hold functions without a symbol";
-        self.note_types(unnamed, Gap::new("the order of some slots", cause, "build with -g and do not strip"));
+        self.note_types(unnamed, Gap::new("the order of some slots", cause, "build with -g and do not strip").following_from_loss());
         self.note_types(
             conventions,
             Gap::new("the calling convention", "only one side states it", "build both with clang"),

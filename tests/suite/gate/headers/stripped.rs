@@ -8,9 +8,9 @@ use crate::support::json::text;
 fn a_struct_an_enum_and_a_prototype_of_c_come_from_the_headers() {
     for (header, source, client, subject) in [
         (
-            "struct span {\n#if NEW\nlong from;\n#endif\nint to; }; int end(struct span*);",
-            "int end(struct span* s) { return s->to; }",
-            "struct span s[4] = {{7}}; return end(s);",
+            "struct span {\n#if NEW\nlong from;\n#endif\nint to; }; int span_end(struct span*);",
+            "int span_end(struct span* s) { return s->to; }",
+            "struct span s[4] = {{7}}; return span_end(s);",
             "span",
         ),
         (
