@@ -64,6 +64,24 @@ impl Drop for ExcessShare {
     }
 }
 
+/// A stretch of a section as a zstd frame of its own, which can be inflated without what is before it.
+#[derive(Clone)]
+pub struct RepackedRun {
+    pub extent: Range<usize>,
+    pub frame: Bytes,
+}
+
+impl RepackedRun {
+    /// The quickest level that still codes its literals.
+    const LEVEL: i32 = 1;
+
+    pub fn new(start: usize, bytes: &[u8]) -> io::Result<Self> {
+        let mut frame = zstd::bulk::compress(bytes, Self::LEVEL)?;
+        frame.shrink_to_fit();
+        Ok(Self { extent: start..start + bytes.len(), frame: frame.into() })
+    }
+}
+
 #[derive(Default)]
 pub struct SectionData {
     stored: Bytes,
@@ -72,6 +90,8 @@ pub struct SectionData {
     _excess: ExcessShare,
     whole: OnceLock<Parsed<Bytes>>,
     pub checkpoints: Checkpoints,
+    /// For zstd, which has no checkpoints: the section from its start on, as an earlier run packed it anew.
+    repacked: OnceLock<Vec<RepackedRun>>,
     /// The bytes that were inflated only to get from a checkpoint to a range.
     detours: AtomicUsize,
     /// All that is sound, for ranges that checkpoints do not serve well.
@@ -110,7 +130,7 @@ impl SectionData {
         self.codec.is_some()
     }
 
-    /// Whether a part can be had without all that is before it. A frame of zstd needs megabytes of what it wrote.
+    /// Whether a first pass leaves the means to read any part again. zstd cannot resume in the middle of a frame.
     pub fn is_seekable(&self) -> bool {
         self.codec != Some(Codec::Zstd)
     }
@@ -143,7 +163,7 @@ impl SectionData {
             return Err("a part is outside its section".into());
         }
         if self.codec != Some(Codec::Zlib) {
-            return Ok(self.bytes()?.slice(range));
+            return self.inflate_repacked(range.clone()).map_or_else(|| Ok(self.bytes()?.slice(range)), Ok);
         }
         // Once the detours have cost as much as the whole section, that is the better deal.
         let is_cheap = self.detours.fetch_add(self.checkpoints.way_to(range.start), Ordering::Relaxed) <= self.len;
@@ -151,6 +171,28 @@ impl SectionData {
             Some(Ok(bytes)) => Ok(bytes),
             _ => Ok(self.sound_part.get_or_init(|| self.inflate_up_to_damage()).clone()?.slice(range)),
         }
+    }
+
+    pub fn repacked(&self) -> &[RepackedRun] {
+        self.repacked.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// The runs follow each other without a gap.
+    pub fn restore_repacked(&self, runs: Vec<RepackedRun>) {
+        self.repacked.get_or_init(|| runs);
+    }
+
+    /// `None` where the runs do not cover the range.
+    fn inflate_repacked(&self, range: Range<usize>) -> Option<Bytes> {
+        let later = &self.repacked()[self.repacked().partition_point(|run| run.extent.end <= range.start)..];
+        let runs = later.get(..=later.partition_point(|run| run.extent.end < range.end))?;
+        let (start, end) = (runs.first()?.extent.start, runs.last()?.extent.end);
+        let mut buffer = Buffer::new(end - start).ok()?;
+        for run in runs {
+            let place = buffer.bytes_mut().get_mut(run.extent.start - start..run.extent.end - start)?;
+            zstd::bulk::decompress_to_buffer(&run.frame, place).ok().filter(|len| *len == run.extent.len())?;
+        }
+        Some(buffer.freeze().slice(range.start.checked_sub(start)?..range.end - start))
     }
 
     fn inflate_from_checkpoint(&self, range: Range<usize>) -> Parsed<Bytes> {

@@ -63,11 +63,15 @@ impl IndexFile {
 
     /// The payload, as postcard wrote it.
     pub fn read(&self) -> Option<Bytes> {
-        let file = map_file(&self.path).ok().filter(|file| file.starts_with(self.identity.as_bytes()))?;
+        // Windows cannot replace a file that is mapped, and this run may have more to keep.
+        let file = map_file(&self.path).ok().map(|map| if cfg!(windows) { Bytes::copy_from_slice(&map) } else { map });
+        let file = file.filter(|file| file.starts_with(self.identity.as_bytes()))?;
         let (checked, crc) = file.split_last_chunk()?;
         let payload = checked.get(self.identity.len()..).filter(|_| crc32fast::hash(checked).to_le_bytes() == *crc)?;
         // The time says when it was last of use.
-        let _ = File::open(&self.path).and_then(|file| file.set_modified(SystemTime::now()));
+        // Windows sets it only through a handle that may write.
+        let handle = File::options().read(true).write(cfg!(windows)).open(&self.path);
+        let _ = handle.and_then(|file| file.set_modified(SystemTime::now()));
         Some(file.slice_ref(payload))
     }
 

@@ -25,7 +25,7 @@ mod symbols;
 mod tree_file;
 mod zlib;
 
-pub use compressed::{Buffer, SectionData};
+pub use compressed::{Buffer, RepackedRun, SectionData};
 pub use debug::{DebugData, DebugSections};
 pub use elf::LibrarySearch;
 pub use elf::{LoadedBinary, ProcessImage, thread_local_symbols};

@@ -179,12 +179,11 @@ fn open_files(supplement: Option<DebugSections>, others: Vec<DebugSections>) -> 
     files
 }
 
-/// An index pays only where a scan takes long, and a unit can be read alone.
+/// An index pays only where a scan takes long.
 fn deserves_index(files: &[&DebugSections]) -> bool {
     let sections = files.iter().flat_map(|file| &file.sections);
     let units: Vec<_> = sections.filter(|(name, _)| file::holds_units(name)).map(|(_, data)| data).collect();
-    units.iter().all(|data| data.is_seekable())
-        && units.iter().map(|data| data.len()).sum::<usize>() > limits::LARGE_DEBUG_BYTES
+    units.iter().map(|data| data.len()).sum::<usize>() > limits::LARGE_DEBUG_BYTES
 }
 
 impl From<gimli::Error> for Damage {

@@ -58,7 +58,7 @@ fn is_rewritten_by(dir: &Workdir, run: impl FnOnce()) -> bool {
 
 #[test]
 fn warm_runs_give_the_answers_of_cold_ones() {
-    for compression in ["zlib", "none"] {
+    for compression in ["zlib", "zstd", "none"] {
         let dir = Workdir::new();
         build_large(&dir, compression);
         let cold = QUESTIONS.map(|question| cold_answer(&dir, question));
@@ -74,14 +74,16 @@ fn warm_runs_give_the_answers_of_cold_ones() {
 
 #[test]
 fn the_scan_goes_on_where_an_index_ends() {
-    let dir = Workdir::new();
-    build_large(&dir, "zlib");
-    answer(&dir, &["app", "Everywhere"]);
-    assert!(indexes(&dir).is_empty(), "so short a scan is not worth keeping");
-    assert_eq!(answer(&dir, &["app", "Middle"]), cold_answer(&dir, &["app", "Middle"]));
-    for question in [&["app", "Early"][..], &["app", "--all"]] {
-        let was_partial = is_rewritten_by(&dir, || assert_eq!(answer(&dir, question), cold_answer(&dir, question)));
-        assert_eq!(was_partial, question[1] == "Early");
+    for compression in ["zlib", "zstd"] {
+        let dir = Workdir::new();
+        build_large(&dir, compression);
+        answer(&dir, &["app", "Everywhere"]);
+        assert!(indexes(&dir).is_empty(), "so short a scan is not worth keeping");
+        assert_eq!(answer(&dir, &["app", "Middle"]), cold_answer(&dir, &["app", "Middle"]));
+        for question in [&["app", "Early"][..], &["app", "--all"]] {
+            let ask = || assert_eq!(answer(&dir, question), cold_answer(&dir, question));
+            assert_eq!(is_rewritten_by(&dir, ask), question[1] == "Early");
+        }
     }
 }
 

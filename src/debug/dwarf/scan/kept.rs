@@ -4,9 +4,11 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostics::lock;
@@ -14,10 +16,13 @@ use crate::base::limits;
 use crate::debug::dwarf::Dwarf;
 use crate::debug::dwarf::file::{DwarfFile, FileKey, Part};
 use crate::debug::dwarf::unit::{RootFacts, Unit, UnitHeader, UnitNotes};
-use crate::loader::{BlockBoundary, Checkpoint, IndexFile};
+use crate::loader::{BlockBoundary, Checkpoint, IndexFile, RepackedRun};
 
 /// Nearly every lookup needs some of these, from anywhere in them, so they are kept inflated.
 const SHARED_SECTIONS: [&str; 4] = ["abbrev", "str", "line_str", "str_offsets"];
+
+/// Shorter runs make a lookup quicker and an index larger.
+const REPACKED_RUN_BYTES: usize = 256 << 10;
 
 type Blob<'a> = &'a serde_bytes::Bytes;
 
@@ -36,6 +41,8 @@ struct KeptFile<'a> {
     inflated: [Option<Blob<'a>>; SHARED_SECTIONS.len()],
     /// For each section of units.
     checkpoints: Vec<Vec<(BlockBoundary, Blob<'a>)>>,
+    /// Likewise, for those that can have no checkpoints.
+    repacked: Vec<Vec<(Range<usize>, Blob<'a>)>>,
     line_headers: Vec<(usize, Blob<'a>)>,
 }
 
@@ -71,6 +78,10 @@ fn restore_file(file: &Arc<DwarfFile>, kept: KeptFile, payload: &Bytes) {
         let checkpoint = |(boundary, window): (_, Blob)| Checkpoint { boundary, window: payload.slice_ref(window) };
         part.data().checkpoints.restore(checkpoints.into_iter().map(checkpoint).collect());
     }
+    for (part, runs) in file.parts().iter().zip(kept.repacked) {
+        let run = |(extent, frame): (_, Blob)| RepackedRun { extent, frame: payload.slice_ref(frame) };
+        part.data().restore_repacked(runs.into_iter().map(run).collect());
+    }
     let headers = kept.line_headers.into_iter().map(|(offset, header)| (offset, payload.slice_ref(header)));
     lock(&file.line_headers).by_offset.extend(headers);
 }
@@ -92,12 +103,32 @@ impl Dwarf {
         for unit in units() {
             unit.facts.line_table.into_iter().for_each(|offset| unit.file().read_line_headers_through(offset));
         }
-        let extras: Vec<_> = self.files.iter().map(FileExtras::of).collect();
+        let extras: Vec<_> = self.files.iter().map(|file| FileExtras::of(file, self)).collect::<io::Result<_>>()?;
         let kept = KeptIndex {
             files: extras.iter().map(FileExtras::kept).collect(),
             units: units().map(KeptUnit::of).collect(),
         };
         file.write(&kept)
+    }
+
+    /// A section that has no checkpoints, as far as it was scanned. The scan has kept the units that it met.
+    fn repack(&self, part: &Part) -> io::Result<Vec<RepackedRun>> {
+        if part.data().is_seekable() {
+            return Ok(Vec::new());
+        }
+        let known = part.data().repacked();
+        let known_end = known.last().map_or(0, |run| run.extent.end);
+        let is_new = |unit: &&Unit| unit.part.key() == part.key() && unit.header.start >= known_end;
+        let units: Vec<_> = self.unit_ids().map(|id| self.unit(id)).filter(is_new).collect();
+
+        let pack = |run: &[&Unit]| {
+            let bodies = run.iter().map(|unit| Some(&unit.body.get()?.as_ref().ok()?.bytes[..]));
+            let bodies: Vec<_> = bodies.collect::<Option<_>>().ok_or(io::ErrorKind::NotFound)?;
+            RepackedRun::new(run[0].header.start, &bodies.concat())
+        };
+        let stretch = |unit: &Unit| unit.header.start / REPACKED_RUN_BYTES;
+        let new = units.par_chunk_by(|a, b| stretch(a) == stretch(b)).map(pack);
+        known.par_iter().cloned().map(Ok).chain(new).collect()
     }
 }
 
@@ -112,13 +143,16 @@ impl<'a> KeptUnit<'a> {
 struct FileExtras<'a> {
     file: &'a DwarfFile,
     checkpoints: Vec<Vec<Checkpoint>>,
+    repacked: Vec<Vec<RepackedRun>>,
     line_headers: Vec<(usize, Bytes)>,
 }
 
 impl<'a> FileExtras<'a> {
-    fn of(file: &'a Arc<DwarfFile>) -> Self {
+    fn of(file: &'a Arc<DwarfFile>, dwarf: &Dwarf) -> io::Result<Self> {
         let checkpoints = file.parts().iter().map(|part| part.data().checkpoints.all()).collect();
-        Self { file, checkpoints, line_headers: lock(&file.line_headers).by_offset.clone().into_iter().collect() }
+        let repacked = file.parts().iter().map(|part| dwarf.repack(part)).collect::<io::Result<_>>()?;
+        let line_headers = lock(&file.line_headers).by_offset.clone().into_iter().collect();
+        Ok(Self { file, checkpoints, repacked, line_headers })
     }
 
     fn kept(&self) -> KeptFile<'_> {
@@ -129,6 +163,9 @@ impl<'a> FileExtras<'a> {
                 .checkpoints
                 .iter()
                 .map(|all| all.iter().map(|one| (one.boundary, blob(&one.window))).collect())
+                .collect(),
+            repacked: (self.repacked.iter())
+                .map(|runs| runs.iter().map(|run| (run.extent.clone(), blob(&run.frame))).collect())
                 .collect(),
             line_headers: self.line_headers.iter().map(|(offset, header)| (*offset, blob(header))).collect(),
         }
