@@ -22,6 +22,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_dpkg_deb", &["dpkg-deb"]),
     ("has_rpmbuild", &["rpmbuild"]),
     ("has_mingw", &["x86_64-w64-mingw32-g++"]),
+    ("has_script", &["script"]),
     ("has_wine", &["wine"]),
     ("has_qemu", &["qemu-aarch64", "aarch64-linux-gnu-g++-12"]),
     ("has_lld_link", &["clang++", "lld-link", "llvm-pdbutil"]),

@@ -1,24 +1,16 @@
 //! The library's entry point.
 
 use std::path::Path;
-use std::sync::OnceLock;
-
-use rayon::ThreadPool;
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::workers::workers;
+use crate::base::workers::on_workers;
 use crate::classes::{Catalog, Inspector, Shown, Views};
 use crate::model::Class;
 use crate::program::Options;
 
 /// An executable, shared library, object file or archive. It is read, and never run.
 pub struct Binary(Catalog);
-
-fn on_workers<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    static WORKERS: OnceLock<Result<ThreadPool>> = OnceLock::new();
-    WORKERS.get_or_init(|| workers(None)).as_ref().map_err(Error::clone)?.install(work)
-}
 
 impl Binary {
     /// Opens a file, and finds its debug information as gdb would.

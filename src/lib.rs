@@ -20,10 +20,13 @@
 //! assert!(binary.warnings().is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`diff`], [`check`] and [`audit`] do what the commands of those names do, and give their findings as data.
 
 mod abi;
 mod base;
 mod binary;
+mod checks;
 mod classes;
 #[doc(hidden)]
 pub mod cli;
@@ -44,5 +47,6 @@ mod symbols;
 
 pub use base::error::{Error, ErrorKind, Result};
 pub use binary::Binary;
-pub use model::{Base, Class, Entry, EntryKind, Member, Span, Vptr, Vtable};
+pub use checks::{CheckOptions, CheckReport, ReportedFinding, audit, check, diff};
+pub use model::{Base, Class, Entry, EntryKind, Member, RunOutcome, Severity, Span, Vptr, Vtable};
 pub use program::Options;

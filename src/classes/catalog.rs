@@ -40,6 +40,7 @@ pub enum Origin {
 }
 
 /// A name, before the class behind it is decoded.
+#[derive(Clone)]
 pub struct Candidate {
     pub name: Arc<str>,
     pub origin: Origin,

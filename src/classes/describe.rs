@@ -166,6 +166,7 @@ fn member(object: &Object, leaf: &Leaf) -> Parsed<Member> {
         is_atomic: field.is_any_atomic(),
         count: field.count,
         position: leaf.position,
+        resolved_type: holder.details()?.resolved_field_types.get(index).cloned().unwrap_or_default(),
         declaration: ty.declaring(&field.name),
     })
 }

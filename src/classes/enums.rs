@@ -14,7 +14,10 @@ impl Catalog {
     /// Of the enums that are wanted, each definition and declaration of those whose names fit best.
     pub fn enums_fitting(&self, query: &Query, is_wanted: impl Fn(&str, TypeId) -> bool) -> Vec<(Arc<str>, TypeId)> {
         let Some(debug) = self.program.debug_info() else { return Vec::new() };
-        let mut pool = debug.enums(&|identifier| query.is_glob() || identifier == query.stem());
+        let mut pool = match query.is_glob() {
+            true => self.enum_names.likely(query, || debug.enums(&|_| true), |(name, _)| name),
+            false => debug.enums(&|identifier| identifier == query.stem()),
+        };
         pool.retain(|(name, ty)| query.fit(name).is_some() && is_wanted(name, *ty));
         query.best(pool, |(name, _)| name)
     }

@@ -14,7 +14,7 @@ use crate::abi::seam::TableId;
 use crate::base::diagnostics::lock;
 use crate::base::error::Parsed;
 use crate::base::limits;
-use crate::classes::views::address::locate;
+use crate::classes::views::address::AskedAddresses;
 use crate::classes::views::calls::call;
 use crate::classes::views::casts::{VirtualBit, casts};
 use crate::classes::views::construction::construction;
@@ -75,7 +75,7 @@ pub struct Inspector<'a> {
     pub(super) binary: &'a Catalog,
     views: Views,
     /// Those that stood for classes.
-    addresses: Vec<u64>,
+    addresses: AskedAddresses,
     /// For `--derived`: every class, and for each class the indices of those directly derived from it.
     all: Vec<Found>,
     children: FxHashMap<Identity, Vec<usize>>,
@@ -89,11 +89,11 @@ impl<'a> Inspector<'a> {
         for (index, found) in all.iter().enumerate() {
             found.class.bases.iter().for_each(|base| children.entry(identity(&base.class)).or_default().push(index));
         }
-        Self { binary, views, addresses: Vec::new(), all, children, described: Mutex::default() }
+        Self { binary, views, addresses: AskedAddresses::default(), all, children, described: Mutex::default() }
     }
 
     pub fn locating(self, addresses: &[u64]) -> Self {
-        Self { addresses: addresses.to_vec(), ..self }
+        Self { addresses: AskedAddresses::new(addresses), ..self }
     }
 
     /// A class that cannot be read costs a warning.
@@ -121,7 +121,7 @@ impl<'a> Inspector<'a> {
             reorder: advice.map(Result::ok),
             at: views.at.map(|offset| self.at(found, &class, offset)).transpose()?,
             call: views.call.zip(below.as_ref()).map(|(offset, below)| call(&class, offset, below)),
-            located: self.addresses.iter().flat_map(|address| locate(&class, *address)).collect(),
+            located: self.addresses.locate_in(&class),
             expanded: expand.map(|expand| self.expansions(found, expand, 0, &mut budget)).transpose()?,
             descendants: below.filter(|_| views.derived),
             class,

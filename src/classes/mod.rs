@@ -11,22 +11,28 @@ mod gaps;
 mod inspector;
 mod mirror;
 mod occupancy;
+mod pool;
 mod select;
+mod spellings;
 mod statics;
 pub mod views;
 mod with_headers;
 
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
 
+use address::TablesByAddress;
 pub use catalog::{Candidate, Found, Origin, Shown};
 use code::{MethodIndex, NamelessTables};
 pub use filter::Filter;
 pub use inspector::{Expand, Inspector, Views};
+use pool::NamePool;
 use statics::Statics;
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
+use crate::debug::definitions::TypeId;
 use crate::loader::Input;
 use crate::program::{Options, Program};
 
@@ -36,6 +42,10 @@ pub struct Catalog {
     statics: Statics,
     methods: MethodIndex,
     nameless: NamelessTables,
+    /// For globs: the names of classes for each [`Shown`], and those of enums.
+    class_names: [NamePool<Candidate>; 3],
+    enum_names: NamePool<(Arc<str>, TypeId)>,
+    tables_by_address: OnceLock<TablesByAddress>,
     /// How many names were not found. Looking for similar ones costs a pass over all classes.
     misses: AtomicUsize,
 }
@@ -62,6 +72,9 @@ impl Catalog {
             statics: Statics::default(),
             methods: MethodIndex::default(),
             nameless: NamelessTables::default(),
+            class_names: Default::default(),
+            enum_names: NamePool::default(),
+            tables_by_address: OnceLock::new(),
             misses: AtomicUsize::new(0),
         }
     }

@@ -43,6 +43,9 @@ impl Catalog {
 
         let (fit, mut candidates) = self.best_candidates(query, shown);
         let is_exact = self.weigh_rust(query, shown, fit, &mut candidates) == Some(Fit::Exact);
+        if candidates.is_empty() && query.may_be_name() {
+            candidates = self.instances_spelled(query);
+        }
         if !is_exact && !query.is_glob() {
             if let Some(typedefs) = self.typedefs_that_beat(fit, query) {
                 self.refuse_ambiguity(
@@ -69,9 +72,12 @@ impl Catalog {
 
     /// A glob that is also the name of a class means that class, so the others need not be read.
     fn best_candidates(&self, query: &Query, shown: Shown) -> (Option<Fit>, Vec<Candidate>) {
-        let best_of = |stem, shown| best_by(self.candidates(stem, shown), |candidate| self.fit(query, candidate));
-        let by_stem = query.may_be_name().then(|| best_of(Some(query.stem()), Shown::All));
-        by_stem.filter(|(fit, _)| !query.is_glob() || *fit == Some(Fit::Exact)).unwrap_or_else(|| best_of(None, shown))
+        let best_of = |candidates: Vec<_>| best_by(candidates, |candidate| self.fit(query, candidate));
+        let by_stem = query.may_be_name().then(|| best_of(self.candidates(Some(query.stem()), Shown::All)));
+        by_stem.filter(|(fit, _)| !query.is_glob() || *fit == Some(Fit::Exact)).unwrap_or_else(|| {
+            let pool = &self.class_names[shown as usize];
+            best_of(pool.likely(query, || self.candidates(None, shown), |candidate| &candidate.name))
+        })
     }
 
     /// An inline namespace hides no class, though an exact name still wins.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 
 use super::inspect::InspectArgs;
-use super::{audit, check, diff, heap, schema, snapshot};
+use super::{audit, check, diff, heap, help, schema, snapshot};
 use crate::base::error::Error;
 use crate::program::Options;
 
@@ -62,6 +62,12 @@ pub enum Command {
         /// The shell to complete for
         shell: clap_complete::Shell,
     },
+    /// Print the help of vtinspect or of one command
+    #[command(before_help = "Examples:\n  vtinspect help diff")]
+    Help {
+        /// The command to explain
+        command: Option<String>,
+    },
     /// Write the man pages into a folder
     #[command(hide = true)]
     ManPages { folder: PathBuf },
@@ -70,7 +76,7 @@ pub enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Common {
-    /// How to write the result: html, dot and c are for classes; markdown, sarif and html for findings
+    /// How to write the result
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
     /// Write to FILE, atomically, in place of standard output
@@ -79,6 +85,9 @@ pub struct Common {
     /// When to use colour; auto honours NO_COLOR
     #[arg(long, global = true, value_enum, value_name = "WHEN", default_value_t)]
     pub color: Color,
+    /// Do not send long text on a terminal to $PAGER
+    #[arg(long, global = true)]
+    pub no_pager: bool,
     /// Look for needed libraries and debug files under DIR in place of /
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = READING)]
     pub sysroot: Option<PathBuf>,
@@ -94,7 +103,7 @@ pub struct Common {
     /// The slice of a universal Mach-O file, such as arm64 or x86_64
     #[arg(long, global = true, value_name = "NAME", help_heading = READING)]
     pub arch: Option<String>,
-    /// Neither read nor write the index of a large file in $XDG_CACHE_HOME/vtinspect
+    /// Neither read nor write the index that is kept of a large file
     #[arg(long, global = true, help_heading = READING)]
     pub no_cache: bool,
     /// Use N threads [default: one for each core, up to 8]
@@ -146,9 +155,10 @@ impl Color {
 impl Cli {
     /// Exits on bad usage. After a FILE, `check` or `diff` is the name of a class.
     pub fn from_arguments() -> Self {
-        let glance = Self::command().ignore_errors(true).try_get_matches();
-        let has_file = glance.is_ok_and(|matches| matches.contains_id("file"));
-        let matches = Self::command().args_conflicts_with_subcommands(has_file).get_matches();
+        let glance = Self::command().ignore_errors(true).try_get_matches().ok();
+        let file = glance.as_ref().and_then(|matches| matches.get_one::<PathBuf>("file"));
+        file.inspect(|file| help::refuse_mistyped_command(file));
+        let matches = help::local_definition().args_conflicts_with_subcommands(file.is_some()).get_matches();
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 }
@@ -163,6 +173,13 @@ impl Common {
             arch: self.arch.clone(),
             ..Options::default()
         };
-        options.keeping_indexes_in(dirs::cache_dir().filter(|_| !self.no_cache).map(|cache| cache.join("vtinspect")))
+        options.keeping_indexes_in(index_folder().filter(|_| !self.no_cache))
     }
+}
+
+/// Where the indexes of large files are kept.
+pub fn index_folder() -> Option<PathBuf> {
+    // Only on Linux does the crate heed the variable.
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.has_root());
+    Some(named.or_else(dirs::cache_dir)?.join("vtinspect"))
 }

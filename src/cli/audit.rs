@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::gate::{ConfigArgs, GateArgs, announce, refuse_other_formats};
+use super::gate::{ConfigArgs, GateArgs, announce, refuse_other_formats, title};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::model::FindingId;
@@ -33,5 +33,5 @@ pub fn run(args: &AuditArgs, common: &Common, diagnostics: &Diagnostics) -> Resu
     common.spare(args.files.iter().map(PathBuf::as_path))?;
     let gate = args.gate.gate().with_config(&args.config.read(common)?, FindingId::is_from_audit);
     let report = crate::commands::audit::audit(&args.files, &common.options(), diagnostics)?;
-    announce(gate.conclude(report, diagnostics), None, &args.files[0], common, diagnostics)
+    announce(gate.conclude(report, diagnostics), &title(&args.files, ", "), &args.files[0], common, diagnostics)
 }

@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::gate::{GateArgs, ReleaseArgs, announce, refuse_other_formats};
+use super::gate::{GateArgs, OLD_TO_NEW, ReleaseArgs, announce, refuse_other_formats, title};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::commands::check::init::{InitRequest, add_to_config, rules_for};
@@ -64,13 +64,9 @@ pub fn run(args: &CheckArgs, common: &Common, diagnostics: &Diagnostics) -> Resu
         options: &common.options(),
     };
     let gate = Gate { trusts_soname: args.release.unless_soname_changed, ..args.gate.gate() };
-    announce(
-        check(&request, gate, diagnostics)?,
-        config.baseline.as_deref().filter(|_| file.is_some()),
-        file.unwrap_or(&args.config),
-        common,
-        diagnostics,
-    )
+    let (baseline, subject) = (config.baseline.as_deref().filter(|_| file.is_some()), file.unwrap_or(&args.config));
+    let title = title(baseline.into_iter().chain([subject]), OLD_TO_NEW);
+    announce(check(&request, gate, diagnostics)?, &title, subject, common, diagnostics)
 }
 
 /// With `-o`, the rules go there and the config is left alone.

@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::gate::{ConfigArgs, GateArgs, ReleaseArgs, announce, refuse_other_formats};
+use super::gate::{ConfigArgs, GateArgs, OLD_TO_NEW, ReleaseArgs, announce, refuse_other_formats, title};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::commands::diff::{DiffRequest, DiffSide, diff};
@@ -90,6 +90,8 @@ pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Resul
         opaque: &config.opaque,
         used_by: &args.used_by,
         options: &common.options(),
+        discard: super::abandon,
     };
-    announce(gate.conclude(diff(&request, diagnostics)?, diagnostics), Some(&args.old), &args.new, common, diagnostics)
+    let report = gate.conclude(diff(&request, diagnostics)?, diagnostics);
+    announce(report, &title([&args.old, &args.new], OLD_TO_NEW), &args.new, common, diagnostics)
 }

@@ -8,6 +8,7 @@ use super::Answer;
 use super::args::{Common, Format};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
+use crate::base::prose::counted;
 use crate::commands::gate::{Gate, read_config};
 use crate::commands::repository::locate_sources;
 use crate::model::rules::{Allowance, Config, IdPattern};
@@ -104,10 +105,20 @@ impl GateArgs {
     }
 }
 
-/// Writes the report on `file`, which `old` was compared with if there is one, and says whether it passes.
+pub const OLD_TO_NEW: &str = " → ";
+
+/// The heading of a page about these files.
+pub fn title(files: impl IntoIterator<Item: AsRef<Path>>, separator: &str) -> String {
+    const MOST: usize = 4;
+    let name = |file: &Path| printable(file.as_os_str().as_encoded_bytes()).into_owned();
+    let names: Vec<_> = files.into_iter().map(|file| name(file.as_ref())).collect();
+    if names.len() > MOST { counted(names.len(), "file") } else { names.join(separator) }
+}
+
+/// Writes the report, and says whether it passes. SARIF puts a finding that has no source at `file`.
 pub fn announce(
     report: Findings,
-    old: Option<&Path>,
+    title: &str,
     file: &Path,
     common: &Common,
     diagnostics: &Diagnostics,
@@ -118,13 +129,11 @@ pub fn announce(
     }
     let report = &report;
     let file = printable(file.as_os_str().as_encoded_bytes());
-    let title =
-        old.map_or(file.to_string(), |old| format!("{} → {file}", printable(old.as_os_str().as_encoded_bytes())));
     common.write(|out| match common.format {
         Format::Json => json::pretty(out, report),
         Format::Markdown => markdown(out, report),
         Format::Sarif => sarif(out, report, &file),
-        Format::Html => html(out, report, &title),
+        Format::Html => html(out, report, title),
         Format::Text | Format::Dot | Format::C => text(out, report),
     })?;
     Ok(match report.outcome {

@@ -122,7 +122,7 @@ fn write_page(out: &mut dyn Write, answers: &HeapAnswers, title: &str) -> std::i
         file: title,
         classes: &answers.layouts(),
         typedefs: &[],
-        opens_at_class: false,
+        opening: html::Opening::default(),
         cache_line: CACHE_LINE,
         radix: Radix::Decimal,
     };

@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::classes::{Expand, Filter, Views};
 use crate::commands::headers::NamedHeaders;
 use crate::commands::inspect::{
-    Breadth, ChosenClasses, ClassesWithRelatives, InspectRequest, ListOrder, Wanted, choose,
+    Breadth, ChosenClasses, ClassesWithRelatives, InspectRequest, ListOrder, Wanted, choose, has_answer, open,
 };
 use crate::model::Inspection;
 use crate::names::printable;
@@ -27,7 +27,7 @@ pub struct InspectArgs {
     /// A program or library in ELF, PE or Mach-O; a PDB; an object file or archive; or a source file or header, which is compiled
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
-    /// A class: its name, qualified or not; a template; a typedef; a _ZTV symbol; or a glob like 'geo::*'. Or an enum, or the address in a vptr or of a virtual function
+    /// A class or an enum: its name, a typedef, a template, a member such as Shape::area, a _ZTV symbol, or a glob such as 'geo::*'. Or an address: a vptr's value, or a virtual function
     #[arg(value_name = "CLASS")]
     classes: Vec<String>,
     #[command(flatten)]
@@ -38,26 +38,35 @@ pub struct InspectArgs {
     /// The order of the list; each figure puts the largest first
     #[arg(long, value_enum, value_name = "KEY", default_value_t, help_heading = FINDING)]
     sort: Sort,
+    /// Only classes of exactly N bytes
+    #[arg(long, value_name = "N", value_parser = number, conflicts_with_all = ["min_size", "max_size"], help_heading = FINDING)]
+    size: Option<u64>,
     /// Only classes of at least N bytes
     #[arg(long, value_name = "N", value_parser = number, help_heading = FINDING)]
     min_size: Option<u64>,
+    /// Only classes of at most N bytes
+    #[arg(long, value_name = "N", value_parser = number, help_heading = FINDING)]
+    max_size: Option<u64>,
     /// Only classes with at least N bytes of padding
     #[arg(long, value_name = "N", value_parser = number, help_heading = FINDING)]
     min_padding: Option<u64>,
     /// Only classes that hold a TYPE in place: as a base or a member, at any depth
     #[arg(long, value_name = "TYPE", help_heading = FINDING)]
     contains: Option<String>,
+    /// Only classes that hold a pointer or a reference to TYPE, even inside a smart pointer or a container
+    #[arg(long, value_name = "TYPE", help_heading = FINDING)]
+    points_to: Option<String>,
     /// Only classes from a source file whose path, or the end of it, matches GLOB
     #[arg(long, value_name = "GLOB", help_heading = FINDING)]
     source: Option<String>,
     /// Show enums in place of classes
     #[arg(long, help_heading = FINDING)]
     enums: bool,
-    /// Show what lies at OFFSET in the object, down through members and arrays
-    #[arg(long, value_name = "OFFSET", value_parser = number, requires = "classes", help_heading = VIEWS)]
+    /// Show what lies at OFFSET in the object, down through members and arrays; without CLASS, in every class
+    #[arg(long, value_name = "OFFSET", value_parser = number, help_heading = VIEWS)]
     at: Option<u64>,
-    /// Show which function a call through [vptr + OFFSET] reaches, and its overriders
-    #[arg(long, value_name = "OFFSET", value_parser = number, requires = "classes", help_heading = VIEWS)]
+    /// Show which function a call through [vptr + OFFSET] reaches, and its overriders; without CLASS, in every class
+    #[arg(long, value_name = "OFFSET", value_parser = number, help_heading = VIEWS)]
     call: Option<u64>,
     /// In a large file, look for further definitions of a class after the first
     #[arg(long)]
@@ -96,8 +105,14 @@ impl InspectArgs {
     }
 
     fn filter(&self) -> Filter {
-        let Self { min_size, min_padding, .. } = *self;
-        Filter { min_size, min_padding, contains: self.contains.clone(), source: self.source.clone() }
+        Filter {
+            min_size: self.size.or(self.min_size),
+            max_size: self.size.or(self.max_size),
+            min_padding: self.min_padding,
+            contains: self.contains.clone(),
+            points_to: self.points_to.clone(),
+            source: self.source.clone(),
+        }
     }
 
     /// `--reorder` on the whole file or on a glob asks where the savings are.
@@ -113,7 +128,9 @@ impl InspectArgs {
 
     fn order(&self, format: Format) -> ListOrder {
         match self.sort {
-            Sort::Name if self.surveys_orders() && format == Format::Text => ListOrder::GreatestSavingFirst,
+            Sort::Name if self.surveys_orders() && matches!(format, Format::Text | Format::Html) => {
+                ListOrder::GreatestSavingFirst
+            }
             Sort::Name => ListOrder::AsFound,
             Sort::Saving => ListOrder::GreatestSavingFirst,
             Sort::Size => ListOrder::LargestFirst,
@@ -144,6 +161,8 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
     if matches!(common.format, Format::Markdown | Format::Sarif) {
         return Err(common.format.refused("classes", "text, json, html, dot or c"));
     }
+    // The page takes its column of savings from the smaller orders.
+    let ranks_page_by_saving = common.format == Format::Html && matches!(args.sort, Sort::Saving);
     let request = InspectRequest {
         file: args.file.as_deref().ok_or_else(|| Error::usage("name a FILE to inspect"))?,
         headers: NamedHeaders { paths: &args.headers.headers, cflags: &args.headers.cflags() },
@@ -152,21 +171,32 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
         breadth: if args.all { Breadth::All } else { Breadth::Usual },
         filter: &args.filter(),
         order: args.order(common.format),
-        views: args.views(),
+        views: Views { reorder: args.reorder || ranks_page_by_saving, ..args.views() },
         options: &Options { full_scan: args.full_scan, ..common.options() },
     };
     common.spare([request.file])?;
-    let mut chosen = choose(&request, diagnostics)?;
+    let binary = open(&request, diagnostics)?;
+    let answer = choose(&request, &binary).and_then(|chosen| show(chosen, request.file, args, common, diagnostics));
+    super::abandon(binary);
+    answer
+}
 
+fn show(
+    mut chosen: ChosenClasses,
+    file: &Path,
+    args: &InspectArgs,
+    common: &Common,
+    diagnostics: &Diagnostics,
+) -> Result<Answer> {
     let is_answered = Cell::new(args.at.is_none() && args.call.is_none());
     let note_answer = |class: &Inspection| is_answered.set(is_answered.get() || has_answer(class));
     match common.format {
         Format::Html | Format::Dot if !chosen.enums.is_empty() => {
             return Err(common.format.refused("enums", "text, json or c"));
         }
-        Format::Html => write_page(&chosen, request.file, args, common)?,
+        Format::Html => write_page(&chosen, file, args, common)?,
         Format::Dot => write_graph(&chosen, args, common)?,
-        Format::C => write_header(&chosen, request.file, common)?,
+        Format::C => write_header(&chosen, file, common)?,
         Format::Json if args.asks_for_listing() => {
             write_json(chosen.summaries()?.iter(), &chosen, common, diagnostics)?
         }
@@ -183,11 +213,6 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
     } else {
         Answer::No
     })
-}
-
-fn has_answer(class: &Inspection) -> bool {
-    class.at.as_ref().is_some_and(|at| !at.found.is_empty())
-        || class.call.as_ref().is_some_and(|call| !call.found.is_empty())
 }
 
 fn text_options(args: &InspectArgs, common: &Common) -> TextOptions {
@@ -247,11 +272,21 @@ fn write_graph(chosen: &ChosenClasses, args: &InspectArgs, common: &Common) -> R
 
 fn write_page(chosen: &ChosenClasses, file: &Path, args: &InspectArgs, common: &Common) -> Result<()> {
     let ClassesWithRelatives { classes, chosen_count } = chosen.with_relatives()?;
+    let opening = html::Opening {
+        at_class: chosen_count == 1,
+        sorted_by: match args.order(Format::Html) {
+            ListOrder::AsFound => None,
+            ListOrder::LargestFirst => Some("size"),
+            ListOrder::MostPaddingFirst => Some("padding"),
+            ListOrder::GreatestSavingFirst => Some("saving"),
+        },
+        unlisted: if args.classes.is_empty() { classes.len() - chosen_count } else { 0 },
+    };
     let page = html::Page {
         file: &file_name(file),
         typedefs: &chosen.typedefs(),
         classes: &classes,
-        opens_at_class: chosen_count == 1,
+        opening,
         cache_line: args.cache_line,
         radix: args.radix(),
     };

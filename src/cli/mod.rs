@@ -7,10 +7,12 @@ mod diff;
 mod gate;
 mod headers;
 mod heap;
+mod help;
 mod inspect;
 mod manual;
 mod messages;
 mod output;
+mod pager;
 mod schema;
 mod snapshot;
 
@@ -21,6 +23,7 @@ use messages::Messages;
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{ErrorKind, Result};
+use crate::classes::Catalog;
 
 /// How a command ended, if it had an answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,6 +61,13 @@ fn dispatch(cli: &Cli, diagnostics: &Diagnostics) -> Result<Answer> {
         Some(Command::Heap(args)) => heap::run(args, &cli.common, diagnostics),
         Some(Command::Schema { document }) => schema::run(*document, &cli.common),
         Some(Command::Completions { shell }) => manual::completions(*shell, &cli.common),
+        Some(Command::Help { command }) => help::run(command.as_deref()),
         Some(Command::ManPages { folder }) => manual::write_pages(folder),
     }
+}
+
+/// Leaves a binary's memory to the end of the process, since freeing it would take as long as the answer did.
+fn abandon(binary: Catalog) {
+    binary.program.keep_indexes();
+    std::mem::forget(binary);
 }

@@ -7,6 +7,7 @@ use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
 
 use super::args::{Common, Format};
+use super::pager::Pager;
 use crate::base::error::{Error, Result};
 use crate::commands::store::{refuse_to_overwrite, write_file};
 
@@ -30,11 +31,19 @@ impl Common {
         };
         match &self.output {
             Some(path) if path != Path::new("-") => write_file(path, filtered),
-            _ => match filtered(&mut io::stdout().lock()) {
+            _ => match self.to_standard_output(filtered) {
                 // The reader has all that it wants.
                 Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
                 written => written.map_err(|cause| Error::usage(format!("cannot write the output: {cause}"))),
             },
+        }
+    }
+
+    fn to_standard_output(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        match (!self.no_pager).then(Pager::for_terminal).flatten() {
+            Some(mut pager) => write(&mut pager).and(pager.finish()),
+            // A console on Windows shows colours only once this stream has asked it to.
+            None => write(&mut AutoStream::always(io::stdout().lock())),
         }
     }
 

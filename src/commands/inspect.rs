@@ -17,7 +17,7 @@ use crate::loader::packages::Unpacked;
 use crate::model::mirror::Mirror;
 use crate::model::{ClassSummary, Enumeration, Evidence, Inspection};
 use crate::program::{Options, Program};
-use crate::symbols::query::{self, Query, is_address};
+use crate::symbols::query::{Query, is_address};
 
 pub struct InspectRequest<'a> {
     pub file: &'a Path,
@@ -33,6 +33,11 @@ pub struct InspectRequest<'a> {
 }
 
 impl InspectRequest<'_> {
+    /// `--at` or `--call` without a class. Only the classes that have an answer are shown.
+    fn asks_every_class(&self) -> bool {
+        self.classes.is_empty() && (self.views.at.is_some() || self.views.call.is_some())
+    }
+
     /// `None` where the answer takes a search through the whole file.
     fn few_classes(&self) -> Option<Vec<String>> {
         let queries: Vec<_> =
@@ -75,8 +80,7 @@ pub enum ListOrder {
 /// The classes that a request names, found but not yet described, and its enums. There is at least one of either.
 pub struct ChosenClasses<'a> {
     request: &'a InspectRequest<'a>,
-    /// Never freed, since that would take longer than printing from it.
-    binary: &'static Catalog,
+    binary: &'a Catalog,
     found: Vec<Found>,
     /// Those that stood for classes.
     addresses: Vec<u64>,
@@ -93,7 +97,8 @@ pub struct ClassesWithRelatives {
 }
 
 /// A source file or a header is compiled, and its object stands for the binary.
-fn open(request: &InspectRequest, options: Options, diagnostics: &Diagnostics) -> Result<Catalog> {
+pub fn open(request: &InspectRequest, diagnostics: &Diagnostics) -> Result<Catalog> {
+    let options = Options { few_classes: request.few_classes(), ..request.options.clone() };
     if is_source_or_header(request.file) {
         let includes = HeaderSource { folders: request.headers.paths, roots: &[], cflags: request.headers.cflags };
         let object = compile_source(request.file, includes, diagnostics)?;
@@ -104,9 +109,7 @@ fn open(request: &InspectRequest, options: Options, diagnostics: &Diagnostics) -
     Catalog::load(request.file, &Options { headers, ..options }, diagnostics)
 }
 
-pub fn choose<'a>(request: &'a InspectRequest, diagnostics: &Diagnostics) -> Result<ChosenClasses<'a>> {
-    let options = Options { few_classes: request.few_classes(), ..request.options.clone() };
-    let binary: &Catalog = Box::leak(Box::new(open(request, options, diagnostics)?));
+pub fn choose<'a>(request: &'a InspectRequest, binary: &'a Catalog) -> Result<ChosenClasses<'a>> {
     let mut chosen = ChosenClasses {
         request,
         binary,
@@ -126,12 +129,6 @@ pub fn choose<'a>(request: &'a InspectRequest, diagnostics: &Diagnostics) -> Res
     chosen.narrow()?;
     chosen.rank();
     Ok(chosen)
-}
-
-impl Drop for ChosenClasses<'_> {
-    fn drop(&mut self) {
-        self.binary.program.keep_indexes();
-    }
 }
 
 impl ChosenClasses<'_> {
@@ -157,15 +154,16 @@ impl ChosenClasses<'_> {
             return self.add_enums(typed, shown);
         }
         if is_address(typed) {
-            let address =
-                query::number(typed).map_err(|advice| Error::usage(format!("{typed} is no address; {advice}")))?;
-            let address = self.binary.start_of_function_around(address);
+            let address = self.binary.start_of_function_around(self.binary.typed_address(typed)?);
             self.addresses.push(address);
             return self.binary.at_address(address).map(|found| self.found.extend(found));
         }
         match self.binary.select_with_code(typed, shown) {
             Err(miss) if miss.kind() == ErrorKind::NoSuchClass && !Query::parse(typed).is_glob() => {
-                self.add_enums(typed, shown).map_err(|_| miss)
+                self.add_enums(typed, shown).or_else(|_| {
+                    let owners = self.binary.owners_of_member(typed, shown);
+                    (!owners.is_empty()).then(|| self.found.extend(owners)).ok_or(miss)
+                })
             }
             found => found.map(|found| self.found.extend(found)),
         }
@@ -241,9 +239,8 @@ impl ChosenClasses<'_> {
 
     /// Describes the classes as they are asked for, so that a whole binary need not be in memory.
     pub fn stream(&self) -> Result<impl Iterator<Item = Inspection>> {
-        let inspector = self.inspector();
-        let mut classes =
-            self.found.chunks(limits::CLASSES_AT_A_TIME).flat_map(move |batch| inspect(&inspector, batch)).peekable();
+        let (inspector, batches) = (self.inspector(), self.found.chunks(limits::CLASSES_AT_A_TIME));
+        let mut classes = batches.flat_map(move |batch| self.worth_showing(inspect(&inspector, batch))).peekable();
         if classes.peek().is_none() && !self.found.is_empty() { Err(self.unreadable()) } else { Ok(classes) }
     }
 
@@ -255,9 +252,7 @@ impl ChosenClasses<'_> {
         let inspector = self.inspector();
         let mut classes = self.inspected_by(&inspector)?;
         let chosen_count = classes.len();
-        if !self.request.classes.is_empty() {
-            classes.extend(inspect(&inspector, &inspector.relatives(&self.found)));
-        }
+        classes.extend(inspect(&inspector, &inspector.relatives(&self.found)));
         Ok(ClassesWithRelatives { classes, chosen_count })
     }
 
@@ -271,20 +266,29 @@ impl ChosenClasses<'_> {
         self.binary.program.hint_at_missing_evidence();
     }
 
-    fn inspector(&self) -> Inspector<'static> {
+    fn inspector(&self) -> Inspector<'_> {
         Inspector::new(self.binary, self.request.views).locating(&self.addresses)
     }
 
     fn inspected_by(&self, inspector: &Inspector) -> Result<Vec<Inspection>> {
-        let classes = inspect(inspector, &self.found);
+        let classes = self.worth_showing(inspect(inspector, &self.found));
         if classes.is_empty() { Err(self.unreadable()) } else { Ok(classes) }
+    }
+
+    fn worth_showing(&self, mut classes: Vec<Inspection>) -> Vec<Inspection> {
+        classes.retain(|class| !self.request.asks_every_class() || has_answer(class));
+        classes
     }
 
     fn no(&self, cause: String) -> Error {
         Error::new(ErrorKind::NoSuchClass, self.binary.program.path(), cause)
     }
 
+    /// The error for a run that has no class to show.
     fn unreadable(&self) -> Error {
+        if self.request.asks_every_class() && !self.binary.program.diagnostics().has_warnings() {
+            return self.no("no class has anything at that offset".to_owned());
+        }
         let cause = "the classes asked for cannot be read; see the warnings";
         Error::new(ErrorKind::Unreadable, self.binary.program.path(), cause)
     }
@@ -292,4 +296,10 @@ impl ChosenClasses<'_> {
 
 fn inspect(inspector: &Inspector, found: &[Found]) -> Vec<Inspection> {
     found.par_iter().filter_map(|found| inspector.inspect(found)).collect()
+}
+
+/// Whether `--at` or `--call` found something.
+pub fn has_answer(class: &Inspection) -> bool {
+    class.at.as_ref().is_some_and(|at| !at.found.is_empty())
+        || class.call.as_ref().is_some_and(|call| !call.found.is_empty())
 }

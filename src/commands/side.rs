@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits;
 use crate::classes::Catalog;
 use crate::gate::compare::{narrowed, select};
 use crate::gate::stored::snapshot;
@@ -27,6 +28,8 @@ pub struct Side {
 enum Contents {
     Binary(Box<Catalog>),
     Snapshot(Box<Surface>),
+    /// A binary of which only the surface is left.
+    Condensed(Box<Surface>),
 }
 
 impl Side {
@@ -39,12 +42,19 @@ impl Side {
         Ok(Self { path: path.to_owned(), contents, options: options.clone() })
     }
 
-    /// Leaves its memory to the end of the process, since freeing it would take as long as comparing.
-    pub fn abandon(self) {
-        if let Contents::Binary(binary) = &self.contents {
-            binary.program.keep_indexes();
-        }
-        std::mem::forget(self);
+    pub fn into_binary(self) -> Option<Catalog> {
+        if let Contents::Binary(binary) = self.contents { Some(*binary) } else { None }
+    }
+
+    /// Whether it holds so much in memory that it should not be open beside another.
+    pub fn is_large(&self) -> bool {
+        let debug = self.binary().and_then(|binary| binary.program.debug_info());
+        debug.is_some_and(|debug| debug.size() > limits::LARGE_DEBUG_BYTES)
+    }
+
+    /// Reads its exports, and frees the rest. It can then be the old side where neither classes nor headers are named.
+    pub fn condensed(self) -> Result<Self> {
+        Ok(Self { contents: Contents::Condensed(Box::new(self.surface(&[], None)?)), ..self })
     }
 
     /// The `CLASS` arguments that a snapshot was written with.
@@ -93,7 +103,7 @@ impl Side {
                 let selected = crate::gate::surface::with_classes(binary, queries)?;
                 Selected { surface: with_code_sizes(binary, selected.surface), ..selected }
             }
-            Contents::Snapshot(surface) => self.selected_in_snapshot(surface, queries),
+            Contents::Snapshot(surface) | Contents::Condensed(surface) => self.selected_in_snapshot(surface, queries),
         };
         Ok(Selected { surface: narrowed(surface, selection.clone()), selection, misses })
     }
@@ -113,6 +123,7 @@ impl Side {
         match &self.contents {
             Contents::Binary(binary) => binary.program.headers.clone(),
             Contents::Snapshot(surface) => Some(ClientView::remembered(&self.path, surface.headers.as_ref()?)),
+            Contents::Condensed(_) => None,
         }
     }
 
@@ -132,7 +143,7 @@ impl Side {
     pub fn whole(&self) -> Surface {
         match &self.contents {
             Contents::Binary(binary) => with_code_sizes(binary, crate::gate::surface::whole(binary)),
-            Contents::Snapshot(surface) => *surface.clone(),
+            Contents::Snapshot(surface) | Contents::Condensed(surface) => *surface.clone(),
         }
     }
 

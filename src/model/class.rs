@@ -161,6 +161,9 @@ pub struct Member {
     /// Orders the members of one owner as they are declared.
     #[serde(skip)]
     pub(crate) position: usize,
+    /// Its type without typedefs.
+    #[serde(skip)]
+    pub(crate) resolved_type: String,
     /// As it would be declared: `int (*handlers[4])(char)`.
     #[serde(skip)]
     pub(crate) declaration: String,

@@ -28,9 +28,7 @@ pub struct Query {
 
 impl Query {
     pub fn parse(typed: &str) -> Self {
-        let typed = typed.trim();
-        let keywords = ["struct ", "class ", "union "];
-        let typed = keywords.iter().find_map(|keyword| typed.strip_prefix(keyword)).unwrap_or(typed);
+        let typed = bare_name(typed);
         let text = match symbols::class_of_table(typed) {
             Some(class) => class,
             None => canonical(typed.trim_start_matches("::")),
@@ -57,6 +55,11 @@ impl Query {
 
     pub fn stem(&self) -> &str {
         stem(&self.text)
+    }
+
+    /// Pieces of identifiers, each of which is in every name that it fits.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
     }
 
     pub fn is_glob(&self) -> bool {
@@ -100,6 +103,50 @@ impl Query {
     }
 }
 
+/// The name in what source code, `nm -C` or a debugger prints: `const Shape&`, `vtable for Shape`,
+/// ``app!Shape::`vftable'``. `Shape*` stays a glob, but `Shape *` and `const Shape*` are pointers.
+fn bare_name(typed: &str) -> &str {
+    const BEFORE: [&str; 9] = [
+        "vtable for ",
+        "typeinfo for ",
+        "typeinfo name for ",
+        "VTT for ",
+        "const ",
+        "volatile ",
+        "struct ",
+        "class ",
+        "union ",
+    ];
+    const AFTER: [&str; 4] = ["&", " *", " const", " volatile"];
+    let mut name = typed.trim();
+    let is_declaration = name.starts_with("const ") || name.starts_with("volatile ");
+    name =
+        ["::`vftable'", "::`vbtable'"].iter().find_map(|table| name.split_once(table)).map_or(name, |(class, _)| class);
+    name = name.split_once('!').filter(|(module, _)| is_module_name(module)).map_or(name, |(_, class)| class);
+    while let Some(rest) = BEFORE.iter().find_map(|word| name.strip_prefix(word)) {
+        name = rest.trim_start();
+    }
+    let without_star = |name| str::strip_suffix(name, '*').filter(|rest| is_declaration && !rest.ends_with(':'));
+    while let Some(rest) = AFTER.iter().find_map(|word| name.strip_suffix(word)).or_else(|| without_star(name)) {
+        name = rest.trim_end();
+    }
+    name
+}
+
+fn is_module_name(text: &str) -> bool {
+    !text.is_empty() && text != "operator" && text.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+}
+
+/// A type as a file spells it, apart from what stands before and after its name: `Shape`, `const ` and `*` for `const Shape*`.
+pub fn split_qualifiers(ty: &str) -> (&str, [&str; 2]) {
+    let from_name = ty.trim_start_matches("const ").trim_start_matches("volatile ");
+    let mut name = from_name;
+    while let Some(rest) = ["*", "&", " const", " volatile"].iter().find_map(|end| name.strip_suffix(end)) {
+        name = rest;
+    }
+    (name, [&ty[..ty.len() - from_name.len()], &from_name[name.len()..]])
+}
+
 /// The best fit that any item has, and the items that have it.
 pub fn best_by<T>(items: impl IntoIterator<Item = T>, fit: impl Fn(&T) -> Option<Fit>) -> (Option<Fit>, Vec<T>) {
     let fitting: Vec<_> = items.into_iter().filter_map(|item| Some((fit(&item)?, item))).collect();
@@ -116,17 +163,37 @@ fn scope_fits(wanted: &str, scope: &str) -> bool {
         || wanted.strip_suffix('>').is_some_and(|first_arguments| follows(first_arguments, ','))
 }
 
-/// No name starts with a digit.
+/// No name starts with a digit, or is written like one of WinDbg's addresses.
 pub fn is_address(typed: &str) -> bool {
-    typed.trim_start().starts_with(|c: char| c.is_ascii_digit())
+    let typed = typed.trim();
+    typed.starts_with(|c: char| c.is_ascii_digit())
+        || windbg_digits(typed).is_some()
+        || offset_in_module(typed).is_some()
+}
+
+/// `app` and `0x3d20` for `app+0x3d20`, as debuggers and sanitizers print a place in a file.
+pub fn offset_in_module(typed: &str) -> Option<(&str, &str)> {
+    typed
+        .trim()
+        .rsplit_once('+')
+        .filter(|(module, offset)| is_module_name(&module.replace('+', "")) && offset.starts_with("0x"))
+}
+
+/// WinDbg puts a backtick in the middle of a 64-bit address: ``00007ff6`1a2b3c40``.
+fn windbg_digits(typed: &str) -> Option<String> {
+    let (high, low) = typed.trim_start_matches("0x").split_once('`')?;
+    Some(format!("{high}{low}")).filter(|digits| low.len() == 8 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// A number as people type it: `88`, `0x58`, or `58h` as some disassemblers have it.
 pub fn number(typed: &str) -> Result<u64, String> {
     let text = typed.trim().trim_start_matches('+').to_ascii_lowercase();
-    let parsed = match text.strip_prefix("0x").or(text.strip_suffix('h')) {
+    // A whole word with leading zeros, as `nm` and WinDbg print one, can only be hexadecimal.
+    let whole_word =
+        windbg_digits(&text).or_else(|| Some(text.clone()).filter(|text| text.len() == 16 && text.starts_with("00")));
+    let parsed = match whole_word.as_deref().or(text.strip_prefix("0x")).or(text.strip_suffix('h')) {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        // nm and readelf write hexadecimal with leading zeros and no prefix.
+        // `0058` may be hexadecimal or octal, so it is refused.
         None if text.len() > 1 && text.starts_with('0') => None,
         None => text.parse().ok(),
     };
@@ -162,6 +229,11 @@ mod tests {
         for (typed, name, fit) in [
             ("struct geo::Shape", "geo::Shape", Some(Fit::Exact)),
             ("_ZTVN3geo5ShapeE", "geo::Shape", Some(Fit::Exact)),
+            ("const geo::Shape&", "geo::Shape", Some(Fit::Exact)),
+            ("const struct geo::Shape* const", "geo::Shape", Some(Fit::Exact)),
+            ("geo::Shape *", "geo::Shapes", None),
+            ("vtable for geo::Shape", "geo::Shape", Some(Fit::Exact)),
+            ("app!geo::Shape::`vftable'{for `Base'}", "geo::Shape", Some(Fit::Exact)),
             ("std::vector", vector, Some(Fit::Template)),
             ("std::vector<int>", vector, Some(Fit::Template)),
             ("std::vector<long>", vector, None),
@@ -205,6 +277,8 @@ mod tests {
     #[test]
     fn a_number_is_decimal_unless_it_says_otherwise() {
         assert_eq!(["88", "0x58", "0X58", "58h", "+0x0058"].map(|typed| number(typed).ok()), [Some(88); 5]);
+        let words = ["00007ff6`00000058", "0x00007ff6`00000058", "00007ff600000058"];
+        assert_eq!(words.map(|typed| number(typed).ok()), [Some(0x7ff6_0000_0058); 3]);
         assert!(["", "0x", "5a", "-8", "00000058", "0x10000000000000000"].iter().all(|typed| number(typed).is_err()));
     }
 

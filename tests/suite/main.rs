@@ -6,6 +6,7 @@ mod differential;
 mod evidence;
 mod gate;
 mod generator;
+mod habits;
 mod heap;
 mod hostile;
 mod large_files;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::support::json::{list, text};
 use crate::support::{Compiler, Workdir, vtinspect};
 
-const COMMANDS: [&str; 6] = ["snapshot", "diff", "check", "audit", "schema", "completions"];
+const COMMANDS: [&str; 7] = ["snapshot", "diff", "check", "audit", "heap", "schema", "completions"];
 
 fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

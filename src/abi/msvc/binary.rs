@@ -12,7 +12,7 @@ use super::vtable::MicrosoftTables;
 use crate::abi::graph::{ClassDef, ClassParts, LastMember, NoOrder, SmallerOrder};
 use crate::abi::seam::{
     AbiContext, BasesFrom, ClassForCalls, CxxAbi, DefinitionKey, NamelessTable, PlacedObject, PlainBytes, RttiClass,
-    RttiRef, TableId, Trace, Traced,
+    RttiRef, TableId, TableReach, Trace, Traced,
 };
 use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassId, DebugInfo, Dialect, MicrosoftFacts};
@@ -118,16 +118,24 @@ impl<'a> CxxAbi<'a> for MicrosoftBinary<'a> {
         traced
     }
 
-    fn traced_near(&self, address: Address) -> Vec<Traced> {
+    fn traced_table(&self, table: TableId) -> Traced {
+        Traced { name: class_name(self.mangled_type(table)).into(), trace: Trace::Table(table) }
+    }
+
+    fn table_reaches(&self) -> Vec<TableReach> {
         let (image, directory) = (self.context.image, self.directory());
-        self.traced_where(|_, set| {
-            set.vftables.iter().any(|table| {
+        let reach = |(at, (_, set)): (usize, &(_, ClassTableSet))| {
+            let mut reach = TableReach { table: TableId(at), extents: Vec::new(), targets: Vec::new() };
+            for table in &set.vftables {
                 let slots = directory.scan_slots(image, table.address);
-                let mut targets = slots.iter().filter_map(|target| target.address);
-                (table.address..table.address.plus(slots.len() as i64 * image.machine.word as i64)).contains(&address)
-                    || targets.any(|target| image.behind_jump(target).address == Some(address))
-            })
-        })
+                reach
+                    .extents
+                    .push(table.address.0..=table.address.plus(slots.len() as i64 * image.machine.word as i64).0);
+                reach.targets.extend(slots.iter().filter_map(|slot| Some(image.behind_jump(slot.address?).address?.0)));
+            }
+            reach
+        };
+        directory.classes().par_iter().enumerate().map(reach).collect()
     }
 
     fn nameless_tables(&self) -> Vec<NamelessTable> {

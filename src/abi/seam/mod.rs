@@ -56,6 +56,15 @@ pub struct Traced {
     pub trace: Trace,
 }
 
+/// The link-time addresses that concern the tables of one class, and perhaps a few others.
+pub struct TableReach {
+    pub table: TableId,
+    /// Where they lie.
+    pub extents: Vec<std::ops::RangeInclusive<u64>>,
+    /// What they point to.
+    pub targets: Vec<u64>,
+}
+
 /// What may be a vtable, though neither RTTI nor a symbol says so.
 pub struct NamelessTable {
     pub id: TableId,
@@ -121,8 +130,9 @@ pub trait CxxAbi<'a>: Sync {
     /// The classes that have tables or RTTI: all, or those with one bare identifier.
     /// Those that `debug` defines may be left out.
     fn traced(&self, stem: Option<&str>, debug: Option<&dyn DebugInfo>) -> Vec<Traced>;
-    /// Those with a table that holds an address or leads to it, and perhaps a few others.
-    fn traced_near(&self, address: Address) -> Vec<Traced>;
+    fn traced_table(&self, table: TableId) -> Traced;
+    /// Of every table, with or without a name.
+    fn table_reaches(&self) -> Vec<TableReach>;
 
     /// These are not among [`Self::traced`], since their names change with every build.
     fn nameless_tables(&self) -> Vec<NamelessTable>;

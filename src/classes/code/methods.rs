@@ -48,7 +48,7 @@ impl Catalog {
         self.methods.all.get_or_init(|| self.functions_by_scope(|_| true))
     }
 
-    pub(super) fn methods_of(&self, class: &str) -> Vec<SymbolId> {
+    pub(in crate::classes) fn methods_of(&self, class: &str) -> Vec<SymbolId> {
         let is_early = self.methods.searches.fetch_add(1, Ordering::Relaxed) < limits::METHOD_SEARCHES;
         let methods = match is_early && self.methods.all.get().is_none() {
             true => self.functions_by_scope(symbols::may_mention(names::stem(class))).remove(class),

@@ -1,6 +1,31 @@
 //! What an address is to a class: the value of a vptr, a place in a vtable, or the function in a slot.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::model::{Class, Entry, EntryKind, Location, LocationKind, SubTable, Vtable};
+
+/// The addresses that were asked about, each with its place among them.
+#[derive(Default)]
+pub struct AskedAddresses(BTreeMap<u64, usize>);
+
+impl AskedAddresses {
+    pub fn new(addresses: &[u64]) -> Self {
+        Self(addresses.iter().copied().enumerate().map(|(place, address)| (address, place)).rev().collect())
+    }
+
+    /// What each is to a class, in the order asked. Only those that its tables hold or lead to are tried.
+    pub fn locate_in(&self, class: &Class) -> Vec<Location> {
+        let mut likely = BTreeSet::new();
+        for vtable in class.vtable.iter().chain(&class.construction_vtables).filter(|_| !self.0.is_empty()) {
+            let bytes = vtable.entries.len() as u64 * vtable.entry_size;
+            let starts = vtable.address.into_iter().chain(vtable.tables.iter().filter_map(|table| table.address));
+            let held = starts.flat_map(|start| self.0.range(start..=start.saturating_add(bytes)));
+            let targets = vtable.entries.iter().filter_map(|entry| self.0.get_key_value(&entry.address?));
+            likely.extend(held.chain(targets).map(|(address, place)| (*place, *address)));
+        }
+        likely.into_iter().flat_map(|(_, address)| locate(class, address)).collect()
+    }
+}
 
 pub fn locate(class: &Class, address: u64) -> Vec<Location> {
     let own = class.vtable.iter().map(|vtable| (None, vtable));

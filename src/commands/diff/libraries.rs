@@ -33,7 +33,7 @@ pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> 
     for (was, place) in before.iter().zip(&places) {
         let Some(is) = place.map(|place| &after[place]) else { continue };
         let compare = |options: &[Options; 2]| {
-            let sides = open_both([(&was.path, &options[0]), (&is.path, &options[1])], diagnostics)?;
+            let sides = open_both([(&was.path, &options[0]), (&is.path, &options[1])], comparison)?;
             Ok(compare_sides(&sides, comparison))
         };
         let options = [options_for(was, old), options_for(is, new)];

@@ -17,6 +17,7 @@ use super::side::Side;
 use super::trees::{Tree, with_debug_packages};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
+use crate::classes::Catalog;
 use crate::loader::packages::Unpacked;
 use crate::model::Findings;
 use crate::model::rules::OpaqueType;
@@ -32,6 +33,8 @@ pub struct DiffRequest<'a> {
     pub used_by: &'a [PathBuf],
     /// With the debug files of both sides.
     pub options: &'a Options,
+    /// Takes each binary once it has been compared.
+    pub discard: fn(Catalog),
 }
 
 pub struct DiffSide<'a> {
@@ -57,12 +60,18 @@ pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings
     let used_by = programs.as_ref().map(|programs| UsedBy { programs, replaced: &[] });
     let comparison = Comparison { classes: request.classes, opaque: request.opaque, used_by, diagnostics };
 
-    let mut report = compare_prepared(&old, &new, &options, comparison)?;
+    let mut report = compare_prepared(&old, &new, &options, comparison, request.discard)?;
     programs.inspect(|programs| programs.list_in(&mut report, diagnostics));
     Ok(report)
 }
 
-fn compare_prepared(old: &Prepared, new: &Prepared, options: &Options, comparison: Comparison) -> Result<Findings> {
+fn compare_prepared(
+    old: &Prepared,
+    new: &Prepared,
+    options: &Options,
+    comparison: Comparison,
+    discard: fn(Catalog),
+) -> Result<Findings> {
     if old.tree.is_some() || new.tree.is_some() {
         return libraries::compare_trees(old, new, comparison);
     }
@@ -72,9 +81,9 @@ fn compare_prepared(old: &Prepared, new: &Prepared, options: &Options, compariso
         return Err(Error::file(stray, "is the debug file of neither side; give the one from the same build"));
     }
 
-    let sides = open_both([(old.path, &for_old), (new.path, &for_new)], comparison.diagnostics)?;
+    let sides = open_both([(old.path, &for_old), (new.path, &for_new)], comparison)?;
     let report = compare_sides(&sides, comparison);
-    sides.into_iter().for_each(Side::abandon);
+    sides.into_iter().filter_map(Side::into_binary).for_each(discard);
     report
 }
 
@@ -93,8 +102,13 @@ fn prepare<'a>(
     Ok(Prepared { path: side.path, tree, options })
 }
 
-fn open_both([old, new]: [(&Path, &Options); 2], diagnostics: &Diagnostics) -> Result<[Side; 2]> {
-    let open = |(path, options)| Side::open(path, options, diagnostics);
+fn open_both([old, new]: [(&Path, &Options); 2], comparison: Comparison) -> Result<[Side; 2]> {
+    let open = |(path, options)| Side::open(path, options, comparison.diagnostics);
     let (old, new) = rayon::join(|| open(old), || open(new));
-    Ok([old?, new?])
+    let (old, new) = (old?, new?);
+
+    // Debug information is read on demand, so the new side stays small until the old one is gone.
+    let is_by_exports = comparison.classes.is_empty() && old.headers().is_none() && new.headers().is_none();
+    let is_one_at_a_time = is_by_exports && old.is_large() && new.is_large();
+    Ok([if is_one_at_a_time { old.condensed()? } else { old }, new])
 }

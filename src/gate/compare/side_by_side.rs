@@ -31,7 +31,7 @@ fn lines(name: &str, class: &ClassShape) -> Vec<(LinePlace, String)> {
     let numbers = [
         ("size", class.size),
         ("align", class.align),
-        ("data size", class.base_size.filter(|_| class.base_size != class.size)),
+        ("as a base", class.base_size.filter(|_| class.base_size != class.size)),
     ];
     let heading: Vec<_> = numbers.iter().filter_map(|(label, value)| Some(format!("{label} {}", (*value)?))).collect();
     let mut lines = Vec::new();

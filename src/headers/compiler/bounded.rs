@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use crate::base::limits;
@@ -60,7 +59,7 @@ fn wait_or_end(mut command: Command, patience: Duration) -> io::Result<Option<Ex
 
     let mut child = std::os::unix::process::CommandExt::process_group(&mut command, 0).spawn()?;
     let group = Pid::from_child(&child);
-    let (sender, receiver) = mpsc::channel();
+    let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::scope(|scope| {
         scope.spawn(move || sender.send(child.wait()));
         match receiver.recv_timeout(patience) {

@@ -5,17 +5,21 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+/// How bad a finding is, from the mildest to the worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Severity {
     /// No old client notices.
     Compatible,
     /// It breaks only some clients, and the files cannot tell which.
     Risky,
+    /// An old client goes wrong, or a rule is broken.
     Breaking,
 }
 
 impl Severity {
+    /// Its name in reports.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Compatible => "compatible",

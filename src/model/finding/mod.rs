@@ -37,8 +37,11 @@ pub enum Verdict {
 /// What the exit code says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum RunOutcome {
+    /// It was checked, and nothing failed.
     Passed,
+    /// A finding is bad enough to fail the run.
     Failed,
     /// Nothing failed, but a gap that has a cure may hide something that would.
     Undecided,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use maud::{Markup, html};
 
-use super::markup::hue;
+use super::markup::{hue, vbtable_point};
 use crate::base::prose::counted;
 use crate::model::Class;
 use crate::report::Radix;
@@ -94,7 +94,10 @@ fn cell(piece: &LinePart, line_bits: u64, radix: Radix) -> Markup {
     let width = piece.bits.end - piece.bits.start;
     let first = rows.first();
     let (kind, point) = match first.map(|row| (row.item, row.inside)) {
-        Some((Occupant::Vptr(_, vptr), inside)) => ("vptr", vptr.address_point.filter(|_| inside.is_none())),
+        Some((Occupant::Vptr(_, vptr), inside)) => {
+            ("vptr", vptr.address_point.filter(|_| inside.is_none()).map(|point| point.to_string()))
+        }
+        Some((Occupant::Vbptr, None)) => ("vptr", Some(vbtable_point(bits.start / 8))),
         Some((Occupant::Vbptr | Occupant::Vtordisp(_), _)) => ("vptr", None),
         Some((Occupant::Member(..) | Occupant::MoreElements(_) | Occupant::Accessed(_), _)) => ("data", None),
         Some((Occupant::Hole | Occupant::TailPadding | Occupant::BitHole { .. }, _)) => ("padding", None),

@@ -91,19 +91,28 @@ impl<'a> Catalogue<'a> {
         self.find(name).and(self.directly_derived.get(name)).map_or(&[], Vec::as_slice)
     }
 
-    /// A line of tab-separated fields for each class: its name, its other names and its figures. Names hold no
-    /// control characters.
+    /// Whether the classes were asked for a smaller order, so that the index has a column for what that saves.
+    pub fn has_savings(&self) -> bool {
+        self.classes.iter().any(|class| class.reorder.is_some())
+    }
+
+    /// A line of tab-separated fields for each class: its name, its other names, its answer to `--at` or `--call`,
+    /// and its figures. Names hold no control characters.
     pub fn index_rows(&self, typedefs: &[(String, String)], radix: Radix) -> String {
         let mut aliases = FxHashMap::<String, Vec<&str>>::default();
         for (typedef, class) in typedefs {
             aliases.entry(names::without_inline_namespaces(class, &[])).or_default().push(typedef);
         }
-        let row = |Inspection { class, .. }: &Inspection| {
+        let has_savings = self.has_savings();
+        let row = |inspection: &Inspection| {
+            let class = &inspection.class;
             let typedefs =
                 aliases.get(&names::without_inline_namespaces(&class.name, &[])).into_iter().flatten().copied();
             let others: Vec<_> =
                 typedefs.chain(class.vtable.as_ref().and_then(|vtable| vtable.symbol.as_deref())).collect();
-            format!("{}\t{}\t{}\n", class.name, others.join(";"), figures(class, radix).join("\t"))
+            let saving = has_savings.then(|| radix.of(saving(inspection)));
+            let figures: Vec<_> = saving.into_iter().chain(figures(class, radix)).collect();
+            format!("{}\t{}\t{}\t{}\n", class.name, others.join(";"), answer(inspection), figures.join("\t"))
         };
         self.classes.iter().map(row).collect()
     }
@@ -112,6 +121,18 @@ impl<'a> Catalogue<'a> {
 fn without_suffix(type_name: &str) -> Option<&str> {
     let element = type_name.strip_suffix(']').and_then(|open| Some(open.rsplit_once('[')?.0));
     element.or_else(|| ["*", "&", " ", " const", " volatile"].iter().find_map(|suffix| type_name.strip_suffix(suffix)))
+}
+
+fn saving(inspection: &Inspection) -> u64 {
+    let smaller = inspection.reorder.as_ref().and_then(Option::as_ref);
+    smaller.zip(inspection.class.size).map_or(0, |(smaller, size)| size.saturating_sub(smaller.size))
+}
+
+fn answer(inspection: &Inspection) -> String {
+    let places = inspection.at.iter().flat_map(|at| &at.found).map(|found| found.path.clone());
+    let calls = inspection.call.iter().flat_map(|call| &call.found);
+    let functions = calls.map(|call| call.name.clone().unwrap_or_else(|| format!("slot {}", call.slot)));
+    places.chain(functions).collect::<Vec<_>>().join(", ")
 }
 
 fn figures(class: &Class, radix: Radix) -> [String; 5] {

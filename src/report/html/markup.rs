@@ -15,6 +15,19 @@ pub fn hue(subobject: Option<usize>) -> String {
     format!("--h:{}", subobject.map_or(255, |index| (30 + 137 * index) % 360))
 }
 
+/// The name of the start of the vbtable that the vbptr at an offset leads to. An address point goes by its number.
+pub fn vbtable_point(vbptr_offset: u64) -> String {
+    format!("vb{vbptr_offset}")
+}
+
+/// A name that may wrap after each `::`, `<` and `(`, and not only at its spaces.
+pub fn wrapping(name: &str) -> Markup {
+    let ends_part = |at: &usize| name[..*at].ends_with("::") || name[..*at].ends_with(['<', '(']);
+    let breaks = name.char_indices().map(|(at, _)| at).filter(ends_part);
+    let bounds: Vec<_> = [0].into_iter().chain(breaks).chain([name.len()]).collect();
+    html! { @for part in bounds.windows(2) { @if part[0] > 0 { wbr; } (name[part[0]..part[1]]) } }
+}
+
 /// Writes within the article of one class.
 pub struct Pen<'a> {
     pub catalogue: &'a Catalogue<'a>,
@@ -26,8 +39,8 @@ pub struct Pen<'a> {
 #[derive(Default)]
 pub struct Dress {
     pub style: Option<String>,
-    /// The address point that it stands for.
-    pub point: Option<u64>,
+    /// What the arrow that ends at it knows it by.
+    pub point: Option<String>,
     /// Where its whole text leads.
     pub link: Option<ArticleId>,
 }
@@ -45,8 +58,8 @@ impl Pen<'_> {
     fn piece(&self, role: Tone, text: &str) -> Markup {
         let class = match role {
             _ if text.is_empty() => return html! {},
-            Tone::Plain => return html! { (text) },
-            Tone::Heading => return html! { b { (text) } },
+            Tone::Plain => return wrapping(text),
+            Tone::Heading => return html! { b { (wrapping(text)) } },
             Tone::Class => return self.class_name(text, text),
             Tone::Mention => return self.class_name(text, self.names.get(text)),
             Tone::Function => "function",
@@ -55,14 +68,14 @@ impl Pen<'_> {
             Tone::Waste => "waste",
             Tone::Caution => "caution",
         };
-        html! { span class=(class) { (text.replace("──▶", "→")) } }
+        html! { span class=(class) { (wrapping(&text.replace("──▶", "→"))) } }
     }
 
     fn class_name(&self, name: &str, shown: &str) -> Markup {
         let title = (shown != name).then_some(name);
         match self.link(name) {
-            Some(id) => html! { a href=(self.catalogue.href(id)) title=[title] { (shown) } },
-            None => html! { span.name title=[title] { (shown) } },
+            Some(id) => html! { a href=(self.catalogue.href(id)) title=[title] { (wrapping(shown)) } },
+            None => html! { span.name title=[title] { (wrapping(shown)) } },
         }
     }
 

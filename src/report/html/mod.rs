@@ -34,11 +34,21 @@ pub struct Page<'a> {
     pub classes: &'a [Inspection],
     /// Other names that the search knows, each with that of its class.
     pub typedefs: &'a [(String, String)],
-    /// Whether it opens at the first class, and not at the index.
-    pub opens_at_class: bool,
+    pub opening: Opening,
     /// Bytes in a cache line; 0 marks none.
     pub cache_line: u64,
     pub radix: Radix,
+}
+
+/// What the reader sees first.
+#[derive(Clone, Copy, Default)]
+pub struct Opening {
+    /// The first class, and not the index.
+    pub at_class: bool,
+    /// The heading of the column that the index is sorted by.
+    pub sorted_by: Option<&'static str>,
+    /// So many classes at the end are there for links to lead to. The index shows them only in a search.
+    pub unlisted: usize,
 }
 
 pub fn page(out: &mut dyn Write, page: &Page) -> io::Result<()> {
@@ -56,12 +66,12 @@ fn page_with(out: &mut dyn Write, page: &Page, overview: &dyn Fn(&Catalogue) -> 
         let parcels: Vec<_> = ids.par_chunks(PARCEL).map(|ids| pack(&articles(ids))).collect::<io::Result<_>>()?;
         html! { @for parcel in parcels { template.parcel { (parcel) } } }
     };
-    let start = ids.first().filter(|_| page.opens_at_class).map(|id| catalogue.anchor(*id));
+    let start = ids.first().filter(|_| page.opening.at_class).map(|id| catalogue.anchor(*id));
     let document = html! {
         (DOCTYPE)
         html lang="en" {
             (head(page.file))
-            body data-parcel=(PARCEL) data-start=[start] {
+            body data-parcel=(PARCEL) data-start=[start] data-sort=[page.opening.sorted_by] data-unlisted=(page.opening.unlisted) {
                 (bar(page.file))
                 main { (index(&catalogue, page, overview(&catalogue))) (classes) }
                 script { (PreEscaped(include_str!("search.js"))) (PreEscaped(include_str!("page.js"))) }
@@ -105,6 +115,7 @@ fn bar(file: &str) -> Markup {
 
 fn index(catalogue: &Catalogue, page: &Page, overview: Markup) -> Markup {
     const FIGURES: [&str; 5] = ["size", "align", "padding", "vptrs", "slots"];
+    let figures = catalogue.has_savings().then_some("saving").into_iter().chain(FIGURES);
     html! {
         section #index.card {
             (overview)
@@ -112,7 +123,7 @@ fn index(catalogue: &Catalogue, page: &Page, overview: Markup) -> Markup {
             table {
                 thead { tr {
                     th { button type="button" { "class" } }
-                    @for figure in FIGURES { th.figure { button type="button" { (figure) } } }
+                    @for figure in figures { th.figure { button type="button" { (figure) } } }
                 } }
                 tbody {}
             }

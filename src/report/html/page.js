@@ -1,11 +1,11 @@
 // Shows one view at a time, fills the index and draws the arrows. A name only ever enters the page as text.
 
-/** @typedef {Searchable & {id: string, position: number, name: string, figures: string[]}} Row */
+/** @typedef {Searchable & {id: string, position: number, name: string, answer: string, figures: string[]}} Row */
 
 /** Rows added to the index at a time. */
 const BATCH = 200;
-/** The index of padding among a row's figures. */
-const PADDING = 2;
+/** In pixels: the tallest picture that fits on one sheet of A4 or Letter. */
+const SHEET_HEIGHT = 940;
 
 /** @param {string} id @returns {HTMLElement} */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -13,6 +13,7 @@ const search = /** @type {HTMLInputElement} */ (byId("search"));
 const index = byId("index");
 const table = /** @type {HTMLTableSectionElement} */ (index.querySelector(":scope > table tbody"));
 const headings = [...index.querySelectorAll(":scope > table th")];
+const columns = headings.map((heading) => heading.textContent);
 
 /** @param {Element} template @returns {string} */
 const textOf = (template) => /** @type {HTMLTemplateElement} */ (template).content.textContent ?? "";
@@ -21,58 +22,82 @@ const textOf = (template) => /** @type {HTMLTemplateElement} */ (template).conte
 const namesakes = new Map();
 /** @type {Row[]} */
 const rows = textOf(byId("rows")).split("\n").slice(0, -1).map((line, position) => {
-  const [name, others, ...figures] = line.split("\t");
+  const [name, others, answer, ...figures] = line.split("\t");
   const count = (namesakes.get(name) ?? 0) + 1;
   namesakes.set(name, count);
   const id = `class:${encodeURIComponent(name).replaceAll("%3A", ":")}${count > 1 ? `/${count}` : ""}`;
-  return { id, position, name, lowerName: name.toLowerCase(), aliases: others ? others.toLowerCase().split(";") : [], figures };
+  return { id, position, name, answer, lowerName: name.toLowerCase(), aliases: others ? others.toLowerCase().split(";") : [], figures };
 });
 const rowsById = new Map(rows.map((row) => [row.id, row]));
 const pageTitle = document.title;
-/** @type {Row[]} */
-let sorted = rows;
-/** @type {Row[]} */
-let found = rows;
+const listed = rows.slice(0, rows.length - Number(document.body.dataset.unlisted));
 
-/** @returns {void} */
-function addRows() {
-  for (const row of found.slice(table.rows.length, table.rows.length + BATCH)) {
+/** What the index shows. A column of -1 leaves it in the order of the matches. */
+let listing = { typed: "", column: columns.indexOf(document.body.dataset.sort ?? ""), ascending: false };
+/** @type {Row[]} */
+let found = [];
+/** The row that Enter opens. @type {Row | undefined} */
+let bestMatch;
+
+/** It may wrap after each `::`, `<` and `(`. @param {string} name @returns {(string | Element)[]} */
+const wrapping = (name) => name.split(/(?<=::|<|\()/).flatMap((part) => [part, document.createElement("wbr")]);
+
+/** @param {number} count @returns {void} */
+function addRows(count = BATCH) {
+  for (const row of found.slice(table.rows.length, table.rows.length + count)) {
     const line = table.insertRow();
-    const link = Object.assign(document.createElement("a"), { href: `#${row.id}`, textContent: row.name });
-    line.insertCell().append(link);
+    const link = Object.assign(document.createElement("a"), { href: `#${row.id}` });
+    link.append(...wrapping(row.name));
+    const cell = line.insertCell();
+    cell.append(link);
+    if (row.answer) cell.appendChild(document.createElement("div")).append(...wrapping(row.answer));
     row.figures.forEach((figure, column) => {
-      const tone = !(Number(figure) > 0) ? "quiet" : column === PADDING ? "waste" : "";
+      const tone = !(Number(figure) > 0) ? "quiet" : columns[column + 1] === "padding" ? "waste" : "";
       Object.assign(line.insertCell(), { className: `figure ${tone}`, textContent: figure });
     });
   }
   byId("more").hidden = table.rows.length === found.length;
 }
 
-/** Lists the classes that fit what is typed, the best first. @returns {void} */
-function filter() {
-  const typed = search.value.trim();
-  const rankOf = typed ? ranking(typed) : () => WORDS;
-  const ranked = sorted.map((row) => ({ row, rank: rankOf(row) })).filter(({ rank }) => rank < NONE);
-  found = ranked.sort((a, b) => a.rank - b.rank).map(({ row }) => row);
-  const all = `${rows.length.toLocaleString("en")} ${rows.length === 1 ? "class" : "classes"}`;
-  byId("found").textContent = typed ? `${found.length.toLocaleString("en")} of ${all}` : all;
-  table.replaceChildren();
-  addRows();
+/** The classes that fit what is typed, the best first. @param {string} typed @returns {Row[]} */
+function matches(typed) {
+  const rankOf = ranking(typed);
+  const ranked = rows.map((row) => ({ row, rank: rankOf(row) })).filter(({ rank }) => rank < NONE);
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ row }) => row);
 }
 
-/** Figures start with the largest, and unknown ones always come last. @param {number} column @returns {void} */
-function sortBy(column) {
-  const was = headings[column].getAttribute("aria-sort");
-  const ascending = was ? was === "descending" : column === 0;
-  headings.forEach((heading) => heading.removeAttribute("aria-sort"));
-  headings[column].setAttribute("aria-sort", ascending ? "ascending" : "descending");
-  /** @param {Row} row @returns {string | number} */
-  const key = (row) => (column === 0 ? row.lowerName : Number(row.figures[column - 1]));
-  const keyed = rows.map((row) => ({ row, key: key(row) }));
+/** Unknown figures come last in either direction. @param {Row[]} unsorted @returns {Row[]} */
+function sorted(unsorted) {
+  const { column, ascending } = listing;
+  const keyed = unsorted.map((row) => ({ row, key: column === 0 ? row.lowerName : Number(row.figures[column - 1]) }));
   const known = keyed.filter(({ key }) => !Number.isNaN(key));
   known.sort((a, b) => (a.key === b.key ? 0 : a.key < b.key === ascending ? -1 : 1));
-  sorted = [...known, ...keyed.filter(({ key }) => Number.isNaN(key))].map(({ row }) => row);
-  filter();
+  return [...known, ...keyed.filter(({ key }) => Number.isNaN(key))].map(({ row }) => row);
+}
+
+/** Makes the index show what `listing` says. @param {number} count @returns {void} */
+function fillIndex(count = BATCH) {
+  const typed = listing.typed.trim();
+  const pool = typed ? matches(typed) : listed;
+  found = listing.column < 0 ? pool : sorted(pool);
+  bestMatch = (typed ? pool : found)[0];
+
+  if (search.value !== listing.typed) search.value = listing.typed;
+  headings.forEach((heading) => heading.removeAttribute("aria-sort"));
+  headings[listing.column]?.setAttribute("aria-sort", listing.ascending ? "ascending" : "descending");
+  const total = (typed ? rows : listed).length;
+  const all = `${total.toLocaleString("en")} ${total === 1 ? "class" : "classes"}`;
+  byId("found").textContent = typed ? `${found.length.toLocaleString("en")} of ${all}` : all;
+  table.replaceChildren();
+  addRows(count);
+}
+
+/** Figures start with the largest. @param {number} column @returns {void} */
+function sortBy(column) {
+  listing = { ...listing, column, ascending: column === listing.column ? !listing.ascending : column === 0 };
+  fillIndex();
+  // A heap's page has a picture above the index, which the reader need not see again.
+  scrollTo(0, Math.min(scrollY, scrollY + byId("found").getBoundingClientRect().top - 80));
 }
 
 /** @type {Map<number, Promise<void>>} */
@@ -102,7 +127,7 @@ function svg(tag, attributes) {
   return element;
 }
 
-/** Leads an arrow from each vptr to its address point. @param {Element} picture @returns {void} */
+/** Leads an arrow from each vptr and vbptr to its place in a table. @param {Element} picture @returns {void} */
 function drawArrows(picture) {
   picture.querySelector(".arrows")?.remove();
   const arrows = svg("svg", { class: "arrows", "aria-hidden": "true" });
@@ -136,28 +161,45 @@ const wanted = () => location.hash.slice(1) || (document.body.dataset.start ?? "
 /** A link may be typed without its escapes. @param {string} id @returns {Row | undefined} */
 const rowOf = (id) => rowsById.get(id.replace(/[^%/:]/gu, encodeURIComponent));
 
-/** Where the reader was at each entry of the history. @type {Map<number, {top: number, focus: Element | null}>} */
-const places = new Map();
-let entry = 0;
+/**
+ * Where the reader was: `link` counts the links of the view up to the one that had the focus.
+ * @typedef {{listing: typeof listing, rowCount: number, top: number, link: number}} Place
+ */
 
-/** Notes the place at the entry that is left, and numbers a new one. @returns {void} */
-function changeEntry() {
-  places.set(entry, { top: scrollY, focus: document.activeElement });
-  entry = history.state ?? Math.random();
-  history.replaceState(entry, "");
+/** A browser may forbid a page its storage. Then a reload starts afresh. @param {() => void} use @returns {void} */
+function withStorage(use) {
+  try {
+    use();
+  } catch {}
 }
 
+/** By the number that each entry of the history has as its state. @type {Record<number, Place>} */
+let places = {};
+withStorage(() => (places = JSON.parse(sessionStorage.getItem(location.pathname) ?? "{}")));
+let entry = 0;
 /** The link that is followed loses the focus before the history changes. @type {Element | null} */
 let followed = null;
+/** Whether this entry of the history is that of the search which is being typed. */
+let isSearching = false;
 
-/** @returns {Promise<void>} */
-async function route() {
-  const left = entry;
-  changeEntry();
-  if (followed) places.set(left, { top: scrollY, focus: followed });
+/** @returns {Element[]} */
+const shownLinks = () => [...document.querySelectorAll(".shown a")];
+
+/** @returns {void} */
+function notePlace() {
+  const link = shownLinks().findIndex((link) => link === (followed ?? document.activeElement));
+  places[entry] = { listing, rowCount: table.rows.length, top: scrollY, link };
   followed = null;
-  const id = wanted();
+}
+
+/** Shows the view that the address names, as the reader left it. @returns {Promise<void>} */
+async function route() {
+  entry = history.state ?? Math.random();
+  history.replaceState(entry, "");
+  const [id, place] = [wanted(), places[entry]];
   const row = rowOf(id);
+  listing = place?.listing ?? listing;
+  fillIndex(Math.max(BATCH, place?.rowCount ?? 0));
   const view = await viewOf(row);
   if (id !== wanted()) return;
 
@@ -167,9 +209,31 @@ async function route() {
   if (!row && id.startsWith("class:")) byId("found").textContent = "This page has no class of that name.";
   resized.disconnect();
   view.querySelectorAll(".picture").forEach((picture) => resized.observe(picture));
-  const place = places.get(entry);
-  /** @type {HTMLElement | null} */ (place?.focus ?? (row ? view : null))?.focus({ preventScroll: true });
+  const focus = shownLinks()[place?.link ?? -1] ?? (row ? view : null);
+  /** @type {HTMLElement | null} */ (focus)?.focus({ preventScroll: true });
   scrollTo(0, place?.top ?? 0);
+}
+
+/** The first letter of a search starts an entry of the history, so that Back leads to what was there. @returns {void} */
+function onInput() {
+  if (!isSearching) {
+    notePlace();
+    // Setting the hash would take the focus from the search box.
+    history.pushState(null, "", "#index");
+  }
+  isSearching = true;
+  delete places[history.state];
+  listing = { ...listing, typed: search.value };
+  route();
+}
+
+/** No script runs once the page is laid out for paper, so it takes that width beforehand. @returns {void} */
+function preparePrint() {
+  document.body.classList.add("printing");
+  for (const picture of document.querySelectorAll(".shown .picture")) {
+    drawArrows(picture);
+    picture.classList.toggle("several-sheets", picture.clientHeight > SHEET_HEIGHT);
+  }
 }
 
 /** @param {KeyboardEvent} event @returns {void} */
@@ -178,10 +242,10 @@ function onKey(event) {
   const stops = /** @type {HTMLElement[]} */ ([search, ...table.querySelectorAll("a")]);
   const at = stops.indexOf(/** @type {HTMLElement} */ (event.target));
   if (event.key === "/" && at !== 0) {
-    search.focus();
+    search.focus({ preventScroll: true });
     search.select();
-  } else if (event.key === "Enter" && at === 0 && found.length > 0) {
-    location.hash = found[0].id;
+  } else if (event.key === "Enter" && at === 0 && bestMatch) {
+    location.hash = bestMatch.id;
   } else if (at >= 0 && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
     stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
   } else {
@@ -197,19 +261,24 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-search.addEventListener("input", () => {
-  filter();
-  // Setting the hash would take the focus from the search box.
-  if (wanted() !== "index") history.pushState(null, "", "#index");
-  route().then(() => scrollTo(0, 0));
-});
+search.addEventListener("input", onInput);
+search.addEventListener("blur", () => (isSearching = false));
 headings.forEach((heading, column) => heading.addEventListener("click", () => sortBy(column)));
-byId("more").addEventListener("click", addRows);
+byId("more").addEventListener("click", () => addRows());
 byId("theme").addEventListener("click", switchTheme);
 new IntersectionObserver(([more]) => more.isIntersecting && addRows(), { rootMargin: "600px" }).observe(byId("more"));
 addEventListener("click", (event) => (followed = /** @type {Element} */ (event.target).closest("a")));
 addEventListener("keydown", onKey);
-addEventListener("popstate", route);
+addEventListener("popstate", () => {
+  isSearching = false;
+  notePlace();
+  route();
+});
+addEventListener("pagehide", () => {
+  notePlace();
+  withStorage(() => sessionStorage.setItem(location.pathname, JSON.stringify(places)));
+});
+addEventListener("beforeprint", preparePrint);
+addEventListener("afterprint", () => document.body.classList.remove("printing"));
 history.scrollRestoration = "manual";
-filter();
 route();

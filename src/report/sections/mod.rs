@@ -73,14 +73,26 @@ pub fn vbtables(class: &Class, radix: Radix) -> impl Iterator<Item = Panel<'_>> 
 
 /// The sections of the views that were asked for.
 pub fn views(inspection: &Inspection, radix: Radix) -> Vec<Panel<'_>> {
+    [short_answers(inspection, radix), long_views(inspection, radix)].into_iter().flatten().collect()
+}
+
+/// Those of `--at`, `--call` and `--reorder`.
+pub fn short_answers(inspection: &Inspection, radix: Radix) -> Vec<Panel<'_>> {
     let class = &inspection.class;
     let mut sections = Vec::new();
     sections.extend(inspection.at.iter().map(|answer| answers::at(class, answer, radix)));
     sections.extend(inspection.call.iter().map(|answer| answers::call(class, answer, radix)));
-    sections.extend(inspection.casts.iter().flat_map(|all| casts::sections(class, all, radix)));
-    sections.extend(inspection.construction.iter().flat_map(|steps| construction::sections(class, steps, radix)));
     sections.extend(inspection.reorder.iter().flatten().map(|advice| reorder(class, advice, radix)));
     sections.extend(inspection.no_reorder_because.iter().map(|reason| no_reorder(class, reason)));
+    sections
+}
+
+/// Those of `--casts`, `--construction` and `--derived`.
+pub fn long_views(inspection: &Inspection, radix: Radix) -> Vec<Panel<'_>> {
+    let class = &inspection.class;
+    let mut sections = Vec::new();
+    sections.extend(inspection.casts.iter().flat_map(|all| casts::sections(class, all, radix)));
+    sections.extend(inspection.construction.iter().flat_map(|steps| construction::sections(class, steps, radix)));
     sections.extend(inspection.descendants.iter().flat_map(|below| descendants::sections(class, below, radix)));
     sections
 }

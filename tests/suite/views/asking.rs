@@ -88,7 +88,7 @@ fn the_addresses_in_a_running_program_lead_to_its_classes() {
     assert_eq!(work.class(&["app", own])["located"][0]["slot"], 1);
     let holders = work.vtinspect(&["app", inherited, "--format", "json"]).json();
     assert_eq!(list(&holders["classes"]).iter().map(|class| text(&class["name"])).collect::<Vec<_>>(), ["A", "C", "D"]);
-    work.vtinspect(&["app", "0x7f0000001000"]).says(1, &["subtract where the file was loaded"]);
+    work.vtinspect(&["app", "0x7f0000001000"]).says(1, &["counted from where the file was loaded"]);
 }
 
 #[test]

@@ -1,10 +1,15 @@
 //! What a test does in any browser.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 pub trait Browser {
     /// That of a JavaScript expression, or of the promise that it gives.
     fn value(&mut self, expression: &str) -> Value;
+    /// Both wait until the page has loaded.
+    fn go_to(&mut self, page: &Path);
+    fn reload(&mut self);
     fn type_text(&mut self, text: &str);
     fn press(&mut self, key: &str);
     /// Clicks with the mouse, so the element must not be covered.

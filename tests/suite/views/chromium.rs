@@ -58,12 +58,17 @@ impl Chromium {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.events.clear();
-        browser.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
-        while !browser.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
-            let event = browser.receive();
-            browser.events.push(event);
-        }
+        browser.go_to(page);
         browser
+    }
+
+    fn load(&mut self, method: &str, params: Value) {
+        let earlier = self.events.len();
+        self.call(method, params);
+        while !self.events[earlier..].iter().any(|event| event["method"] == "Page.loadEventFired") {
+            let event = self.receive();
+            self.events.push(event);
+        }
     }
 
     fn send(&mut self, method: &str, params: Value) -> std::io::Result<()> {
@@ -115,6 +120,14 @@ impl Browser for Chromium {
         let mut reply = self.call("Runtime.evaluate", params);
         assert!(reply["exceptionDetails"].is_null(), "{expression}: {reply}");
         reply["result"]["value"].take()
+    }
+
+    fn go_to(&mut self, page: &Path) {
+        self.load("Page.navigate", json!({"url": format!("file://{}", page.display())}));
+    }
+
+    fn reload(&mut self) {
+        self.load("Page.reload", json!({}));
     }
 
     fn type_text(&mut self, text: &str) {

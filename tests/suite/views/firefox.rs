@@ -42,7 +42,7 @@ impl Firefox {
         let mut browser = Self { child, connection: BufReader::new(connection), _profile: profile };
         browser.receive();
         browser.call("NewSession", json!({}));
-        browser.call("Navigate", json!({"url": format!("file://{}", page.display())}));
+        browser.go_to(page);
         browser
     }
 
@@ -68,6 +68,14 @@ impl Firefox {
 impl Browser for Firefox {
     fn value(&mut self, expression: &str) -> Value {
         self.call("ExecuteScript", json!({"script": format!("return {expression}"), "args": []}))
+    }
+
+    fn go_to(&mut self, page: &Path) {
+        self.call("Navigate", json!({"url": format!("file://{}", page.display())}));
+    }
+
+    fn reload(&mut self) {
+        self.call("Refresh", json!({}));
     }
 
     fn type_text(&mut self, text: &str) {

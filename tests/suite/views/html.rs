@@ -96,10 +96,10 @@ fn a_large_index_is_searched_sorted_and_followed_by_keyboard() {
     assert_eq!(index(&mut browser)[..2], ["S20000", "S19999"]);
     browser.press("/");
     browser.type_text("s1999");
-    assert_eq!(index(&mut browser)[..3], ["S1999", "S19999", "S19998"]);
+    assert_eq!(index(&mut browser)[..3], ["S19999", "S19998", "S19997"]);
     assert_eq!(browser.texts("#found"), ["11 of 20,001 classes"]);
     ["ArrowDown", "ArrowDown", "Enter"].into_iter().for_each(|key| browser.press(key));
-    wait_for_class(&mut browser, "struct S19999 : Root");
+    wait_for_class(&mut browser, "struct S19998 : Root");
     browser.click(".shown h1 a");
     wait_for_class(&mut browser, "struct Root");
     browser.assert_quiet();
@@ -202,6 +202,9 @@ fn the_findings_page_names_both_files_and_marks_what_differs() {
     }
     let page = work.vtinspect(&["diff", "before.so", "after.so", "--format", "html"]).stdout;
     assert!(page.contains("before.so → after.so") && page.contains("Box&lt;<mark>float</mark>&gt;"), "{page}");
+
+    let page = work.vtinspect(&["audit", "before.so", "after.so", "--format", "html"]).stdout;
+    assert!(page.contains("<h1>before.so, after.so "), "{page}");
 }
 
 #[test]

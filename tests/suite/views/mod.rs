@@ -14,6 +14,7 @@ mod firefox;
 mod guide;
 mod header;
 mod html;
+mod reading;
 mod reorder;
 mod screen;
 mod traced;

@@ -16,7 +16,7 @@ use super::vtable::{FoldedNames, Lengths, Stripped, Tables, recover};
 use crate::abi::graph::{ClassDef, ClassParts, LastMember, NoOrder, SmallerOrder};
 use crate::abi::seam::{
     AbiContext, BasesFrom, CxxAbi, DefinitionKey, NamedTables, NamelessTable, PlacedObject, RttiClass, RttiRef,
-    TableId, Traced,
+    TableId, TableReach, Trace, Traced,
 };
 use crate::base::error::Parsed;
 use crate::debug::definitions::{ClassId, DebugInfo};
@@ -132,8 +132,12 @@ impl<'a> CxxAbi<'a> for ItaniumBinary<'a> {
         stem.map_or_else(|| self.all_traced(), |stem| self.traced_with_stem(stem))
     }
 
-    fn traced_near(&self, address: Address) -> Vec<Traced> {
-        self.tables_near(address)
+    fn traced_table(&self, table: TableId) -> Traced {
+        traces::traced(&self.directory().table(table).mangled, Trace::Table(table))
+    }
+
+    fn table_reaches(&self) -> Vec<TableReach> {
+        self.all_reaches()
     }
 
     fn nameless_tables(&self) -> Vec<NamelessTable> {

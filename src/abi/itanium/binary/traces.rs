@@ -4,14 +4,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::ItaniumBinary;
-use crate::abi::itanium::scanner::{Group, Table, Typeinfo, TypeinfoRef};
-use crate::abi::seam::{AbiContext, CxxAbi, TableId, Trace, Traced};
+use crate::abi::itanium::scanner::{Table, Typeinfo, TypeinfoRef};
+use crate::abi::seam::{AbiContext, CxxAbi, TableId, TableReach, Trace, Traced};
 use crate::loader::Address;
 use crate::names;
 use crate::symbols::itanium::{self, NameKind};
 use crate::symbols::may_mention;
 
-fn traced(mangled: &str, trace: Trace) -> Traced {
+pub(super) fn traced(mangled: &str, trace: Trace) -> Traced {
     Traced { name: itanium::type_name(mangled).into(), trace }
 }
 
@@ -51,15 +51,17 @@ impl<'a> ItaniumBinary<'a> {
         by_symbol.chain(scanned).filter(|at| Typeinfo::is_at(image, *at)).filter_map(named).collect()
     }
 
-    pub(super) fn tables_near(&self, address: Address) -> Vec<Traced> {
+    pub(super) fn all_reaches(&self) -> Vec<TableReach> {
         let tables: Vec<_> = self.directory().tables().chain(self.directory().nameless()).collect();
-        let near = tables.into_par_iter().filter(|(id, table)| self.may_concern(*id, table, address));
-        near.map(|(id, table)| traced(&table.mangled, Trace::Table(id))).collect()
+        tables.into_par_iter().map(|(id, table)| self.reach(id, table)).collect()
     }
 
-    fn may_concern(&self, id: TableId, table: &Table, address: Address) -> bool {
-        let holds = |group: &Group| (group.start..=group.end()).contains(&address);
-        let leads_there = |to: Address| to == address || self.context.image.machine.code_address(to.0) == address.0;
-        table.construction.iter().chain([&table.group]).any(holds) || self.targets(id).into_iter().any(leads_there)
+    fn reach(&self, id: TableId, table: &Table) -> TableReach {
+        let extents = table.construction.iter().chain([&table.group]).map(|group| group.start.0..=group.end().0);
+        // On ARM a pointer to a function is not quite the address of its code.
+        let both_forms = |to: Address| [to.0, self.context.image.machine.code_address(to.0)];
+        let mut targets: Vec<_> = self.targets(id).into_iter().flat_map(both_forms).collect();
+        targets.dedup();
+        TableReach { table: id, extents: extents.collect(), targets }
     }
 }

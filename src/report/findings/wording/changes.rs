@@ -36,7 +36,7 @@ pub fn change(fact: &Change) -> String {
         Vtordisps => "other virtual bases have a vtordisp now".into(),
         Podness { from, to } => {
             let cause = if to < from { "is no longer a POD" } else { "became a POD" };
-            format!("it {cause}, so its data size changed from {from} to {to}")
+            format!("it {cause}, so its size as a base changed from {from} to {to}")
         }
         MadeTrivial => "is now trivial for calls, and so passed as plain bytes in place of a hidden pointer".into(),
         MadeNonTrivial => "has a non-trivial destructor, copy or move now, and so is passed by a hidden pointer".into(),
@@ -128,7 +128,7 @@ fn altered(property: Property, from: &str, to: &str) -> String {
     match property {
         Property::Size => format!("size changed from {from} to {to}"),
         Property::Alignment => format!("alignment changed from {from} to {to}"),
-        Property::DataSize => format!("its data size changed from {from} to {to}"),
+        Property::DataSize => format!("its size as a base changed from {from} to {to}"),
         Property::BitWidth => format!("width changed from {from} to {to} bits"),
         Property::Type => format!("type changed from {from} to {to}"),
         Property::Result => format!("result changed from {from} to {to}"),
