@@ -121,6 +121,7 @@ pub enum Format {
     Html,
     Dot,
     C,
+    Dwarf,
     Markdown,
     Sarif,
 }
