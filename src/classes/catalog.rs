@@ -207,7 +207,9 @@ impl<'a> Fingerprint<'a> {
 /// Whether two definitions are one class.
 pub(super) fn is_repeat(one: &Found, other: &Found) -> bool {
     let have_two_tables = one.table.zip(other.table).is_some_and(|(one, other)| one != other);
-    one.class.name == other.class.name && !have_two_tables && Fingerprint::of(&one.class) == Fingerprint::of(&other.class)
+    one.class.name == other.class.name
+        && !have_two_tables
+        && Fingerprint::of(&one.class) == Fingerprint::of(&other.class)
 }
 
 /// Of classes with one name, drops the repeats. A repeat that has lost its vtable is one too.

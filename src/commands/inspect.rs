@@ -228,7 +228,10 @@ impl ChosenClasses<'_> {
     /// Leaves out the classes that no other order makes smaller. Says whether any is left.
     pub fn keep_those_that_can_shrink(&mut self) -> bool {
         let binary = self.binary;
-        self.found = std::mem::take(&mut self.found).into_par_iter().filter(|found| binary.saved_bytes(found) > Some(0)).collect();
+        self.found = std::mem::take(&mut self.found)
+            .into_par_iter()
+            .filter(|found| binary.saved_bytes(found) > Some(0))
+            .collect();
         !self.found.is_empty()
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declared::Access;
+use super::declared::ClientAccess;
 use super::filled::Filled;
 use super::inlined::{self, OwnHeader};
 use super::reading::Reading;
@@ -197,11 +197,11 @@ impl ClientView {
     }
 
     /// Whether a client can name a symbol. Without a compiler, every one counts as declared.
-    pub fn access(&self, symbol: &str) -> Access {
-        let Some(Compiled { reading, unchecked_words, .. }) = &self.compiled else { return Access::Public };
-        let access = reading.declared.get(symbol).map_or(Access::Public, |declared| declared.access);
-        let may_be_unchecked = access != Access::Public && standing::is_named_by(symbol, unchecked_words);
-        if may_be_unchecked { Access::Public } else { access }
+    pub fn access(&self, symbol: &str) -> ClientAccess {
+        let Some(Compiled { reading, unchecked_words, .. }) = &self.compiled else { return ClientAccess::Public };
+        let access = reading.declared.get(symbol).map_or(ClientAccess::Public, |declared| declared.access);
+        let may_be_unchecked = access != ClientAccess::Public && standing::is_named_by(symbol, unchecked_words);
+        if may_be_unchecked { ClientAccess::Public } else { access }
     }
 
     /// The class that a variable is of, by its declaration.

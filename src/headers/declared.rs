@@ -13,7 +13,7 @@ use crate::symbols::itanium::{MangledName, Method, NameKind};
 use crate::symbols::owner;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Access {
+pub enum ClientAccess {
     /// Also where that is only possible.
     Public,
     /// Its class declares it private, and no inline code or macro names it.
@@ -23,23 +23,26 @@ pub enum Access {
 
 /// Where the debug information of the headers has the types of a symbol.
 #[derive(Debug, Clone, Copy)]
-pub enum Description {
+pub enum TypeCarrier {
     Member(EntityId),
     /// The variable that points to something of its type.
     Probe(EntityId),
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Declared {
-    pub access: Access,
-    pub description: Option<Description>,
+pub struct DeclaredSymbol {
+    pub access: ClientAccess,
+    pub description: Option<TypeCarrier>,
 }
 
-impl Declared {
-    pub const NOWHERE: Self = Self { access: Access::Undeclared, description: None };
+impl DeclaredSymbol {
+    pub const NOWHERE: Self = Self { access: ClientAccess::Undeclared, description: None };
 
     fn bare(may_be_declared: bool) -> Self {
-        Self { access: if may_be_declared { Access::Public } else { Access::Undeclared }, description: None }
+        Self {
+            access: if may_be_declared { ClientAccess::Public } else { ClientAccess::Undeclared },
+            description: None,
+        }
     }
 }
 
@@ -58,7 +61,7 @@ pub fn of_symbols(
     object: &HeaderObject,
     own_classes: &[ClassId],
     vocabulary: &Vocabulary,
-) -> FxHashMap<String, Declared> {
+) -> FxHashMap<String, DeclaredSymbol> {
     let mut answers = vec![ProbeAnswer::Silent; symbols.len()];
     for unit in 0..units {
         for (answer, probe) in answers.iter_mut().zip(object.answers(unit, symbols.len())) {
@@ -101,28 +104,30 @@ impl<'a> Lookup<'a> {
         self.members.entry(class).or_insert_with(read).clone()
     }
 
-    fn declared(&mut self, symbol: &str, answer: ProbeAnswer) -> Declared {
+    fn declared(&mut self, symbol: &str, answer: ProbeAnswer) -> DeclaredSymbol {
         let (name, vocabulary) = (MangledName::parse(symbol), self.vocabulary);
         match answer {
-            ProbeAnswer::Is(probe) => Declared { access: Access::Public, description: Some(Description::Probe(probe)) },
+            ProbeAnswer::Is(probe) => {
+                DeclaredSymbol { access: ClientAccess::Public, description: Some(TypeCarrier::Probe(probe)) }
+            }
             // A macro or an inline function may declare it within its body.
-            _ if !name.kind.is_mangled() => Declared::bare(vocabulary.is_called(vocabulary.name_of(symbol))),
-            ProbeAnswer::NotDeclared => Declared::bare(false),
-            _ if !is_spelled(&name, vocabulary) => Declared::bare(false),
-            _ if name.is_local_to_function || !name.has_whole_name => Declared::bare(true),
+            _ if !name.kind.is_mangled() => DeclaredSymbol::bare(vocabulary.is_called(vocabulary.name_of(symbol))),
+            ProbeAnswer::NotDeclared => DeclaredSymbol::bare(false),
+            _ if !is_spelled(&name, vocabulary) => DeclaredSymbol::bare(false),
+            _ if name.is_local_to_function || !name.has_whole_name => DeclaredSymbol::bare(true),
             _ => self.in_its_class(&name),
         }
     }
 
-    fn in_its_class(&mut self, name: &MangledName) -> Declared {
+    fn in_its_class(&mut self, name: &MangledName) -> DeclaredSymbol {
         let class = owner(name.symbol).and_then(|class| self.object.debug.first_named(&class));
         let Some(class) = class else {
             // A client may instantiate a template that the headers have not.
             let is_table = name.kind.type_in(name.symbol).is_some();
-            return Declared::bare(name.has_template_arguments() || !is_table && is_free(name, self.vocabulary));
+            return DeclaredSymbol::bare(name.has_template_arguments() || !is_table && is_free(name, self.vocabulary));
         };
         if name.kind != NameKind::Entity {
-            return Declared::bare(true);
+            return DeclaredSymbol::bare(true);
         }
 
         let members = self.members_of(class);
@@ -132,9 +137,10 @@ impl<'a> Lookup<'a> {
             members.iter().find(|member| member.signature == signature)
         };
         let member = members.iter().find(|member| member.symbol.as_deref() == Some(name.symbol)).or_else(by_signature);
-        let Some(member) = member else { return Declared::bare(true) };
-        let access = if self.is_out_of_reach(member, name) { Access::PrivateMember } else { Access::Public };
-        Declared { access, description: Some(Description::Member(member.entity)) }
+        let Some(member) = member else { return DeclaredSymbol::bare(true) };
+        let access =
+            if self.is_out_of_reach(member, name) { ClientAccess::PrivateMember } else { ClientAccess::Public };
+        DeclaredSymbol { access, description: Some(TypeCarrier::Member(member.entity)) }
     }
 
     /// A client's vtable names a virtual function, and code calls a constructor or an operator without naming it.

@@ -12,7 +12,7 @@ use super::installed::{FileId, Installed};
 const USUAL_INCLUDES: [&str; 4] = ["stddef.h", "stdint.h", "stdarg.h", "stdio.h"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Line {
+enum IncludeEntry {
     Header(FileId),
     Usual(&'static str),
 }
@@ -27,8 +27,8 @@ enum Remedy {
     GiveUp,
 }
 
-pub struct Draft {
-    lines: Vec<Line>,
+pub struct DraftUnit {
+    lines: Vec<IncludeEntry>,
     /// The headers that are for this unit, and that no line names.
     waiting: Vec<FileId>,
     tried_last: FxHashSet<FileId>,
@@ -36,7 +36,7 @@ pub struct Draft {
     pub postponed: Vec<FileId>,
 }
 
-impl Draft {
+impl DraftUnit {
     pub fn new(headers: Vec<FileId>) -> Self {
         Self { lines: Vec::new(), waiting: headers, tried_last: FxHashSet::default(), postponed: Vec::new() }
     }
@@ -46,13 +46,13 @@ impl Draft {
     }
 
     fn headers(&self) -> impl Iterator<Item = FileId> {
-        self.lines.iter().filter_map(|line| if let Line::Header(file) = line { Some(*file) } else { None })
+        self.lines.iter().filter_map(|line| if let IncludeEntry::Header(file) = line { Some(*file) } else { None })
     }
 
     pub fn entries<'a>(&self, installed: &'a Installed) -> Vec<&'a Path> {
-        let path = |line: &Line| match *line {
-            Line::Header(file) => installed.files[file].path.as_path(),
-            Line::Usual(name) => Path::new(name),
+        let path = |line: &IncludeEntry| match *line {
+            IncludeEntry::Header(file) => installed.files[file].path.as_path(),
+            IncludeEntry::Usual(name) => Path::new(name),
         };
         self.lines.iter().map(path).collect()
     }
@@ -63,14 +63,14 @@ impl Draft {
         let roots = graph.roots(&unread);
         let taken: FxHashSet<_> = roots.iter().collect();
         self.waiting.retain(|file| !taken.contains(file));
-        self.lines.extend(roots.iter().copied().map(Line::Header));
+        self.lines.extend(roots.iter().copied().map(IncludeEntry::Header));
         !roots.is_empty()
     }
 
     /// Takes out the headers that cannot be compiled in this way, and gives them.
     pub fn remove(&mut self, files: &FxHashSet<FileId>) -> Vec<FileId> {
         let removed = self.headers().chain(self.waiting.iter().copied()).filter(|file| files.contains(file)).collect();
-        self.lines.retain(|line| !matches!(line, Line::Header(file) if files.contains(file)));
+        self.lines.retain(|line| !matches!(line, IncludeEntry::Header(file) if files.contains(file)));
         self.waiting.retain(|file| !files.contains(file));
         removed
     }
@@ -85,7 +85,7 @@ impl Draft {
         let (mut blamed, mut seen) = (Vec::new(), FxHashSet::default());
         for (order, complaint) in complaints.iter().enumerate() {
             if let Culprit::Entry(at) = complaint.culprit
-                && let Some(&Line::Header(file)) = self.lines.get(at)
+                && let Some(&IncludeEntry::Header(file)) = self.lines.get(at)
                 && seen.insert(file)
             {
                 let remedy = self.remedy(file, complaint, order == 0 || is_sure(complaint));
@@ -124,10 +124,10 @@ impl Draft {
 
     fn try_last(&mut self, file: FileId) {
         if self.tried_last.is_empty() {
-            self.lines.extend(USUAL_INCLUDES.map(Line::Usual));
+            self.lines.extend(USUAL_INCLUDES.map(IncludeEntry::Usual));
         }
         self.tried_last.insert(file);
-        self.lines.push(Line::Header(file));
+        self.lines.push(IncludeEntry::Header(file));
     }
 
     /// For an error that names no header. Gives the header once only one is left.
@@ -149,8 +149,8 @@ impl Draft {
 mod tests {
     use super::*;
 
-    fn draft(headers: usize) -> Draft {
-        Draft { lines: (0..headers).map(Line::Header).collect(), ..Draft::new(Vec::new()) }
+    fn draft(headers: usize) -> DraftUnit {
+        DraftUnit { lines: (0..headers).map(IncludeEntry::Header).collect(), ..DraftUnit::new(Vec::new()) }
     }
 
     fn error_at(entry: usize, kind: ComplaintKind) -> Complaint {

@@ -41,7 +41,8 @@ pub fn missing(
     named.extend(answers.filter_map(|probe| debug.read_pointee(probe).ok()?).flat_map(types_of));
 
     let mut missing = BTreeSet::new();
-    let (mut open, mut seen) = (Vec::from_iter(named.into_iter().map(|ty| (ty, Use::ByValue))), FxHashSet::default());
+    let (mut open, mut seen) =
+        (Vec::from_iter(named.into_iter().map(|ty| (ty, InstanceUse::ByValue))), FxHashSet::default());
     while let Some((ty, how)) = open.pop() {
         if seen.insert((ty, how)) {
             missing.extend(step(debug, ty, how, &mut open).ok().flatten());
@@ -59,21 +60,26 @@ pub fn missing(
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Use {
+enum InstanceUse {
     ByValue,
     ByPointer,
 }
 
 /// Gives the name of an instance that is only declared, or else adds the types that this one is made of.
-fn step(debug: &dyn DebugInfo, ty: TypeId, how: Use, open: &mut Vec<(TypeId, Use)>) -> Parsed<Option<String>> {
+fn step(
+    debug: &dyn DebugInfo,
+    ty: TypeId,
+    how: InstanceUse,
+    open: &mut Vec<(TypeId, InstanceUse)>,
+) -> Parsed<Option<String>> {
     match debug.form(ty)? {
         // Nothing is compared of a class of the standard library but its size and how it is passed.
-        TypeForm::Class { size: None } if how == Use::ByValue || !debug.is_in_standard_namespace(ty) => {
+        TypeForm::Class { size: None } if how == InstanceUse::ByValue || !debug.is_in_standard_namespace(ty) => {
             let name = debug.type_name(ty)?;
             return Ok((name.contains('<') && debug.definition_of(ty)?.is_none()).then(|| name.to_string()));
         }
-        TypeForm::Pointer { to } => open.extend(to.map(|to| (to, Use::ByPointer))),
-        form => open.extend(form.inner_types().into_iter().map(|inner| (inner, Use::ByValue))),
+        TypeForm::Pointer { to } => open.extend(to.map(|to| (to, InstanceUse::ByPointer))),
+        form => open.extend(form.inner_types().into_iter().map(|inner| (inner, InstanceUse::ByValue))),
     }
     Ok(None)
 }

@@ -30,7 +30,7 @@ use std::sync::{Arc, Mutex};
 
 pub use client_view::{ClientView, Misfits};
 use compiler::Allowed;
-pub use declared::Access;
+pub use declared::ClientAccess;
 pub use filled::is_from_headers;
 use installed::Installed;
 use pkg_config::PackageFlags;

@@ -40,7 +40,11 @@ pub fn for_symbols(symbols: &[String], unit: usize, language: Language, vocabula
             (Some(parameters), _) => {
                 let is_all_declared =
                     name.identifier.is_none_or(|own| vocabulary.own_mentions(own) >= overloads[&*name.qualified]);
-                name.call(parameters, &variable, if is_all_declared { Fit::Callable } else { Fit::Exact })
+                name.call(
+                    parameters,
+                    &variable,
+                    if is_all_declared { OverloadFit::Callable } else { OverloadFit::Exact },
+                )
             }
             (None, Language::C) => format!("__typeof__({}) *{variable} = 0;", name.qualified),
             (None, Language::Cxx) => name.address(&variable),
@@ -77,7 +81,7 @@ fn is_plain_code(text: &str) -> bool {
 
 /// Which declaration counts as that of a function.
 #[derive(PartialEq, Eq)]
-enum Fit {
+enum OverloadFit {
     /// The one that a call with its parameters reaches. That also finds a friend, which has no qualified name.
     Callable,
     /// Only one with its very parameters, since the headers have fewer overloads than the binary.
@@ -128,7 +132,7 @@ impl<'a> FreeName<'a> {
     }
 
     /// Where no declaration fits, the variable is a `char`, and the unit still compiles.
-    fn call(&self, parameters: &str, variable: &str, fit: Fit) -> String {
+    fn call(&self, parameters: &str, variable: &str, fit: OverloadFit) -> String {
         let own = scopes(&self.qualified).pop().unwrap_or_default();
         let namespace = self.qualified.strip_suffix(own).and_then(|outer| outer.strip_suffix("::"));
         let using = namespace.map(|namespace| format!("using namespace ::{namespace};")).unwrap_or_default();
@@ -136,7 +140,7 @@ impl<'a> FreeName<'a> {
         let fixed = parameters.trim_end_matches("...").trim_end_matches([',', ' ']);
         let types = VA_LISTS.iter().fold(fixed.to_owned(), |types, (named, written)| types.replace(named, written));
         let pointer = format!("decltype({own}(vtinspect_value<vtinspect_A>()...)) (*)(vtinspect_A...)");
-        let result = match fit == Fit::Exact && fixed == parameters {
+        let result = match fit == OverloadFit::Exact && fixed == parameters {
             true => format!("decltype(static_cast<{pointer}>(&{own}))"),
             false => pointer,
         };

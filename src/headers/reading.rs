@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compiler::{Driver, Language};
-use super::declared::{self, Declared, Description};
+use super::declared::{self, DeclaredSymbol, TypeCarrier};
 use super::object::{HeaderObject, own_sources};
 use super::recipes::{Build, Ingredients};
 use super::units::{Fate, Patience, Units};
@@ -29,7 +29,7 @@ pub struct Reading {
     pub object: Option<HeaderObject>,
     pub(super) vocabulary: Vocabulary,
     /// For each symbol that was asked about.
-    pub(super) declared: FxHashMap<String, Declared>,
+    pub(super) declared: FxHashMap<String, DeclaredSymbol>,
     pub(super) own: OwnTypes,
     /// The names of all classes and enums that a client gets, with the library's own.
     pub(super) defined: FxHashMap<Arc<str>, Definer>,
@@ -99,7 +99,7 @@ impl Reading {
             self.vocabulary.add(text, |file| installed.name_of(file).is_some());
         }
         let Some(object) = &self.object else {
-            return self.declared.extend(symbols.iter().map(|symbol| (symbol.clone(), Declared::NOWHERE)));
+            return self.declared.extend(symbols.iter().map(|symbol| (symbol.clone(), DeclaredSymbol::NOWHERE)));
         };
         let (debug, mut is_own) = (&*object.debug, own_sources(installed));
         let mut define = |name: Arc<str>, is_own: bool| {
@@ -131,8 +131,8 @@ impl Reading {
     pub(super) fn class_of_variable(&self, symbol: &str) -> Option<ClassId> {
         let debug = &self.object.as_ref()?.debug;
         let entity = match self.declared.get(symbol)?.description? {
-            Description::Member(entity) => debug.read_entity(entity).ok()?,
-            Description::Probe(probe) => debug.read_pointee(probe).ok()??,
+            TypeCarrier::Member(entity) => debug.read_entity(entity).ok()?,
+            TypeCarrier::Probe(probe) => debug.read_pointee(probe).ok()??,
         };
         let EntityKind::Variable { ty: Some(ty), .. } = entity.kind else { return None };
         debug.form(ty).ok()?.class_size()?;

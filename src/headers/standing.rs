@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::declared::Access;
+use super::declared::ClientAccess;
 use super::installed::Installed;
 use super::reading::Reading;
 use super::units::Fate;
@@ -22,7 +22,7 @@ pub enum Standing {
 /// In the order of the installed files.
 pub fn of_each(installed: &Installed, reading: &Reading, exports: &BTreeSet<String>) -> Vec<Standing> {
     let is_declared =
-        |symbol: &&String| reading.declared.get(*symbol).is_some_and(|it| it.access != Access::Undeclared);
+        |symbol: &&String| reading.declared.get(*symbol).is_some_and(|it| it.access != ClientAccess::Undeclared);
     let (declared, left): (Vec<_>, Vec<_>) = exports.iter().partition(is_declared);
     let left_named_in = |is_such: &dyn Fn(usize, &Fate) -> bool| {
         let files = reading.fates.iter().enumerate().filter(|(file, fate)| is_such(*file, fate));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::compiler::{Complaint, ComplaintKind, Culprit, Language, Recipe, UnitSource, Workshop};
-use super::draft::Draft;
+use super::draft::DraftUnit;
 use super::includes::{IncludeGraph, is_error_line};
 use super::installed::{FileId, FileKind, Installed};
 use super::object::HeaderObject;
@@ -85,7 +85,7 @@ impl<'a> Units<'a> {
         let mut left = self.left_for(recipe.driver.language);
         let mut may_change_standard = recipe.driver.language == Language::Cxx && !recipe.names_standard();
         while !left.is_empty() && !self.workshop.is_exhausted() {
-            let mut draft = Draft::new(left);
+            let mut draft = DraftUnit::new(left);
             while (!draft.is_empty() || draft.cover(self.graph, |_| false)) && !self.workshop.is_exhausted() {
                 let Err(complaints) = self.attempt(&recipe, &mut draft) else { break };
                 if complaints[0].kind == ComplaintKind::Other && std::mem::take(&mut may_change_standard) {
@@ -110,7 +110,7 @@ impl<'a> Units<'a> {
     }
 
     /// Lines may be added to the draft, but none is moved.
-    fn attempt(&mut self, recipe: &Recipe, draft: &mut Draft) -> Result<(), Vec<Complaint>> {
+    fn attempt(&mut self, recipe: &Recipe, draft: &mut DraftUnit) -> Result<(), Vec<Complaint>> {
         let (text, read) = loop {
             let source = UnitSource { entries: &draft.entries(self.installed), probes: &[] };
             let expanded = self.workshop.preprocess(recipe, &source)?;
@@ -177,7 +177,7 @@ impl<'a> Units<'a> {
         }
     }
 
-    fn mend(&mut self, draft: &mut Draft, complaints: &[Complaint], language: Language, patience: Patience) {
+    fn mend(&mut self, draft: &mut DraftUnit, complaints: &[Complaint], language: Language, patience: Patience) {
         let is_sure = |complaint: &Complaint| patience == Patience::Short || self.refusing_header(complaint).is_some();
         for (file, complaint) in draft.mend(complaints, is_sure) {
             let refusing = self.refusing_header(complaint);

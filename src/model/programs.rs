@@ -33,12 +33,12 @@ pub struct ProgramCause {
     pub severity: Severity,
     pub subject: String,
     #[serde(flatten)]
-    pub lead: Lead,
+    pub lead: ProgramLead,
 }
 
 /// What in a program leads to a finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Lead {
+pub struct ProgramLead {
     pub by: LeadKind,
     /// The symbol as people read it, the class, or the library.
     pub name: String,
@@ -75,8 +75,8 @@ pub struct LibraryUsage {
     /// The path of the old library, by which its findings know it too.
     pub library: String,
     /// By the key of the export.
-    pub symbols: BTreeMap<String, Lead>,
-    pub types: BTreeMap<String, Lead>,
+    pub symbols: BTreeMap<String, ProgramLead>,
+    pub types: BTreeMap<String, ProgramLead>,
     /// Its imports cannot be read, so it may use anything.
     pub is_unread: bool,
 }

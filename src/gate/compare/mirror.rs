@@ -54,9 +54,9 @@ pub fn compare_mirror(original: MirrorSide, mirror: MirrorSide) -> Findings {
     for own in &originals.all {
         let there = mirrored.overlapping(&own.bits);
         match likeness(own, &there) {
-            Likeness::Same => {}
-            Likeness::Unknown => unknown.push(&*own.path),
-            Likeness::Other(harm) => {
+            MirrorLikeness::Same => {}
+            MirrorLikeness::Unknown => unknown.push(&*own.path),
+            MirrorLikeness::Other(harm) => {
                 let other = there.iter().find(|other| !other.is_like(own));
                 let parts = [own.part(), other.map_or(MirrorPart::Padding, |other| other.part())];
                 report.findings.push(finding(Some(&own.path), parts, harm));
@@ -84,14 +84,14 @@ pub fn compare_mirror(original: MirrorSide, mirror: MirrorSide) -> Findings {
     report
 }
 
-enum Likeness {
+enum MirrorLikeness {
     Same,
     Unknown,
     Other(Harm),
 }
 
 /// How the mirror's stretches at its place stand in for one of the original's.
-fn likeness(own: &Stretch, there: &[&Stretch]) -> Likeness {
+fn likeness(own: &Stretch, there: &[&Stretch]) -> MirrorLikeness {
     let is_covered_by = |fits: &dyn Fn(&Stretch) -> bool| {
         let extend = |reached: u64, other: &&Stretch| match fits(other) && other.bits.start <= reached {
             true => reached.max(other.bits.end),
@@ -106,14 +106,14 @@ fn likeness(own: &Stretch, there: &[&Stretch]) -> Likeness {
         _ => false,
     };
     match () {
-        () if own.sort.is_none() && is_covered_by(&|_| true) => Likeness::Unknown,
-        () if is_covered_by(&|other| other.is_like(own)) => Likeness::Same,
-        () if is_covered_by(&|other| other.is_like(own) || other.sort.is_none()) => Likeness::Unknown,
+        () if own.sort.is_none() && is_covered_by(&|_| true) => MirrorLikeness::Unknown,
+        () if is_covered_by(&|other| other.is_like(own)) => MirrorLikeness::Same,
+        () if is_covered_by(&|other| other.is_like(own) || other.sort.is_none()) => MirrorLikeness::Unknown,
         () if is_covered_by(&carries_it) => {
-            Likeness::Other(Harm::risky("the bytes are kept, which is harmless if the mirror only carries them"))
+            MirrorLikeness::Other(Harm::risky("the bytes are kept, which is harmless if the mirror only carries them"))
         }
-        () if is_covered_by(&|_| true) => Likeness::Other(Harm::breaking("the two read those bytes differently")),
-        () => Likeness::Other(Harm::breaking("a copy of the mirror may lose those bytes")),
+        () if is_covered_by(&|_| true) => MirrorLikeness::Other(Harm::breaking("the two read those bytes differently")),
+        () => MirrorLikeness::Other(Harm::breaking("a copy of the mirror may lose those bytes")),
     }
 }
 

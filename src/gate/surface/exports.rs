@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::deliberate::Deliberate;
-use super::role::{Provider, RoleSigns, Strength};
+use super::role::{RoleSigns, Strength, SymbolProvider};
 use super::sight::StandardLibrary;
 use crate::loader::{Image, ImageKind, Platform, Symbol, SymbolKind};
 use crate::names::conventions;
@@ -84,7 +84,7 @@ impl<'a> ExportTable<'a> {
             ..RoleSigns::default()
         };
         // These take work to find, and tell nothing of other symbols.
-        if symbol.weak && matches!(signs.provider, Provider::Library | Provider::Specialisation) {
+        if symbol.weak && matches!(signs.provider, SymbolProvider::Library | SymbolProvider::Specialisation) {
             signs.has_key_function = table_type(&symbol.name).is_some_and(|class| self.has_key_function(class));
             signs.instantiation = self.deliberate.instantiation(&name);
         }
@@ -99,14 +99,14 @@ impl<'a> ExportTable<'a> {
         }
     }
 
-    fn provider(&self, symbol: &Symbol, name: &MangledName) -> Provider {
+    fn provider(&self, symbol: &Symbol, name: &MangledName) -> SymbolProvider {
         match () {
-            () if self.is_listed(symbol) => Provider::RuntimesScript,
-            () if self.is_by_product(symbol, name) => Provider::ByProduct,
+            () if self.is_listed(symbol) => SymbolProvider::RuntimesScript,
+            () if self.is_by_product(symbol, name) => SymbolProvider::ByProduct,
             () if self.standard_library == StandardLibrary::Foreign && name.is_in_standard_namespace() => {
-                Provider::Specialisation
+                SymbolProvider::Specialisation
             }
-            () => Provider::Library,
+            () => SymbolProvider::Library,
         }
     }
 

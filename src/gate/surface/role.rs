@@ -5,7 +5,7 @@ use crate::model::surface::Role;
 /// All that is known of one export. What is not known yet has its default.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RoleSigns {
-    pub provider: Provider,
+    pub provider: SymbolProvider,
     pub strength: Strength,
     pub is_function: bool,
     /// By the Itanium ABI. Under that, inline functions, templates and vtables are all weak.
@@ -21,7 +21,7 @@ pub struct RoleSigns {
 
 /// Why the binary has the symbol.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Provider {
+pub enum SymbolProvider {
     /// It comes from the library's own source.
     #[default]
     Library,
@@ -94,7 +94,7 @@ impl RoleSigns {
 
     /// Clients have their own copy of what a header defines.
     fn by_definition(&self) -> Role {
-        let is_in_std = self.provider == Provider::Specialisation;
+        let is_in_std = self.provider == SymbolProvider::Specialisation;
         match (self.by_linkage(), self.strength, self.defined_in) {
             (_, Strength::Weak, DefinedIn::Header) if !self.is_mangled => Role::Incidental,
             // Without that sign, it is one of the many instances of the standard library's own templates.
@@ -111,9 +111,9 @@ impl RoleSigns {
         match (self.provider, self.instantiation) {
             (_, Instantiation::Declared) => Role::Required,
             // The script's patterns also catch instances of member templates, which clients make themselves.
-            (Provider::RuntimesScript, _) if is_weak && self.is_template => Role::Likely,
-            (Provider::RuntimesScript, _) => Role::Required,
-            (Provider::ByProduct, _) => Role::Incidental,
+            (SymbolProvider::RuntimesScript, _) if is_weak && self.is_template => Role::Likely,
+            (SymbolProvider::RuntimesScript, _) => Role::Required,
+            (SymbolProvider::ByProduct, _) => Role::Incidental,
             // A weak symbol of C is meant to be used. Clients make no vtable for a class with a key function.
             _ if !is_weak || !self.is_mangled || self.has_key_function => Role::Required,
             (_, Instantiation::Shown) => Role::Required,
@@ -159,7 +159,7 @@ mod tests {
     #[test]
     fn a_specialisation_in_std_is_the_librarys_if_it_is_defined_out_of_line() {
         let role = |strength, defined_in| {
-            RoleSigns { provider: Provider::Specialisation, strength, defined_in, ..strong() }.role()
+            RoleSigns { provider: SymbolProvider::Specialisation, strength, defined_in, ..strong() }.role()
         };
         let places = [DefinedIn::SourceFile, DefinedIn::Unknown, DefinedIn::Header];
         assert_eq!(places.map(|at| role(Strength::Strong, at)), [Role::Required, Role::Required, Role::Likely]);
@@ -169,14 +169,14 @@ mod tests {
 
     #[test]
     fn a_by_product_is_required_only_if_a_header_declares_the_instance() {
-        let by_product = RoleSigns { provider: Provider::ByProduct, ..strong() };
+        let by_product = RoleSigns { provider: SymbolProvider::ByProduct, ..strong() };
         assert_eq!(by_product.role(), Role::Incidental);
         assert_eq!(RoleSigns { instantiation: Instantiation::Declared, ..by_product }.role(), Role::Required);
     }
 
     #[test]
     fn the_runtime_promises_what_it_lists_but_for_member_templates() {
-        let listed = RoleSigns { provider: Provider::RuntimesScript, ..weak() };
+        let listed = RoleSigns { provider: SymbolProvider::RuntimesScript, ..weak() };
         assert_eq!([listed.role(), RoleSigns { is_template: true, ..listed }.role()], [Role::Required, Role::Likely]);
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::base::limits;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Bounds {
+pub struct RunBounds {
     pub memory_bytes: u64,
     pub cpu_seconds: u64,
     /// For a program that waits, as on a pipe that a header includes.
@@ -25,7 +25,7 @@ pub struct Ended {
 }
 
 /// The program gets no input, and its temporary files go to `folder`.
-pub fn run(arguments: &[OsString], bounds: Bounds, folder: &Path) -> io::Result<Ended> {
+pub fn run(arguments: &[OsString], bounds: RunBounds, folder: &Path) -> io::Result<Ended> {
     let log = folder.join("messages");
     let mut command = limited(bounds);
     command.args(arguments).env("LC_ALL", "C").env("TMPDIR", folder);
@@ -41,7 +41,7 @@ pub fn run(arguments: &[OsString], bounds: Bounds, folder: &Path) -> io::Result<
 }
 
 /// The shell sets the limits before the program starts. It fails to only where a lower one is in force already.
-fn limited(bounds: Bounds) -> Command {
+fn limited(bounds: RunBounds) -> Command {
     let (kilobytes, blocks) = (bounds.memory_bytes >> 10, limits::COMPILER_OUTPUT_BYTES / 512);
     let seconds = bounds.cpu_seconds;
     let script = format!(
@@ -78,9 +78,9 @@ fn wait_or_end(_command: Command, _patience: Duration) -> io::Result<Option<Exit
 mod tests {
     use super::*;
 
-    const SMALL: Bounds = Bounds { memory_bytes: 256 << 20, cpu_seconds: 1, wall_seconds: 100 };
+    const SMALL: RunBounds = RunBounds { memory_bytes: 256 << 20, cpu_seconds: 1, wall_seconds: 100 };
 
-    fn shell(script: &str, bounds: Bounds) -> Ended {
+    fn shell(script: &str, bounds: RunBounds) -> Ended {
         let folder = tempfile::tempdir().unwrap();
         run(&["sh", "-c", script].map(OsString::from), bounds, folder.path()).unwrap()
     }
@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn a_program_that_waits_is_ended() {
-        let ended = shell("sleep 1000; true", Bounds { wall_seconds: 1, ..SMALL });
+        let ended = shell("sleep 1000; true", RunBounds { wall_seconds: 1, ..SMALL });
         assert!(!ended.succeeded && ended.messages.is_none());
     }
 }

@@ -12,12 +12,12 @@ pub struct Complaint {
     pub culprit: Culprit,
     pub kind: ComplaintKind,
     /// Where the error is.
-    pub place: Option<Place>,
+    pub place: Option<MessagePlace>,
     pub message: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place {
+pub struct MessagePlace {
     pub file: PathBuf,
     pub line: usize,
 }
@@ -85,7 +85,7 @@ pub fn search_list(said: &str) -> impl Iterator<Item = &Path> {
 
 /// `entry_of` gives the header of the unit that first led to a file.
 pub fn complaints(said: &str, entry_of: impl Fn(&Path) -> Culprit) -> Vec<Complaint> {
-    let culprit_at = |place: &Place| match place.file.to_str() {
+    let culprit_at = |place: &MessagePlace| match place.file.to_str() {
         Some(PROBES_FILE) => Culprit::Probe(place.line.saturating_sub(1)),
         Some(ENTRIES_FILE) => Culprit::Entry(place.line.saturating_sub(1)),
         _ => entry_of(&place.file),
@@ -136,14 +136,14 @@ fn kind_of(message: &str) -> ComplaintKind {
 }
 
 /// `In file included from a.h:2,` and gcc's further lines, `   from unit:3:`.
-fn chain_link(line: &str) -> Option<Place> {
+fn chain_link(line: &str) -> Option<MessagePlace> {
     let rest = line.strip_prefix("In file included from ").or(line.trim_start().strip_prefix("from "));
     let (file, line) = rest?.strip_suffix([',', ':'])?.rsplit_once(':')?;
-    Some(Place { file: file.into(), line: line.parse().ok()? })
+    Some(MessagePlace { file: file.into(), line: line.parse().ok()? })
 }
 
 /// Splits `a.h:4:10: text`. The column, or both numbers, may be missing.
-fn located(line: &str) -> Option<(Place, &str)> {
+fn located(line: &str) -> Option<(MessagePlace, &str)> {
     let (mut file, text) = line.split_once(": ")?;
     let mut first_number = 0;
     for _ in 0..2 {
@@ -151,7 +151,7 @@ fn located(line: &str) -> Option<(Place, &str)> {
             (file, first_number) = (before, number);
         }
     }
-    Some((Place { file: file.into(), line: first_number }, text.trim_start()))
+    Some((MessagePlace { file: file.into(), line: first_number }, text.trim_start()))
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ mod workshop;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use bounded::Bounds;
+use bounded::RunBounds;
 pub use guard::Allowed;
 pub use messages::{Complaint, ComplaintKind, Culprit};
 pub use workshop::{Recipe, UnitSource, Workshop};
@@ -17,12 +17,12 @@ use crate::base::limits;
 use crate::loader::Input;
 use crate::model::machine::{Architecture, Machine, Platform};
 
-const PREPROCESSING: Bounds = Bounds {
+const PREPROCESSING: RunBounds = RunBounds {
     memory_bytes: limits::PREPROCESSOR_MEMORY_BYTES,
     cpu_seconds: limits::PREPROCESSOR_SECONDS,
     wall_seconds: limits::COMPILER_PATIENCE * limits::PREPROCESSOR_SECONDS,
 };
-const COMPILING: Bounds = Bounds {
+const COMPILING: RunBounds = RunBounds {
     memory_bytes: limits::COMPILER_MEMORY_BYTES,
     cpu_seconds: limits::COMPILER_SECONDS,
     wall_seconds: limits::COMPILER_PATIENCE * limits::COMPILER_SECONDS,

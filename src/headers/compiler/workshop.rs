@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bounded::{self, Bounds};
+use super::bounded::{self, RunBounds};
 use super::guard::{self, Allowed};
 use super::messages::{self, Complaint, Culprit, ENTRIES_FILE, PROBES_FILE};
 use super::{COMPILING, Driver, PREPROCESSING};
@@ -100,7 +100,7 @@ impl<'a> Workshop<'a> {
         unit: &UnitSource,
         stage: &[&str],
         output: &Path,
-        bounds: Bounds,
+        bounds: RunBounds,
     ) -> Result<FxHashSet<PathBuf>, Complaints> {
         let (source, rule) = (self.folder.join("unit"), self.folder.join("unit.d"));
         std::fs::write(&source, unit.text()).and_then(|()| std::fs::write(&rule, "")).map_err(cannot_work)?;
@@ -120,7 +120,8 @@ impl<'a> Workshop<'a> {
         };
 
         // A compiler that fails may remove the rule.
-        let rule = if ended.succeeded || rule.exists() { std::fs::read(&rule).map_err(cannot_work)? } else { Vec::new() };
+        let rule =
+            if ended.succeeded || rule.exists() { std::fs::read(&rule).map_err(cannot_work)? } else { Vec::new() };
         let listed = messages::dependencies(&String::from_utf8_lossy(&rule));
         let read = included.iter().map(|inclusion| inclusion.file).chain(listed.iter().map(PathBuf::as_path));
         let (mut files, mut seen) = (FxHashSet::default(), FxHashSet::from_iter([source.as_path()]));

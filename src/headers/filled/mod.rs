@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declared::Description;
+use super::declared::TypeCarrier;
 use super::reading::Reading;
 use crate::base::error::Parsed;
 use crate::debug::definitions::{
@@ -188,8 +188,8 @@ impl DebugInfo for Filled {
         };
         for symbol in symbols {
             let entity = match self.reading.declared.get(*symbol).and_then(|declared| declared.description) {
-                Some(Description::Member(entity)) => entity,
-                Some(Description::Probe(EntityId(probe))) => EntityId(probe | PROBE),
+                Some(TypeCarrier::Member(entity)) => entity,
+                Some(TypeCarrier::Probe(EntityId(probe))) => EntityId(probe | PROBE),
                 None => continue,
             };
             if all.get(symbol).is_none_or(lacks_types) {

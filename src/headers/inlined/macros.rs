@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Lexeme, lexemes_of};
-use super::unit::Place;
+use super::unit::HeaderLine;
 use crate::base::limits;
 use crate::names::conventions::is_version_name;
 
@@ -15,7 +15,7 @@ pub struct MacroDefinition<'a> {
     /// With the parameters, if it has any.
     rest: &'a str,
     /// `None` unless one of the library's own headers defines it.
-    pub place: Option<Place>,
+    pub place: Option<HeaderLine>,
 }
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct Macros<'a>(FxHashMap<&'a str, MacroDefinition<'a>>);
 
 impl<'a> Macros<'a> {
     /// `line` is what follows `#define `.
-    pub fn define(&mut self, line: &'a str, place: Option<Place>) {
+    pub fn define(&mut self, line: &'a str, place: Option<HeaderLine>) {
         let (name, rest) = line.split_at(line.find([' ', '(']).unwrap_or(line.len()));
         self.0.insert(name, MacroDefinition { rest, place });
     }
@@ -36,7 +36,7 @@ impl<'a> Macros<'a> {
         self.0.contains_key(name)
     }
 
-    pub fn own(&self) -> impl Iterator<Item = (&'a str, Place)> {
+    pub fn own(&self) -> impl Iterator<Item = (&'a str, HeaderLine)> {
         self.0.iter().filter_map(|(name, definition)| Some((*name, definition.place?)))
     }
 

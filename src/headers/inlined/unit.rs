@@ -17,7 +17,7 @@ const BARE: [&str; 8] =
 
 /// A line of one of [`OwnCode::headers`].
 #[derive(Debug, Clone, Copy)]
-pub struct Place {
+pub struct HeaderLine {
     header: usize,
     line: usize,
 }
@@ -29,7 +29,7 @@ pub struct OwnCode<'a> {
     pub volatile_macros: FxHashSet<&'a str>,
     pub lexemes: Vec<Lexeme<'a>>,
     /// One for each lexeme.
-    pub places: Vec<Place>,
+    pub places: Vec<HeaderLine>,
 }
 
 impl<'a> OwnCode<'a> {
@@ -54,9 +54,9 @@ impl<'a> OwnCode<'a> {
         &mut self,
         mut text: &'a str,
         own_header: &dyn Fn(&Path) -> Option<OwnHeader>,
-    ) -> Vec<(Place, Vec<Lexeme<'a>>)> {
+    ) -> Vec<(HeaderLine, Vec<Lexeme<'a>>)> {
         let (mut lines, mut numbers) = (Vec::new(), FxHashMap::default());
-        let mut place = None::<Place>;
+        let mut place = None::<HeaderLine>;
         while !text.is_empty() {
             let before = text;
             match place {
@@ -70,7 +70,7 @@ impl<'a> OwnCode<'a> {
                     self.headers.push(own_header(Path::new(file))?);
                     Some(self.headers.len() - 1)
                 });
-                place = header.map(|header| Place { header, line });
+                place = header.map(|header| HeaderLine { header, line });
                 continue;
             }
             if let Some(definition) = taken.strip_prefix("#define ") {
@@ -104,7 +104,7 @@ impl<'a> OwnCode<'a> {
         }
     }
 
-    pub fn source(&self, place: Place) -> Source {
+    pub fn source(&self, place: HeaderLine) -> Source {
         Source { file: self.headers[place.header].name.clone(), line: place.line as u64 }
     }
 }
@@ -115,7 +115,7 @@ pub fn line_marker(line: &str) -> Option<(usize, &str)> {
     Some((number.parse().ok()?, rest.rsplit_once('"')?.0))
 }
 
-fn without_attributes<'a>(placed: impl Iterator<Item = (Lexeme<'a>, Place)>) -> Vec<(Lexeme<'a>, Place)> {
+fn without_attributes<'a>(placed: impl Iterator<Item = (Lexeme<'a>, HeaderLine)>) -> Vec<(Lexeme<'a>, HeaderLine)> {
     let (mut placed, mut kept) = (placed.peekable(), Vec::new());
     while let Some((lexeme, place)) = placed.next() {
         let mut depth = match (lexeme.text, placed.peek().map(|(next, _)| next.text)) {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::base::prose::{counted, some_of};
-use crate::model::programs::{Lead, LeadKind, ProgramCause, ProgramVerdict};
+use crate::model::programs::{LeadKind, ProgramCause, ProgramLead, ProgramVerdict};
 use crate::model::{Findings, Severity, Verdict};
 
 /// A program that the change may hurt.
@@ -70,7 +70,7 @@ fn line(program: &ProgramVerdict) -> Option<ProgramLine> {
 }
 
 fn cause(ProgramCause { id, subject, lead, .. }: &ProgramCause) -> String {
-    let Lead { by, name, through } = lead;
+    let ProgramLead { by, name, through } = lead;
     let verb = match by {
         LeadKind::Import | LeadKind::WeakImport | LeadKind::UntypedImport => "imports",
         LeadKind::Copy => "has a copy of",

@@ -182,5 +182,5 @@ fn a_weak_vtable_that_is_optimised_away_is_none() {
     let exports = |side: &str| releases.work.run("nm", ["-D", &format!("{side}/libl.so")]);
     assert!(exports("old").contains("_ZTV4Base") && !exports("new").contains("_ZTV4Base"));
     let report = releases.passing_report();
-    assert!(report.is_clean(), "{report}");
+    assert!(report.has_same_abi(), "{report}");
 }

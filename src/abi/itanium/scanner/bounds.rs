@@ -18,7 +18,7 @@ impl Group {
         let words = (0..count).map(|index| image.word(self.start.plus((index * word) as i64)));
         let own = match NameKind::of(name) {
             NameKind::Vtable | NameKind::ConstructionVtable => {
-                vtable_length(words.map(|word| WordKind::of(image, word)), Named::of(image))
+                vtable_length(words.map(|word| WordKind::of(image, word)), NamedTable::of(image))
             }
             NameKind::Vtt => words.take_while(|entry| leads_to_address_point(image, *entry)).count(),
             _ => return self,
@@ -80,13 +80,13 @@ impl WordKind {
 
 /// Which objects of a file have a symbol.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Named {
+enum NamedTable {
     All,
     /// So other objects may lie before the next symbol.
     OnlyExports,
 }
 
-impl Named {
+impl NamedTable {
     fn of(image: &Image) -> Self {
         if image.has_symtab { Self::All } else { Self::OnlyExports }
     }
@@ -103,13 +103,13 @@ struct GroupSoFar {
 
 impl GroupSoFar {
     /// If a word shows that another object has begun: how many of the words before it are that object's.
-    fn words_of_next_object(&self, word: &WordKind, named: Named) -> Option<usize> {
+    fn words_of_next_object(&self, word: &WordKind, named: NamedTable) -> Option<usize> {
         let is_first_table = self.typeinfo.is_none() && !self.has_functions;
         match word {
             WordKind::Foreign => Some(0),
             // Another group starts with the top offset before its typeinfo.
             WordKind::Typeinfo(found) if !is_first_table && !self.starts_secondary_table(found) => Some(1),
-            WordKind::Function if named == Named::OnlyExports && self.ends_in_header_without_rtti() => Some(2),
+            WordKind::Function if named == NamedTable::OnlyExports && self.ends_in_header_without_rtti() => Some(2),
             _ => None,
         }
     }
@@ -141,7 +141,7 @@ impl GroupSoFar {
 }
 
 /// How many of the words from a vtable's symbol to the next symbol are its own.
-fn vtable_length(words: impl IntoIterator<Item = WordKind>, named: Named) -> usize {
+fn vtable_length(words: impl IntoIterator<Item = WordKind>, named: NamedTable) -> usize {
     let mut group = GroupSoFar::default();
     for word in words {
         if let Some(foreign) = group.words_of_next_object(&word, named) {
@@ -151,7 +151,7 @@ fn vtable_length(words: impl IntoIterator<Item = WordKind>, named: Named) -> usi
         group.push(word);
     }
     // Without typeinfo the last table may consist of numbers alone.
-    match group.typeinfo.is_none() && named == Named::All {
+    match group.typeinfo.is_none() && named == NamedTable::All {
         true => group.words.len(),
         false => group.length_without_trailing_numbers(),
     }
@@ -164,7 +164,7 @@ mod tests {
     /// `own` and `after` have a letter for each word: `0`, `n` for a number, `f` for a function, `d` for a pointer to
     /// data, and a capital for the typeinfo of a class.
     #[track_caller]
-    fn assert_ends(own: &str, after: &str, named: Named) {
+    fn assert_ends(own: &str, after: &str, named: NamedTable) {
         let kind = |letter| match letter {
             '0' => WordKind::Zero,
             'n' => WordKind::Number,
@@ -177,37 +177,37 @@ mod tests {
 
     #[test]
     fn a_group_keeps_its_secondary_tables_and_null_slots() {
-        assert_ends("n0AffnnAf00", "", Named::All);
+        assert_ends("n0AffnnAf00", "", NamedTable::All);
     }
 
     #[test]
     fn other_data_ends_a_group() {
-        assert_ends("0Aff", "df", Named::OnlyExports);
-        assert_ends("0Aff", "n0n", Named::OnlyExports);
+        assert_ends("0Aff", "df", NamedTable::OnlyExports);
+        assert_ends("0Aff", "n0n", NamedTable::OnlyExports);
     }
 
     #[test]
     fn the_next_group_takes_its_offsets_with_it() {
-        assert_ends("0Aff", "0Bf", Named::OnlyExports);
-        assert_ends("0Aff", "n0Bf", Named::OnlyExports);
-        assert_ends("00ff", "0Bf", Named::OnlyExports);
+        assert_ends("0Aff", "0Bf", NamedTable::OnlyExports);
+        assert_ends("0Aff", "n0Bf", NamedTable::OnlyExports);
+        assert_ends("00ff", "0Bf", NamedTable::OnlyExports);
     }
 
     /// A construction vtable for `A` repeats the typeinfo of `A`.
     #[test]
     fn a_top_offset_of_zero_starts_another_group_of_the_same_class() {
-        assert_ends("n0Af", "n0Af", Named::OnlyExports);
+        assert_ends("n0Af", "n0Af", NamedTable::OnlyExports);
     }
 
     #[test]
     fn without_rtti_two_zeros_start_a_group_only_where_that_may_lack_a_symbol() {
-        assert_ends("00ff", "00f", Named::OnlyExports);
-        assert_ends("00ff00f", "", Named::All);
+        assert_ends("00ff", "00f", NamedTable::OnlyExports);
+        assert_ends("00ff00f", "", NamedTable::All);
     }
 
     /// `struct D : A, B {}` where `B` has a virtual base and no virtual function.
     #[test]
     fn without_rtti_the_last_table_may_be_numbers_alone() {
-        assert_ends("n00fnn0", "", Named::All);
+        assert_ends("n00fnn0", "", NamedTable::All);
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::naming::SlotFunction;
 use super::placed::{MicrosoftObject, Vfptr};
-use super::slots::{Declared, Planner};
+use super::slots::{DeclaredSlot, Planner};
 use super::{ClassByName, MicrosoftTables};
 use crate::abi::graph::{DESTRUCTOR, Object};
 use crate::base::error::Parsed;
@@ -187,7 +187,7 @@ fn declared_slot(
     planner: &Planner,
     vfptr: &Vfptr,
     number: usize,
-    function: Declared,
+    function: DeclaredSlot,
 ) -> Parsed<Slot> {
     let (parts, overrider) = (&placed.object.subobjects, planner.final_overrider(function));
     let holder = &parts[overrider.map_or(0, |overrider| overrider.subobject)].class;

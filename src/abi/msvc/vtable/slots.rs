@@ -14,7 +14,7 @@ use crate::names;
 
 /// A virtual function as one subobject declares it.
 #[derive(Clone, Copy)]
-pub struct Declared<'a> {
+pub struct DeclaredSlot<'a> {
     pub subobject: usize,
     /// The index among its class's methods.
     pub method: usize,
@@ -36,7 +36,7 @@ struct Current<'a> {
 #[derive(Clone, Default)]
 pub struct SlotPlan<'a> {
     /// The function that each slot was made for. `None` where the file skips a number.
-    pub slots: Vec<Option<Declared<'a>>>,
+    pub slots: Vec<Option<DeclaredSlot<'a>>>,
     current: FxHashMap<&'a str, Current<'a>>,
 }
 
@@ -44,8 +44,8 @@ pub struct Planner<'a> {
     object: &'a Object,
     classes: ClassByName<'a>,
     /// For each subobject.
-    declared: Vec<Vec<Declared<'a>>>,
-    by_key: FxHashMap<&'a str, Vec<Declared<'a>>>,
+    declared: Vec<Vec<DeclaredSlot<'a>>>,
+    by_key: FxHashMap<&'a str, Vec<DeclaredSlot<'a>>>,
     bases_first: Vec<usize>,
 }
 
@@ -57,7 +57,7 @@ impl<'a> Planner<'a> {
             let mut own = Vec::new();
             for (method, (stated, details)) in part.class.methods.iter().zip(details).enumerate() {
                 let key = if stated.is_destructor { DESTRUCTOR } else { &details.signature };
-                own.push(Declared { subobject, method, key, result_class: details.result_class.as_deref() });
+                own.push(DeclaredSlot { subobject, method, key, result_class: details.result_class.as_deref() });
             }
             own.iter().for_each(|function| by_key.entry(function.key).or_default().push(*function));
             count += own.len();
@@ -75,7 +75,7 @@ impl<'a> Planner<'a> {
     }
 
     /// It dominates all others, and so is the highest of them. `None` for a destructor that the class does not list.
-    pub fn final_overrider(&self, function: Declared) -> Option<Declared<'a>> {
+    pub fn final_overrider(&self, function: DeclaredSlot) -> Option<DeclaredSlot<'a>> {
         let all = self.by_key.get(function.key)?.iter().copied();
         let mut overriders = all.filter(|outer| self.object.contains(outer.subobject, function.subobject));
         match function.key {
@@ -130,7 +130,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn moves_result(&self, function: Declared, overridden: &Current) -> bool {
+    fn moves_result(&self, function: DeclaredSlot, overridden: &Current) -> bool {
         let classes = function.result_class.zip(overridden.result_class);
         classes
             .and_then(|(own, expected)| self.result_adjustment(own, expected))
@@ -148,7 +148,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn put<'a>(slots: &mut Vec<Option<Declared<'a>>>, slot: usize, function: Declared<'a>) {
+fn put<'a>(slots: &mut Vec<Option<DeclaredSlot<'a>>>, slot: usize, function: DeclaredSlot<'a>) {
     slots.resize(slots.len().max(slot + 1), None);
     slots[slot] = Some(function);
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::placed::{MicrosoftObject, Vfptr, offset_in_root};
-use super::slots::Declared;
+use super::slots::DeclaredSlot;
 use super::vbtables::ENTRY_BYTES;
 use crate::abi::graph::{ClassDef, DESTRUCTOR, Object};
 use crate::abi::msvc::layout::facts;
@@ -28,7 +28,7 @@ fn vbtable_offset(class: &ClassDef, base: &str) -> Option<i64> {
 
 impl MicrosoftObject {
     /// What a call through a vfptr must do to `this`. `overrider` is `None` for a destructor that is not listed.
-    pub(super) fn this_adjustment(&self, vfptr: &Vfptr, overrider: Option<Declared>) -> Option<Adjustment> {
+    pub(super) fn this_adjustment(&self, vfptr: &Vfptr, overrider: Option<DeclaredSlot>) -> Option<Adjustment> {
         let (parts, from) = (&self.object.subobjects, vfptr.offset as i64);
         let holder = &parts[overrider.map_or(0, |overrider| overrider.subobject)];
         let within = match overrider.filter(|overrider| overrider.key != DESTRUCTOR) {

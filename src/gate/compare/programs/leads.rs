@@ -6,7 +6,7 @@ use crate::gate::compare::exposure::{Exposure, closure, uses};
 use crate::gate::linker::binding::{bind, versions};
 use crate::gate::linker::uses::Reference;
 use crate::gate::linker::{FileIndex, Processes};
-use crate::model::programs::{Lead, LeadKind, LibraryUsage};
+use crate::model::programs::{LeadKind, LibraryUsage, ProgramLead};
 use crate::model::surface::{Export, ExportKind, Surface, split_version};
 use crate::model::{Change, Finding, FindingId, Findings, Harm, Severity};
 use crate::names::stem;
@@ -32,7 +32,7 @@ struct Dependence<'a> {
     through: Option<&'a String>,
 }
 
-pub struct Tracer<'a> {
+pub struct LeadTracer<'a> {
     all: &'a Processes,
     old: &'a Surface,
     new: &'a Surface,
@@ -41,7 +41,7 @@ pub struct Tracer<'a> {
     types: BTreeSet<String>,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> LeadTracer<'a> {
     pub fn new(all: &'a Processes, [old, new]: [&'a Surface; 2], report: &Findings) -> Self {
         let of_findings = report.findings.iter().flat_map(|finding| &finding.symbols);
         let symbols = of_findings.chain(report.gaps.iter().flat_map(|gap| &gap.exports)).cloned().collect();
@@ -123,12 +123,16 @@ impl<'a> Tracer<'a> {
     }
 
     /// The surest lead to each changed type: an import of the program itself, its RTTI, and then an import of a library.
-    fn types_reached(&self, program: &ProgramContents<'a>, dependences: &[Dependence<'a>]) -> BTreeMap<String, Lead> {
+    fn types_reached(
+        &self,
+        program: &ProgramContents<'a>,
+        dependences: &[Dependence<'a>],
+    ) -> BTreeMap<String, ProgramLead> {
         let (own, indirect): (Vec<_>, Vec<_>) = dependences.iter().partition(|dependence| dependence.through.is_none());
         let mut reached = BTreeMap::new();
         self.follow_exports(&own, &mut reached);
         for class in program.classes.iter().filter(|class| self.old.classes.contains_key(**class)) {
-            let lead = || Lead { by: LeadKind::Rtti, name: class.to_string(), through: None };
+            let lead = || ProgramLead { by: LeadKind::Rtti, name: class.to_string(), through: None };
             self.follow_class(class, lead, &mut reached);
         }
         self.follow_exports(&indirect, &mut reached);
@@ -138,7 +142,7 @@ impl<'a> Tracer<'a> {
         reached
     }
 
-    fn follow_exports(&self, dependences: &[&Dependence<'a>], reached: &mut BTreeMap<String, Lead>) {
+    fn follow_exports(&self, dependences: &[&Dependence<'a>], reached: &mut BTreeMap<String, ProgramLead>) {
         let exposure = Exposure::from_symbols(self.old, dependences.iter().map(|it| (it.key, it.export)));
         let by_key: BTreeMap<_, _> = dependences.iter().map(|it| (it.key.as_str(), it)).collect();
         for name in &self.types {
@@ -148,14 +152,14 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn follow_class(&self, class: &str, lead: impl Fn() -> Lead, reached: &mut BTreeMap<String, Lead>) {
+    fn follow_class(&self, class: &str, lead: impl Fn() -> ProgramLead, reached: &mut BTreeMap<String, ProgramLead>) {
         let used =
             closure([class].into_iter(), |name| uses(self.old, name).into_iter().map(|(used, _)| used).collect());
         used.intersection(&self.types).for_each(|name| _ = reached.entry(name.clone()).or_insert_with(&lead));
     }
 
     /// A stripped library tells a function's class and parameters by its name, if at all, and never its result.
-    fn follow_untyped(&self, dependences: &[Dependence<'a>], reached: &mut BTreeMap<String, Lead>) {
+    fn follow_untyped(&self, dependences: &[Dependence<'a>], reached: &mut BTreeMap<String, ProgramLead>) {
         let is_untyped = |it: &&Dependence| {
             it.export.kind == ExportKind::Function && !it.export.is_described() && is_declared_in_source(it.name())
         };
@@ -166,7 +170,7 @@ impl<'a> Tracer<'a> {
         for name in &self.types {
             let mentions = may_mention(stem(name));
             let by_name = untyped.iter().find(|it| mentions(it.name())).map(|it| it.lead());
-            let lead = by_name.or_else(|| Some(Lead { by: LeadKind::UntypedImport, ..untyped.first()?.lead() }));
+            let lead = by_name.or_else(|| Some(ProgramLead { by: LeadKind::UntypedImport, ..untyped.first()?.lead() }));
             lead.into_iter().for_each(|lead| _ = reached.entry(name.clone()).or_insert(lead));
         }
     }
@@ -177,7 +181,7 @@ impl<'a> Dependence<'a> {
         split_version(self.key).0
     }
 
-    fn lead(self) -> Lead {
-        Lead { by: self.by, name: readable(self.name()), through: self.through.cloned() }
+    fn lead(self) -> ProgramLead {
+        ProgramLead { by: self.by, name: readable(self.name()), through: self.through.cloned() }
     }
 }

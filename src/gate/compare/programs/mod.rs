@@ -6,5 +6,5 @@
 mod leads;
 mod verdicts;
 
-pub use leads::{ProgramContents, Tracer};
+pub use leads::{LeadTracer, ProgramContents};
 pub use verdicts::judge_programs;

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::gate::linker::uses::file_name;
 use crate::model::FindingId::*;
 use crate::model::Severity::{self, Compatible, Risky};
-use crate::model::programs::{Lead, LeadKind, LibraryUsage, ProgramCause, ProgramVerdict};
+use crate::model::programs::{LeadKind, LibraryUsage, ProgramCause, ProgramLead, ProgramVerdict};
 use crate::model::{Finding, Findings, Gap, Leniency, Verdict};
 
 /// How a finding bears on one program that uses its library.
 enum Bearing {
-    Led(Lead),
+    Led(ProgramLead),
     /// The type is in the library's headers, and inline code leaves no import.
     MaybeInlined,
 }
@@ -54,7 +54,7 @@ pub fn judge_programs(report: &mut Findings, has_damage: bool) {
 }
 
 fn whole_library(name: &str) -> Bearing {
-    Bearing::Led(Lead { by: LeadKind::Library, name: file_name(name).to_owned(), through: None })
+    Bearing::Led(ProgramLead { by: LeadKind::Library, name: file_name(name).to_owned(), through: None })
 }
 
 fn loaders_of(library: &str, programs: &[ProgramVerdict]) -> Vec<(usize, Bearing)> {

@@ -15,7 +15,7 @@ use crate::gate::surface::entities;
 use crate::gate::surface::exports::Exports;
 use crate::gate::surface::role::{DefinedIn, OwnerSight, RoleSigns};
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_source_file};
-use crate::headers::Access;
+use crate::headers::ClientAccess;
 use crate::loader::Symbol;
 use crate::model::surface::{Role, Type, join_version};
 use crate::symbols::itanium::{MangledName, Method, NameKind};
@@ -62,9 +62,9 @@ impl Walk<'_> {
         let bare = |&(symbol, signs): &(&'e Symbol, RoleSigns)| {
             let mut draft = ExportDraft::new(&program.own().image, symbol, signs);
             let judged = interface.filter(|_| signs.role() != Role::Incidental);
-            let access = judged.map_or(Access::Public, |interface| interface.headers.access(&symbol.name));
-            draft.export.undeclared = access != Access::Public;
-            draft.export.private_member = access == Access::PrivateMember;
+            let access = judged.map_or(ClientAccess::Public, |interface| interface.headers.access(&symbol.name));
+            draft.export.undeclared = access != ClientAccess::Public;
+            draft.export.private_member = access == ClientAccess::PrivateMember;
             draft
         };
         let mut drafts: Vec<_> = exports.symbols.par_iter().map(bare).collect();
