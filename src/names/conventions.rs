@@ -36,6 +36,38 @@ pub fn is_reserved(member: &str) -> bool {
     })
 }
 
+/// An array may also have the short prefix of its struct's members, as `f_spare` has in `statfs`.
+pub fn is_reserved_array(member: &str) -> bool {
+    let is_prefix = |word: &str| word.len() <= 2 && word != "is";
+    is_reserved(member)
+        || with_words(member, |words| matches!(words, [first, "spare" | "reserved" | "unused"] if is_prefix(first)))
+}
+
+/// Whether a struct's first member is named as one that holds the struct's own size. A bare `size` is often a count.
+pub fn is_own_size(member: &str) -> bool {
+    let names_struct = has_word(member, &["struct", "structure", "cb", "this", "self"]);
+    with_words(member, |words| matches!(words, ["cb" | "cbsize" | "structsize"]))
+        || names_struct && has_word(member, &["size"])
+}
+
+/// Whether a struct is named as a library's own business: `uv__io_s`, or `__pthread_cond_s` with members like `__wseq`.
+pub fn is_implementations<'a>(identifier: &str, mut members: impl Iterator<Item = &'a str>) -> bool {
+    match identifier.strip_prefix("__") {
+        Some(_) => members.all(|member| member.starts_with("__")),
+        None => identifier.trim_end_matches('_').contains("__") && identifier.starts_with(char::is_lowercase),
+    }
+}
+
+/// Whether a symbol version is named as one that only the library's own project may use.
+pub fn is_private_version(version: &str) -> bool {
+    has_word(version, &["private", "internal"])
+}
+
+/// Whether a namespace is named as one whose contents clients are not to name.
+pub fn is_detail_namespace(namespace: &str) -> bool {
+    with_words(namespace, |words| matches!(words, ["detail" | "details" | "internal" | "impl"]))
+}
+
 /// `int padding;` is often a real field, such as a widget's margin.
 pub fn may_be_margin(member: &str) -> bool {
     has_word(member, &["padding"]) && member.ends_with(char::is_alphabetic)

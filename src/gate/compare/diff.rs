@@ -6,7 +6,6 @@ use super::calls::Direction;
 use super::causes::Causes;
 use super::change::{Cause, CausedFinding, ClassDiff};
 use super::exposure::Exposure;
-use super::growth::is_private_version;
 use super::passing::{ByValue, convention_change, passed_by_value, register_change, triviality_change};
 use super::side_by_side::side_by_side;
 use super::sizes::{differing, resizing_harm};
@@ -16,6 +15,7 @@ use crate::model::FindingId::*;
 use crate::model::Severity::Risky;
 use crate::model::surface::{ClassShape, Surface, Type, split_version};
 use crate::model::{Change, Finding, Findings, Leniency, Property};
+use crate::names::conventions::is_private_version;
 
 /// What the change from `old` to `new` does to programs that were built against `old`.
 pub fn diff(old: &Surface, new: &Surface) -> Findings {
@@ -39,6 +39,7 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
             finding.exposed_by = finding.type_name.as_ref().map(|name| exposure.path(name)).unwrap_or_default();
         }
     }
+    super::headers::doubt_inline_classes(old, &mut report.findings);
     note_versions(old, &mut report.findings);
     report.findings.iter_mut().for_each(|finding| doubt_private_version(old, finding));
     note_what_may_be_private(old, &by_value, &mut report.findings);

@@ -7,19 +7,8 @@ use crate::model::Severity::Risky;
 use crate::model::rules::ExtensibleType;
 use crate::model::surface::{ClassShape, MemberShape, Type};
 use crate::model::{Finding, Leniency};
+use crate::names::conventions::{is_implementations, is_own_size};
 use crate::symbols::query::Query;
-
-fn is_own_size(member: &str) -> bool {
-    ["struct_size", "structsize", "cbsize", "cb"].contains(&&*member.to_lowercase())
-}
-
-fn is_implementations(identifier: &str) -> bool {
-    identifier.starts_with("__")
-}
-
-pub fn is_private_version(version: &str) -> bool {
-    version.split('_').any(|word| word == "PRIVATE")
-}
 
 /// Call after all of a class's layout is compared. A class that a call hands over by value cannot grow.
 pub fn note_growth(diff: &mut ClassDiff, sides: Sides, is_passed_by_value: bool) {
@@ -63,12 +52,11 @@ pub fn allow_growth(findings: &mut [Finding], entries: &[ExtensibleType]) {
     }
 }
 
-/// Clients only give room to a struct such as glibc's `__pthread_cond_s`, whose names are all reserved.
+/// Clients only give room to a struct such as glibc's `__pthread_cond_s` or libuv's `uv__io_s`.
 pub fn doubt_reserved_insides(diff: &mut ClassDiff) {
     let (old, new) = (diff.old, diff.new);
     let keeps_its_room = old.size.is_some() && (old.size, old.align) == (new.size, new.align);
-    let is_reserved = is_implementations(crate::names::stem(diff.name))
-        && old.members.iter().all(|member| is_implementations(&member.name));
+    let is_reserved = is_implementations(crate::names::stem(diff.name), old.members.iter().map(|it| &*it.name));
     let is_inside = |id| [MemberAdded, MemberRemoved, MemberMoved, MemberTypeChanged, BitfieldChanged].contains(&id);
     for change in diff.changes.iter_mut().filter(|change| keeps_its_room && is_reserved && is_inside(change.finding.id))
     {

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::enums::counterpart;
-use super::exposure::Exposure;
+use super::exposure::{Exposure, closure, uses};
 use super::types::Sides;
 use crate::base::prose::{counted, some_of};
 use crate::model::FindingId::ClassRemoved;
 use crate::model::Severity::Risky;
-use crate::model::surface::{HeaderRecord, Surface};
-use crate::model::{Change, Finding, Gap};
+use crate::model::surface::{ClassShape, HeaderRecord, Surface};
+use crate::model::{Change, Finding, Gap, Leniency};
+use crate::names::conventions::is_detail_namespace;
+use crate::names::scopes;
 
 fn records<'a>(Sides { old, new }: Sides<'a>) -> impl Iterator<Item = &'a HeaderRecord> {
     old.headers.iter().chain(&new.headers)
@@ -70,4 +72,25 @@ pub fn removed_types(sides: Sides) -> Vec<Finding> {
     };
     let finding = |name| Finding::new(ClassRemoved, Risky, name, Change::DefinitionGone).of_type(name);
     lost.into_iter().filter(is_own).map(finding).collect()
+}
+
+/// A class that only inline code uses never meets the library, and each old client has all of it.
+///
+/// A plain struct may cross behind a `void*`, and a class with a vtable as a plugin. So those count, with all that they use.
+pub fn doubt_inline_classes(old: &Surface, findings: &mut [Finding]) {
+    if old.headers.is_none() || findings.iter().all(|finding| finding.type_name.is_none()) {
+        return;
+    }
+    let is_inline = |name: &str, class: &ClassShape| {
+        let is_detail = || scopes(name).into_iter().rev().skip(1).any(is_detail_namespace);
+        class.tables.is_empty() && (class.special_members > 0 || name.contains('<') || is_detail())
+    };
+    let crossing = old.classes.iter().filter(|(name, class)| !is_inline(name, class)).map(|(name, _)| name);
+    let roots = old.symbols.values().flat_map(|export| export.types()).chain(crossing).map(String::as_str);
+    let reached = closure(roots, |name| uses(old, name).into_iter().map(|(used, _)| used).collect());
+
+    let is_apart = |name: &String| old.classes.contains_key(name) && !reached.contains(name);
+    for finding in findings.iter_mut().filter(|finding| finding.type_name.as_ref().is_some_and(is_apart)) {
+        finding.lower_to(Risky, Leniency::InlineOnly);
+    }
 }

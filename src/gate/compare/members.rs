@@ -9,7 +9,7 @@ use crate::model::FindingId::*;
 use crate::model::Severity::Breaking;
 use crate::model::surface::{ClassShape, Makers, MemberShape, Surface, Type};
 use crate::model::{Change, ClassKind, Harm, Leniency, PartPlace, Property};
-use crate::names::conventions::{is_reserved, may_be_margin};
+use crate::names::conventions::{is_reserved, is_reserved_array, may_be_margin};
 
 type Pair<'a> = (&'a MemberShape, &'a MemberShape);
 
@@ -68,7 +68,7 @@ pub fn compare_members<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>) {
 
 fn is_reserve(sides: Sides, member: &MemberShape) -> bool {
     let is_array = matches!(sides.old.types.get(&member.type_name), Some(Type::Array { .. }));
-    is_reserved(&member.name) && (is_array || !may_be_margin(&member.name))
+    if is_array { is_reserved_array(&member.name) } else { is_reserved(&member.name) && !may_be_margin(&member.name) }
 }
 
 /// The new member in exactly the old one's place. A reserve that is taken into use is not renamed.

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::growth::is_private_version;
 use super::passing::convention_change;
 use super::renames::pair_renamed;
 use super::types::Sides;
@@ -11,6 +10,7 @@ use crate::model::FindingId::{self, *};
 use crate::model::Severity::{Breaking, Risky};
 use crate::model::surface::{Export, ExportKind, Role, SurfaceFact, split_version};
 use crate::model::{Change, Finding, Harm, Leniency, Property, SharedCause};
+use crate::names::conventions::is_private_version;
 use crate::symbols::itanium::MangledName;
 use crate::symbols::{class_of_table, is_mangled, is_typeinfo, readable, template_of};
 

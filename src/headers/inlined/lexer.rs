@@ -117,7 +117,13 @@ pub fn spelled<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 
 /// As [`spelled`], for code that is compared: each volatile lexeme is `…`.
 pub fn comparable(lexemes: &[Lexeme]) -> String {
-    spelled(lexemes.iter().map(|lexeme| if lexeme.is_volatile { Constant::VOLATILE } else { lexeme.text }))
+    let text = |lexeme: &Lexeme| match lexeme.text {
+        _ if lexeme.is_volatile => Constant::VOLATILE.to_owned(),
+        // `0xFFLLU` and `0xffull` are one number.
+        number if lexeme.is_number() => number.to_ascii_lowercase().replace("llu", "ull").replace("lu", "ul"),
+        other => other.to_owned(),
+    };
+    spelled(Vec::from_iter(lexemes.iter().map(text)).iter().map(String::as_str))
 }
 
 pub fn digest(text: &str) -> String {

@@ -15,7 +15,7 @@ fn a_listing_marks_an_inferred_alignment() {
     let work = built("#pragma pack(4)\nstruct R { int x; long a; int y; } r; static_assert(alignof(R) == 4);");
     let listed = &work.vtinspect(&["lib.so", "--format", "json"]).json()["classes"][0];
     assert_eq!(listed["align_source"], "inferred");
-    work.vtinspect(&["lib.so"]).says(0, &["~"]);
+    work.vtinspect(&["lib.so"]).prints(0, &["~"]);
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_holder_shows_packing_that_leaves_no_trace_in_the_class() {
     assert_eq!(align("Wire"), Some((1.into(), "inferred".into())));
     assert_eq!(align("Plain"), Some((8.into(), "computed".into())));
     work.write("vtinspect.toml", "[[class]]\nname = 'Wire'\nalign = 8");
-    work.vtinspect(&["check", "lib.so"]).says(1, &["rule-undecided"]);
+    work.vtinspect(&["check", "lib.so"]).prints(1, &["rule-undecided"]);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn what_derives_from_a_class_of_another_library_is_listed() {
          struct Timeout : IoError { using IoError::IoError; };
          void fail() { throw Timeout(\"late\"); }",
     );
-    work.vtinspect(&["lib.so", "std::runtime_error", "--derived"]).says(0, &["IoError", "Timeout"]);
+    work.vtinspect(&["lib.so", "std::runtime_error", "--derived"]).prints(0, &["IoError", "Timeout"]);
 }
 
 #[test]
@@ -96,6 +96,6 @@ fn a_struct_of_rust_can_be_named_in_a_diff() {
         work.write("a.rs", format!("#[repr(C)] pub struct Hit {{ pub id: {id}, pub time: f64 }} {functions}"));
         work.run("rustc", ["-g", "--crate-type", "cdylib", "-C", "prefer-dynamic", "a.rs", "-o", output]);
     }
-    work.vtinspect(&["diff", "old.so", "old.so", "Hit"]).says(0, &["1 class"]);
-    work.vtinspect(&["diff", "old.so", "new.so", "Hit"]).says(1, &["member-type-changed"]);
+    work.vtinspect(&["diff", "old.so", "old.so", "Hit"]).prints(0, &["1 class"]);
+    work.vtinspect(&["diff", "old.so", "new.so", "Hit"]).prints(1, &["member-type-changed"]);
 }

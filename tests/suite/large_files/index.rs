@@ -73,16 +73,13 @@ fn warm_runs_give_the_answers_of_cold_ones() {
 }
 
 #[test]
-fn the_scan_goes_on_where_an_index_ends() {
+fn the_first_query_keeps_a_whole_index() {
     for compression in ["zlib", "zstd"] {
         let dir = Workdir::new();
         build_large(&dir, compression);
         answer(&dir, &["app", "Everywhere"]);
-        assert!(indexes(&dir).is_empty(), "so short a scan is not worth keeping");
-        assert_eq!(answer(&dir, &["app", "Middle"]), cold_answer(&dir, &["app", "Middle"]));
         for question in [&["app", "Early"][..], &["app", "--all"]] {
-            let ask = || assert_eq!(answer(&dir, question), cold_answer(&dir, question));
-            assert_eq!(is_rewritten_by(&dir, ask), question[1] == "Early");
+            assert!(!is_rewritten_by(&dir, || assert_eq!(answer(&dir, question), cold_answer(&dir, question))));
         }
     }
 }

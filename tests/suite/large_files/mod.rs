@@ -80,7 +80,7 @@ fn a_later_definition_of_a_name_is_shown_too() {
     dir.compile(Compiler::Gcc, &objects.concat(), "app");
 
     let query = |flags: &[&str]| dir.vtinspect(&[&["app", "net::Conn", "--no-cache"], flags].concat());
-    query(&[]).says(0, &["size 4,", "size 16,"]);
+    query(&[]).prints(0, &["size 4,", "size 16,"]);
     assert_eq!(query(&[]).stdout, query(&["--full-scan"]).stdout);
     assert_eq!(query(&["--format", "json"]).json()["classes"].as_array().unwrap().len(), 2);
 }

@@ -32,6 +32,19 @@ impl Outcome {
             .unwrap_or_else(|error| panic!("vtinspect printed no JSON: {error}\n{}", self.stderr))
     }
 
+    /// The run must have ended so, with all these words on standard output.
+    #[track_caller]
+    pub fn prints(&self, code: i32, words: &[&str]) {
+        let has_words = words.iter().all(|word| self.stdout.contains(word));
+        assert!(
+            self.code == Some(code) && has_words,
+            "exit {:?}, {words:?} in: {}{}",
+            self.code,
+            self.stdout,
+            self.stderr
+        );
+    }
+
     /// The run must have ended so, with all these words on standard error.
     #[track_caller]
     pub fn says(&self, code: i32, words: &[&str]) {

@@ -87,7 +87,7 @@ fn a_class_that_the_binary_contradicts_is_not_used() {
         let shipped = Shipped::built_with(Cxx, &format!("{header}\nstruct Queue {{ Task first; }};"), source, &flags);
         for name in ["Task", "Queue"] {
             let outcome = shipped.work.vtinspect(&[&["old/libl.so", name, "--format", "json"], &HEADERS[..]].concat());
-            assert!(!outcome.stdout.contains("\"evidence\": \"headers\""), "{header}: {}", outcome.stdout);
+            assert!(outcome.code != Some(0) || outcome.json()["classes"][0]["evidence"] != "headers", "{header}");
             assert!([contradiction, "-DTRACE"].iter().all(|word| outcome.stderr.contains(word)), "{}", outcome.stderr);
         }
         assert_eq!(text(&class(&shipped, "Queue", &["--cflags", "-DTRACE"])["evidence"]), "headers");

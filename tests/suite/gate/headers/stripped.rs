@@ -164,3 +164,25 @@ fn the_headers_are_compiled_for_the_files_machine() {
     let shipped = Shipped::built_with(C, "struct s { void* p; long n; }; int f(struct s*);", source, &["-m32"]);
     assert_eq!(shipped.work.class(&["old/libl.so", "s", "--headers", "old/include"])["size"], 8);
 }
+
+#[test]
+fn a_class_that_only_inline_code_uses_is_at_most_risky() {
+    let header = "#pragma once\nstruct Style { Style() : bits{} {} long bits[1 + NEW]; }; int version();";
+    let shipped = Shipped::new(Cxx, header, "int version() { return 1; }");
+    assert!(!shipped.breaks("Style style; return version() + style.bits[0];"));
+    let report = shipped.diff(&[]);
+    assert!(report.code == 0 && report.findings().iter().all(|it| it["lowered_by"][0] == "inline-only"), "{report}");
+
+    shipped.install("options.h", "#include \"api.h\"\nstruct Options { Style* style; };");
+    assert!(shipped.diff(&[]).is_breaking());
+}
+
+#[test]
+fn spare_room_and_the_insides_of_a_librarys_own_struct_may_change() {
+    let header = "struct kit__io {\n#if NEW\nlong bits;\n#else\nvoid* call;\n#endif\n};
+        struct stats { struct kit__io io; long f_type;\n#if NEW\nlong f_block;\n#endif\nlong f_spare[4 - NEW]; };
+        void fill(struct stats*);";
+    let shipped = Shipped::new(C, header, "void fill(struct stats* all) { *all = (struct stats){.f_type = 7}; }");
+    assert!(!shipped.breaks("struct stats all; fill(&all); return all.f_type;"));
+    assert_eq!(shipped.diff(&[]).code, 0, "{}", shipped.diff(&[]));
+}
