@@ -138,7 +138,14 @@ impl<'a> Code<'a> {
             let in_data = self.cells().iter().filter(|(_, cell)| self.image.is_data(*cell)).map(|(target, _)| *target);
             let named = self.image.symbols().filter_map(|(_, symbol)| symbol.address);
             let all = called.chain(in_data).filter_map(Callee::address).chain(named);
-            sorted(all.filter(|entry| self.image.is_code(*entry)).collect())
+            let mut entries = sorted(all.filter(|entry| self.image.is_code(*entry)).collect());
+
+            // So is a jump past the start of another function.
+            let function_of = |address: u64| entries.partition_point(|entry| entry.0 <= address);
+            let is_tail_call = |lead: &&Lead| function_of(lead.site) != function_of(lead.target);
+            let jumped_to: Vec<_> = self.calls().iter().filter(is_unlisted).filter(is_tail_call).collect();
+            entries.extend(jumped_to.into_iter().filter_map(|lead| self.callee(Address(lead.target)).0.address()));
+            sorted(entries)
         })
     }
 }

@@ -18,8 +18,7 @@ pub fn outline(file: &Elf) -> Option<ElfOutline> {
         is_code: section.has(elf::SHF_EXECINSTR),
         is_writable: section.has(elf::SHF_WRITE),
     };
-    let is_wanted = |section: &&ElfSection| section.is_loaded() && section.kind != elf::SHT_NOTE;
-    let sections: Vec<_> = file.sections.iter().filter(is_wanted).map(loaded).collect();
+    let sections: Vec<_> = file.sections.iter().filter(|section| section.is_loaded()).map(loaded).collect();
     if file.kind == ImageKind::Object || sections.is_empty() {
         return None;
     }

@@ -45,9 +45,12 @@ impl<'a> NewSection<'a> {
 
 pub fn elf(outline: &ElfOutline, dwarf: &[(&str, &[u8])], symbols: &BTreeSet<NewSymbol>) -> Result<Vec<u8>> {
     let note = outline.build_id.as_deref().map(|id| build_id_note(outline, id));
-    let mut sections: Vec<_> = outline.sections.iter().map(NewSection::empty).collect();
-    sections.push(NewSection::stored(".comment", elf::SHT_PROGBITS, 1, OWN_DEBUG_FILE_MARK));
-    sections.extend(note.iter().map(|note| NewSection::stored(".note.gnu.build-id", elf::SHT_NOTE, NOTE_ALIGN, note)));
+    let mut sections = vec![NewSection::stored(".comment", elf::SHT_PROGBITS, 1, OWN_DEBUG_FILE_MARK)];
+    let first_loaded = sections.len();
+    sections.extend(outline.sections.iter().map(NewSection::empty));
+    if let Some(note) = &note {
+        add_build_id(&mut sections, note);
+    }
     sections.extend(dwarf.iter().map(|(name, bytes)| NewSection::stored(name, elf::SHT_PROGBITS, 1, bytes)));
 
     let mut file = Vec::new();
@@ -63,7 +66,7 @@ pub fn elf(outline: &ElfOutline, dwarf: &[(&str, &[u8])], symbols: &BTreeSet<New
     writer.reserve_null_symbol_index();
     let mut placed = Vec::new();
     for (symbol, home) in symbols.iter().filter_map(|symbol| Some((symbol, outline.section_at(symbol.address)?))) {
-        writer.reserve_symbol_index(Some(reserved[home].0));
+        writer.reserve_symbol_index(Some(reserved[first_loaded + home].0));
         placed.push((symbol, home, writer.add_string(symbol.name.as_bytes())));
     }
     reserve_tables(&mut writer)?;
@@ -77,7 +80,7 @@ pub fn elf(outline: &ElfOutline, dwarf: &[(&str, &[u8])], symbols: &BTreeSet<New
     for (symbol, home, name) in placed {
         let kind = if outline.sections[home].is_code { elf::STT_FUNC } else { elf::STT_OBJECT };
         writer.write_symbol(&Sym {
-            section: Some(reserved[home].0.0),
+            section: Some(reserved[first_loaded + home].0.0),
             st_name: writer.string_offset(Some(name)),
             st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, kind),
             st_other: elf::SymbolOther(0),
@@ -101,6 +104,18 @@ pub fn elf(outline: &ElfOutline, dwarf: &[(&str, &[u8])], symbols: &BTreeSet<New
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
     Ok(file)
+}
+
+/// It stays at its address, since gdb warns of any loaded section that a debug file lacks.
+fn add_build_id<'a>(sections: &mut Vec<NewSection<'a>>, note: &'a [u8]) {
+    let mut stored = NewSection::stored(".note.gnu.build-id", elf::SHT_NOTE, NOTE_ALIGN, note);
+    match sections.iter_mut().find(|section| section.name == stored.name) {
+        Some(loaded) => {
+            (stored.header.sh_addr, stored.header.sh_flags) = (loaded.header.sh_addr, loaded.header.sh_flags);
+            *loaded = stored;
+        }
+        None => sections.push(stored),
+    }
 }
 
 /// The tables of symbols, of strings and of sections.

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use gimli::write::{
-    Address, AttributeValue, Expression, LineProgram, LineString, Location, LocationList, Range, RangeList, UnitEntryId,
+    Address, AttributeValue, EndianVec, Expression, LineProgram, LineString, Location, LocationList, Range, RangeList,
+    UnitEntryId, Writer,
 };
 use gimli::{LineEncoding, Register};
 
@@ -66,10 +67,8 @@ impl UnitDraft {
         self.set_flag(function, gimli::DW_AT_external);
         own.symbol.into_iter().for_each(|symbol| self.set_text(function, gimli::DW_AT_linkage_name, symbol));
         if let Some(slot) = own.slot {
-            let mut location = Expression::new();
-            location.op_constu(slot as u64);
             self.set(function, gimli::DW_AT_virtuality, AttributeValue::Virtuality(gimli::DW_VIRTUALITY_virtual));
-            self.set(function, gimli::DW_AT_vtable_elem_location, AttributeValue::Exprloc(location));
+            self.set(function, gimli::DW_AT_vtable_elem_location, AttributeValue::Exprloc(slot_location(slot)));
             self.set(function, gimli::DW_AT_containing_type, AttributeValue::UnitRef(class));
         }
         self.add_this(function, class);
@@ -118,6 +117,13 @@ impl UnitDraft {
         let ranges = self.dwarf.unit.ranges.add(RangeList(ranges));
         self.set(self.root(), gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
     }
+}
+
+/// gdb knows a slot only by `DW_OP_constu`, for which gimli would write a shorter operation.
+fn slot_location(slot: usize) -> Expression {
+    let mut bytes = EndianVec::new(gimli::LittleEndian);
+    _ = bytes.write_u8(gimli::DW_OP_constu.0).and_then(|()| bytes.write_uleb128(slot as u64));
+    Expression::raw(bytes.into_vec())
 }
 
 /// Where it is as a function starts, by DWARF's numbers for the registers of each psABI.

@@ -131,10 +131,13 @@ impl MicrosoftTables<'_> {
             tables.iter().find(|table| table.symbol == Some(symbol)).copied()
         };
 
+        let nameless =
+            self.tables_of(class).filter(|set| set.is_nameless).and_then(|set| set.vftables.first().copied());
+
         let mut vfptrs = BTreeMap::new();
         for (holder, part) in object.subobjects.iter().enumerate().filter(|(_, part)| part.class.has_own_vptr) {
             if let Some(offset) = part.offset.and_then(|offset| u64::try_from(offset).ok()) {
-                let table = located.get(&offset).copied().or_else(|| by_symbol(holder));
+                let table = located.get(&offset).copied().or(nameless).or_else(|| by_symbol(holder));
                 // Without its definition, a class that starts with a vfptr may have that from a base.
                 let holder = if part.class.is_defined { holder } else { innermost_at(object, offset) };
                 vfptrs.insert(offset, Vfptr { offset, holder, table });

@@ -34,11 +34,18 @@ fn assert_says(said: &str, all: &[&str]) {
 fn gdb_breaks_on_a_slot_and_prints_the_object() {
     for flags in [&[][..], &["-fno-pie", "-no-pie"]] {
         let (work, _) = program_and_debug_file(flags);
-        let asked = ["p *this", "p sizeof(Circle)", "set print object on", "p (Listener*)this"];
+        let asked = ["p *this", "p sizeof(Circle)", "set print object on", "p *(Listener*)this", "info vtbl this"];
         let said = gdb(&work, &[&["break Circle::slot_2", "run"][..], &asked].concat());
         assert_says(
             &said,
-            &["Circle::slot_2 (this=0x", "field_0x8 = 2", "field_0x20 = 7", "$2 = 96", "$3 = (Circle *)"],
+            &[
+                "Circle::slot_2 (this=0x",
+                "field_0x8 = 2",
+                "field_0x20 = 7",
+                "$2 = 96",
+                "$3 = (Circle",
+                "<Circle::slot_5()>",
+            ],
         );
     }
 }
@@ -78,6 +85,7 @@ fn llvm_finds_no_fault_in_it() {
     }
     // From DWARF it gets members of every type.
     let work = Workdir::new();
+    work.add_fixture("measure.h");
     for fixture in ["types.cpp", "construction.cpp"] {
         work.build_fixture(Compiler::Gcc, fixture, &["-w", "-std=c++20", "-g", "-shared", "-fPIC"]);
         work.vtinspect(&["a.out", "--all", "--format", "dwarf", "-o", "a.debug"]).says(0, &[]);

@@ -58,7 +58,9 @@ fn a_vftable_without_rtti_is_found_by_its_constructor() {
     let truth = Classes::of(&work.path("full.dll"));
     std::fs::remove_file(work.path("full.pdb")).unwrap();
     let ours = Classes::of(&work.path("full.dll"));
-    let (tables, found) = (by_address(&truth), by_address(&ours));
+    let (mut tables, found) = (by_address(&truth), by_address(&ours));
+    // Our stand-in for the runtime has only the symbol of this one.
+    tables.retain(|_, class| class["name"] != "type_info");
 
     assert_eq!(Vec::from_iter(found.keys()), Vec::from_iter(tables.keys()));
     found.iter().for_each(|(address, class)| assert_eq!(class["size"], tables[address]["size"]));
