@@ -43,6 +43,9 @@ impl Catalog {
 
         let (fit, mut candidates) = self.best_candidates(query, shown);
         let is_exact = self.weigh_rust(query, shown, fit, &mut candidates) == Some(Fit::Exact);
+        if candidates.is_empty() && query.may_be_name() {
+            candidates = self.instances_spelled(query);
+        }
         if !is_exact && !query.is_glob() {
             if let Some(typedefs) = self.typedefs_that_beat(fit, query) {
                 self.refuse_ambiguity(
@@ -69,9 +72,12 @@ impl Catalog {
 
     /// A glob that is also the name of a class means that class, so the others need not be read.
     fn best_candidates(&self, query: &Query, shown: Shown) -> (Option<Fit>, Vec<Candidate>) {
-        let best_of = |stem, shown| best_by(self.candidates(stem, shown), |candidate| self.fit(query, candidate));
-        let by_stem = query.may_be_name().then(|| best_of(Some(query.stem()), Shown::All));
-        by_stem.filter(|(fit, _)| !query.is_glob() || *fit == Some(Fit::Exact)).unwrap_or_else(|| best_of(None, shown))
+        let best_of = |candidates: Vec<_>| best_by(candidates, |candidate| self.fit(query, candidate));
+        let by_stem = query.may_be_name().then(|| best_of(self.candidates(Some(query.stem()), Shown::All)));
+        by_stem.filter(|(fit, _)| !query.is_glob() || *fit == Some(Fit::Exact)).unwrap_or_else(|| {
+            let pool = &self.class_names[shown as usize];
+            best_of(pool.likely(query, || self.candidates(None, shown), |candidate| &candidate.name))
+        })
     }
 
     /// An inline namespace hides no class, though an exact name still wins.
@@ -214,8 +220,12 @@ impl Catalog {
         if self.misses.fetch_add(1, Ordering::Relaxed) >= limits::MISSES_ADVISED {
             return miss("ask for it alone to see similar names".to_owned());
         }
+        self.program.hint_at_unused_headers();
         if let Some(error) = self.only_declared(query) {
             return error;
+        }
+        if self.program.debug_info().is_some_and(|debug| debug.has_objective_c_class(query.text())) {
+            return miss("the class of Objective-C with that name is laid out only when the program starts".to_owned());
         }
         let mut all = self.candidates(None, Shown::Named);
         all.extend(self.rust_candidates(None, Shown::Named));

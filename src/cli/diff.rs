@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use super::Answer;
 use super::args::Common;
-use super::gate::{ConfigArgs, GateArgs, ReleaseArgs, announce, refuse_other_formats};
+use super::gate::{ConfigArgs, GateArgs, OLD_TO_NEW, ReleaseArgs, announce, refuse_other_formats, title};
 use crate::base::diagnostics::Diagnostics;
 use crate::base::error::Result;
 use crate::commands::diff::{DiffRequest, DiffSide, diff};
@@ -41,6 +41,9 @@ pub struct DiffArgs {
     /// The installed headers of the new side, as with --headers; repeats
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     new_headers: Vec<PathBuf>,
+    /// Do not look for headers in a folder or a package, or in the development package beside it
+    #[arg(long)]
+    no_headers: bool,
     /// Judge only for these programs, folders or packages, and give each program a verdict; repeats
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     used_by: Vec<PathBuf>,
@@ -79,17 +82,21 @@ pub fn run(args: &DiffArgs, common: &Common, diagnostics: &Diagnostics) -> Resul
         old: DiffSide {
             path: &args.old,
             headers: NamedHeaders { paths: old_headers, cflags },
+            finds_headers: !args.no_headers,
             sysroot: args.old_sysroot.as_deref(),
         },
         new: DiffSide {
             path: &args.new,
             headers: NamedHeaders { paths: new_headers, cflags },
+            finds_headers: !args.no_headers,
             sysroot: args.new_sysroot.as_deref(),
         },
         classes: &args.classes,
         opaque: &config.opaque,
         used_by: &args.used_by,
         options: &common.options(),
+        discard: super::abandon,
     };
-    announce(gate.conclude(diff(&request, diagnostics)?, diagnostics), Some(&args.old), &args.new, common, diagnostics)
+    let report = gate.conclude(diff(&request, diagnostics)?, diagnostics);
+    announce(report, &title([&args.old, &args.new], OLD_TO_NEW), &args.new, common, diagnostics)
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declared::Access;
+use super::declared::ClientAccess;
 use super::filled::Filled;
+use super::inlined::{self, OwnHeader};
 use super::reading::Reading;
 use super::recipes::Build;
 use super::standing::{self, Standing};
@@ -16,7 +17,7 @@ use crate::base::limits;
 use crate::base::prose::{counted, some_of};
 use crate::debug::definitions::{ClassId, DebugInfo};
 use crate::model::Source;
-use crate::model::surface::{HeaderRecord, UncheckedHeader};
+use crate::model::surface::{HeaderRecord, Inlined, UncheckedHeader};
 use crate::names::{canonical, scopes, stem, without_arguments};
 
 #[derive(Clone)]
@@ -142,9 +143,17 @@ impl ClientView {
         self.compiled.as_ref().filter(|_| !self.is_lent).map(|compiled| &compiled.reading)
     }
 
-    /// The name of an installed file, by the path that the compiler gives it.
-    pub fn own_file(&self, path: &Path) -> Option<String> {
-        self.compiled.as_ref()?.headers.installed.name_of(path)
+    /// The values and the code that clients take from them. It is empty where [`Self::reading`] gives nothing.
+    pub fn inlined(&self) -> Inlined {
+        let (Some(reading), Some(Compiled { headers, .. })) = (self.reading(), &self.compiled) else {
+            return Inlined::default();
+        };
+        let installed = &headers.installed;
+        let own_header = |path: &Path| {
+            let text = || installed.at(path).map(|file| installed.files[file].text()).unwrap_or_default();
+            Some(OwnHeader { name: installed.name_of(path)?, text: text() })
+        };
+        reading.inlined.get_or_init(|| inlined::read(&reading.preprocessed, &own_header)).clone()
     }
 
     /// What a snapshot keeps of them. What went wrong with lent headers is told on their own side.
@@ -188,11 +197,11 @@ impl ClientView {
     }
 
     /// Whether a client can name a symbol. Without a compiler, every one counts as declared.
-    pub fn access(&self, symbol: &str) -> Access {
-        let Some(Compiled { reading, unchecked_words, .. }) = &self.compiled else { return Access::Public };
-        let access = reading.declared.get(symbol).map_or(Access::Public, |declared| declared.access);
-        let may_be_unchecked = access != Access::Public && standing::is_named_by(symbol, unchecked_words);
-        if may_be_unchecked { Access::Public } else { access }
+    pub fn access(&self, symbol: &str) -> ClientAccess {
+        let Some(Compiled { reading, unchecked_words, .. }) = &self.compiled else { return ClientAccess::Public };
+        let access = reading.declared.get(symbol).map_or(ClientAccess::Public, |declared| declared.access);
+        let may_be_unchecked = access != ClientAccess::Public && standing::is_named_by(symbol, unchecked_words);
+        if may_be_unchecked { ClientAccess::Public } else { access }
     }
 
     /// The class that a variable is of, by its declaration.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declared::Description;
+use super::declared::TypeCarrier;
 use super::reading::Reading;
 use crate::base::error::Parsed;
 use crate::debug::definitions::{
     Arrival, ClassId, ClassOutline, Compiler, DebugInfo, Declarations, Entity, EntityId, EntityKind, EnumDefinition,
-    StatedClass, StatedType, TypeForm, TypeId, TypedefScope,
+    StatedClass, StatedConstant, StatedType, TypeForm, TypeId, TypedefScope,
 };
 use crate::debug::dwarf::Dwarf;
 use crate::model::{FactSource, FactSources, Source};
@@ -114,6 +114,15 @@ impl DebugInfo for Filled {
         self.own.as_ref().map_or_else(|| self.headers.hides_conventions(), |own| own.hides_conventions())
     }
 
+    /// Only the binary's own. Those of the headers are read from their text, which tells a version from a value.
+    fn class_constants(&self, class: ClassId) -> Parsed<Vec<StatedConstant>> {
+        if is_from_headers(class) { Ok(Vec::new()) } else { self.reader(class).0.class_constants(class) }
+    }
+
+    fn namespace_constants(&self) -> Vec<StatedConstant> {
+        self.of_own(|own| own.namespace_constants())
+    }
+
     fn keep_index(&self) {
         self.of_own(|own| own.keep_index());
     }
@@ -154,16 +163,17 @@ impl DebugInfo for Filled {
         let mut further = self.headers.enums(is_wanted);
         further.retain(|(_, ty)| self.reading.own.enums.contains(ty));
 
-        // An enum without a name is known by its first enumerator.
-        let identity = |name: &Arc<str>, ty| {
-            let enumerators = self.read_enum(ty).ok()?.enumerators?;
-            Some((name.clone(), enumerators.into_iter().next().filter(|_| is_unnamed(name)).map(|first| first.name)))
+        // An enum without a name is known by any of its enumerators. One that is only declared has no identity.
+        let identities = |name: &Arc<str>, ty| match self.read_enum(ty).ok().and_then(|it| it.enumerators) {
+            Some(all) if is_unnamed(name) => all.into_iter().map(|it| (name.clone(), Some(it.name))).collect(),
+            definition => Vec::from_iter(definition.map(|_| (name.clone(), None))),
         };
         let rivals: FxHashSet<_> = further.iter().map(|(name, _)| name.clone()).collect();
         let own = all.iter().filter(|(name, _)| rivals.contains(name));
-        let defined: FxHashSet<_> = own.filter_map(|(name, ty)| identity(name, *ty)).collect();
+        let defined: FxHashSet<_> = own.flat_map(|(name, ty)| identities(name, *ty)).collect();
         let further = further.into_iter().map(|(name, ty)| (name, ty.marked()));
-        all.extend(further.filter(|(name, ty)| identity(name, *ty).is_some_and(|it| !defined.contains(&it))));
+        let is_new = |all: Vec<_>| !all.is_empty() && all.iter().all(|identity| !defined.contains(identity));
+        all.extend(further.filter(|(name, ty)| is_new(identities(name, *ty))));
         all
     }
 
@@ -178,8 +188,8 @@ impl DebugInfo for Filled {
         };
         for symbol in symbols {
             let entity = match self.reading.declared.get(*symbol).and_then(|declared| declared.description) {
-                Some(Description::Member(entity)) => entity,
-                Some(Description::Probe(EntityId(probe))) => EntityId(probe | PROBE),
+                Some(TypeCarrier::Member(entity)) => entity,
+                Some(TypeCarrier::Probe(EntityId(probe))) => EntityId(probe | PROBE),
                 None => continue,
             };
             if all.get(symbol).is_none_or(lacks_types) {

@@ -4,18 +4,23 @@ mod audit;
 mod causes;
 mod check;
 mod code_sizes;
+mod conventions;
 mod coverage;
 mod diff;
 mod files;
+mod found_headers;
 mod headers;
 mod ids;
+mod inlined;
 mod interfaces;
 mod loader;
 mod mutation;
+mod needs;
 mod package_formats;
 mod packages;
 mod pairs;
 mod policy;
+mod readable;
 mod reports;
 mod roles;
 mod search;
@@ -80,6 +85,11 @@ impl Report {
 
     fn is_clean(&self) -> bool {
         self.code == 0 && self.json["verdict"] == "unchanged" && self.findings().is_empty()
+    }
+
+    /// As [`Self::is_clean`], but another compiler or linker flag may need other libraries.
+    fn has_same_abi(&self) -> bool {
+        self.code == 0 && self.ids().iter().all(|id| ["library-needed", "version-needed"].contains(id))
     }
 
     fn is_breaking(&self) -> bool {

@@ -18,7 +18,7 @@ use super::types::Sides;
 use crate::base::prose::counted;
 use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown};
 use crate::model::surface::{ClassShape, Export, ExportKind, Role, Surface, SurfaceFact, Type, split_version};
-use crate::model::{Coverage, Findings, Gap};
+use crate::model::{ComparedCounts, Coverage, ExportAccount, Findings, Gap};
 use crate::names::is_standard_library;
 use crate::symbols::{is_declared_in_source, is_destructor, is_mangled, readable};
 
@@ -55,23 +55,21 @@ impl<'a> Ledger<'a> {
     fn close(self) -> Findings {
         let Sides { old, new } = self.sides;
         let unchecked: BTreeSet<_> = self.gaps.iter().flat_map(|gap| &gap.exports).collect();
-        let damaged = BTreeSet::new();
-        let exports = account(self.sides, &Setbacks { in_gaps: &unchecked, damaged: &damaged });
+        let unread = || old.build.damaged.iter().chain(&new.build.damaged);
+        let mut damaged: BTreeSet<_> = unread().filter(|key| old.symbols.contains_key(*key)).collect();
+        damaged.extend(self.users.exports_reaching(&Vec::from_iter(unread().map(String::as_str))));
         let promised = old.promised_symbols().count();
         let symbols =
             old.promised_symbols().filter(|(key, _)| !unchecked.contains(key) && !damaged.contains(key)).count();
         let classes = old.classes.keys().filter(|name| new.classes.contains_key(*name)).count();
         let enums = old.enums.keys().filter(|name| counterpart(self.sides, name).is_some()).count();
 
-        let counts =
-            [(symbols, "symbol"), (promised - symbols, "further symbol name"), (classes, "class"), (enums, "enum")];
+        let counts = ComparedCounts { symbols, names: promised - symbols, classes, enums };
+        let exports =
+            ExportAccount { counts, ..account(self.sides, &Setbacks { in_gaps: &unchecked, damaged: &damaged }) };
         let private = old.types.iter().filter(|(_, ty)| **ty == Type::Private);
         Findings {
-            checked: counts
-                .into_iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, noun)| counted(count, noun))
-                .collect(),
+            checked: counts.phrases(),
             coverage: Coverage {
                 checked: if promised > 0 { symbols } else { classes + enums },
                 not_checked: unchecked.len() + self.loose_ends,
@@ -140,7 +138,7 @@ impl<'a> Ledger<'a> {
             };
             self.note(Gap {
                 exports,
-                ..Gap::new("sizes, members, enums, and parameter and result types", lacking, cure)
+                ..Gap::new("sizes, members, enums, and parameter and result types", lacking, cure).following_from_loss()
             });
         }
     }
@@ -188,15 +186,23 @@ impl<'a> Ledger<'a> {
         let gap =
             Gap::new("the types", "a side has them in assembly", "compare their declarations in the header by eye");
         self.note_pairs(|key, pair| is_such(key, pair) && is_in_assembly(key, pair), gap.beyond_cure());
-        let gap = Gap::new(
-            "the types",
-            "a side does not describe them",
-            match old.evidence.only_headers || new.evidence.only_headers {
-                true => "give the macros of the library's build with --cflags, or its debug files with --debug-dir",
-                false => "build every unit with -g",
-            },
-        );
-        self.note_pairs(|key, pair| is_such(key, pair) && !is_in_assembly(key, pair), gap);
+
+        let has_only_headers = old.evidence.only_headers || new.evidence.only_headers;
+        let is_kept_version = |pair: [&Export; 2]| has_only_headers && pair.iter().any(|export| export.superseded);
+        let is_in_c = |key: &str, pair: [&Export; 2]| is_such(key, pair) && !is_in_assembly(key, pair);
+        let gap = Gap::new("the types", "they are older versions, which no header declares", "give the debug files");
+        self.note_pairs(|key, pair| is_in_c(key, pair) && is_kept_version(pair), gap.beyond_cure());
+
+        let cure = match has_only_headers {
+            true => "give the macros of the library's build with --cflags, or its debug files with --debug-dir",
+            false => "build every unit with -g",
+        };
+        let is_left = |key: &str, pair: [&Export; 2]| is_in_c(key, pair) && !is_kept_version(pair);
+        let gap = Gap::new("the types", "a side does not describe them", cure).following_from_loss();
+        self.note_pairs(|key, pair| is_left(key, pair) && pair[0].role == Role::Required, gap);
+        let cause = "they are weak, and over a private class or not described";
+        let gap = Gap::new("the types", cause, "name their class to compare it, or hide them").following_from_loss();
+        self.note_pairs(|key, pair| is_left(key, pair) && pair[0].role == Role::Likely, gap.at_most_risky());
 
         let is_made_inline =
             |_: &str, [old, new]: [&Export; 2]| old.is_described() && !new.is_described() && !new.is_promised();
@@ -221,7 +227,7 @@ impl<'a> Ledger<'a> {
         };
         self.note_types(
             names.filter(is_open).collect(),
-            Gap::new("the layout", "a side has only a declaration", DEFINE_ALL),
+            Gap::new("the layout", "a side has only a declaration", DEFINE_ALL).following_from_loss(),
         );
     }
 
@@ -294,13 +300,17 @@ impl<'a> Ledger<'a> {
                 conventions.push(name);
             }
         }
+        // Such a class has only inline virtual functions, of which old clients have their own copies.
         let cure = "build both sides with the same optimisation";
         self.note_types(
             without_vtable,
-            Gap::new("the purity of the virtual functions", "the new side emits no vtable", cure),
+            Gap::new("the purity of the virtual functions", "the new side emits no vtable", cure).at_most_risky(),
         );
         let cause = "they are pure, empty or hold functions without a symbol";
-        self.note_types(unnamed, Gap::new("the order of some slots", cause, "build with -g and do not strip"));
+        self.note_types(
+            unnamed,
+            Gap::new("the order of some slots", cause, "build with -g and do not strip").following_from_loss(),
+        );
         self.note_types(
             conventions,
             Gap::new("the calling convention", "only one side states it", "build both with clang"),

@@ -15,7 +15,7 @@ use crate::gate::surface::entities;
 use crate::gate::surface::exports::Exports;
 use crate::gate::surface::role::{DefinedIn, OwnerSight, RoleSigns};
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_source_file};
-use crate::headers::Access;
+use crate::headers::ClientAccess;
 use crate::loader::Symbol;
 use crate::model::surface::{Role, Type, join_version};
 use crate::symbols::itanium::{MangledName, Method, NameKind};
@@ -62,9 +62,9 @@ impl Walk<'_> {
         let bare = |&(symbol, signs): &(&'e Symbol, RoleSigns)| {
             let mut draft = ExportDraft::new(&program.own().image, symbol, signs);
             let judged = interface.filter(|_| signs.role() != Role::Incidental);
-            let access = judged.map_or(Access::Public, |interface| interface.headers.access(&symbol.name));
-            draft.export.undeclared = access != Access::Public;
-            draft.export.private_member = access == Access::PrivateMember;
+            let access = judged.map_or(ClientAccess::Public, |interface| interface.headers.access(&symbol.name));
+            draft.export.undeclared = access != ClientAccess::Public;
+            draft.export.private_member = access == ClientAccess::PrivateMember;
             draft
         };
         let mut drafts: Vec<_> = exports.symbols.par_iter().map(bare).collect();
@@ -76,7 +76,9 @@ impl Walk<'_> {
             }
             let resolver = symbol.address.filter(|_| symbol.indirect).and_then(|at| resolvers.get(&at.0).copied());
             let outcome = self.describe_export(draft, entity, resolver);
-            self.or_warn(&symbol.name, outcome);
+            if self.or_warn(&symbol.name, outcome).is_none() {
+                self.surface.build.damaged.insert(key_of(symbol));
+            }
         }
         drafts
     }
@@ -113,8 +115,7 @@ impl Walk<'_> {
             if is_pimpls || may_be_hidden && self.is_made_for_private_class(&symbol.name) {
                 draft.signs.owner = OwnerSight::Private;
             }
-            let key = join_version(&symbol.name, symbol.version.as_ref().map(|version| &*version.name));
-            self.surface.symbols.entry(key).or_insert(draft.finished());
+            self.surface.symbols.entry(key_of(symbol)).or_insert(draft.finished());
         }
     }
 
@@ -263,4 +264,8 @@ impl Walk<'_> {
         }
         Ok(())
     }
+}
+
+fn key_of(symbol: &crate::loader::Symbol) -> String {
+    join_version(&symbol.name, symbol.version.as_ref().map(|version| &*version.name))
 }

@@ -36,7 +36,7 @@ pub fn change(fact: &Change) -> String {
         Vtordisps => "other virtual bases have a vtordisp now".into(),
         Podness { from, to } => {
             let cause = if to < from { "is no longer a POD" } else { "became a POD" };
-            format!("it {cause}, so its data size changed from {from} to {to}")
+            format!("it {cause}, so its size as a base changed from {from} to {to}")
         }
         MadeTrivial => "is now trivial for calls, and so passed as plain bytes in place of a hidden pointer".into(),
         MadeNonTrivial => "has a non-trivial destructor, copy or move now, and so is passed by a hidden pointer".into(),
@@ -54,6 +54,8 @@ pub fn change(fact: &Change) -> String {
         MadePure => "became pure".into(),
         Unexported => "its vtable or typeinfo is no longer exported".into(),
         MadeInline => "is now inline".into(),
+        NoexceptLost => "is no longer noexcept".into(),
+        AddedToVersion(version) => format!("added to the released version {version}"),
         MadeStatic => "became static".into(),
         MadeNonStatic => "is no longer static".into(),
         MadeReadOnly => "moved to read-only memory".into(),
@@ -75,6 +77,8 @@ pub fn change(fact: &Change) -> String {
         Shared { change: shared, symbols } => format!("{} ({})", change(shared), counted(symbols, "symbol")),
 
         Soname { to } => format!("the SONAME is now {to}"),
+        Needed { before: None, .. } => "is needed now".into(),
+        Needed { library, before: Some(before) } => format!("is needed of {library} now, where {before} was enough"),
         EvidenceGone(loss) => format!("{loss}, or allow evidence-lost"),
         Unreadable { first_cause, others: 0 } => first_cause.clone(),
         Unreadable { first_cause, others } => format!("{first_cause} (and {})", counted(others, "more warning")),
@@ -128,12 +132,15 @@ fn altered(property: Property, from: &str, to: &str) -> String {
     match property {
         Property::Size => format!("size changed from {from} to {to}"),
         Property::Alignment => format!("alignment changed from {from} to {to}"),
-        Property::DataSize => format!("its data size changed from {from} to {to}"),
+        Property::DataSize => format!("its size as a base changed from {from} to {to}"),
         Property::BitWidth => format!("width changed from {from} to {to} bits"),
         Property::Type => format!("type changed from {from} to {to}"),
         Property::Result => format!("result changed from {from} to {to}"),
         Property::Parameters => format!("parameters changed from ({from}) to ({to})"),
         Property::Convention => format!("calling convention changed from {from} to {to}"),
+        Property::Value => format!("value changed from {from} to {to}"),
+        Property::Default { parameter } => format!("the default of parameter {parameter} changed from {from} to {to}"),
+        Property::Body => format!("body changed from `{from}` to `{to}`"),
         Property::AbiTags => format!("changed from {from} to {to}"),
     }
 }
