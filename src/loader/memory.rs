@@ -1,6 +1,7 @@
 //! The memory of a process with 64-bit, little-endian words, as far as it was saved.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 
@@ -30,6 +31,8 @@ impl Mapping {
 pub struct Memory {
     /// By address, and without overlap.
     mappings: Vec<Mapping>,
+    /// Most look-ups are for the mapping of the one before.
+    last_found: AtomicUsize,
 }
 
 impl Memory {
@@ -46,19 +49,27 @@ impl Memory {
             }
             is_possible
         });
-        Self { mappings }
+        Self { mappings, last_found: AtomicUsize::new(0) }
     }
 
     pub fn mappings(&self) -> &[Mapping] {
         &self.mappings
     }
 
+    #[inline]
     pub fn mapping_at(&self, address: u64) -> Option<&Mapping> {
-        let after = self.mappings.partition_point(|mapping| mapping.start <= address);
-        self.mappings[..after].last().filter(|mapping| address < mapping.end())
+        let last = self.mappings.get(self.last_found.load(Ordering::Relaxed));
+        last.filter(|mapping| address.wrapping_sub(mapping.start) < mapping.size).or_else(|| self.search(address))
+    }
+
+    fn search(&self, address: u64) -> Option<&Mapping> {
+        let index = self.mappings.partition_point(|mapping| mapping.start <= address).checked_sub(1)?;
+        let found = Some(&self.mappings[index]).filter(|mapping| address < mapping.end());
+        found.inspect(|_| self.last_found.store(index, Ordering::Relaxed))
     }
 
     /// The saved bytes from an address to the end of its mapping.
+    #[inline]
     pub fn bytes_from(&self, address: u64) -> &[u8] {
         let saved =
             self.mapping_at(address).and_then(|mapping| mapping.saved.get((address - mapping.start) as usize..));
@@ -82,6 +93,7 @@ impl Memory {
         self.bytes_from(address).get(..size as usize)
     }
 
+    #[inline]
     pub fn word(&self, address: u64) -> Option<u64> {
         word_at(self.bytes_from(address), 0)
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::image::{Address, Content, Image, ImageKind, Pointee, Region};
 use super::machine::Architecture;
+use super::machine::Platform;
 use crate::code::decode::{InstructionSet, Text, search};
 
 impl Image {
@@ -33,7 +34,12 @@ impl Image {
     pub fn addresses_taken_by_code(&self) -> Vec<Address> {
         let mut taken = Vec::new();
         for text in self.texts() {
-            search::addresses_taken(text, self.kind == ImageKind::Fixed, |address| taken.push(Address(address)));
+            let found = |address| taken.push(Address(address));
+            // Under Itanium's ABI a header parts the tables, and g++ takes the addresses of anchors, not of objects.
+            match text.set == InstructionSet::Aarch64 && self.machine.platform == Platform::Msvc {
+                true => search::paged_addresses(text, found),
+                false => search::addresses_taken(text, self.kind == ImageKind::Fixed, found),
+            }
         }
         taken.retain(|address| address.0 % self.machine.word == 0);
         taken

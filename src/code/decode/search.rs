@@ -104,6 +104,18 @@ fn paged_uses(text: Text, mut lead: impl FnMut(usize, u64)) {
     }
 }
 
+/// The addresses that AArch64 code makes by an `adrp` and an `add` to that same register soon after.
+pub fn paged_addresses(text: Text, mut found: impl FnMut(u64)) {
+    const FURTHEST_ADD: usize = 8;
+    for (position, page_word) in words(text).filter(|(_, word)| word & 0x9f00_0000 == 0x9000_0000) {
+        let adds_to_page = |word: &u32| word & 0xffc0_0000 == 0x9100_0000 && word >> 5 & 31 == page_word & 31;
+        let add = words(text.skip(position)).take(FURTHEST_ADD).map(|(_, word)| word).find(adds_to_page);
+        if let (Some(add), [Event::Set(_, Operand::Number(page))]) = (add, &text.skip(position).first_events()[..]) {
+            found((*page as u64).wrapping_add(u64::from(add >> 10 & 0xfff)));
+        }
+    }
+}
+
 /// The addresses that x86 code takes, or indexes from. No object goes on past such a place.
 pub fn addresses_taken(text: Text, is_at_fixed_address: bool, mut found: impl FnMut(u64)) {
     const LEA: u8 = 0x8d;

@@ -75,6 +75,8 @@ pub struct Claims {
     /// Each with 0 as its start.
     contents: Vec<Allocation>,
     numbers: FxHashMap<Allocation, usize>,
+    /// Most claims have the content of the one before.
+    last_number: usize,
 }
 
 impl Claims {
@@ -84,6 +86,7 @@ impl Claims {
             loose: FxHashMap::default(),
             contents: Vec::new(),
             numbers: FxHashMap::default(),
+            last_number: 0,
         }
     }
 
@@ -128,11 +131,13 @@ impl Claims {
             return None;
         }
         let content = Allocation { start: 0, ..content };
-        let number = *self.numbers.entry(content).or_insert_with(|| {
-            self.contents.push(content);
-            self.contents.len() - 1
-        });
-        Claim::new(number, trust)
+        if self.contents.get(self.last_number) != Some(&content) {
+            self.last_number = *self.numbers.entry(content).or_insert_with(|| {
+                self.contents.push(content);
+                self.contents.len() - 1
+            });
+        }
+        Claim::new(self.last_number, trust)
     }
 
     /// The loose claims by address, without those that are only parts of others.

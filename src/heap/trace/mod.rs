@@ -38,6 +38,7 @@ pub fn trace(blocks: &HeapBlocks, regions: &Regions, types: &mut TypeTable) -> T
         claims: Claims::new(blocks),
         visits: Vec::new(),
         pointers: Vec::new(),
+        spare_batch: Vec::new(),
         doubts: Vec::new(),
         steps_left: saved / WORD * limits::HEAP_STEPS_PER_WORD,
         broken_containers: 0,
@@ -100,6 +101,8 @@ struct Tracer<'a, 'p> {
     visits: Vec<PendingVisit>,
     /// Those that wait for a batch to fill.
     pointers: Vec<TypedPointer>,
+    /// Empty, and kept for its room.
+    spare_batch: Vec<TypedPointer>,
     /// Those whose type does not fill their block.
     doubts: Vec<TypedPointer>,
     steps_left: u64,
@@ -123,14 +126,15 @@ impl Tracer<'_, '_> {
     #[inline]
     fn run_visits(&mut self) {
         while !self.visits.is_empty() || !self.pointers.is_empty() {
-            self.gather_pointers();
+            self.gather_pointers(0);
             self.follow_pointers();
         }
     }
 
-    /// Depth first, and one element at a time, so that few visits wait.
-    fn gather_pointers(&mut self) {
+    /// Depth first, and one element at a time, so that few visits wait. The first `kept` visits go on waiting.
+    fn gather_pointers(&mut self, kept: usize) {
         while self.pointers.len() < BATCH
+            && self.visits.len() > kept
             && let Some(PendingVisit { address, count, ty, reach }) = self.visits.pop()
         {
             let (links, bytes) = (self.types.links(ty).clone(), self.process.memory.bytes_from(address));

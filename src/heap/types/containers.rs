@@ -356,6 +356,8 @@ impl<'a> ContainerWalk<'a> {
                     break;
                 }
                 above.push(next);
+                // Its right child is needed later, and can be fetched while the left one is.
+                std::hint::black_box(memory.field(next, links.right_at).and_then(|right| memory.word(right)));
                 (parent, next) = (next, memory.field(next, links.left_at)?);
             }
             let Some(current) = above.pop() else { return is_whole.then_some(()) };

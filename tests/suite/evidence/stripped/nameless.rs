@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{SHAPES, library};
 use crate::support::json::{Classes, list};
-use crate::support::platforms::WINDOWS_X64;
+use crate::support::platforms::{WINDOWS_ARM64, WINDOWS_X64};
 use crate::support::{Compiler, Workdir};
 
 fn by_address(classes: &Classes) -> BTreeMap<u64, &Value> {
@@ -52,9 +52,13 @@ fn a_table_of_callbacks_is_no_class() {
 #[test]
 #[cfg_attr(not(has_lld_link), ignore = "needs clang and lld-link")]
 fn a_vftable_without_rtti_is_found_by_its_constructor() {
+    [WINDOWS_X64, WINDOWS_ARM64].into_iter().for_each(check_vftables);
+}
+
+fn check_vftables(target: &str) {
     let work = Workdir::new();
     work.write("shapes.cpp", SHAPES);
-    work.build_pe(&["shapes.cpp"], &[WINDOWS_X64, "-O1", "-fno-rtti", "-fsized-deallocation"], &[], "full.dll");
+    work.build_pe(&["shapes.cpp"], &[target, "-O1", "-fno-rtti", "-fsized-deallocation"], &[], "full.dll");
     let truth = Classes::of(&work.path("full.dll"));
     std::fs::remove_file(work.path("full.pdb")).unwrap();
     let ours = Classes::of(&work.path("full.dll"));
