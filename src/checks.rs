@@ -112,7 +112,12 @@ pub struct ReportedFinding {
 /// ```
 pub fn diff(old: impl AsRef<Path>, new: impl AsRef<Path>, options: &CheckOptions) -> Result<CheckReport> {
     let (old, new, config) = (old.as_ref(), new.as_ref(), options.named_config()?);
-    let side = |path, paths| DiffSide { path, headers: NamedHeaders { paths, cflags: &config.cflags }, finds_headers: true, sysroot: None };
+    let side = |path, paths| DiffSide {
+        path,
+        headers: NamedHeaders { paths, cflags: &config.cflags },
+        finds_headers: true,
+        sysroot: None,
+    };
     let request = DiffRequest {
         old: side(old, &options.old_headers),
         new: side(new, if options.headers.is_empty() { &config.headers } else { &options.headers }),

@@ -130,6 +130,9 @@ pub const NAMES_LISTED: usize = 12;
 /// Classes in memory at a time: enough to keep all cores busy, and few enough to stop soon at a closed pipe.
 pub const CLASSES_AT_A_TIME: usize = 256;
 
+/// Classes of a PDB that a listing decodes before it frees them. Each takes some 10 KB.
+pub const CLASSES_PER_BATCH: usize = 2048;
+
 /// Warnings on standard error. JSON has them all.
 pub const WARNINGS_SHOWN: usize = 20;
 

@@ -16,7 +16,8 @@ impl Catalog {
             Ok(order) => order,
             Err(refusal) => return Ok(Err(reason(class, refusal))),
         };
-        let mut advice = Reorder { size: order.size, inferred: order.is_inferred, members: Vec::new(), declarations: Vec::new() };
+        let mut advice =
+            Reorder { size: order.size, inferred: order.is_inferred, members: Vec::new(), declarations: Vec::new() };
         order.fields.into_iter().try_for_each(|index| declare(&mut advice, class, index, 0, Naming::Direct))?;
         Ok(Ok(advice))
     }

@@ -11,7 +11,9 @@ use super::Catalog;
 use crate::abi::graph::ClassDef;
 use crate::abi::seam::{BasesFrom, ClassSource, PlacedObject, RttiRef, TableId, Trace, Traced};
 use crate::base::error::{Damage, Parsed};
+use crate::base::limits;
 use crate::debug::definitions::ClassId;
+use crate::model::Abi;
 use crate::names;
 use crate::symbols::query;
 
@@ -62,6 +64,24 @@ impl Catalog {
     /// Every class, by name.
     pub fn all(&self, shown: Shown) -> Vec<Found> {
         self.decode(self.candidates(None, shown))
+    }
+
+    /// As [`Self::all`], a part at a time. Each is freed once the caller has dropped it and asks for the next.
+    ///
+    /// `None` unless the file has a PDB. With DWARF, a vtable may belong to a class of another name, in another part.
+    pub fn all_in_batches(&self, shown: Shown) -> Option<impl Iterator<Item = Vec<Found>>> {
+        self.program.debug_info().filter(|_| self.program.abi().kind() == Abi::Msvc)?;
+        let mut candidates = self.candidates(None, shown);
+        candidates.par_sort_by(|a, b| a.name.cmp(&b.name));
+
+        let mut candidates = candidates.into_iter().peekable();
+        Some(std::iter::from_fn(move || {
+            let mut batch: Vec<_> = candidates.by_ref().take(limits::CLASSES_PER_BATCH).collect();
+            let last = batch.last()?.name.clone();
+            batch.extend(std::iter::from_fn(|| candidates.next_if(|namesake| namesake.name == last)));
+            self.program.resolver.forget_unused();
+            Some(self.decode(batch))
+        }))
     }
 
     /// The names of all classes, or of those with one bare identifier.
@@ -207,7 +227,9 @@ impl<'a> Fingerprint<'a> {
 /// Whether two definitions are one class.
 pub(super) fn is_repeat(one: &Found, other: &Found) -> bool {
     let have_two_tables = one.table.zip(other.table).is_some_and(|(one, other)| one != other);
-    one.class.name == other.class.name && !have_two_tables && Fingerprint::of(&one.class) == Fingerprint::of(&other.class)
+    one.class.name == other.class.name
+        && !have_two_tables
+        && Fingerprint::of(&one.class) == Fingerprint::of(&other.class)
 }
 
 /// Of classes with one name, drops the repeats. A repeat that has lost its vtable is one too.

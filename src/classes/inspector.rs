@@ -118,6 +118,7 @@ impl<'a> Inspector<'a> {
                 .then(|| self.construction(found, &class))
                 .transpose()?,
             no_reorder_because: advice.clone().and_then(Result::err),
+            is_saving_unknown: views.reorder && self.binary.saving(found).is_none(),
             reorder: advice.map(Result::ok),
             at: views.at.map(|offset| self.at(found, &class, offset)).transpose()?,
             call: views.call.zip(below.as_ref()).map(|(offset, below)| call(&class, offset, below)),

@@ -16,10 +16,12 @@ impl Catalog {
 
         let candidate = |class| {
             let name = debug.class_name(class).ok()?;
-            let fits = is_exact(&name) || is_exact(&names::without_inline_namespaces(&name, &debug.inline_namespaces(class)));
+            let fits =
+                is_exact(&name) || is_exact(&names::without_inline_namespaces(&name, &debug.inline_namespaces(class)));
             fits.then_some(Candidate { name, origin: Origin::Definition(class) })
         };
-        let mut all = self.decode(debug.possible_namesakes(&first.class.name).into_iter().filter_map(candidate).collect());
+        let mut all =
+            self.decode(debug.possible_namesakes(&first.class.name).into_iter().filter_map(candidate).collect());
         all.retain(|found| !known.iter().any(|known| is_repeat(found, known)));
         all
     }

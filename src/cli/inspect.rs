@@ -179,6 +179,7 @@ pub fn run(args: &InspectArgs, common: &Common, diagnostics: &Diagnostics) -> Re
         filter: &args.filter(),
         order: args.order(common.format),
         views: Views { reorder: args.reorder || ranks_page_by_saving, ..args.views() },
+        is_listing: matches!(common.format, Format::Text | Format::Json) && args.asks_for_listing(),
         defers_namesakes: common.format == Format::Text && args.can_print_early(),
         options: &common.options(),
     };

@@ -19,7 +19,7 @@ enum PagerState {
         room: usize,
     },
     Paging(Child),
-    /// The pager could not be started.
+    /// The text went to the terminal: it was short, or the pager could not be started.
     Direct,
 }
 
@@ -34,13 +34,9 @@ impl Pager {
         is_wanted.then_some(Self { command, state: PagerState::Holding { text: Vec::new(), room } })
     }
 
-    /// Prints a text that fits the screen, or waits until the reader has left the pager.
-    pub fn finish(self) -> io::Result<()> {
-        match self.state {
-            PagerState::Holding { text, .. } => AutoStream::always(io::stdout()).write_all(&text),
-            PagerState::Paging(mut pager) => pager.wait().map(drop),
-            PagerState::Direct => Ok(()),
-        }
+    /// Waits until the reader has left the pager.
+    pub fn finish(mut self) -> io::Result<()> {
+        if let PagerState::Paging(pager) = &mut self.state { pager.wait().map(drop) } else { self.flush() }
     }
 
     fn start(&self) -> PagerState {
@@ -71,7 +67,13 @@ impl Write for Pager {
         }
     }
 
+    /// Text that fits is shown now, since what follows may take long and be nothing.
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        if let PagerState::Holding { text, .. } = &mut self.state {
+            let text = std::mem::take(text);
+            self.state = PagerState::Direct;
+            self.write_all(&text)?;
+        }
+        io::stdout().flush()
     }
 }

@@ -1,5 +1,6 @@
 //! The default command: chooses classes of a binary, and lists or describes them.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::path::Path;
 
@@ -28,6 +29,8 @@ pub struct InspectRequest<'a> {
     pub filter: &'a Filter,
     pub order: ListOrder,
     pub views: Views,
+    /// Whether nothing but [`ChosenClasses::summaries`] will be asked for.
+    pub is_listing: bool,
     /// Whether further definitions of a name are left to [`ChosenClasses::namesakes`], which may take long.
     pub defers_namesakes: bool,
     pub headers: NamedHeaders<'a>,
@@ -84,6 +87,8 @@ pub struct ChosenClasses<'a> {
     request: &'a InspectRequest<'a>,
     binary: &'a Catalog,
     found: Vec<Found>,
+    /// In place of `found`, where the classes were freed as they were listed.
+    listed: Vec<ClassSummary>,
     /// Those that stood for classes.
     addresses: Vec<u64>,
     pub enums: Vec<Enumeration>,
@@ -116,10 +121,14 @@ pub fn choose<'a>(request: &'a InspectRequest, binary: &'a Catalog) -> Result<Ch
         request,
         binary,
         found: Vec::new(),
+        listed: Vec::new(),
         addresses: Vec::new(),
         enums: Vec::new(),
         is_abridged: false,
     };
+    if request.is_listing && chosen.list_in_batches()? {
+        return Ok(chosen);
+    }
     match request.classes {
         [] if request.wanted == Wanted::Enums => chosen.add_enums("*", request.breadth.shown(Shown::Own))?,
         [] => chosen.add_whole_file()?,
@@ -137,6 +146,32 @@ pub fn choose<'a>(request: &'a InspectRequest, binary: &'a Catalog) -> Result<Ch
 }
 
 impl ChosenClasses<'_> {
+    /// Says whether the file can be listed so, and has classes of the kind that is asked for.
+    fn list_in_batches(&mut self) -> Result<bool> {
+        let (shown, mut count) = (self.request.breadth.shown(Shown::Own), 0);
+        for batch in self.binary.all_in_batches(shown).into_iter().flatten() {
+            count += batch.len();
+            self.listed.extend(self.summarised(&self.binary.filtered(batch, self.request.filter)));
+        }
+        if self.listed.is_empty() && count > 0 && *self.request.filter != Filter::default() {
+            return Err(self.none_passes(count));
+        }
+        self.listed.sort_by_key(|class| {
+            Reverse(match self.request.order {
+                ListOrder::AsFound => None,
+                ListOrder::LargestFirst => class.size,
+                ListOrder::MostPaddingFirst => class.padding_bytes,
+                ListOrder::GreatestSavingFirst => class.saving.flatten(),
+            })
+        });
+        self.is_abridged = count > 0 && shown == Shown::Own;
+        Ok(count > 0)
+    }
+
+    fn none_passes(&self, count: usize) -> Error {
+        self.no(format!("none of {} passes the filters", counted(count, "class")))
+    }
+
     /// A file with no class of its own shows the others.
     fn add_whole_file(&mut self) -> Result<()> {
         let narrowest = self.request.breadth.shown(Shown::Own);
@@ -208,7 +243,7 @@ impl ChosenClasses<'_> {
         let count = self.found.len();
         self.found = self.binary.filtered(std::mem::take(&mut self.found), self.request.filter);
         if self.found.is_empty() && count > 0 {
-            return Err(self.no(format!("none of {} passes the filters", counted(count, "class"))));
+            return Err(self.none_passes(count));
         }
         Ok(())
     }
@@ -228,19 +263,27 @@ impl ChosenClasses<'_> {
     /// Leaves out the classes that no other order makes smaller. Says whether any is left.
     pub fn keep_those_that_can_shrink(&mut self) -> bool {
         let binary = self.binary;
-        self.found = std::mem::take(&mut self.found).into_par_iter().filter(|found| binary.saved_bytes(found) > Some(0)).collect();
+        self.found = std::mem::take(&mut self.found)
+            .into_par_iter()
+            .filter(|found| binary.saved_bytes(found) > Some(0))
+            .collect();
         !self.found.is_empty()
     }
 
-    pub fn summaries(&self) -> Result<Vec<ClassSummary>> {
+    pub fn summaries(&self) -> Result<Cow<'_, [ClassSummary]>> {
+        let classes: Cow<[_]> =
+            if self.listed.is_empty() { self.summarised(&self.found).into() } else { (&self.listed).into() };
+        if classes.is_empty() { Err(self.binary.no_classes()) } else { Ok(classes) }
+    }
+
+    fn summarised(&self, classes: &[Found]) -> Vec<ClassSummary> {
         let summarise = |found| {
             let saving = (self.request.order == ListOrder::GreatestSavingFirst).then(|| self.binary.saving(found));
             let saving_inferred = saving.flatten().is_some_and(|saving| saving.is_inferred);
             let saving = saving.map(|saving| saving.map(|saving| saving.bytes));
             Some(ClassSummary { saving, saving_inferred, ..self.binary.summarise(found)? })
         };
-        let classes: Vec<_> = self.found.par_iter().filter_map(summarise).collect();
-        if classes.is_empty() { Err(self.binary.no_classes()) } else { Ok(classes) }
+        classes.par_iter().filter_map(summarise).collect()
     }
 
     pub fn mirrors(&self) -> Result<Vec<Mirror>> {

@@ -229,7 +229,10 @@ impl RowTally<'_, '_> {
                 let padding = catalog.summarise(&found).and_then(|summary| summary.padding_bytes);
                 // Nobody can reorder the members of the standard library.
                 let is_own = !crate::names::is_standard_library(&found.class.name);
-                ClassWaste { padding, saving: padding.and_then(|_| if is_own { catalog.saved_bytes(&found) } else { Some(0) }) }
+                ClassWaste {
+                    padding,
+                    saving: padding.and_then(|_| if is_own { catalog.saved_bytes(&found) } else { Some(0) }),
+                }
             }
             None if types[ty].is_class() => ClassWaste::default(),
             None => ClassWaste { padding: Some(0), saving: Some(0) },

@@ -24,6 +24,9 @@ pub struct Inspection {
     /// With `--reorder`: why `reorder` is `null`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub no_reorder_because: Option<String>,
+    /// Whether a smaller order may exist, although none was found.
+    #[serde(skip)]
+    pub is_saving_unknown: bool,
     /// With `--at`: what lies at that offset. There is more than one in a union, and none past the end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<AtOffset<Occupancy>>,

@@ -106,6 +106,13 @@ impl Resolver {
         Ok(self.definition(&self.own, class, 0)?)
     }
 
+    /// Frees the binary's classes that nothing else holds. They are read again if they are asked for.
+    pub fn forget_unused(&self) {
+        self.abi(&self.own).forget_classes();
+        let is_held = |built: &Built| built.as_ref().map_or(true, |class| Arc::strong_count(class) > 1);
+        lock(&self.own.caches.defined).retain(|_, built| is_held(built));
+    }
+
     /// The class that a type of the binary's debug information defines or declares.
     pub fn of_type(&self, ty: TypeId) -> Parsed<Arc<ClassDef>> {
         Ok(self.mentioned(&self.own, ty, 0)?)

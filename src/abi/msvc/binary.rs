@@ -74,6 +74,10 @@ impl<'a> CxxAbi<'a> for MicrosoftBinary<'a> {
         Some(super::calls::plain_bytes(class))
     }
 
+    fn forget_classes(&self) {
+        self.state.layouts.clear();
+    }
+
     fn has_rtti(&self) -> bool {
         self.directory().has_rtti()
     }

@@ -164,6 +164,9 @@ pub trait CxxAbi<'a>: Sync {
     /// The definition of the class that has this table and this name.
     fn definition_of(&self, debug: &dyn DebugInfo, table: TableId, name: &str) -> Option<ClassId>;
 
+    /// Lets go of the classes that it holds for what it has worked out about them.
+    fn forget_classes(&self) {}
+
     /// A complete object with its virtual bases placed: as its tables say, or else by the rules.
     fn place(&self, class: &Arc<ClassDef>, table: Option<TableId>) -> Parsed<Box<dyn PlacedObject + 'a>>;
     fn smaller_order(&self, class: &Arc<ClassDef>, last: LastMember) -> Result<SmallerOrder, NoOrder>;

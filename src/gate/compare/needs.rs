@@ -73,7 +73,10 @@ mod tests {
 
     fn later(old: &str, new: &str) -> Vec<String> {
         let of_libc = |all: &str| Needs::from([("libc.so.6".into(), all.split_whitespace().map(Into::into).collect())]);
-        newly_needed(&of_libc(old), &of_libc(new), is_part_of_c_runtime).into_iter().map(|finding| finding.subject).collect()
+        newly_needed(&of_libc(old), &of_libc(new), is_part_of_c_runtime)
+            .into_iter()
+            .map(|finding| finding.subject)
+            .collect()
     }
 
     #[test]

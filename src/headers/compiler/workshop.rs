@@ -120,7 +120,8 @@ impl<'a> Workshop<'a> {
         };
 
         // A compiler that fails may remove the rule.
-        let rule = if ended.succeeded || rule.exists() { std::fs::read(&rule).map_err(cannot_work)? } else { Vec::new() };
+        let rule =
+            if ended.succeeded || rule.exists() { std::fs::read(&rule).map_err(cannot_work)? } else { Vec::new() };
         let listed = messages::dependencies(&String::from_utf8_lossy(&rule));
         let read = included.iter().map(|inclusion| inclusion.file).chain(listed.iter().map(PathBuf::as_path));
         let (mut files, mut seen) = (FxHashSet::default(), FxHashSet::from_iter([source.as_path()]));

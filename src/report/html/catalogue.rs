@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::model::{Class, EntryKind, Inspection};
 use crate::names;
 use crate::report::Radix;
-use crate::report::words::number;
+use crate::report::words::{listed_size, number};
 
 /// A class's place on the page.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,7 +110,7 @@ impl<'a> Catalogue<'a> {
                 aliases.get(&names::without_inline_namespaces(&class.name, &[])).into_iter().flatten().copied();
             let others: Vec<_> =
                 typedefs.chain(class.vtable.as_ref().and_then(|vtable| vtable.symbol.as_deref())).collect();
-            let saving = has_savings.then(|| radix.of(saving(inspection)));
+            let saving = has_savings.then(|| saving(inspection, radix));
             let figures: Vec<_> = saving.into_iter().chain(figures(class, radix)).collect();
             format!("{}\t{}\t{}\t{}\n", class.name, others.join(";"), answer(inspection), figures.join("\t"))
         };
@@ -123,9 +123,11 @@ fn without_suffix(type_name: &str) -> Option<&str> {
     element.or_else(|| ["*", "&", " ", " const", " volatile"].iter().find_map(|suffix| type_name.strip_suffix(suffix)))
 }
 
-fn saving(inspection: &Inspection) -> u64 {
-    let smaller = inspection.reorder.as_ref().and_then(Option::as_ref);
-    smaller.zip(inspection.class.size).map_or(0, |(smaller, size)| size.saturating_sub(smaller.size))
+fn saving(inspection: &Inspection, radix: Radix) -> String {
+    match inspection.reorder.as_ref().and_then(Option::as_ref).zip(inspection.class.size) {
+        Some((smaller, size)) => listed_size(size.checked_sub(smaller.size), smaller.inferred, radix),
+        None => radix.maybe((!inspection.is_saving_unknown).then_some(0u64)),
+    }
 }
 
 fn answer(inspection: &Inspection) -> String {
@@ -141,7 +143,7 @@ fn figures(class: &Class, radix: Radix) -> [String; 5] {
     let slots =
         vtable.map(|vtable| vtable.entries_of(0).iter().filter(|entry| entry.kind == EntryKind::Function).count());
     [
-        crate::report::words::listed_size(class.size, class.is_size_inferred(), radix),
+        listed_size(class.size, class.is_size_inferred(), radix),
         radix.maybe(class.align),
         radix.maybe(class.padding_bytes()),
         number((vtable.is_some() || is_plain).then_some(class.vptrs.len())),

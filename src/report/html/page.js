@@ -42,6 +42,9 @@ let bestMatch;
 /** It may wrap after each `::`, `<` and `(`. @param {string} name @returns {(string | Element)[]} */
 const wrapping = (name) => name.split(/(?<=::|<|\()/).flatMap((part) => [part, document.createElement("wbr")]);
 
+/** An inferred figure starts with a tilde. @param {string} figure @returns {number} */
+const numberOf = (figure) => Number(figure.replace("~", ""));
+
 /** @param {number} count @returns {void} */
 function addRows(count = BATCH) {
   for (const row of found.slice(table.rows.length, table.rows.length + count)) {
@@ -52,7 +55,7 @@ function addRows(count = BATCH) {
     cell.append(link);
     if (row.answer) cell.appendChild(document.createElement("div")).append(...wrapping(row.answer));
     row.figures.forEach((figure, column) => {
-      const tone = !(Number(figure) > 0) ? "quiet" : columns[column + 1] === "padding" ? "waste" : "";
+      const tone = !(numberOf(figure) > 0) ? "quiet" : columns[column + 1] === "padding" ? "waste" : "";
       Object.assign(line.insertCell(), { className: `figure ${tone}`, textContent: figure });
     });
   }
@@ -69,7 +72,7 @@ function matches(typed) {
 /** Unknown figures come last in either direction. @param {Row[]} unsorted @returns {Row[]} */
 function sorted(unsorted) {
   const { column, ascending } = listing;
-  const keyed = unsorted.map((row) => ({ row, key: column === 0 ? row.lowerName : Number(row.figures[column - 1]) }));
+  const keyed = unsorted.map((row) => ({ row, key: column === 0 ? row.lowerName : numberOf(row.figures[column - 1]) }));
   const known = keyed.filter(({ key }) => !Number.isNaN(key));
   known.sort((a, b) => (a.key === b.key ? 0 : a.key < b.key === ascending ? -1 : 1));
   return [...known, ...keyed.filter(({ key }) => Number.isNaN(key))].map(({ row }) => row);
@@ -175,7 +178,6 @@ function withStorage(use) {
 
 /** By the number that each entry of the history has as its state. @type {Record<number, Place>} */
 let places = {};
-withStorage(() => (places = JSON.parse(sessionStorage.getItem(location.pathname) ?? "{}")));
 let entry = 0;
 /** The link that is followed loses the focus before the history changes. @type {Element | null} */
 let followed = null;
@@ -276,9 +278,18 @@ addEventListener("popstate", () => {
 });
 addEventListener("pagehide", () => {
   notePlace();
-  withStorage(() => sessionStorage.setItem(location.pathname, JSON.stringify(places)));
+  withStorage(() => sessionStorage.setItem(location.pathname, JSON.stringify({ places, entry })));
 });
+// Firefox scrolls to the hash once the page has loaded.
+addEventListener("load", () => scrollTo(0, places[entry]?.top ?? 0));
 addEventListener("beforeprint", preparePrint);
 addEventListener("afterprint", () => document.body.classList.remove("printing"));
 history.scrollRestoration = "manual";
+withStorage(() => {
+  const stored = JSON.parse(sessionStorage.getItem(location.pathname) ?? "{}");
+  places = stored.places ?? {};
+  // Firefox drops the state of an entry on a forced reload.
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (navigation.type === "reload") history.replaceState(history.state ?? stored.entry, "");
+});
 route();

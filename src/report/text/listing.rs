@@ -39,7 +39,12 @@ fn figures(classes: &[ClassSummary], radix: Radix) -> Table {
         let size = listed_size(size, size_source == Some(SizeSource::Inferred), radix);
         let align = listed_size(align, class.align_source == Some(Provenance::Inferred), radix);
         let figures = [size, align, radix.maybe(padding_bytes), number(vptr_count), number(slot_count)];
-        class.saving.map(|bytes| listed_size(bytes, class.saving_inferred, radix)).into_iter().chain(figures).collect::<Vec<_>>()
+        class
+            .saving
+            .map(|bytes| listed_size(bytes, class.saving_inferred, radix))
+            .into_iter()
+            .chain(figures)
+            .collect::<Vec<_>>()
     }));
     for column in table.column_iter_mut() {
         column.set_padding((0, 2)).set_cell_alignment(CellAlignment::Right);

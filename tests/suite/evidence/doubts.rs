@@ -61,7 +61,12 @@ fn what_derives_from_a_class_of_another_library_is_listed() {
 #[test]
 fn a_namesake_in_an_inline_namespace_is_shown_too() {
     let work = Workdir::new();
-    work.build_source(Gcc, "namespace net { inline namespace v2 { struct Conn { long id; } b; } }", &["-g", "-c"], "b.o");
+    work.build_source(
+        Gcc,
+        "namespace net { inline namespace v2 { struct Conn { long id; } b; } }",
+        &["-g", "-c"],
+        "b.o",
+    );
     work.build_source(Gcc, "namespace net { struct Conn { int fd; } a; }", &["-g", "-shared", "b.o"], "lib.so");
     let names = |query| {
         let found = work.vtinspect(&["lib.so", query, "--format", "json"]).json();
@@ -75,7 +80,10 @@ fn a_namesake_in_an_inline_namespace_is_shown_too() {
 #[cfg_attr(not(has_clang), ignore = "needs clang")]
 fn a_class_of_objective_c_is_refused_with_the_reason() {
     let work = Workdir::new();
-    work.write("a.mm", "__attribute__((objc_root_class)) @interface View { Class isa; double alpha; } @end\n@implementation View @end");
+    work.write(
+        "a.mm",
+        "__attribute__((objc_root_class)) @interface View { Class isa; double alpha; } @end\n@implementation View @end",
+    );
     work.compile(Clang, &["--target=arm64-apple-macos12", "-g", "-c", "a.mm"], "a.o");
     work.vtinspect(&["a.o", "View"]).says(1, &["Objective-C"]);
 }

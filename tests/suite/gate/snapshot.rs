@@ -17,7 +17,8 @@ fn a_rebuild_elsewhere_changes_no_byte() {
     there.run("g++", ["-g", "-O2", "-fPIC", "-shared", arg(&there.path("lib.cpp")), "-o", "second.so"]);
     let second = vtinspect(["snapshot", arg(&there.path("second.so")), "--jobs", "1"]).stdout;
     // Optimised code calls other functions of the runtime.
-    let [before, after] = [&first, &second].map(|text| Vec::from_iter(text.lines().filter(|it| !it.contains("\"needs\""))));
+    let [before, after] =
+        [&first, &second].map(|text| Vec::from_iter(text.lines().filter(|it| !it.contains("\"needs\""))));
     assert_eq!(before, after);
     assert!(!first.contains("api.h") && !first.contains('/'));
 }

@@ -70,8 +70,9 @@ fn an_early_stop_and_the_thread_count_change_no_answer() {
 fn a_later_definition_of_a_name_is_shown_too() {
     let dir = Workdir::new();
     build_large(&dir, "none");
-    let [first, second] = [("int fd;", 4), ("long id, time;", 16)]
-        .map(|(members, size)| format!("namespace net {{ struct Conn {{ {members} }}; }} static_assert(sizeof(net::Conn) == {size});"));
+    let [first, second] = [("int fd;", 4), ("long id, time;", 16)].map(|(members, size)| {
+        format!("namespace net {{ struct Conn {{ {members} }}; }} static_assert(sizeof(net::Conn) == {size});")
+    });
     dir.build_source(Compiler::Gcc, &first, &FLAGS, "middle.o");
     dir.build_source(Compiler::Gcc, &second, &FLAGS, "second.o");
     let copies = vec!["bulk.o"; 48];

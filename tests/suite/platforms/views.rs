@@ -63,3 +63,17 @@ fn the_compiler_agrees_with_an_order_and_with_the_header() {
         dir.run("clang", [target, "-fgnuc-version=12", "-fsyntax-only", "d.c"]);
     }
 }
+
+#[test]
+#[cfg_attr(not(has_lld_link), ignore = "needs clang and lld-link")]
+fn a_listing_of_more_classes_than_one_batch_has_each_once_and_in_order() {
+    const COUNT: usize = 2500;
+    let dir = Workdir::new();
+    let classes = (1..=COUNT).map(|size| format!("struct S{size} : Root {{ char more[{size}]; }} s{size};"));
+    dir.write("many.cpp", format!("struct Root {{ char first; }}; {} int main() {{}}", classes.collect::<String>()));
+    dir.build_pe(&["many.cpp"], &[WINDOWS_X64], &[], "many.exe");
+
+    let report = dir.vtinspect(&["many.exe", "--sort", "size", "--min-size", "2", "--format", "json"]).json();
+    let listed = list(&report["classes"]).iter().map(|class| json!([class["name"], class["size"]]));
+    assert!(listed.eq((1..=COUNT).rev().map(|size| json!([format!("S{size}"), size + 1]))));
+}

@@ -53,7 +53,8 @@ fn place(browser: &mut impl Browser) -> Value {
 }
 
 fn wait_for_place(browser: &mut impl Browser, wanted: &Value) {
-    browser.wait_until(&format!("document.querySelector('.shown') && Math.abs(scrollY - {}) < 1", wanted[0]));
+    browser.wait_until(&format!("document.querySelector('#search').value == {}", wanted[1]));
+    browser.wait_until(&format!("Math.abs(scrollY - {}) < 1", wanted[0]));
     assert_eq!(place(browser), *wanted);
 }
 
@@ -97,7 +98,7 @@ fn read_on_narrow_screens(browser: &mut impl Browser) {
         .filter(part => part.nodeType == Node.TEXT_NODE && !part.data.includes(' ')).filter(part => {
             const range = document.createRange();
             range.selectNode(part);
-            return range.getClientRects().length > 1;
+            return [...range.getClientRects()].filter(box => box.width > 0).length > 1;
         }).map(part => part.data)";
     for width in [400, 768] {
         browser.set_width(width);

@@ -56,6 +56,12 @@ pub struct Layouts {
 }
 
 impl Layouts {
+    pub fn clear(&self) {
+        lock(&self.records.0).clear();
+        lock(&self.vfptrs.0).clear();
+        lock(&self.vbptrs.0).clear();
+    }
+
     /// `None` unless the class is defined with all its bases and members.
     pub fn of(&self, class: &Arc<ClassDef>, read: ReadOffsets) -> Option<Arc<RecordLayout>> {
         self.records.get(class, || {

@@ -307,7 +307,10 @@ impl<'a> Ledger<'a> {
             Gap::new("the purity of the virtual functions", "the new side emits no vtable", cure).at_most_risky(),
         );
         let cause = "they are pure, empty or hold functions without a symbol";
-        self.note_types(unnamed, Gap::new("the order of some slots", cause, "build with -g and do not strip").following_from_loss());
+        self.note_types(
+            unnamed,
+            Gap::new("the order of some slots", cause, "build with -g and do not strip").following_from_loss(),
+        );
         self.note_types(
             conventions,
             Gap::new("the calling convention", "only one side states it", "build both with clang"),

@@ -73,10 +73,7 @@ fn a_public_type_that_the_library_does_not_use_comes_from_the_headers() {
     let work = project(public, "", "int get(used* u) { return u->n; }");
     assert!(diff_releases(&work, &["--headers", "include", "--strict"]).is_clean());
     work.write("next/api.h", public.replace("idle { int", "idle { long"));
-    assert_eq!(
-        diff_releases(&work, &["--old-headers", "include", "--headers", "next"]).findings()[0]["type"],
-        "idle"
-    );
+    assert_eq!(diff_releases(&work, &["--old-headers", "include", "--headers", "next"]).findings()[0]["type"], "idle");
     work.write("next/api.h", public.replace("idle", "renamed"));
     assert_eq!(diff_releases(&work, &["--old-headers", "include", "--headers", "next"]).ids(), ["class-removed"]);
 }
