@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times vtinspect beside the peers that are installed. Usage: bench/speed.py [cold] [warm] [forms] [others] [scaling]"""
+"""Times vtinspect beside the peers that are installed. Usage: bench/speed.py [cold] [warm] [forms] [others] [scaling] [corners] [commands]"""
 
 import json
 import math
@@ -12,11 +12,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from corners import JVM, commands, corners, on_jvm
 from corpus import PROJECT, SAMPLES, output_of, print_table
 from scaling import scaling
 from timing import INDEXES, PROGRAM, RUNS, Command, Cost, installed, measure, paired, run
 
-JVM = SAMPLES["jvm"]
 # Early, midway and late in its `.debug_info`.
 CLASSES = ["ArchiveBuilder", "G1CollectedHeap", "ZWorkers"]
 HEADER = ["Task", "vtinspect", "Peers", "Speed over the fastest", "Memory over the leanest"]
@@ -59,10 +59,6 @@ def race(ours: Command, peers: list[Command], codes: range = range(1), warm: boo
     others = present(peers)
     own, *costs = paired(ours, *others.values(), codes=codes, warm=warm)
     return Race(own, dict(zip(others, costs, strict=True)))
-
-
-def on_jvm(*args: str | Path) -> Command:
-    return [PROGRAM, JVM.binary, "--sysroot", JVM.root, *args]
 
 
 def lookups(name: str, caches: Path | None = None) -> list[Command]:
@@ -167,7 +163,7 @@ def others(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"cold": cold, "warm": warm, "forms": forms, "others": others, "scaling": scaling}
+    parts = {"cold": cold, "warm": warm, "forms": forms, "others": others, "scaling": scaling, "corners": corners, "commands": commands}
     with tempfile.TemporaryDirectory() as folder:
         for part in sys.argv[1:] or parts:
             parts[part](Path(folder))

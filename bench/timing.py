@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -15,7 +16,7 @@ from corpus import vtinspect
 
 Command = list[str | Path]
 PROGRAM = vtinspect()
-RUNS = 7
+RUNS = int(os.environ.get("VTINSPECT_RUNS", "7"))
 # A command stops repeating once it has taken this long in all.
 PATIENCE_SECONDS = 20
 # No benchmark touches the user's own cache. gdb keeps its index here too.
@@ -30,19 +31,31 @@ class Cost:
     megabytes: float
     # When the first byte of the answer came.
     first_seconds: float = math.nan
+    # On all cores, in the program and in the kernel.
+    cpu_seconds: float = math.nan
 
     @property
     def duration(self) -> str:
         return f"{self.seconds:.2f} s" if self.seconds >= 0.1 else f"{self.seconds * 1000:.1f} ms"
 
+    @property
+    def work(self) -> str:
+        """With the CPU time, which other programs on the machine hardly change."""
+        return str(Cost(self.cpu_seconds, self.megabytes))
+
     def __str__(self) -> str:
         return f"{self.duration}, {self.megabytes:.0f} MB"
+
+
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def run(command: Command, codes: range) -> Cost:
     """GNU time gives the memory, since a child of this script would start with the script's own."""
     with tempfile.NamedTemporaryFile("r") as report:
-        start, first_seconds = time.perf_counter(), math.nan
+        start, cpu_before, first_seconds = time.perf_counter(), cpu_of_children(), math.nan
         timed: Command = ["time", "-f", "%M", "-o", report.name, *command]
         with subprocess.Popen(timed, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0) as child:
             assert child.stdout
@@ -52,7 +65,7 @@ def run(command: Command, codes: range) -> Cost:
         seconds = time.perf_counter() - start
         if child.returncode not in codes or math.isnan(first_seconds):
             sys.exit(f"no answer (exit {child.returncode}) from {' '.join(map(str, command))}")
-        return Cost(seconds, int(report.read().split()[-1]) / 1024, first_seconds)
+        return Cost(seconds, int(report.read().split()[-1]) / 1024, first_seconds, cpu_of_children() - cpu_before)
 
 
 def paired(*commands: Command, codes: range = range(1), warm: bool = False) -> list[Cost]:
@@ -72,7 +85,7 @@ def paired(*commands: Command, codes: range = range(1), warm: bool = False) -> l
 
 def typical(costs: list[Cost]) -> Cost:
     whole, first = statistics.median(cost.seconds for cost in costs), statistics.median(cost.first_seconds for cost in costs)
-    return Cost(whole, max(cost.megabytes for cost in costs), first)
+    return Cost(whole, max(cost.megabytes for cost in costs), first, statistics.median(cost.cpu_seconds for cost in costs))
 
 
 def measure(command: Command, codes: range = range(1), warm: bool = False) -> Cost:

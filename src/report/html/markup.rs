@@ -22,10 +22,10 @@ pub fn vbtable_point(vbptr_offset: u64) -> String {
 
 /// A name that may wrap after each `::`, `<` and `(`, and not only at its spaces.
 pub fn wrapping(name: &str) -> Markup {
-    let ends_part = |at: &usize| name[..*at].ends_with("::") || name[..*at].ends_with(['<', '(']);
-    let breaks = name.char_indices().map(|(at, _)| at).filter(ends_part);
+    let may_wrap_after = |text: &str| text.ends_with("::") || text.ends_with(['<', '(']);
+    let breaks = name.char_indices().map(|(at, _)| at).filter(|at| may_wrap_after(&name[..*at]));
     let bounds: Vec<_> = [0].into_iter().chain(breaks).chain([name.len()]).collect();
-    html! { @for part in bounds.windows(2) { @if part[0] > 0 { wbr; } (name[part[0]..part[1]]) } }
+    html! { @for part in bounds.windows(2) { (name[part[0]..part[1]]) @if may_wrap_after(&name[..part[1]]) { wbr; } } }
 }
 
 /// Writes within the article of one class.
