@@ -8,7 +8,7 @@ use super::types::Sides;
 use crate::gate::linker::binding::{bind, has_other_variant, is_binding_unknown, versions};
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::{Breaking, Risky};
-use crate::model::surface::{Export, ExportKind, Role, SurfaceFact, split_version};
+use crate::model::surface::{Export, ExportKind, Role, SurfaceFact, Type, split_version};
 use crate::model::{Change, Finding, Harm, Leniency, Property, SharedCause};
 use crate::names::conventions::is_private_version;
 use crate::symbols::itanium::MangledName;
@@ -201,9 +201,18 @@ impl<'a> SymbolDiff<'a> {
             };
             self.add(ParametersChanged, key, new, change, harm);
         }
-        // A mangled name holds the parameters, so any difference would be one of spelling.
-        if !is_mangled(key)
+        // A mangled name holds the parameters, so they can differ only in spelling. But a class that has
+        // another name in the debug information is compared nowhere else.
+        let is_lost = |name: &String| {
+            let class = if let Some(Type::Pointer { to }) = self.sides.old.types.get(name) { to } else { name };
+            self.sides.old.classes.contains_key(class)
+                && !self.sides.new.classes.contains_key(class)
+                && !self.sides.new.types.contains_key(class)
+        };
+        let has_lost_class = old.parameters.len() == new.parameters.len() && old.parameters.iter().any(is_lost);
+        if (!is_mangled(key) || has_lost_class)
             && let Some(harm) = self.sides.parameters_retyped(&old.parameters, &new.parameters)
+            && (!is_mangled(key) || harm.severity == Breaking)
         {
             let change = Change::altered(Property::Parameters, old.parameters.join(", "), new.parameters.join(", "));
             let harm =

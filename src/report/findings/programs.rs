@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::base::prose::{counted, some_of};
+use crate::base::prose::some_of;
 use crate::model::programs::{LeadKind, ProgramCause, ProgramLead, ProgramVerdict};
 use crate::model::{Findings, Severity, Verdict};
 
@@ -58,10 +58,7 @@ fn harmful(program: &ProgramVerdict) -> impl Iterator<Item = &ProgramCause> {
 fn line(program: &ProgramVerdict) -> Option<ProgramLine> {
     let mut harmful = harmful(program);
     let why = match harmful.next() {
-        Some(first) => match harmful.count() {
-            0 => cause(first),
-            others => format!("{}, and meets {}", cause(first), counted(others, "further finding")),
-        },
+        Some(first) => cause(first) + if harmful.next().is_some() { ", among other findings" } else { "" },
         None if program.undecided || program.maybe_inlined.is_empty() => return None,
         None => format!("imports nothing that leads to {}, but may have it inlined", some_of(&program.maybe_inlined)),
     };
@@ -82,6 +79,7 @@ fn cause(ProgramCause { id, subject, lead, .. }: &ProgramCause) -> String {
     let who = through.as_ref().map_or(String::new(), |library| format!("loads {library}, which "));
     let goal = match by {
         _ if name == subject => String::new(),
+        LeadKind::Library if id.is_about_the_file() => String::new(),
         LeadKind::UntypedImport | LeadKind::Library => format!(", and so may depend on {subject}"),
         _ => format!(", and so depends on {subject}"),
     };

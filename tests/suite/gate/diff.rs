@@ -181,3 +181,13 @@ fn type_units_change_nothing_whatever_is_linked_first() {
     let build = |flag, output| work.compile(Gcc, &["-g", flag, "-shared", "-fPIC", "first.o", "lib.cpp"], output);
     assert!(Report::diff(&build("-O0", "old.so"), &build("-fdebug-types-section", "new.so")).is_clean());
 }
+
+#[test]
+fn a_class_whose_stated_name_is_damaged_is_still_compared() {
+    let work = Workdir::new();
+    work.write("api.h", "struct Options { long first[1 + NEW]; int depth; };");
+    super::two_releases(&work, "#include \"api.h\"\nint area(Options* o) { return o->depth; }", &[]);
+    super::snapshot_of(&work.path("old/libl.so"));
+    work.write("damaged.json", work.read("old/libl.json").replace("\"Options", "\"Optigns"));
+    assert!(Report::within(&work, &["diff", "damaged.json", "new/libl.so"]).is_breaking());
+}

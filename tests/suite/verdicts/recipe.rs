@@ -142,7 +142,8 @@ impl Recipe {
         command.args(dice.pick(&[["-fPIC", "-pie"], ["-fPIE", "-pie"], ["-fno-pic", "-no-pie"]]));
         command.args(["client.c", "-o", "client", "-Wl,--no-as-needed", "-L.", "-ll"]);
         if !self.platform.is_cxx() {
-            command.args(["-nodefaultlibs", "-lc"]);
+            // AArch64 compares a `long double` in software.
+            command.args(["-nodefaultlibs", "-lc", "-lgcc_s"]);
         }
         run_logged(command, workdir, side);
     }

@@ -6,7 +6,7 @@ use crate::support::{Workdir, tool};
 
 const RUNTIME_EXPORTS: &str = "LIBRARY msvcrt.dll
 EXPORTS
-  printf\n  exit\n  atexit\n  memset\n  memcpy\n  _purecall
+  printf\n  puts\n  putchar\n  exit\n  atexit\n  memset\n  memcpy\n  memmove\n  memcmp\n  _purecall
   ??2@YAPEAX_K@Z\n  ??3@YAXPEAX@Z\n  ??_V@YAXPEAX@Z
 ";
 
