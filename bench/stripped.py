@@ -14,7 +14,7 @@ from typing import Any
 from corpus import CACHE, SAMPLES, Sample, output_of, unpacked
 
 Class = dict[str, Any]
-HEADER = ["Binary", "Concrete classes", "Sized", "Stated, wrong", "Inferred, wrong", "Own members", "Found", "Places in padding"]
+HEADER = ["Binary", "Vtables found", "Concrete classes", "Sized", "Stated, wrong", "Inferred, wrong", "At least, wrong", "Own members", "Found", "Places in padding"]
 NAMES_AT_A_TIME = 4000
 
 
@@ -93,10 +93,11 @@ def truths(program: Path, label: str, build: Build) -> list[Class]:
     kept = CACHE / "truths" / f"{label}.json"
     if not kept.exists():
         program = Path(os.environ.get("VTINSPECT_TRUTH_BIN", program))
-        queries, all_truths = build.queries(), {}
+        queries, all_truths = build.queries(), dict[tuple[int, int], Class]()
         for start in range(0, len(queries), NAMES_AT_A_TIME):
             classes = classes_of(program, build.binary, *queries[start : start + NAMES_AT_A_TIME], *build.flags)
-            all_truths |= {it["vtable"]["address"]: truth_of(it) for it in classes if it["vtable"] and it["evidence"] == "dwarf"}
+            defined = (truth_of(it) for it in classes if it["vtable"] and it["evidence"] == "dwarf")
+            all_truths |= {(truth["address"], truth["size"]): truth for truth in defined}
         kept.parent.mkdir(exist_ok=True)
         kept.write_text(json.dumps(list(all_truths.values())))
     return list(json.loads(kept.read_text()))
@@ -112,8 +113,17 @@ def read_stripped(program: Path, binary: Path) -> dict[int, Class]:
     return {found["vtable"]["address"]: found for found in classes if found["vtable"]}
 
 
+def one_for_each_table(all_truths: list[Class], ours: dict[int, Class]) -> list[Class]:
+    """ceph-osd defines two classes named Session, and has one vtable. Either definition may be that of its code."""
+    best_last = sorted(all_truths, key=lambda truth: truth["size"] == ours.get(truth["address"], {}).get("size"))
+    return list({truth["address"]: truth for truth in best_last}.values())
+
+
 def judge(truth: Class, ours: Class) -> Counter[str]:
     counts: Counter[str] = Counter(concrete=int(not truth["is_abstract"]), members=len(truth["members"]))
+    counts.update(tables=1, known=int(bool(ours)))
+    if ours.get("min_size"):
+        counts.update({"at least": 1, "wrong at least": int(ours["min_size"] > truth["size"])})
     if ours.get("size") is not None and ours.get("size_source"):
         is_right = ours["size"] == truth["size"]
         counts.update({ours["size_source"]: 1, f"wrong {ours['size_source']}": int(not is_right)})
@@ -131,11 +141,12 @@ def measure(program: Path, label: str) -> list[str]:
     print(label, file=sys.stderr)
     build = BUILDS[label]()
     ours = read_stripped(program, build.binary)
-    total: Counter[str] = sum((judge(truth, ours.get(truth["address"], {})) for truth in truths(program, label, build)), Counter())
+    judged = one_for_each_table(truths(program, label, build), ours)
+    total: Counter[str] = sum((judge(truth, ours.get(truth["address"], {})) for truth in judged), Counter())
 
     def share(part: str, whole: str) -> str:
         return f"{total[part]:,} ({total[part] / max(total[whole], 1):.1%})"
 
-    sources = [f"{total[source]:,}, {total[f'wrong {source}']}" for source in ["code", "inferred"]]
+    sources = [f"{total[source]:,}, {total[f'wrong {source}']}" for source in ["code", "inferred", "at least"]]
     members = [f"{total['members']:,}", share("found", "members"), f"{total['in padding']} of {total['places']:,}"]
-    return [label, f"{total['concrete']:,}", share("sized", "concrete"), *sources, *members]
+    return [label, f"{total['known']:,} of {total['tables']:,}", f"{total['concrete']:,}", share("sized", "concrete"), *sources, *members]

@@ -26,7 +26,7 @@ use std::sync::{Arc, OnceLock};
 
 use address::TablesByAddress;
 pub use catalog::{Candidate, Found, Origin, Shown};
-use code::{MethodIndex, NamelessTables};
+use code::{ControlBlocks, MethodIndex, NamelessTables};
 pub use filter::Filter;
 pub use inspector::{Expand, Inspector, Views};
 use pool::NamePool;
@@ -44,6 +44,7 @@ pub struct Catalog {
     statics: Statics,
     methods: MethodIndex,
     nameless: NamelessTables,
+    control_blocks: ControlBlocks,
     /// For globs: the names of classes for each [`Shown`], and those of enums.
     class_names: [NamePool<Candidate>; 3],
     enum_names: NamePool<(Arc<str>, TypeId)>,
@@ -74,6 +75,7 @@ impl Catalog {
             statics: Statics::default(),
             methods: MethodIndex::default(),
             nameless: NamelessTables::default(),
+            control_blocks: ControlBlocks::default(),
             class_names: Default::default(),
             enum_names: NamePool::default(),
             tables_by_address: OnceLock::new(),

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::image::{Address, Content, Image, ImageKind, Pointee, Region};
-use super::machine::Architecture;
-use super::machine::Platform;
+use super::machine::{Architecture, Platform};
 use crate::code::decode::{InstructionSet, Text, search};
 
 impl Image {

@@ -6,9 +6,11 @@ mod nameless;
 mod outline;
 mod owners;
 mod recurring;
+mod shared;
 
 pub use methods::MethodIndex;
 pub use nameless::NamelessTables;
+pub use shared::ControlBlocks;
 
 use super::catalog::Found;
 use super::{Catalog, Inspector, Shown};
@@ -31,9 +33,13 @@ impl Catalog {
     pub fn size_from_code(&self, found: &Found) -> Option<CodeSize> {
         let code = self.code_for(found)?;
         let outline = self.outline(&self.build(found).ok()?);
-        let size = ClassCode::new(code, &outline).size().map(|size| self.doubted(size, found, code));
+        let size = self.best_size(&ClassCode::new(code, &outline), found, code);
         self.warn_of_unread_code(code);
         size
+    }
+
+    fn best_size(&self, own: &ClassCode, found: &Found, code: Code) -> Option<CodeSize> {
+        own.size().map(|size| self.doubted(size, found, code)).or_else(|| self.size_when_shared(found, code))
     }
 
     /// Adds the classes that a query fits and that only code shows: by their methods, or by a vtable without a name.
@@ -97,7 +103,7 @@ impl Inspector<'_> {
         let Some(code) = self.binary.code_for(found) else { return class };
         let outline = self.binary.outline(&class);
         let own = ClassCode::new(code, &outline);
-        let size = own.size().map(|size| self.binary.doubted(size, found, code));
+        let size = self.binary.best_size(&own, found, code);
         let (accessed, extent) = own.accessed(size.map(|size| size.bytes));
 
         let mut bases = self.bases_alone(found);

@@ -48,7 +48,7 @@ impl Catalog {
         self.nameless.by_address_point.get_or_init(index)
     }
 
-    fn outline_of_table(&self, table: TableId) -> Option<ClassSketch> {
+    pub(super) fn outline_of_table(&self, table: TableId) -> Option<ClassSketch> {
         Some(self.outline(&self.build(&self.found_with_table(table)?).ok()?))
     }
 

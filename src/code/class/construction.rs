@@ -84,8 +84,10 @@ impl VtableOutline {
     /// Whether an object ends up with this table, and so is of this class and of no derived one.
     fn is_final_in(&self, object: &ObjectUse) -> bool {
         let vptrs = object.vptrs_at(self.vptr_offset);
-        // The destructor of an object that is freed again goes back to the tables of its bases.
-        vptrs.last() == Some(&StoredVptr::Table(self.address_point)) && (vptrs.len() == 1 || !object.is_freed())
+        // The inlined destructor of an object that is freed again goes back to the tables of its bases.
+        let sets_itself = || object.touches().any(|(at, touch)| at == self.vptr_offset && touch.stored.is_some());
+        let may_go_back = || vptrs.len() > 1 && object.is_freed() && sets_itself();
+        vptrs.last() == Some(&StoredVptr::Table(self.address_point)) && !may_go_back()
     }
 }
 
@@ -232,7 +234,7 @@ impl Code<'_> {
                 .touches
                 .iter()
                 .any(|touch| (has_header || touch.place.offset == 0) && touch.stored.is_some_and(is_it))
-                || has_header && summary.tables_on_stack.contains(&address_point)
+                || has_header && summary.tables_stored_elsewhere.contains(&address_point)
                 || has_header && summary.static_stores.iter().any(|store| store.value == address_point)
         };
         has_header && self.pointers_to(address_point).next().is_some()

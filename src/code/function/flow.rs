@@ -160,18 +160,40 @@ impl<'a> Flow<'a> {
         match (self.address_of(state, memory), value) {
             (Tracked::Pointer(place), _) if place.anchor.may_be_object() => self.touch(place, memory, Some(value)),
             (Tracked::Pointer(place @ Pointer { anchor: Anchor::Stack(_), .. }), _) => {
-                let address = value.number().map(|number| self.code.address(number));
                 let is_pushed = memory.displacement < 0 && memory.base == Some(self.code.convention.stack);
-                self.summary
-                    .tables_on_stack
-                    .extend(address.filter(|at| !is_pushed && self.code.image.may_hold_table(*at)));
+                self.summary.tables_stored_elsewhere.extend(self.table_in(value).filter(|_| !is_pushed));
                 state.store(place, memory.width, value);
             }
             (Tracked::Number(place), Tracked::Number(value)) if value != 0 && memory.width == self.word() => {
                 let (place, value) = (self.code.address(place), self.code.address(value));
                 self.summary.static_stores.push(StaticStore { place, value });
             }
-            _ => {}
+            _ => self.summary.tables_stored_elsewhere.extend(self.table_in(value)),
+        }
+    }
+
+    /// The address that a value is, if a vtable can lie there.
+    fn table_in(&self, value: Tracked) -> Option<Address> {
+        value.number().map(|number| self.code.address(number)).filter(|at| self.code.image.may_hold_table(*at))
+    }
+
+    /// Takes only the stores of tables from a run of events that several paths share, with what one of them brings.
+    /// g++ merges the ends of `new A` and `new B`, so that one instruction sets the vptr of either.
+    pub fn note_shared_stores(&mut self, state: &State, events: &[(Address, Event)]) {
+        const EVENTS_TRIED: usize = 8;
+        let is_simple = |event: &Event| matches!(event, Event::Set(..) | Event::Add(..) | Event::Store(..));
+        let run = &events[..events.iter().take(EVENTS_TRIED).take_while(|(_, event)| is_simple(event)).count()];
+        let stores_register = |(_, event): &(Address, Event)| matches!(event, Event::Store(_, Operand::Reg(_)));
+        if !run.iter().any(stores_register) {
+            return;
+        }
+        let mut state = state.clone();
+        for &(at, event) in run {
+            self.instruction = at;
+            match event {
+                Event::Store(_, from) if self.table_in(state.value_of(from)).is_none() => {}
+                _ => self.apply(&mut state, event),
+            }
         }
     }
 

@@ -34,7 +34,8 @@ struct Paths<'a> {
     marks: Vec<Mark>,
     /// By the position of the block's first event.
     pending: BTreeMap<(Approach, usize), Box<State>>,
-    has_taken_switch: bool,
+    /// The state at its first switch, and the position from which further cases are looked for.
+    switch: Option<(State, usize)>,
 }
 
 pub fn summarise(code: &Code, body: &FunctionBody) -> Summary {
@@ -44,10 +45,10 @@ pub fn summarise(code: &Code, body: &FunctionBody) -> Summary {
     }
     let flow = Flow::new(*code);
     let entry = flow.entry_state();
-    let mut paths = Paths { body, flow, marks, pending: BTreeMap::new(), has_taken_switch: false };
+    let mut paths = Paths { body, flow, marks, pending: BTreeMap::new(), switch: None };
 
     paths.reach(Approach::Sure, 0, &entry);
-    while let Some(((_, start), mut state)) = paths.pending.pop_first() {
+    while let Some((start, mut state)) = paths.next_block() {
         if paths.marks[start] != Mark::Done {
             paths.run_block(start, &mut state);
         }
@@ -56,6 +57,10 @@ pub fn summarise(code: &Code, body: &FunctionBody) -> Summary {
 }
 
 impl Paths<'_> {
+    fn next_block(&mut self) -> Option<(usize, Box<State>)> {
+        self.pending.pop_first().map(|((_, start), state)| (start, state)).or_else(|| self.next_case())
+    }
+
     fn reach(&mut self, arrival: Approach, position: usize, state: &State) {
         if self.marks.get(position).is_none_or(|mark| *mark == Mark::Done) {
             return;
@@ -68,11 +73,19 @@ impl Paths<'_> {
         }
     }
 
+    /// A path ends here, and goes on with others.
+    fn join(&mut self, arrival: Approach, position: usize, state: &State) {
+        if arrival == Approach::Sure {
+            self.flow.note_shared_stores(state, &self.body.events[position..]);
+        }
+        self.reach(arrival, position, state);
+    }
+
     fn run_block(&mut self, start: usize, state: &mut State) {
         let mut arrival = Approach::Sure;
         for (position, &(at, event)) in self.body.events.iter().enumerate().skip(start) {
             if position > start && self.marks[position] != Mark::Plain {
-                return self.reach(arrival, position, state);
+                return self.join(arrival, position, state);
             }
             self.marks[position] = Mark::Done;
             arrival = if matches!(event, Event::Call(_)) { Approach::AfterCall } else { Approach::Sure };
@@ -96,10 +109,10 @@ impl Paths<'_> {
     fn jump(&mut self, target: Operand, state: &State) {
         let value = state.value_of(target);
         if let Some(inside) = value.number().and_then(|to| self.body.position_of(self.flow.code.address(to).0)) {
-            return self.reach(Approach::Sure, inside, state);
+            return self.join(Approach::Sure, inside, state);
         }
-        if value == Tracked::Unknown {
-            self.take_switch(state);
+        if value == Tracked::Unknown && self.switch.is_none() {
+            self.switch = Some((state.clone(), 1));
         }
         // With its frame still there, it goes to a cold part, which seldom tells anything new.
         if !self.flow.has_frame(state) {
@@ -108,14 +121,11 @@ impl Paths<'_> {
     }
 
     /// The cases of a switch are the blocks that nothing else leads to.
-    fn take_switch(&mut self, state: &State) {
-        if std::mem::replace(&mut self.has_taken_switch, true) {
-            return;
-        }
-        for position in 1..self.marks.len() {
-            if self.marks[position] == Mark::Plain && self.body.events[position - 1].1.ends_path() {
-                self.reach(Approach::AfterCall, position, state);
-            }
-        }
+    fn next_case(&mut self) -> Option<(usize, Box<State>)> {
+        let (state, from) = self.switch.as_mut()?;
+        let is_case = |at: &usize| self.marks[*at] == Mark::Plain && self.body.events[at - 1].1.ends_path();
+        let case = (*from..self.marks.len()).find(is_case)?;
+        *from = case + 1;
+        Some((case, Box::new(state.clone())))
     }
 }

@@ -106,8 +106,8 @@ pub struct Summary {
     pub touches: Vec<Touch>,
     pub calls: Vec<CallSite>,
     pub static_stores: Vec<StaticStore>,
-    /// The addresses of constant data that it stores on its stack, as it does the vptr of a local object.
-    pub tables_on_stack: Vec<Address>,
+    /// The addresses of constant data that it stores in no known object: on its stack, or in memory from a pool.
+    pub tables_stored_elsewhere: Vec<Address>,
     /// What it returns on every path.
     pub result: Tracked,
     /// What it calls last on every path.

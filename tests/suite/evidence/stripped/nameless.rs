@@ -69,3 +69,16 @@ fn check_vftables(target: &str) {
     assert_eq!(Vec::from_iter(found.keys()), Vec::from_iter(tables.keys()));
     found.iter().for_each(|(address, class)| assert_eq!(class["size"], tables[address]["size"]));
 }
+
+#[test]
+fn tables_that_a_long_switch_stores_in_a_pool_are_found() {
+    const CLASSES: usize = 40;
+    let cases = (0..CLASSES).map(|number| format!("case {number}: return new Node<{number}>;")).collect::<String>();
+    let source = format!(
+        "char* pool; struct Pooled {{ void* operator new(unsigned long n) {{ return (pool += n) - n; }} }};
+        template <int N> struct Node : Pooled {{ virtual int f() {{ return N; }} }};
+        __attribute__((visibility(\"default\"))) void* make(int kind) {{ switch (kind) {{ {cases} }} return 0; }}"
+    );
+    let work = library(&source, &["-O2", "-fno-rtti", "-fvisibility=hidden"]);
+    assert_eq!(by_address(&Classes::of(&work.path("l.so"))).len(), CLASSES);
+}

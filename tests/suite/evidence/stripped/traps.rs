@@ -108,3 +108,27 @@ fn a_base_whose_operator_delete_frees_the_derived_class_states_no_size() {
     assert_eq!(size(&work.class(&["l.so", "State<Idle>"])), [&json!(16), &json!("inferred")]);
     assert_eq!(size(&work.class(&["l.so", "Idle"])), [&json!(32), &json!("code")]);
 }
+
+#[test]
+fn two_allocations_that_share_the_store_of_their_vptrs_keep_their_sizes() {
+    let text = "struct Base { Base(); virtual int f(); long a; };
+        struct Small : Base { int f() override; long b; }; struct Large : Base { int f() override; long c[5]; };
+        __attribute__((noinline)) Base::Base() : a(1) {}
+        int Base::f() { return a; } int Small::f() { return b; } int Large::f() { return c[1]; }
+        void make(Base** made, int kind) { if (kind) *made = new Small; else *made = new Large; }
+        static_assert(sizeof(Small) == 24 && sizeof(Large) == 56);";
+    for level in ["-O2", "-Os"] {
+        let work = library(text, &[level]);
+        let sizes = ["Base", "Small", "Large"].map(|name| work.class(&["l.so", name])["size"].as_u64());
+        assert_eq!(sizes, [None, Some(24), Some(56)], "{level}");
+    }
+}
+
+#[test]
+fn a_class_that_only_make_shared_allocates_is_sized_by_its_control_block() {
+    let text = "#include <memory>
+        struct Cache { virtual int f(); long a[6]; }; int Cache::f() { return a[0]; }
+        std::shared_ptr<Cache> make() { return std::make_shared<Cache>(); }
+        static_assert(sizeof(Cache) == 56);";
+    assert_eq!(size(&library(text, &["-O2"]).class(&["l.so", "Cache"])), [&json!(56), &json!("inferred")]);
+}
