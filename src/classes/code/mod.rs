@@ -17,7 +17,7 @@ use super::{Catalog, Inspector, Shown};
 use crate::base::error::{ErrorKind, Result};
 use crate::code::{ClassCode, Code, allocations_for_imports};
 use crate::loader::Address;
-use crate::model::{Class, CodeFacts, CodeSize, Constructor, FactSource, ImportAllocation};
+use crate::model::{Class, CodeFacts, CodeSize, Constructor, FactSource, ImportAllocation, SizeSource};
 use crate::symbols::MemberFunction;
 use crate::symbols::query::Query;
 
@@ -36,6 +36,17 @@ impl Catalog {
         let size = self.best_size(&ClassCode::new(code, &outline), found, code);
         self.warn_of_unread_code(code);
         size
+    }
+
+    /// Whether a verdict or a count can rest on a size from the code.
+    ///
+    /// An allocation may be for an object that only starts with the class. Without a vptr, it may be a subclass's too.
+    pub fn can_rely_on(&self, size: CodeSize, found: &Found) -> bool {
+        let is_filled = || {
+            let outline = self.outline(&self.build(found).ok()?);
+            Some(ClassCode::new(self.code_for(found)?, &outline).methods_fill(size.bytes))
+        };
+        size.source == SizeSource::Code || found.table.is_some() && is_filled() == Some(true)
     }
 
     fn best_size(&self, own: &ClassCode, found: &Found, code: Code) -> Option<CodeSize> {

@@ -19,6 +19,11 @@ impl ClassCode<'_> {
         self.used_by_methods().extent() <= bytes
     }
 
+    /// Whether its own methods use the last word of that size, which then is no larger object's.
+    pub fn methods_fill(&self, bytes: u64) -> bool {
+        self.used_by_methods().extent().max(self.hidden_end()).next_multiple_of(self.code.word()) == bytes
+    }
+
     fn stated_by_destructor(&self) -> Option<CodeSize> {
         let best = self.deleted_sizes().min_by_key(|deleted| deleted.trust)?;
         let is_stated =
@@ -58,14 +63,13 @@ impl ClassCode<'_> {
 
     /// A symbol may be for an array, or for a larger class. It states the size only if the methods use its last word.
     fn sizes_of_symbols(&self) -> impl Iterator<Item = CodeSize> {
-        let (image, word) = (self.code.image, self.code.word());
+        let image = self.code.image;
         let objects = self.construction().static_objects.iter().filter(|_| image.has_sizes());
         let symbols = objects.flat_map(|object| image.symbols_at(*object));
         let variables = symbols
             .filter(|symbol| symbol.kind == SymbolKind::Data && !crate::symbols::is_made_by_compiler(&symbol.name));
         variables.map(move |symbol| {
-            let used = self.used_by_methods().extent().max(self.hidden_end()).next_multiple_of(word);
-            let source = if used == symbol.size { SizeSource::Code } else { SizeSource::Inferred };
+            let source = if self.methods_fill(symbol.size) { SizeSource::Code } else { SizeSource::Inferred };
             CodeSize { bytes: symbol.size, source, instruction: None }
         })
     }

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::classes::{Catalog, Found, Shown};
-use crate::model::SizeSource;
 use crate::model::surface::{SizeInCode, Surface, split_version};
 use crate::symbols::{MemberFunction, owner};
 
@@ -28,8 +27,7 @@ impl UndefinedClasses {
     pub fn size(&self, catalog: &Catalog, class: &str) -> Option<SizeInCode> {
         let found = self.0.get(class)?.as_ref()?;
         let size = catalog.size_from_code(found)?;
-        // The last vptr that an allocation gets tells its class. Without one, it may be a subclass's.
-        let uncertain = size.source == SizeSource::Inferred && found.table.is_none();
+        let uncertain = !catalog.can_rely_on(size, found);
         Some(SizeInCode { size: size.bytes, uncertain, constructible: false })
     }
 }

@@ -156,7 +156,8 @@ impl TypeTable<'_> {
         let ty = match definition {
             Some((binary, class)) => self.defined_class(binary, class).ok()?,
             None => {
-                let size = found.class.size.or_else(|| catalog.size_from_code(&found).map(|size| size.bytes));
+                let from_code = || catalog.size_from_code(&found).filter(|size| catalog.can_rely_on(*size, &found));
+                let size = found.class.size.or_else(|| Some(from_code()?.bytes));
                 self.add_class(binary, found, size)
             }
         };

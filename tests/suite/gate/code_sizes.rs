@@ -84,3 +84,28 @@ fn audit_sees_that_a_program_allocates_too_little() {
         "{report}"
     );
 }
+
+#[test]
+fn a_larger_object_that_starts_with_the_class_may_grow() {
+    let header = "struct Inner { Inner(); virtual int f(); long a; };";
+    let work = shipped(&format!(
+        "{header} Inner::Inner() : a(0) {{}} int Inner::f() {{ return a; }}
+        struct Outer {{ Inner inner; long rest[9 + NEW]; }}; void* make() {{ return new Outer; }}"
+    ));
+    assert!(client_works(&work, &format!("{header} int main() {{ return (new Inner)->f(); }}")));
+    let report = diff_releases(&work, &["--allow", "not-checked"]);
+    assert!(report.code == 0 && report.only("size-changed")["severity"] == "risky", "{report}");
+    work.vtinspect(&["audit", "client", "new/libl.so.1", "--allow", "not-checked"]).says(0, &[]);
+}
+
+#[test]
+fn an_allocation_counts_where_the_constructor_fills_it() {
+    let header = "struct Shape { Shape(); virtual int f(); long cache[1 + 4 * NEW]; };";
+    let work = shipped(&format!(
+        "{header} Shape::Shape() {{ cache[4 * NEW] = 7; }} int Shape::f() {{ return 0; }} void* make() {{ return new Shape; }}"
+    ));
+    let client =
+        format!("{header} struct {{ Shape shape; long after[4]; }} all; int main() {{ return all.after[3]; }}");
+    assert!(!client_works(&work, &client));
+    assert!(diff_releases(&work, &[]).is_breaking());
+}

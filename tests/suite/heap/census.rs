@@ -35,6 +35,18 @@ fn a_stripped_program_gives_its_polymorphic_classes() {
 
 #[test]
 #[cfg_attr(not(has_gdb), ignore = "needs gdb")]
+fn an_allocation_that_may_be_a_larger_objects_gives_no_size() {
+    let source = "struct Inner { virtual int f() { return a; } long a; }; struct Outer { Inner inner; long rest[9]; };
+        Outer* volatile kept; int main() { for (int i = 0; i < 5; i++) kept = new Outer(); abort(); }";
+    let report = Crash::of(source, &["-O1", "-s"]).report(&[]);
+    assert_eq!(
+        ["size", "count", "inferred"].map(|field| row(&report, "Inner")[field].as_u64()),
+        [None, Some(5), Some(5)]
+    );
+}
+
+#[test]
+#[cfg_attr(not(has_gdb), ignore = "needs gdb")]
 fn a_static_program_and_the_old_string_abi_are_read_too() {
     let source = format!("#include <string>\nstd::string name(99, 'x');\n{}", small_heap_and("abort();"));
     let report = Crash::of(&source, &["-g", "-static", "-D_GLIBCXX_USE_CXX11_ABI=0"]).report(&[]);
