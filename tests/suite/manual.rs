@@ -60,12 +60,18 @@ fn the_readme_shows_todays_screen() {
     let dir = Workdir::new();
     dir.write("fixtures/diamond.cpp", fs::read(project("fixtures/diamond.cpp")).unwrap());
     dir.compile(Compiler::Gcc, &["-g", "fixtures/diamond.cpp"], "a.out");
+    dir.add_fixture("circle.cpp");
+    dir.compile(Compiler::Gcc, &["-O2", "-s", "circle.cpp"], "stripped");
     let readme = fs::read_to_string(project("README.md")).unwrap();
-    let shown = readme.split("$ vtinspect ./a.out Vertex3d\n").nth(1).unwrap().split("```").next().unwrap();
+    let shown = |command| readme.split(command).nth(1).unwrap().split(['`', '…']).next().unwrap();
     // The address depends on the linker.
     let words =
         |screen: &str| screen.split_whitespace().filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ");
-    assert_eq!(words(shown), words(&dir.vtinspect(&["./a.out", "Vertex3d"]).stdout));
+    assert_eq!(words(shown("$ vtinspect ./a.out Vertex3d\n")), words(&dir.vtinspect(&["./a.out", "Vertex3d"]).stdout));
+    if cfg!(target_arch = "x86_64") {
+        let screen = words(&dir.vtinspect(&["./stripped", "Circle"]).stdout);
+        assert!(screen.starts_with(&words(shown("$ vtinspect ./stripped Circle\n"))), "{screen}");
+    }
 }
 
 #[test]

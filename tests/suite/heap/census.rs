@@ -126,3 +126,21 @@ fn under_another_allocator_pointers_are_exact_and_the_scan_is_a_bound() {
     // jemalloc leaves the vptrs of what was freed.
     assert!(crash.dir.vtinspect(&["heap", "core"]).stdout.contains("upper bound"));
 }
+
+#[test]
+#[cfg_attr(not(has_gdb), ignore = "needs gdb")]
+fn the_guide_shows_todays_census_and_object() {
+    let crash = Crash::of(include_str!("../../../fixtures/heap/server.cpp"), &["-g"]);
+    let guide = include_str!("../../../docs/guide.md");
+    let words = |line: &str, most| {
+        Vec::from_iter(line.split_whitespace().filter(|word| !word.starts_with("0x")).take(most)).join(" ")
+    };
+    for (start, query) in [("count  size", "--sort=saving"), ("Session at 0x", &crash.said[0])] {
+        let shown = guide[guide.find(start).unwrap()..].split(['…', '`']).next().unwrap();
+        let screen = crash.dir.vtinspect(&["heap", "core", query]).stdout;
+        // A block that malloc could not split adds to the overhead, so the census is held to its first three columns.
+        let columns = if start.starts_with("count") { 3 } else { usize::MAX };
+        let printed: Vec<_> = screen.lines().map(|line| words(line, columns)).collect();
+        assert!(shown.lines().all(|line| printed.contains(&words(line, columns))), "{screen}");
+    }
+}
