@@ -14,7 +14,7 @@ use crate::model::ImportAllocation;
 use crate::symbols::MemberFunction;
 use crate::symbols::Runtime;
 
-pub struct Allocation {
+pub struct AllocationSite {
     pub bytes: u64,
     pub instruction: Address,
     /// The function that makes it, with its result.
@@ -25,14 +25,14 @@ pub struct Allocation {
 pub struct Construction {
     pub constructors: Vec<Address>,
     /// Those at which the vptr is set in place. Callers of the constructors are looked for only if the size needs it.
-    pub allocations: Vec<Allocation>,
+    pub allocations: Vec<AllocationSite>,
     pub static_objects: Vec<Address>,
     /// The tables that the object has right before its own while it is built, or right after while it is destroyed.
     pub neighbours: Vec<Address>,
 }
 
 /// The allocation that a call makes, if it is passed a constant size.
-fn allocation(code: &Code, function: Address, index: u32, call: &CallSite) -> Option<Allocation> {
+fn allocation(code: &Code, function: Address, index: u32, call: &CallSite) -> Option<AllocationSite> {
     let size = call.arguments[code.convention.first_plain_argument].number()?;
     let bytes = u64::try_from(size).ok().filter(|bytes| (1..limits::TOP_OFFSET).contains(bytes))?;
     let visit = Visit::of(function, Anchor::Result(index));
@@ -43,11 +43,11 @@ fn allocation(code: &Code, function: Address, index: u32, call: &CallSite) -> Op
             && (1..=bytes).contains(&walk(code, [visit]).extent())
     };
     let is_allocator = call.runtime.map_or_else(is_unnamed_allocator, |runtime| runtime == Runtime::Allocate);
-    is_allocator.then_some(Allocation { bytes, instruction: call.instruction, visit })
+    is_allocator.then_some(AllocationSite { bytes, instruction: call.instruction, visit })
 }
 
 /// The allocations in a function that it hands to a constructor.
-fn allocations_for(code: &Code, function: Address, constructor: Callee) -> Vec<Allocation> {
+fn allocations_for(code: &Code, function: Address, constructor: Callee) -> Vec<AllocationSite> {
     let summary = code.summary(function);
     let allocated = |call: &CallSite| match call.arguments[0] {
         Tracked::Pointer(Pointer { anchor: Anchor::Result(index), offset: 0 }) => {
@@ -61,7 +61,7 @@ fn allocations_for(code: &Code, function: Address, constructor: Callee) -> Vec<A
 
 /// For each constructor that a binary imports, the least memory that it allocates for that.
 pub fn allocations_for_imports(code: &Code) -> Vec<ImportAllocation> {
-    let mut least = BTreeMap::<&str, Allocation>::new();
+    let mut least = BTreeMap::<&str, AllocationSite>::new();
     let imports =
         code.image.symbols().filter(|(_, symbol)| !symbol.defined && MemberFunction::is_constructor(&symbol.name));
     for (id, symbol) in imports {
@@ -72,7 +72,7 @@ pub fn allocations_for_imports(code: &Code) -> Vec<ImportAllocation> {
             }
         }
     }
-    let public = |(name, found): (&str, Allocation)| ImportAllocation {
+    let public = |(name, found): (&str, AllocationSite)| ImportAllocation {
         constructor: name.to_owned(),
         bytes: found.bytes,
         instruction: found.instruction.0,
@@ -172,9 +172,9 @@ impl Construction {
 
 impl ClassCode<'_> {
     /// The allocations that are handed to one of its constructors, and become nothing larger.
-    pub(super) fn allocations_by_callers(&self) -> Vec<Allocation> {
+    pub(super) fn allocations_by_callers(&self) -> Vec<AllocationSite> {
         let code = &self.code;
-        let is_own = |found: &Allocation| {
+        let is_own = |found: &AllocationSite| {
             let object = ObjectUse::new(code, found.visit.function, found.visit.anchor);
             match self.outline.tables.first() {
                 Some(table) => table.is_final_in(&object),

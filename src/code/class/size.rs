@@ -1,7 +1,7 @@
 //! The size of a class, from the best evidence that its code has.
 
 use super::ClassCode;
-use super::slots::{DeletedSize, Trust, is_object_size};
+use super::slots::{DeleteTrust, DeletedSize, is_object_size};
 use crate::loader::SymbolKind;
 use crate::model::{CodeSize, SizeSource};
 
@@ -26,8 +26,8 @@ impl ClassCode<'_> {
 
     fn stated_by_destructor(&self) -> Option<CodeSize> {
         let best = self.deleted_sizes().min_by_key(|deleted| deleted.trust)?;
-        let is_stated =
-            best.trust == Trust::Sure || best.trust == Trust::Likely && self.has_room_for_methods(best.bytes);
+        let is_stated = best.trust == DeleteTrust::Sure
+            || best.trust == DeleteTrust::Likely && self.has_room_for_methods(best.bytes);
         is_stated.then_some(CodeSize {
             bytes: best.bytes,
             source: SizeSource::Code,

@@ -21,12 +21,12 @@ pub struct SlotFacts {
 pub struct DeletedSize {
     pub bytes: u64,
     pub instruction: Address,
-    pub trust: Trust,
+    pub trust: DeleteTrust,
 }
 
 /// `virtual void release() { delete this; }` passes the size of its own class, in a derived class's table too.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trust {
+pub enum DeleteTrust {
     /// The function is surely the deleting destructor.
     Sure,
     /// It is that, unless the class is seen to be larger.
@@ -78,18 +78,18 @@ fn read_slot(
     let this = ObjectUse::new(code, function, Anchor::THIS);
     let deletion = deletion(code, &this, table.vptr_offset, limits::CALL_DEPTH);
     let trust = deletion.as_ref().and_then(|deletion| match () {
-        () if slot.is_named => Some(Trust::Sure),
-        () if is_microsoft(code) => deletion.has_microsofts_form.then_some(Trust::Sure),
+        () if slot.is_named => Some(DeleteTrust::Sure),
+        () if is_microsoft(code) => deletion.has_microsofts_form.then_some(DeleteTrust::Sure),
         () => trust_of_pair(code, before?.function, function, deletion),
     });
-    let is_deleting = slot.is_named || trust.is_some_and(|trust| trust < Trust::Doubtful);
+    let is_deleting = slot.is_named || trust.is_some_and(|trust| trust < DeleteTrust::Doubtful);
     let role = match () {
         () if slot.is_named => slot.named_role,
         () if table.vptr_offset != 0 && is_thunk(&this, is_microsoft(code)) => Some(SlotRole::Thunk),
         () => is_deleting.then_some(SlotRole::DeletingDestructor),
     };
     let deleted = deletion.zip(trust).and_then(|(deletion, trust)| {
-        let trust = if deletion.is_guessed && !is_microsoft(code) { Trust::Doubtful } else { trust };
+        let trust = if deletion.is_guessed && !is_microsoft(code) { DeleteTrust::Doubtful } else { trust };
         Some(DeletedSize { bytes: deletion.bytes?, instruction: deletion.instruction, trust })
     });
     (SlotFacts { role, deleted }, is_deleting)
@@ -171,11 +171,16 @@ fn is_thunk(this: &ObjectUse, is_microsoft: bool) -> bool {
 }
 
 /// Under Itanium the deleting destructor comes right after the complete one, and does all that that does.
-fn trust_of_pair(code: &Code, complete: Option<Address>, deleting: Address, deletion: &Deletion) -> Option<Trust> {
+fn trust_of_pair(
+    code: &Code,
+    complete: Option<Address>,
+    deleting: Address,
+    deletion: &Deletion,
+) -> Option<DeleteTrust> {
     if !deletion.is_unconditional {
         return None;
     }
-    let Some(complete) = complete else { return Some(Trust::Doubtful) };
+    let Some(complete) = complete else { return Some(DeleteTrust::Doubtful) };
     let [first, second] = [complete, deleting].map(|function| ObjectUse::new(code, function, Anchor::THIS));
 
     let sets_table = first.vptrs_at(0).iter().any(|vptr| matches!(vptr, StoredVptr::Table(_)));
@@ -184,10 +189,10 @@ fn trust_of_pair(code: &Code, complete: Option<Address>, deleting: Address, dele
     let is_shared = || code.pointers_to(deleting).nth(1).is_some();
     let may_fill_result = code.convention.has_result_before_this && first.summary.result == Tracked::at(Anchor::THIS);
     Some(match () {
-        () if sets_table && !may_fill_result => Trust::Sure,
-        () if (calls_first || is_part_of(&first, &second)) && !is_shared() => Trust::Likely,
-        () if sets_table => Trust::Likely,
-        () => Trust::Doubtful,
+        () if sets_table && !may_fill_result => DeleteTrust::Sure,
+        () if (calls_first || is_part_of(&first, &second)) && !is_shared() => DeleteTrust::Likely,
+        () if sets_table => DeleteTrust::Likely,
+        () => DeleteTrust::Doubtful,
     })
 }
 

@@ -3,7 +3,7 @@
 use yaxpeax_arch::{Decoder, U8Reader};
 use yaxpeax_arm::armv8::a64::{InstDecoder, Instruction, Opcode, Operand as Raw, SIMDSizeCode, SizeCode};
 
-use super::{Event, InstructionVisitor, Memory, Operand, Reg, Text, Usage};
+use super::{Event, InstructionVisitor, MemoryOperand, Operand, Reg, Text, Usage};
 
 pub const INSTRUCTION_BYTES: usize = 4;
 const ZERO_REGISTER: u16 = 31;
@@ -169,7 +169,7 @@ impl Aarch64Lifter<'_> {
             _ => (Some(Reg::UNKNOWN), 0),
         };
         let (width, usage) = extent(self.instruction.opcode, operands[0]);
-        let (mut memory, start) = (Memory { base, displacement, width, usage }, self.events.len());
+        let (mut memory, start) = (MemoryOperand { base, displacement, width, usage }, self.events.len());
 
         for &raw in &operands[..count] {
             let high =
@@ -234,7 +234,7 @@ mod tests {
     #[test]
     fn a_pair_is_loaded_before_its_base_is_lost() {
         let ldp_x0_x1_from_x0 = 0xa940_0400;
-        let first = Memory { base: Some(Reg::general(0)), displacement: 0, width: 8, usage: Usage::Plain };
+        let first = MemoryOperand { base: Some(Reg::general(0)), displacement: 0, width: 8, usage: Usage::Plain };
         let loads = [Event::Load(Reg::general(1), first.next()), Event::Load(Reg::general(0), first)];
         assert_eq!(events(ldp_x0_x1_from_x0), loads);
     }

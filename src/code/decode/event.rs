@@ -38,7 +38,7 @@ pub enum Operand {
 
 /// A place in memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Memory {
+pub struct MemoryOperand {
     /// `None` for a fixed address.
     pub base: Option<Reg>,
     pub displacement: i64,
@@ -46,7 +46,7 @@ pub struct Memory {
     pub usage: Usage,
 }
 
-impl Memory {
+impl MemoryOperand {
     /// The same width, right behind it.
     pub fn next(self) -> Self {
         Self { displacement: self.displacement.wrapping_add(self.width.into()), ..self }
@@ -69,8 +69,8 @@ pub enum Event {
     Set(Reg, Operand),
     Add(Reg, Operand, Operand),
     Subtract(Reg, Operand, Operand),
-    Load(Reg, Memory),
-    Store(Memory, Operand),
+    Load(Reg, MemoryOperand),
+    Store(MemoryOperand, Operand),
     /// The register is an operand of floating-point arithmetic.
     UseAsFloat(Reg),
     /// `value & 1`.

@@ -6,7 +6,7 @@ pub mod search;
 mod stubs;
 mod x86;
 
-pub use event::{Event, Memory, Operand, Reg, Usage};
+pub use event::{Event, MemoryOperand, Operand, Reg, Usage};
 pub use stubs::stub_cell;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use iced_x86::{
     Register,
 };
 
-use super::{Event, InstructionSet, InstructionVisitor, Memory, Operand, Reg, Text, Usage};
+use super::{Event, InstructionSet, InstructionVisitor, MemoryOperand, Operand, Reg, Text, Usage};
 
 const STACK: Reg = Reg::general(4);
 const FRAME: Reg = Reg::general(5);
@@ -87,7 +87,7 @@ impl X86Lifter {
                 self.emit_with(1, |from| Event::Store(to, from))
             }
             (Lea, Some(to)) => {
-                let Memory { base, displacement, .. } = self.memory();
+                let MemoryOperand { base, displacement, .. } = self.memory();
                 self.emit(Event::Add(to, base.map_or(Operand::Number(0), Operand::Reg), Operand::Number(displacement)))
             }
             (Add, Some(to)) if is_whole => self.emit_with(1, |amount| Event::Add(to, Operand::Reg(to), amount)),
@@ -122,7 +122,7 @@ impl X86Lifter {
         let (mnemonic, count) = (self.instruction.mnemonic(), self.instruction.op_count());
         let is_whole_move =
             matches!(mnemonic, Movups | Movaps | Movdqa | Movdqu | Vmovups | Vmovaps | Vmovdqa | Vmovdqu);
-        let lane = Memory { width: 8, usage: Usage::Lane, ..self.memory() };
+        let lane = MemoryOperand { width: 8, usage: Usage::Lane, ..self.memory() };
         if self.is_memory(0) && self.register(1).is_xmm() {
             let [low, high] = lanes(self.register(1))?.map(Operand::Reg);
             self.events.push(Event::Store(lane, low));
@@ -159,7 +159,7 @@ impl X86Lifter {
         }
     }
 
-    fn move_lane(&mut self, to: Reg, operand: u32, lane: Memory) {
+    fn move_lane(&mut self, to: Reg, operand: u32, lane: MemoryOperand) {
         let register = self.register(operand);
         let from = general(register).or(lanes(register).map(|[low, _]| low)).map_or(Operand::Unknown, Operand::Reg);
         self.events.push(if self.is_memory(operand) { Event::Load(to, lane) } else { Event::Set(to, from) });
@@ -196,8 +196,8 @@ impl X86Lifter {
         self.emit(Event::Add(STACK, Operand::Reg(STACK), Operand::Number(self.word.into())))
     }
 
-    fn on_stack(&self, displacement: i64) -> Memory {
-        Memory { base: Some(STACK), displacement, width: self.word, usage: Usage::Plain }
+    fn on_stack(&self, displacement: i64) -> MemoryOperand {
+        MemoryOperand { base: Some(STACK), displacement, width: self.word, usage: Usage::Plain }
     }
 
     fn emit(&mut self, event: Event) -> Option<()> {
@@ -240,7 +240,7 @@ impl X86Lifter {
         if self.word == 4 { (value as i32).into() } else { value as i64 }
     }
 
-    fn memory(&self) -> Memory {
+    fn memory(&self) -> MemoryOperand {
         let instruction = &self.instruction;
         let is_thread_local = matches!(instruction.segment_prefix(), Register::FS | Register::GS);
         let base = match instruction.memory_index() {
@@ -248,7 +248,7 @@ impl X86Lifter {
             _ => Some(Reg::UNKNOWN),
         };
         let size = instruction.memory_size();
-        Memory {
+        MemoryOperand {
             base,
             displacement: self.signed(instruction.memory_displacement64()),
             width: size.size().try_into().unwrap_or(0),
@@ -279,9 +279,9 @@ mod tests {
     #[test]
     fn a_wide_store_is_one_of_each_lane() {
         let movups_xmm0_to_8_rdi = [0x0f, 0x11, 0x47, 0x08];
-        let lane = Memory { base: Some(Reg::general(7)), displacement: 8, width: 8, usage: Usage::Lane };
+        let lane = MemoryOperand { base: Some(Reg::general(7)), displacement: 8, width: 8, usage: Usage::Lane };
         let [low, high] = Reg::lanes(0).map(Operand::Reg);
-        let stores = [Event::Store(lane, low), Event::Store(Memory { displacement: 16, ..lane }, high)];
+        let stores = [Event::Store(lane, low), Event::Store(MemoryOperand { displacement: 16, ..lane }, high)];
         assert_eq!(events(InstructionSet::X86_64, &movups_xmm0_to_8_rdi), stores);
     }
 

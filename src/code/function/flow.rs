@@ -4,7 +4,7 @@ use super::convention::{ARGUMENTS, ArgumentPlace};
 use super::state::State;
 use super::summary::{Anchor, CallSite, Pointer, StaticStore, Summary, Touch, Tracked};
 use crate::code::Code;
-use crate::code::decode::{Event, Memory, Operand, Reg, Usage};
+use crate::code::decode::{Event, MemoryOperand, Operand, Reg, Usage};
 use crate::code::reader::Callee;
 use crate::loader::Address;
 use crate::symbols::Runtime;
@@ -126,7 +126,7 @@ impl<'a> Flow<'a> {
         right.number().map_or(Tracked::Unknown, |amount| left.plus(amount.wrapping_neg()))
     }
 
-    fn address_of(&mut self, state: &State, memory: Memory) -> Tracked {
+    fn address_of(&mut self, state: &State, memory: MemoryOperand) -> Tracked {
         let address = memory.base.map_or(Tracked::Number(0), |base| state.get(base)).plus(memory.displacement);
         if address.pointer().is_some_and(|pointer| pointer.offset.unsigned_abs() < POINTEE_BYTES as u32) {
             self.read_into(address).into_iter().for_each(|read| read.is_dereferenced = true);
@@ -134,7 +134,7 @@ impl<'a> Flow<'a> {
         address
     }
 
-    fn load(&mut self, state: &State, memory: Memory) -> Tracked {
+    fn load(&mut self, state: &State, memory: MemoryOperand) -> Tracked {
         match self.address_of(state, memory) {
             Tracked::Pointer(place) if place.anchor.may_be_object() => {
                 self.touch(place, memory, None);
@@ -156,7 +156,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn store(&mut self, state: &mut State, memory: Memory, value: Tracked) {
+    fn store(&mut self, state: &mut State, memory: MemoryOperand, value: Tracked) {
         match (self.address_of(state, memory), value) {
             (Tracked::Pointer(place), _) if place.anchor.may_be_object() => self.touch(place, memory, Some(value)),
             (Tracked::Pointer(place @ Pointer { anchor: Anchor::Stack(_), .. }), _) => {
@@ -197,7 +197,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn touch(&mut self, place: Pointer, memory: Memory, stored: Option<Tracked>) {
+    fn touch(&mut self, place: Pointer, memory: MemoryOperand, stored: Option<Tracked>) {
         self.summary.touches.push(Touch {
             instruction: self.instruction,
             place,
@@ -248,7 +248,9 @@ impl<'a> Flow<'a> {
         });
         let top = Some(self.code.convention.stack);
         match events[..] {
-            [Event::Load(to, Memory { base, displacement: 0, .. }), Event::Return { .. }] if base == top => Some(to),
+            [Event::Load(to, MemoryOperand { base, displacement: 0, .. }), Event::Return { .. }] if base == top => {
+                Some(to)
+            }
             _ => None,
         }
     }

@@ -44,7 +44,10 @@ impl Tracer<'_, '_> {
     fn reach(&mut self, block: Option<HeapBlock>, object: Allocation, trust: Trust) {
         let Some(block) = block else { return self.reach_outside_blocks(object, trust) };
         let fit = (object.start == block.start).then(|| self.fit(&block, &object));
+        // The least block also holds `new T[2]` of a small class.
+        let may_be_array = trust < Trust::Owned && 2 * self.types[object.ty].stride() <= block.usable();
         match fit {
+            Some(BlockFit::Exact) if may_be_array => self.claim_whole(&block, object, trust.min(Trust::Inferred)),
             Some(BlockFit::Exact) => self.claim_whole(&block, object, trust),
             Some(BlockFit::TooSmall) => {}
             _ => self.doubt(&block, object.start, object.ty, trust),

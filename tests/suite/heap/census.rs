@@ -65,10 +65,12 @@ struct Base { long a, b; }; struct Derived : Base { long c[6]; };
 struct Point { long x[5]; }; struct Large { long x[20]; }; struct Node { long x[3]; };
 struct Dot { virtual void draw() {} long x; }; struct Part { virtual void f() {} };
 struct Holder { long id = -1; Part part; };
+struct Tiny { int x, y; }; Tiny* tinies;
 Base* base; Point* points; Large* wrong; void* volatile hidden; Point* dangling; Derived* mentioned;
 std::pmr::monotonic_buffer_resource pool(4096); std::pmr::list<Node> pooled(&pool);
 int main() {
   base = new Derived; points = new Point[10](); wrong = (Large*)new Point; hidden = new Holder; pooled.resize(7);
+  tinies = new Tiny[3];
   std::vector<Dot> local(50); local.resize(30);
   dangling = new Point; delete dangling;
   abort();
@@ -77,6 +79,7 @@ int main() {
     let figures = |name| ["count", "inferred", "at_most"].map(|field| row(&report, name)[field].as_u64());
     assert_eq!(figures("Derived"), [Some(1), Some(1), None]);
     assert_eq!(figures("Point"), [Some(10), Some(10), None]);
+    assert_eq!(figures("Tiny"), [Some(1), Some(1), None]);
     assert_eq!(figures("Node"), [Some(7), Some(0), None]);
     assert_eq!(figures("Dot"), [Some(30), Some(0), None]);
     assert_eq!(figures("Part"), [Some(0), Some(0), Some(1)]);
