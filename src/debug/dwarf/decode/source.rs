@@ -1,6 +1,5 @@
 //! Where an entry was declared.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use gimli::{DebugLine, DebugLineOffset};
@@ -37,8 +36,17 @@ fn file_table(unit: &Unit) -> Option<Vec<Option<Arc<str>>>> {
         // Directory 0 is where the compiler ran.
         let directory =
             entry.directory(header).filter(|_| entry.directory_index() != 0).and_then(text).unwrap_or_default();
-        let path = Path::new(&*directory).join(&*text(entry.path_name())?);
-        Some(Arc::from(path.to_string_lossy().trim_start_matches("./")))
+        Some(Arc::from(joined(&directory, &text(entry.path_name())?).trim_start_matches("./")))
     };
     Some((0..=header.file_names().len() as u64).map(path).collect())
+}
+
+/// By text, since the path is of the system that compiled the file, and must read the same on every other.
+fn joined(directory: &str, file: &str) -> String {
+    let is_absolute = file.starts_with('/') || matches!(file.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+    if directory.is_empty() || is_absolute {
+        file.to_owned()
+    } else {
+        format!("{}/{file}", directory.trim_end_matches('/'))
+    }
 }
