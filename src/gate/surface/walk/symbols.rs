@@ -15,7 +15,7 @@ use crate::gate::surface::entities;
 use crate::gate::surface::exports::Exports;
 use crate::gate::surface::role::{DefinedIn, OwnerSight, RoleSigns};
 use crate::gate::surface::sight::{Sight, StandardLibrary, is_source_file};
-use crate::headers::ClientAccess;
+use crate::headers::{ClientAccess, is_from_headers};
 use crate::loader::Symbol;
 use crate::model::surface::{Role, Type, join_version};
 use crate::symbols::itanium::{MangledName, Method, NameKind};
@@ -99,7 +99,7 @@ impl Walk<'_> {
             (None, None) => None,
         };
         match entity {
-            Some(entity) => self.describe_entity(draft, entity),
+            Some(entity) => self.describe_entity(draft, entity, own.is_some_and(is_from_headers)),
             None => self.class_of_alias(draft).map_or(Ok(()), |class| self.note_owner(draft, class)),
         }
     }
@@ -202,7 +202,7 @@ impl Walk<'_> {
     }
 
     /// Adds what the definition tells. The types of an export are entered only if clients depend on them.
-    fn describe_entity(&mut self, draft: &mut ExportDraft, entity: Entity) -> Parsed<()> {
+    fn describe_entity(&mut self, draft: &mut ExportDraft, entity: Entity, is_declaration: bool) -> Parsed<()> {
         if let EntityKind::Foreign(language) = entity.kind {
             draft.export.language = Some(language.to_owned());
         }
@@ -211,6 +211,8 @@ impl Walk<'_> {
         }
 
         draft.signs.defined_in = match &entity.source {
+            // Compiled headers tell where it is declared.
+            _ if is_declaration => DefinedIn::Unknown,
             Some(source) if is_source_file(source) => DefinedIn::SourceFile,
             Some(_) => DefinedIn::Header,
             None => DefinedIn::Unknown,

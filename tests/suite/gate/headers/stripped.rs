@@ -186,3 +186,19 @@ fn spare_room_and_the_insides_of_a_librarys_own_struct_may_change() {
     assert!(!shipped.breaks("struct stats all; fill(&all); return all.f_type;"));
     assert_eq!(shipped.diff(&[]).code, 0, "{}", shipped.diff(&[]));
 }
+
+#[test]
+fn a_declaration_does_not_make_an_export_inline() {
+    for (header, source, client) in [
+        ("int hook(void); int kept(void);", "#if !NEW\n__attribute__((weak)) int hook(void) { return 3; }\n#endif", "hook()"),
+        (
+            "struct Key {}; namespace std { template <class> struct hash; template <> struct hash<Key> { int of(); }; } int kept();",
+            "#if !NEW\nint std::hash<Key>::of() { return 3; }\n#endif",
+            "std::hash<Key>().of()",
+        ),
+    ] {
+        let tongue = if header.contains("namespace") { Cxx } else { C };
+        let shipped = Shipped::new(tongue, header, &format!("int kept(void) {{ return 0; }}\n{source}"));
+        assert!(shipped.breaks(&format!("return {client};")) && shipped.diff(&[]).is_breaking(), "{header}");
+    }
+}
