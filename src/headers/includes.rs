@@ -84,6 +84,8 @@ pub struct SearchFolders {
 pub struct IncludeGraph {
     pub folders: SearchFolders,
     includers: Vec<Vec<Includer>>,
+    /// The files that seem to need one that is nowhere.
+    doomed: FxHashSet<FileId>,
 }
 
 struct Includer {
@@ -99,21 +101,32 @@ impl IncludeGraph {
             finder.by_file_name.entry(file.file_name()).or_default().push(id);
         }
         let mut includers: Vec<_> = installed.files.iter().map(|_| Vec::new()).collect();
+        let (mut lacking, mut is_foreign) = (Vec::new(), FxHashMap::default());
         for (file, header) in installed.files.iter().enumerate() {
             for line in &header.includes {
-                if let Some(target) = finder.target(&header.path, line).filter(|target| *target != file) {
-                    includers[target].push(Includer { file, is_conditional: line.is_conditional });
+                let is_there = || foreign.iter().any(|folder| folder.join(&line.name).is_file());
+                match finder.target(&header.path, line) {
+                    Some(target) if target != file => {
+                        includers[target].push(Includer { file, is_conditional: line.is_conditional })
+                    }
+                    None if !line.is_conditional && !*is_foreign.entry(&line.name).or_insert_with(is_there) => {
+                        lacking.push(file)
+                    }
+                    _ => {}
                 }
             }
         }
-        Self { folders: finder.search_folders(), includers }
+        let graph = Self { folders: finder.search_folders(), includers, doomed: FxHashSet::default() };
+        Self { doomed: graph.dependants_of_all(lacking), ..graph }
     }
 
     /// Those of the files that none of the others includes. Of a cycle, one is taken once nothing else is left.
     pub fn roots(&self, files: &[FileId]) -> Vec<FileId> {
         let among: FxHashSet<_> = files.iter().collect();
         let is_root = |file: &FileId| !self.includers[*file].iter().any(|includer| among.contains(&includer.file));
-        let roots: Vec<_> = files.iter().copied().filter(is_root).collect();
+        let mut roots: Vec<_> = files.iter().copied().filter(is_root).collect();
+        // A missing file ends the compiler's run, which costs least at its start.
+        roots.sort_by_key(|file| !self.doomed.contains(file));
         if roots.is_empty() { files.iter().copied().take(1).collect() } else { roots }
     }
 
@@ -124,7 +137,11 @@ impl IncludeGraph {
 
     /// The file, and all that cannot do without it.
     pub fn dependants(&self, file: FileId) -> FxHashSet<FileId> {
-        let (mut all, mut open) = (FxHashSet::from_iter([file]), vec![file]);
+        self.dependants_of_all(vec![file])
+    }
+
+    fn dependants_of_all(&self, mut open: Vec<FileId>) -> FxHashSet<FileId> {
+        let mut all = FxHashSet::from_iter(open.iter().copied());
         while let Some(file) = open.pop() {
             let includers = self.includers[file].iter().filter(|includer| !includer.is_conditional);
             open.extend(includers.map(|includer| includer.file).filter(|file| all.insert(*file)));

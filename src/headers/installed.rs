@@ -10,6 +10,7 @@ use super::includes::{self, IncludeLine};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::loader::map_file;
+use crate::names::conventions::is_private_header;
 use crate::names::printable;
 
 const FOR_BOTH_LANGUAGES: &str = "h";
@@ -46,6 +47,8 @@ pub enum FileKind {
     CxxHeader,
     /// Only another header includes it, as with `.inl` or `.def`.
     Part,
+    /// It is named as one that only the library's own project includes, like Qt's `widget_p.h`.
+    Private,
     /// A link that leads out of the folders, or a name that `#include` cannot spell. It is never opened.
     OutOfReach,
 }
@@ -175,6 +178,7 @@ fn can_be_included(entry: &DirEntry, allowed: &Allowed) -> bool {
 
 fn kind_by_name(entry: &DirEntry) -> FileKind {
     match entry.path().extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        FOR_BOTH_LANGUAGES if entry.depth() > 0 && is_private_header(&entry.path().to_string_lossy()) => FileKind::Private,
         FOR_BOTH_LANGUAGES => FileKind::Header,
         "" => FileKind::CxxHeader,
         extension if FOR_CXX.contains(&extension) => FileKind::CxxHeader,

@@ -18,7 +18,7 @@ use crate::names::printable;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Fate {
     Compiled,
-    /// A part that no header included.
+    /// A part or a private header that no other header included.
     Unused,
     /// It stops whoever includes it with an `#error` of its own. Each of these has the compiler's reason.
     Refuses(String),
@@ -214,7 +214,7 @@ impl<'a> Units<'a> {
         let is_variant = |file| self.graph.conditional_includers(file).any(|includer| self.read.contains(&includer));
         let fate = |(file, setback): (FileId, &Option<Setback>)| match (self.installed.files[file].kind, setback) {
             _ if self.read.contains(&file) => Fate::Compiled,
-            (FileKind::Part, _) => Fate::Unused,
+            (FileKind::Part | FileKind::Private, _) => Fate::Unused,
             (FileKind::OutOfReach, _) => {
                 Fate::Failed("it is a link that leads out of the folders of the headers, or has an odd name".to_owned())
             }
