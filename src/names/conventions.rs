@@ -116,6 +116,13 @@ pub fn is_cxx_runtime(library: &str) -> bool {
     ["libstdc++", "libsupc++", "libc++", "libc++abi", "libcxxrt"].contains(&name)
 }
 
+/// Whether a library lies as plugins do: with no version in its name, in a folder of its own below `lib`.
+pub fn may_be_plugin(path: &str) -> bool {
+    let below_lib = path.split('/').skip_while(|part| !["lib", "lib32", "lib64", "libexec"].contains(part)).skip(1);
+    // `x86_64-linux-gnu` is Debian's folder for a machine.
+    path.ends_with(".so") && below_lib.filter(|part| !part.contains("-linux-")).count() > 1
+}
+
 /// Whether every system that has the C library has this one too.
 pub fn is_part_of_c_runtime(library: &str) -> bool {
     let name = library.split(['.', '-']).next().unwrap_or_default();
@@ -145,6 +152,12 @@ pub fn is_named_as_private(class: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_plugin_has_a_folder_of_its_own_and_no_version() {
+        assert!(["lib/qt6/qml/libstyle.so", "usr/lib/x86_64-linux-gnu/gconv/UTF-7.so"].into_iter().all(may_be_plugin));
+        assert!(!["lib/libgeo.so", "usr/lib/i386-linux-gnu/libgeo.so", "lib/geo/libgeo.so.1", "geo/libgeo.so"].into_iter().any(may_be_plugin));
+    }
 
     #[test]
     fn a_reserve_is_told_by_whole_words() {

@@ -14,8 +14,9 @@ use crate::commands::headers::share_among;
 use crate::commands::side::Side;
 use crate::commands::trees::{BinaryKind, FOREIGN_LIBRARY, Links, Listed, TreeContents};
 use crate::loader::{Input, Machine, map_file};
-use crate::model::Severity::{Breaking, Compatible};
-use crate::model::{Change, ComparedCounts, Finding, FindingId, Findings, Gap};
+use crate::model::Severity::{Breaking, Compatible, Risky};
+use crate::model::{Change, ComparedCounts, Finding, FindingId, Findings, Gap, Leniency};
+use crate::names::conventions::may_be_plugin;
 use crate::program::Options;
 
 pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> Result<Findings> {
@@ -168,7 +169,12 @@ impl<'a> Unpaired<'a> {
             finding
         };
         let gone = self.gone.iter().map(move |library| {
-            finding(library, FindingId::LibraryRemoved, (Breaking, "removed: old clients that need it fail to load"))
+            let harm = (Breaking, "removed: old clients that need it fail to load");
+            let mut finding = finding(library, FindingId::LibraryRemoved, harm);
+            if may_be_plugin(&library.inside) {
+                finding.lower_to(Risky, Leniency::Plugin);
+            }
+            finding
         });
         gone.chain(self.added.iter().map(move |library| {
             finding(library, FindingId::LibraryAdded, (Compatible, "added: old clients do not use it"))

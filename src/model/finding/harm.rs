@@ -101,6 +101,7 @@ leniencies! {
     InferredDataSize "inferred-data-size" "the file does not tell for certain whether the class is a POD",
     InferredSize "inferred-size" "only an allocation gives the size, and it may be for a subclass",
     NotKnownUsed "not-known-used" "no program that was named is known to depend on it",
+    Plugin "plugin" "the library lies as a plugin does, so no program is likely to be linked with it",
     MaybeLoaded "maybe-loaded" "the files do not prove that the host loads the plugin",
     Reexported "reexported" "the symbol may have moved into a re-exported library that was not found",
     Namesakes "namesakes" "two source files may each have their own class of that name",

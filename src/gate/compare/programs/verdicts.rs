@@ -32,7 +32,11 @@ pub fn judge_programs(report: &mut Findings, has_damage: bool) {
     findings.retain_mut(|finding| {
         let bearings = match finding.id {
             id if !id.is_from_diff() => return true,
-            LibraryRemoved => loaders_of(&finding.subject, programs),
+            LibraryRemoved => {
+                // It is no plugin to a program that is linked with it.
+                (finding.severity, finding.lowered_by) = (Severity::Breaking, BTreeSet::new());
+                loaders_of(&finding.subject, programs)
+            }
             _ => bearings_of(finding, users(&finding.context.file_names)),
         };
         let worst = bearings.into_iter().map(|(program, bearing)| note(&mut programs[program], finding, bearing)).max();
