@@ -72,7 +72,7 @@ pub fn inspection(bytes: &[u8]) {
             file: PATH,
             typedefs: &binary.namespace_typedefs(),
             classes: &classes,
-            opens_at_class: false,
+            opening: html::Opening::default(),
             cache_line: 64,
             radix: Radix::Hex,
         };
