@@ -7,7 +7,7 @@ use crate::abi::graph::Object;
 use crate::abi::seam::Trace;
 use crate::classes::{Catalog, Found};
 use crate::code::{ClassCode, Code};
-use crate::model::{CodeSize, SizeSource};
+use crate::model::{Abi, CodeSize, SizeSource};
 use crate::names;
 
 /// The template arguments that are tried, from the first on.
@@ -33,7 +33,12 @@ impl Catalog {
     }
 
     fn with_table_named(&self, name: &str) -> Option<Found> {
-        let traced = self.program.abi().traced(Some(names::stem(name)), None);
+        let (abi, stem) = (self.program.abi(), names::stem(name));
+        // This index is kept, but only Itanium's ABI has it.
+        if abi.kind() == Abi::Itanium {
+            return self.found_with_table(abi.tables_with_stem(stem).iter().find(|(own, _)| own == name)?.1);
+        }
+        let traced = abi.traced(Some(stem), None);
         let Trace::Table(table) = traced.into_iter().find(|traced| *traced.name == *name)?.trace else { return None };
         self.found_with_table(table)
     }
