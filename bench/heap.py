@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the census of a large heap beside a bare walk and a gdb loop, and takes the census of gold during a link."""
+"""Takes the CPU time of the census of a large heap beside a bare walk and a gdb loop, and the census of gold during a link."""
 
 import json
 import subprocess
@@ -36,10 +36,10 @@ def measure_large(work: Path, units: int) -> list[str]:
     return [
         f"{megabytes:.0f} MB",
         f"{int(output_of(*bare).split()[0]):,}",
-        str(ours),
-        str(least),
-        f"{ours.seconds / least.seconds:.1f}",
-        loop.duration,
+        ours.work,
+        least.work,
+        f"{ours.cpu_seconds / least.cpu_seconds:.1f}",
+        f"{loop.cpu_seconds:.1f} s",
     ]
 
 
@@ -51,7 +51,7 @@ def measure_gold(work: Path) -> None:
     stop = ["-iex", f"set debug-file-directory {gold.root}/usr/lib/debug", "-ex", "break gold::Relocate_task::run"]
     output_of(*GDB, *stop, "-ex", "run", "-ex", f"gcore {core}", "--args", *link, "-o", work / "linked")
     print(output_of(PROGRAM, "heap", core, "--sysroot", gold.root))
-    print(paired([PROGRAM, "heap", core, "--sysroot", gold.root])[0])
+    print(paired([PROGRAM, "heap", core, "--sysroot", gold.root])[0].work)
 
 
 def main() -> None:
