@@ -37,7 +37,7 @@ def inspect(binary: Path, root: Path, *classes: str) -> list[Class]:
     report = json.loads(output_of(PROGRAM, binary, *classes, "--all", "--sysroot", root, "--format", "json"))
     for warning in report["warnings"]:
         print("warning:", warning[:300], file=sys.stderr)
-    return report["classes"]
+    return list(report["classes"])
 
 
 def vtable_symbols(sample: Sample) -> dict[int, tuple[int, str]]:

@@ -17,8 +17,8 @@ UNITS = [10, 105]
 GDB = ["gdb", "-q", "-nx", "-batch"]
 
 
-def census(core: Path, *options: str | Path) -> Any:
-    return json.loads(output_of(PROGRAM, "heap", core, "--format", "json", *options))
+def census(core: Path, *options: str | Path) -> dict[str, Any]:
+    return dict(json.loads(output_of(PROGRAM, "heap", core, "--format", "json", *options)))
 
 
 def measure_large(work: Path, units: int) -> list[str]:

@@ -255,10 +255,22 @@ impl<'p> TypeTable<'p> {
             return Ok(*known);
         }
         let found = self.binaries.catalog(binary).ok_or("its binary is missing")?.found(class)?;
-        let size = found.class.size;
+        let (size, has_alignment) = (found.class.size, found.class.alignment.is_some());
         let ty = self.add_class(binary, found, size);
         self.defined.insert((binary, class), ty);
+        if !has_alignment {
+            self.align_as_members(ty);
+        }
         Ok(ty)
+    }
+
+    /// clang only declares `std::string`, which leaves a class that holds one without an alignment.
+    /// A `long double` beside it still moves the class within a container's node.
+    fn align_as_members(&mut self, ty: TypeRef) {
+        let fields = self.nested(|table| table.fields(ty)).unwrap_or_default();
+        let possible =
+            fields.iter().map(|field| self[field.ty].align).filter(|align| self[ty].stride().is_multiple_of(*align));
+        self.get_mut(ty).align = possible.fold(self[ty].align, u64::max);
     }
 
     fn add_class(&mut self, binary: BinaryIndex, found: Found, size: Option<u64>) -> TypeRef {

@@ -147,3 +147,13 @@ fn the_guide_shows_todays_census_and_object() {
         assert!(shown.lines().all(|line| printed.contains(&words(line, columns))), "{screen}");
     }
 }
+
+#[test]
+#[cfg_attr(not(all(has_gdb, has_clang)), ignore = "needs gdb and clang")]
+fn a_class_with_a_declared_string_keeps_its_alignment_in_a_node() {
+    let source = "#include <forward_list>\n#include <list>\n#include <string>
+        struct Leaf { long x[5]; }; struct Wide { std::string name; long double x; std::list<Leaf> leaves{3}; };
+        std::forward_list<Wide> all(10); int main() { abort(); }";
+    let report = Crash::built_by(Compiler::Clang, source, &["-g"], &[]).report(&[]);
+    assert_eq!(counts(&report, ["Wide", "Leaf"]), [10, 30]);
+}
