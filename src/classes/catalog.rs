@@ -206,7 +206,7 @@ struct Fingerprint<'a> {
 impl<'a> Fingerprint<'a> {
     fn of(class: &'a ClassDef) -> Self {
         let details = class.details().ok();
-        let methods = class.methods.iter().zip(details.into_iter().flat_map(|details| &details.methods));
+        let methods = class.methods.iter().zip(class.method_details().unwrap_or_default());
         Self {
             size: class.size,
             bases: class.bases.iter().map(|base| (&*base.class.name, base.offset())).collect(),

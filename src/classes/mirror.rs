@@ -65,7 +65,7 @@ impl Gathering<'_> {
 fn prototypes(object: &Object) -> Parsed<BTreeMap<(String, String), PrimitivePrototype>> {
     let mut all = BTreeMap::new();
     for class in object.subobjects.iter().map(|part| &part.class).filter(|class| !class.methods.is_empty()) {
-        for (method, prototype) in class.details()?.methods.iter().zip(&class.makeup()?.methods) {
+        for (method, prototype) in class.method_details()?.iter().zip(&class.makeup()?.methods) {
             all.extend(
                 prototype.clone().map(|prototype| ((class.name.to_string(), method.signature.clone()), prototype)),
             );

@@ -61,7 +61,8 @@ impl Common {
     /// The columns that text is folded to.
     pub fn width(&self) -> usize {
         let set = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-        let terminal = || comfy_table::Table::new().width().map(usize::from).filter(|_| self.output.is_none());
+        let is_on_terminal = self.output.is_none() && io::stdout().is_terminal();
+        let terminal = || terminal_size::terminal_size().filter(|_| is_on_terminal).map(|(width, _)| width.0.into());
         set.or_else(terminal).unwrap_or(PIPE_WIDTH).max(LEAST_WIDTH)
     }
 }

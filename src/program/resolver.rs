@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::module::Module;
@@ -109,8 +110,10 @@ impl Resolver {
     /// Frees the binary's classes that nothing else holds. They are read again if they are asked for.
     pub fn forget_unused(&self) {
         self.abi(&self.own).forget_classes();
-        let is_held = |built: &Built| built.as_ref().map_or(true, |class| Arc::strong_count(class) > 1);
-        lock(&self.own.caches.defined).retain(|_, built| is_held(built));
+        let is_unused = |built: &Built| built.as_ref().is_ok_and(|class| Arc::strong_count(class) == 1);
+        let unused: Vec<_> = lock(&self.own.caches.defined).extract_if(|_, built| is_unused(built)).collect();
+        // Freeing a class takes half as long as reading it.
+        unused.into_par_iter().for_each(drop);
     }
 
     /// The class that a type of the binary's debug information defines or declares.

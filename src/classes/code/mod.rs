@@ -39,7 +39,9 @@ impl Catalog {
     /// Adds the classes that a query fits and that only code shows: by their methods, or by a vtable without a name.
     pub fn with_classes_of_code(&self, mut known: Vec<Found>, typed: &str, shown: Shown) -> Vec<Found> {
         let query = Query::parse(typed);
-        let is_wanted = self.program.debug_info().is_none() && (known.is_empty() || query.is_glob());
+        // The `*` of `Box<char*>` is no wildcard once a class has that very name.
+        let is_glob = query.is_glob() && !known.iter().any(|found| *found.class.name == *query.text());
+        let is_wanted = self.program.debug_info().is_none() && (known.is_empty() || is_glob);
         if let Some(code) = is_wanted.then(|| self.program.own().code()).flatten() {
             known.extend(self.classes_of_methods(typed, shown).into_iter().chain(self.nameless_classes(&query, code)));
             known.sort_by(|a, b| a.class.name.cmp(&b.class.name));

@@ -128,7 +128,6 @@ pub struct Details {
     pub field_types: Vec<Spelling>,
     pub resolved_field_types: Vec<String>,
     pub statics: Vec<StaticField>,
-    pub methods: Vec<MethodDetails>,
 }
 
 /// What members and virtual functions are made of, which few questions need. Each list is in the order of the class's own.
@@ -182,6 +181,8 @@ pub struct StatedClass<C> {
     pub has_own_vptr: bool,
     pub microsoft: Option<Box<MicrosoftFacts>>,
     pub(super) details: Deferred<Parsed<Details>>,
+    /// Apart from the rest, since counting slots needs these alone.
+    pub(super) method_details: Deferred<Parsed<Vec<MethodDetails>>>,
     pub(super) makeup: Deferred<Parsed<Makeup>>,
     pub(super) source: Deferred<Option<Source>>,
 }
@@ -205,6 +206,7 @@ impl<C> StatedClass<C> {
             has_own_vptr: false,
             microsoft: None,
             details: LazyLock::new(Box::new(|| Ok(Details::default()))),
+            method_details: LazyLock::new(Box::new(|| Ok(Vec::new()))),
             makeup: LazyLock::new(Box::new(|| Ok(Makeup::default()))),
             source: LazyLock::new(Box::new(|| None)),
         }
@@ -220,6 +222,15 @@ impl<C> StatedClass<C> {
 
     pub fn details(&self) -> Parsed<&Details> {
         self.details.as_ref().map_err(Damage::clone)
+    }
+
+    pub fn defer_method_details(&mut self, read: impl FnOnce() -> Parsed<Vec<MethodDetails>> + Send + 'static) {
+        self.method_details = LazyLock::new(Box::new(read));
+    }
+
+    /// One for each of `methods`.
+    pub fn method_details(&self) -> Parsed<&[MethodDetails]> {
+        self.method_details.as_deref().map_err(Damage::clone)
     }
 
     pub fn defer_makeup(&mut self, read: impl FnOnce() -> Parsed<Makeup> + Send + 'static) {

@@ -52,6 +52,7 @@ impl StatedClass<TypeId> {
             has_own_vptr: self.has_own_vptr,
             microsoft: self.microsoft,
             details: self.details,
+            method_details: self.method_details,
             makeup: self.makeup,
             source: self.source,
         })

@@ -56,7 +56,10 @@ impl Pdb {
         class.stated_align = Some(size).filter(|size| is_vector && size.is_power_of_two());
         class.has_own_vptr = list.has_vfptr;
         class.bases = self.direct_bases(&list, index)?;
-        class.fields = list.members.iter().map(|member| self.field(member, index)).collect::<Parsed<_>>()?;
+        class.fields.reserve_exact(list.members.len());
+        for member in &list.members {
+            class.fields.push(self.field(member, index)?);
+        }
         class.methods = list.virtual_methods().map(|method| self.virtual_method(method)).collect::<Parsed<_>>()?;
 
         let facts = self.facts(&tagged, &list, &class.name)?;
@@ -65,14 +68,9 @@ impl Pdb {
             if facts.vbtable.len() > 1 && self.modules().has_clang { Compiler::Clang } else { Compiler::Cl };
         class.microsoft = Some(Box::new(facts));
 
-        let (for_details, for_makeup, for_source, name) =
-            (self.clone(), self.clone(), self.clone(), class.name.clone());
-        class.defer_details(move || {
-            let warn = |damage: &Damage| {
-                for_details.diagnostics.warn(&for_details.file.path, format!("class {name}: {damage}"))
-            };
-            for_details.details(index).inspect_err(warn)
-        });
+        let [for_details, for_methods, for_makeup, for_source] = std::array::from_fn(|_| self.clone());
+        class.defer_details(move || for_details.warned(index, for_details.details(index)));
+        class.defer_method_details(move || for_methods.warned(index, for_methods.method_details(index)));
         class.defer_makeup(move || for_makeup.makeup(index));
         class.defer_source(move || for_source.source(index));
         Ok(class)
@@ -161,15 +159,24 @@ impl Pdb {
         for (name, ty) in &list.statics {
             details.statics.push(StaticField { name: name.text().into_owned(), ty: self.spell(*ty)? });
         }
-        for method in list.virtual_methods() {
+        Ok(details)
+    }
+
+    fn method_details(&self, index: TypeIndex) -> Parsed<Vec<MethodDetails>> {
+        let details = |method: &ListedMethod| {
             let result = self.function(method.ty)?.result;
-            details.methods.push(MethodDetails {
+            Ok(MethodDetails {
                 signature: self.signature(method)?,
                 returns: self.spell(result)?.type_name(),
                 result_class: self.pointed_class(result)?.map(|class| self.name_of(class)).transpose()?,
-            });
-        }
-        Ok(details)
+            })
+        };
+        self.types.fields(self.tagged(index)?.fields)?.virtual_methods().map(details).collect()
+    }
+
+    fn warned<T>(&self, class: TypeIndex, read: Parsed<T>) -> Parsed<T> {
+        let name = || self.name_of(class).unwrap_or_default();
+        read.inspect_err(|damage| self.diagnostics.warn(&self.file.path, format!("class {}: {damage}", name())))
     }
 
     fn makeup(&self, index: TypeIndex) -> Parsed<Makeup> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::abi::graph::{BaseDef, ClassDef, ClassParts, Field, FieldType};
-use crate::debug::definitions::{Bits, Details, MethodDetails, Placement, VirtualMethod};
+use crate::debug::definitions::{Bits, MethodDetails, Placement, VirtualMethod};
 use crate::model::{ClassKind, FactSources};
 
 pub struct Example(ClassParts);
@@ -52,7 +52,7 @@ impl Example {
             is_deleted: false,
         });
         let methods = vec![MethodDetails { signature: "f()".into(), returns: "void".into(), result_class: None }];
-        self.0.defer_details(|| Ok(Details { methods, ..Details::default() }));
+        self.0.defer_method_details(|| Ok(methods));
         self
     }
 

@@ -96,7 +96,7 @@ impl<'a> Overriders<'a> {
     ) -> Parsed<Option<Resolved<'a>>> {
         let class = &self.object.subobjects[introducer].class;
         let (first, destructor) = match purpose {
-            SlotUse::Method(index) => (class.details()?.methods.get(index), None),
+            SlotUse::Method(index) => (class.method_details()?.get(index), None),
             SlotUse::Destructor(role) => (None, Some(role)),
         };
         let key = first.map_or(DESTRUCTOR, |method| &method.signature);
@@ -104,8 +104,8 @@ impl<'a> Overriders<'a> {
         let Some(overrider) = self.final_overrider(key, introducer) else { return Ok(None) };
         let holder = &self.object.subobjects[overrider.subobject].class;
         let method = overrider.method.and_then(|index| holder.methods.get(index));
-        let details = holder.details()?;
-        let declared = overrider.method.and_then(|index| details.methods.get(index));
+        let details = holder.method_details()?;
+        let declared = overrider.method.and_then(|index| details.get(index));
         let (signature, returns) = match destructor {
             Some(_) => (format!("~{}()", names::stem(&holder.name)), None),
             None => (key.to_owned(), declared.map(|declared| declared.returns.as_str())),

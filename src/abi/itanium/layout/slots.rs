@@ -71,7 +71,7 @@ impl ClassDef {
     /// The virtual functions that it declares, in order. An implicit destructor is last, and has no index.
     pub(super) fn signatures(&self) -> Parsed<Vec<(&str, Option<usize>)>> {
         let mut signatures = Vec::with_capacity(self.methods.len() + 1);
-        for (index, (method, details)) in self.methods.iter().zip(&self.details()?.methods).enumerate() {
+        for (index, (method, details)) in self.methods.iter().zip(self.method_details()?).enumerate() {
             if !(method.is_destructor && method.is_implicit) {
                 signatures
                     .push((if method.is_destructor { DESTRUCTOR } else { details.signature.as_str() }, Some(index)));

@@ -149,7 +149,7 @@ impl Piece {
 
 /// A PDB lists the members of an anonymous union as the class's own, so members that overlap are one piece.
 fn members(class: &ClassDef, layout_of: LayoutOf) -> Option<Vec<Piece>> {
-    let (mut pieces, mut open_unit) = (Vec::<Piece>::new(), None);
+    let (mut pieces, mut open_unit) = (Vec::<Piece>::with_capacity(class.fields.len()), None);
     for (index, field) in class.fields.iter().enumerate() {
         let mut piece =
             Piece { stated: Some(field.offset()), fields: index..index + 1, ..Piece::of_field(field, layout_of)? };
@@ -190,7 +190,7 @@ fn virtual_pieces(
             .extend(layout.virtual_bases.iter().filter(|place| place.has_vtordisp).map(|place| place.name.clone()));
     }
     // A destructor or a pure function is never called through a base that is under construction.
-    let methods = class.methods.iter().zip(&class.details().ok()?.methods);
+    let methods = class.methods.iter().zip(class.method_details().ok()?);
     let callable = methods.filter(|(method, _)| !method.is_destructor && !method.is_pure);
     let signatures: FxHashSet<_> = callable.map(|(_, details)| &*details.signature).collect();
 
@@ -208,7 +208,7 @@ fn virtual_pieces(
 
 /// Its subobjects are bounded where classes are built.
 fn introduces_any(class: &ClassDef, signatures: &FxHashSet<&str>) -> bool {
-    let mut methods = class.methods.iter().zip(class.details().into_iter().flat_map(|details| &details.methods));
+    let mut methods = class.methods.iter().zip(class.method_details().unwrap_or_default());
     methods.any(|(method, details)| method.slot.is_some() && signatures.contains(&*details.signature))
         || class.non_virtual_bases().any(|(_, base)| introduces_any(base, signatures))
 }

@@ -193,7 +193,7 @@ fn declared_slot(
     let holder = &parts[overrider.map_or(0, |overrider| overrider.subobject)].class;
     let is_pure = overrider.is_some_and(|overrider| holder.methods[overrider.method].is_pure);
     let (signature, returns) = match overrider.filter(|_| function.key != DESTRUCTOR) {
-        Some(overrider) => (function.key.to_owned(), Some(holder.details()?.methods[overrider.method].returns.clone())),
+        Some(overrider) => (function.key.to_owned(), Some(holder.method_details()?[overrider.method].returns.clone())),
         None => (format!("~{}()", names::stem(&holder.name)), None),
     };
 

@@ -53,7 +53,7 @@ impl<'a> Planner<'a> {
     pub fn new(object: &'a Object, classes: ClassByName<'a>) -> Parsed<Self> {
         let (mut declared, mut by_key, mut count) = (Vec::new(), FxHashMap::<_, Vec<_>>::default(), 0);
         for (subobject, part) in object.subobjects.iter().enumerate() {
-            let details = if part.class.methods.is_empty() { &[][..] } else { &part.class.details()?.methods };
+            let details = if part.class.methods.is_empty() { &[][..] } else { part.class.method_details()? };
             let mut own = Vec::new();
             for (method, (stated, details)) in part.class.methods.iter().zip(details).enumerate() {
                 let key = if stated.is_destructor { DESTRUCTOR } else { &details.signature };

@@ -82,13 +82,17 @@ impl Dwarf {
             let unspelled = unspelled.clone();
             move || dwarf.makeup(&unspelled)
         });
-        let (dwarf, name, id) = (self.clone(), class.name.clone(), die.id);
-        class.defer_details(move || {
-            dwarf.details(&unspelled).map_err(|damage| {
-                dwarf.diagnostics.warn(dwarf.unit_path(id.unit), format!("class {name}: {damage}"));
-                damage
-            })
+        let id = die.id;
+        let warn = {
+            let (dwarf, name) = (self.clone(), class.name.clone());
+            move |damage: &Damage| dwarf.diagnostics.warn(dwarf.unit_path(id.unit), format!("class {name}: {damage}"))
+        };
+        class.defer_details({
+            let (dwarf, unspelled, warn) = (self.clone(), unspelled.clone(), warn.clone());
+            move || dwarf.details(&unspelled).inspect_err(warn)
         });
+        let dwarf = self.clone();
+        class.defer_method_details(move || dwarf.method_details(&unspelled).inspect_err(warn));
         let dwarf = self.clone();
         class.defer_source(move || dwarf.die(id).ok()?.source());
         Ok(class)
@@ -115,13 +119,17 @@ impl Dwarf {
                 ty: die.type_spelling(Typedefs::Kept)?,
             });
         }
-        for &id in &unspelled.methods {
-            let die = self.die(id)?;
+        Ok(details)
+    }
+
+    fn method_details(&self, unspelled: &Unspelled) -> Parsed<Vec<MethodDetails>> {
+        let details = |id: &DieId| {
+            let die = self.die(*id)?;
             let returns = die.type_spelling(Typedefs::Resolved)?.type_name();
             let result_class = pointed_class(die)?.map(Die::qualified_name).transpose()?;
-            details.methods.push(MethodDetails { signature: die.signature()?, returns, result_class });
-        }
-        Ok(details)
+            Ok(MethodDetails { signature: die.signature()?, returns, result_class })
+        };
+        unspelled.methods.iter().map(details).collect()
     }
 }
 
