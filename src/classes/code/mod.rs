@@ -6,16 +6,18 @@ mod nameless;
 mod outline;
 mod owners;
 mod recurring;
+mod shared;
 
 pub use methods::MethodIndex;
 pub use nameless::NamelessTables;
+pub use shared::ControlBlocks;
 
 use super::catalog::Found;
 use super::{Catalog, Inspector, Shown};
 use crate::base::error::{ErrorKind, Result};
 use crate::code::{ClassCode, Code, allocations_for_imports};
 use crate::loader::Address;
-use crate::model::{Class, CodeFacts, CodeSize, Constructor, FactSource, ImportAllocation};
+use crate::model::{Class, CodeFacts, CodeSize, Constructor, FactSource, ImportAllocation, SizeSource};
 use crate::symbols::MemberFunction;
 use crate::symbols::query::Query;
 
@@ -31,9 +33,24 @@ impl Catalog {
     pub fn size_from_code(&self, found: &Found) -> Option<CodeSize> {
         let code = self.code_for(found)?;
         let outline = self.outline(&self.build(found).ok()?);
-        let size = ClassCode::new(code, &outline).size().map(|size| self.doubted(size, found, code));
+        let size = self.best_size(&ClassCode::new(code, &outline), found, code);
         self.warn_of_unread_code(code);
         size
+    }
+
+    /// Whether a verdict or a count can rest on a size from the code.
+    ///
+    /// An allocation may be for an object that only starts with the class. Without a vptr, it may be a subclass's too.
+    pub fn can_rely_on(&self, size: CodeSize, found: &Found) -> bool {
+        let is_filled = || {
+            let outline = self.outline(&self.build(found).ok()?);
+            Some(ClassCode::new(self.code_for(found)?, &outline).methods_fill(size.bytes))
+        };
+        size.source == SizeSource::Code || found.table.is_some() && is_filled() == Some(true)
+    }
+
+    fn best_size(&self, own: &ClassCode, found: &Found, code: Code) -> Option<CodeSize> {
+        own.size().map(|size| self.doubted(size, found, code)).or_else(|| self.size_when_shared(found, code))
     }
 
     /// Adds the classes that a query fits and that only code shows: by their methods, or by a vtable without a name.
@@ -99,7 +116,7 @@ impl Inspector<'_> {
         let Some(code) = self.binary.code_for(found) else { return class };
         let outline = self.binary.outline(&class);
         let own = ClassCode::new(code, &outline);
-        let size = own.size().map(|size| self.binary.doubted(size, found, code));
+        let size = self.binary.best_size(&own, found, code);
         let (accessed, extent) = own.accessed(size.map(|size| size.bytes));
 
         let mut bases = self.bases_alone(found);

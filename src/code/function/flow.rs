@@ -4,7 +4,7 @@ use super::convention::{ARGUMENTS, ArgumentPlace};
 use super::state::State;
 use super::summary::{Anchor, CallSite, Pointer, StaticStore, Summary, Touch, Tracked};
 use crate::code::Code;
-use crate::code::decode::{Event, Memory, Operand, Reg, Usage};
+use crate::code::decode::{Event, MemoryOperand, Operand, Reg, Usage};
 use crate::code::reader::Callee;
 use crate::loader::Address;
 use crate::symbols::Runtime;
@@ -126,7 +126,7 @@ impl<'a> Flow<'a> {
         right.number().map_or(Tracked::Unknown, |amount| left.plus(amount.wrapping_neg()))
     }
 
-    fn address_of(&mut self, state: &State, memory: Memory) -> Tracked {
+    fn address_of(&mut self, state: &State, memory: MemoryOperand) -> Tracked {
         let address = memory.base.map_or(Tracked::Number(0), |base| state.get(base)).plus(memory.displacement);
         if address.pointer().is_some_and(|pointer| pointer.offset.unsigned_abs() < POINTEE_BYTES as u32) {
             self.read_into(address).into_iter().for_each(|read| read.is_dereferenced = true);
@@ -134,7 +134,7 @@ impl<'a> Flow<'a> {
         address
     }
 
-    fn load(&mut self, state: &State, memory: Memory) -> Tracked {
+    fn load(&mut self, state: &State, memory: MemoryOperand) -> Tracked {
         match self.address_of(state, memory) {
             Tracked::Pointer(place) if place.anchor.may_be_object() => {
                 self.touch(place, memory, None);
@@ -156,26 +156,48 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn store(&mut self, state: &mut State, memory: Memory, value: Tracked) {
+    fn store(&mut self, state: &mut State, memory: MemoryOperand, value: Tracked) {
         match (self.address_of(state, memory), value) {
             (Tracked::Pointer(place), _) if place.anchor.may_be_object() => self.touch(place, memory, Some(value)),
             (Tracked::Pointer(place @ Pointer { anchor: Anchor::Stack(_), .. }), _) => {
-                let address = value.number().map(|number| self.code.address(number));
                 let is_pushed = memory.displacement < 0 && memory.base == Some(self.code.convention.stack);
-                self.summary
-                    .tables_on_stack
-                    .extend(address.filter(|at| !is_pushed && self.code.image.may_hold_table(*at)));
+                self.summary.tables_stored_elsewhere.extend(self.table_in(value).filter(|_| !is_pushed));
                 state.store(place, memory.width, value);
             }
             (Tracked::Number(place), Tracked::Number(value)) if value != 0 && memory.width == self.word() => {
                 let (place, value) = (self.code.address(place), self.code.address(value));
                 self.summary.static_stores.push(StaticStore { place, value });
             }
-            _ => {}
+            _ => self.summary.tables_stored_elsewhere.extend(self.table_in(value)),
         }
     }
 
-    fn touch(&mut self, place: Pointer, memory: Memory, stored: Option<Tracked>) {
+    /// The address that a value is, if a vtable can lie there.
+    fn table_in(&self, value: Tracked) -> Option<Address> {
+        value.number().map(|number| self.code.address(number)).filter(|at| self.code.image.may_hold_table(*at))
+    }
+
+    /// Takes only the stores of tables from a run of events that several paths share, with what one of them brings.
+    /// g++ merges the ends of `new A` and `new B`, so that one instruction sets the vptr of either.
+    pub fn note_shared_stores(&mut self, state: &State, events: &[(Address, Event)]) {
+        const EVENTS_TRIED: usize = 8;
+        let is_simple = |event: &Event| matches!(event, Event::Set(..) | Event::Add(..) | Event::Store(..));
+        let run = &events[..events.iter().take(EVENTS_TRIED).take_while(|(_, event)| is_simple(event)).count()];
+        let stores_register = |(_, event): &(Address, Event)| matches!(event, Event::Store(_, Operand::Reg(_)));
+        if !run.iter().any(stores_register) {
+            return;
+        }
+        let mut state = state.clone();
+        for &(at, event) in run {
+            self.instruction = at;
+            match event {
+                Event::Store(_, from) if self.table_in(state.value_of(from)).is_none() => {}
+                _ => self.apply(&mut state, event),
+            }
+        }
+    }
+
+    fn touch(&mut self, place: Pointer, memory: MemoryOperand, stored: Option<Tracked>) {
         self.summary.touches.push(Touch {
             instruction: self.instruction,
             place,
@@ -226,7 +248,9 @@ impl<'a> Flow<'a> {
         });
         let top = Some(self.code.convention.stack);
         match events[..] {
-            [Event::Load(to, Memory { base, displacement: 0, .. }), Event::Return { .. }] if base == top => Some(to),
+            [Event::Load(to, MemoryOperand { base, displacement: 0, .. }), Event::Return { .. }] if base == top => {
+                Some(to)
+            }
             _ => None,
         }
     }

@@ -35,6 +35,18 @@ fn a_stripped_program_gives_its_polymorphic_classes() {
 
 #[test]
 #[cfg_attr(not(has_gdb), ignore = "needs gdb")]
+fn an_allocation_that_may_be_a_larger_objects_gives_no_size() {
+    let source = "struct Inner { virtual int f() { return a; } long a; }; struct Outer { Inner inner; long rest[9]; };
+        Outer* volatile kept; int main() { for (int i = 0; i < 5; i++) kept = new Outer(); abort(); }";
+    let report = Crash::of(source, &["-O1", "-s"]).report(&[]);
+    assert_eq!(
+        ["size", "count", "inferred"].map(|field| row(&report, "Inner")[field].as_u64()),
+        [None, Some(5), Some(5)]
+    );
+}
+
+#[test]
+#[cfg_attr(not(has_gdb), ignore = "needs gdb")]
 fn a_static_program_and_the_old_string_abi_are_read_too() {
     let source = format!("#include <string>\nstd::string name(99, 'x');\n{}", small_heap_and("abort();"));
     let report = Crash::of(&source, &["-g", "-static", "-D_GLIBCXX_USE_CXX11_ABI=0"]).report(&[]);
@@ -53,10 +65,12 @@ struct Base { long a, b; }; struct Derived : Base { long c[6]; };
 struct Point { long x[5]; }; struct Large { long x[20]; }; struct Node { long x[3]; };
 struct Dot { virtual void draw() {} long x; }; struct Part { virtual void f() {} };
 struct Holder { long id = -1; Part part; };
+struct Tiny { int x, y; }; Tiny* tinies;
 Base* base; Point* points; Large* wrong; void* volatile hidden; Point* dangling; Derived* mentioned;
 std::pmr::monotonic_buffer_resource pool(4096); std::pmr::list<Node> pooled(&pool);
 int main() {
   base = new Derived; points = new Point[10](); wrong = (Large*)new Point; hidden = new Holder; pooled.resize(7);
+  tinies = new Tiny[3];
   std::vector<Dot> local(50); local.resize(30);
   dangling = new Point; delete dangling;
   abort();
@@ -65,6 +79,7 @@ int main() {
     let figures = |name| ["count", "inferred", "at_most"].map(|field| row(&report, name)[field].as_u64());
     assert_eq!(figures("Derived"), [Some(1), Some(1), None]);
     assert_eq!(figures("Point"), [Some(10), Some(10), None]);
+    assert_eq!(figures("Tiny"), [Some(1), Some(1), None]);
     assert_eq!(figures("Node"), [Some(7), Some(0), None]);
     assert_eq!(figures("Dot"), [Some(30), Some(0), None]);
     assert_eq!(figures("Part"), [Some(0), Some(0), Some(1)]);
@@ -113,4 +128,22 @@ fn under_another_allocator_pointers_are_exact_and_the_scan_is_a_bound() {
     assert!(report["used_bytes"].is_null());
     // jemalloc leaves the vptrs of what was freed.
     assert!(crash.dir.vtinspect(&["heap", "core"]).stdout.contains("upper bound"));
+}
+
+#[test]
+#[cfg_attr(not(has_gdb), ignore = "needs gdb")]
+fn the_guide_shows_todays_census_and_object() {
+    let crash = Crash::of(include_str!("../../../fixtures/heap/server.cpp"), &["-g"]);
+    let guide = include_str!("../../../docs/guide.md");
+    let words = |line: &str, most| {
+        Vec::from_iter(line.split_whitespace().filter(|word| !word.starts_with("0x")).take(most)).join(" ")
+    };
+    for (start, query) in [("count  size", "--sort=saving"), ("Session at 0x", &crash.said[0])] {
+        let shown = guide[guide.find(start).unwrap()..].split(['…', '`']).next().unwrap();
+        let screen = crash.dir.vtinspect(&["heap", "core", query]).stdout;
+        // A block that malloc could not split adds to the overhead, so the census is held to its first three columns.
+        let columns = if start.starts_with("count") { 3 } else { usize::MAX };
+        let printed: Vec<_> = screen.lines().map(|line| words(line, columns)).collect();
+        assert!(shown.lines().all(|line| printed.contains(&words(line, columns))), "{screen}");
+    }
 }
