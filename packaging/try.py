@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-LIBRARY = "struct Shape {{ {first} virtual double area() const; }}; double Shape::area() const {{ return 1; }}"
 
 
 def run(*command: str | Path, cwd: Path, path: Path | None = None, code: int = 0) -> str:
@@ -27,9 +26,8 @@ def screen_words(screen: str) -> list[str]:
 
 def build_inputs(work: Path) -> None:
     run("g++", "-g", PROJECT / "fixtures/diamond.cpp", cwd=work)
-    for name, first in [("old.so", ""), ("new.so", "virtual void draw() {}")]:
-        (work / "shape.h").write_text(LIBRARY.format(first=first))
-        run("g++", "-g", "-shared", "-fPIC", "-x", "c++", "shape.h", "-o", name, cwd=work)
+    for name, release in [("old.so", "-DOLD"), ("new.so", "-DNEW")]:
+        run("g++", release, "-g", "-shared", "-fPIC", "-x", "c++", PROJECT / "fixtures/shape.h", "-o", name, cwd=work)
 
 
 def run_main_job(programs: Path, work: Path) -> None:

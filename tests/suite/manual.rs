@@ -75,6 +75,23 @@ fn the_readme_shows_todays_screen() {
 }
 
 #[test]
+fn the_readme_shows_a_real_finding() {
+    let dir = Workdir::new();
+    dir.add_fixture("shape.h");
+    for (name, release) in [("old.so", "-DOLD"), ("new.so", "-DNEW")] {
+        dir.compile(Compiler::Gcc, &[release, "-g", "-shared", "-fPIC", "-x", "c++", "shape.h"], name);
+    }
+    let readme = fs::read_to_string(project("README.md")).unwrap();
+    let shown = readme.split("$ vtinspect diff old.so new.so\n…\n").nth(1).unwrap().split('…').next().unwrap();
+    assert!(shown.contains("[slot-moved]") && dir.vtinspect(&["diff", "old.so", "new.so"]).stdout.contains(shown));
+
+    // The library gives the same, and lets go of both files.
+    let report = ::vtinspect::diff(dir.path("old.so"), dir.path("new.so"), &Default::default()).unwrap();
+    assert!(report.findings.iter().any(|finding| shown.contains(&format!("{} [{}]", finding.message, finding.id))));
+    assert!(!fs::read_to_string("/proc/self/maps").unwrap().contains(dir.root().to_str().unwrap()));
+}
+
+#[test]
 fn the_published_schemas_are_current() {
     let published = pages_in(&project("docs/schemas"));
     assert_eq!(published.len(), 5);

@@ -95,3 +95,22 @@ fn every_class_of_a_real_program_is_the_same_on_any_thread_count() {
     assert!(one.json()["classes"].as_array().unwrap().len() > 100);
     assert!(one.stdout == many.stdout && one.stderr == many.stderr);
 }
+
+#[test]
+fn two_large_files_that_are_read_in_turn_differ_as_their_snapshots_do() {
+    let dir = Workdir::new();
+    build_large(&dir, "none");
+    dir.rename("app", "old");
+    link_large(&dir, "double", "none");
+    dir.vtinspect(&["snapshot", "old", "--no-cache", "-o", "old.json"]).says(0, &[]);
+
+    let findings = |old| {
+        let outcome = dir.vtinspect(&["diff", old, "app", "--no-cache", "--format", "json"]);
+        let report: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
+        let findings = crate::support::json::list(&report["findings"]).iter();
+        findings.map(|finding| format!("{} {}", finding["id"], finding["subject"])).collect::<Vec<_>>()
+    };
+    let of_binaries = findings("old");
+    assert!(of_binaries.iter().any(|finding| finding.contains("Late::value")), "{of_binaries:?}");
+    assert_eq!(of_binaries, findings("old.json"));
+}
