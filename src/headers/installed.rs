@@ -178,7 +178,9 @@ fn can_be_included(entry: &DirEntry, allowed: &Allowed) -> bool {
 
 fn kind_by_name(entry: &DirEntry) -> FileKind {
     match entry.path().extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        FOR_BOTH_LANGUAGES if entry.depth() > 0 && is_private_header(&entry.path().to_string_lossy()) => FileKind::Private,
+        FOR_BOTH_LANGUAGES if entry.depth() > 0 && is_private_header(&entry.path().to_string_lossy()) => {
+            FileKind::Private
+        }
         FOR_BOTH_LANGUAGES => FileKind::Header,
         "" => FileKind::CxxHeader,
         extension if FOR_CXX.contains(&extension) => FileKind::CxxHeader,

@@ -156,7 +156,11 @@ mod tests {
     #[test]
     fn a_plugin_has_a_folder_of_its_own_and_no_version() {
         assert!(["lib/qt6/qml/libstyle.so", "usr/lib/x86_64-linux-gnu/gconv/UTF-7.so"].into_iter().all(may_be_plugin));
-        assert!(!["lib/libgeo.so", "usr/lib/i386-linux-gnu/libgeo.so", "lib/geo/libgeo.so.1", "geo/libgeo.so"].into_iter().any(may_be_plugin));
+        assert!(
+            !["lib/libgeo.so", "usr/lib/i386-linux-gnu/libgeo.so", "lib/geo/libgeo.so.1", "geo/libgeo.so"]
+                .into_iter()
+                .any(may_be_plugin)
+        );
     }
 
     #[test]

@@ -52,6 +52,22 @@ fn format_2_stays_readable() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "the snapshot is of x86-64")]
+fn format_3_stays_readable() {
+    let work = Workdir::new();
+    work.run("cp", ["-r", concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/abi/format-3/."), "."]);
+    let flags = ["-s", "-Og", "-DGEO_LIMIT=8", "-fPIC", "-shared", "-Wl,--version-script=geo.map", "lib.cpp"];
+    work.compile(Compiler::Gcc, &flags, "libgeo.so");
+    let same = Report::within(&work, &["check"]);
+    assert_eq!(same.code, 0, "{same}");
+
+    // Only the snapshot remembers what the old header said.
+    work.write("include/api.h", work.read("include/api.h").replace("2 * GEO_LIMIT", "3 * GEO_LIMIT"));
+    assert!(!same.ids().contains(&"constant-changed"));
+    assert!(Report::within(&work, &["check"]).ids().contains(&"constant-changed"));
+}
+
+#[test]
 fn a_snapshot_that_cannot_be_trusted_is_refused() {
     let work = Workdir::new();
     let good = work.write("good.json", FORMAT_1);

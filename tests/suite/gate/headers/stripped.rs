@@ -190,7 +190,11 @@ fn spare_room_and_the_insides_of_a_librarys_own_struct_may_change() {
 #[test]
 fn a_declaration_does_not_make_an_export_inline() {
     for (header, source, client) in [
-        ("int hook(void); int kept(void);", "#if !NEW\n__attribute__((weak)) int hook(void) { return 3; }\n#endif", "hook()"),
+        (
+            "int hook(void); int kept(void);",
+            "#if !NEW\n__attribute__((weak)) int hook(void) { return 3; }\n#endif",
+            "hook()",
+        ),
         (
             "struct Key {}; namespace std { template <class> struct hash; template <> struct hash<Key> { int of(); }; } int kept();",
             "#if !NEW\nint std::hash<Key>::of() { return 3; }\n#endif",
