@@ -94,7 +94,7 @@ fn the_readme_shows_a_real_finding() {
 #[test]
 fn the_published_schemas_are_current() {
     let published = pages_in(&project("docs/schemas"));
-    assert_eq!(published.len(), 5);
+    assert_eq!(published.len(), 6);
     for (name, text) in published {
         let document = name.strip_suffix(".json").unwrap();
         let advice = format!("run `cargo run -- schema {document} -o docs/schemas/{name}`");

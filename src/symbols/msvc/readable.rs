@@ -144,7 +144,7 @@ mod tests {
         assert_eq!(class_name("?$Box@H@geo@@"), "geo::Box<int>");
         assert_eq!(demangle("?call@@YAXP6AH_N@Z@Z").unwrap(), "call(int (*)(bool))");
         assert_eq!(demangle("?o@@YAXP6AXXZ@Z").unwrap(), "o(void (*)())");
-        assert_eq!(class_name("?$Slot@$$A6AXH@Z@"), canonical("Slot<void (int)>"));
+        assert_eq!(class_name("?$Slot@$$A6AXH@Z@@"), canonical("Slot<void (int)>"));
         assert_eq!(table_target("??_8D@@7BA@@B@@@").unwrap(), "A");
     }
 
