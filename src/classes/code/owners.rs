@@ -1,19 +1,24 @@
 //! Which base holds each place that code uses, and the bytes that no code uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Included};
 use std::sync::Arc;
 
 use crate::abi::graph::Object;
 use crate::classes::{Found, Inspector};
-use crate::model::{Access, Class, Span};
+use crate::model::{Access, Base, Class, Span};
 
-/// Each of a class's `bases` as a class of its own.
+/// Each of a class's `bases` as a class of its own, if it has code.
 pub type BasesAlone = Vec<Option<Arc<Class>>>;
 
 impl Inspector<'_> {
     pub(super) fn bases_alone(&self, found: &Found) -> BasesAlone {
         let Ok(object) = Object::new(&found.class) else { return Vec::new() };
-        object.subobjects[1..].iter().map(|base| Some(self.alone(&base.class)?.1)).collect()
+        let has_code = |base: &Found| {
+            base.table.is_some() || base.class.is_dynamic || !self.binary.methods_of(&base.class.name).is_empty()
+        };
+        let bases = object.subobjects[1..].iter().map(|base| self.with_table(&base.class));
+        bases.map(|base| has_code(&base).then(|| self.described(&base))?).collect()
     }
 }
 
@@ -22,18 +27,26 @@ fn own_places(class: &Class) -> impl Iterator<Item = &Access> {
     class.accessed().iter().filter(|access| access.base.is_none())
 }
 
+/// Bases that are laid out one after the other: the virtual ones, or the others of one parent.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum BaseRun {
+    Virtual,
+    Within(Option<usize>),
+}
+
+impl BaseRun {
+    fn of(base: &Base) -> Self {
+        if base.is_virtual { Self::Virtual } else { Self::Within(base.parent) }
+    }
+}
+
 /// How far a base surely reaches. Its tail padding may hold members of the class that derives from it.
-fn reach(class: &Class, index: usize, alone: Option<&Class>) -> Option<Span> {
-    let base = &class.bases[index];
+fn reach(class: &Class, base: &Base, alone: Option<&Class>, starts: &BTreeSet<(BaseRun, u64)>) -> Option<Span> {
     let offset = base.offset?;
     let used = alone.into_iter().flat_map(own_places).map(|access| access.offset + 1).max();
     // Nothing lies between two bases that come one after the other, and only virtual bases lie behind a virtual one.
-    let is_next = |other: &&crate::model::Base| match base.is_virtual {
-        true => other.is_virtual,
-        false => !other.is_virtual && other.parent == base.parent,
-    };
-    let next =
-        class.bases.iter().filter(is_next).filter_map(|other| other.offset).filter(|other| *other > offset).min();
+    let run = BaseRun::of(base);
+    let next = starts.range((Excluded((run, offset)), Included((run, u64::MAX)))).next().map(|(_, start)| *start);
     let last = class.size.filter(|_| base.is_virtual && offset > 0);
     let up_to_next = next.or(last).filter(|_| !base.is_virtual || offset > 0).map(|end| end.saturating_sub(offset));
     Some(Span { offset, size: base.size.or(up_to_next).or(used)? })
@@ -43,8 +56,9 @@ fn reach(class: &Class, index: usize, alone: Option<&Class>) -> Option<Span> {
 pub fn with_owners(class: &Class, own: Vec<Access>, bases: &BasesAlone) -> Vec<Access> {
     let alone = |index: usize| bases.get(index)?.as_deref();
     let mut places: BTreeMap<_, _> = own.into_iter().map(|access| (access.offset, access)).collect();
-    let mut reaches: Vec<_> =
-        (0..class.bases.len()).filter_map(|index| Some((index, reach(class, index, alone(index))?))).collect();
+    let starts = class.bases.iter().filter_map(|base| Some((BaseRun::of(base), base.offset?))).collect();
+    let reach_of = |(index, base)| Some((index, reach(class, base, alone(index), &starts)?));
+    let mut reaches: Vec<_> = class.bases.iter().enumerate().filter_map(reach_of).collect();
 
     for &(index, span) in &reaches {
         for access in alone(index).into_iter().flat_map(own_places).filter(|access| access.offset < span.size) {
