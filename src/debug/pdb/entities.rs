@@ -62,6 +62,20 @@ fn entity_id(ty: TypeIndex, class: Option<TypeIndex>) -> EntityId {
     EntityId(u64::from(ty.0) << 32 | u64::from(class.unwrap_or(TypeIndex::NONE).0))
 }
 
+/// A symbol tells `long double` from `double`, but a PDB has one type for both.
+fn as_double(text: &str) -> String {
+    text.replace("long double", "double")
+}
+
+/// A method's signature, without the class's template arguments that a constructor or a destructor may repeat.
+fn comparable(signature: &str, class: &str) -> String {
+    let (tilde, rest) = signature.split_at(usize::from(signature.starts_with('~')));
+    match rest.strip_prefix(names::unqualified(class)) {
+        Some(parameters) => as_double(&[tilde, names::stem(class), parameters].concat()),
+        None => as_double(signature),
+    }
+}
+
 impl Pdb {
     fn read_entities(&self) -> Parsed<EntityIndex> {
         let mut index = EntityIndex::default();
@@ -86,7 +100,9 @@ impl Pdb {
             .methods
             .iter()
             .filter(|method| signature.as_bytes().starts_with(&method.name.0[..method.name.0.len().min(1)]));
-        let mut named = alike.filter(|method| self.signature(method).is_ok_and(|own| own == signature));
+        let wanted = comparable(&signature, &class);
+        let mut named =
+            alike.filter(|method| self.signature(method).is_ok_and(|own| comparable(&own, &class) == wanted));
         named.next().map(|method| entity_id(method.ty, None))
     }
 
@@ -101,9 +117,9 @@ impl Pdb {
         let is_it = |other: &&DescribedSymbol| match self.types.record(other.ty) {
             _ if respelled(&other.name) != name => false,
             // lld keeps only one of the functions that it folds, which may be another overload.
-            Ok(TypeRecord::Function(function)) if msvc::is_decorated(symbol) => {
-                self.spell_parameters(&function).is_ok_and(|parameters| readable.ends_with(&parameters))
-            }
+            Ok(TypeRecord::Function(function)) if msvc::is_decorated(symbol) => self
+                .spell_parameters(&function)
+                .is_ok_and(|parameters| as_double(&readable).ends_with(&as_double(&parameters))),
             _ => true,
         };
         let found = likely.into_iter().find(is_it)?;

@@ -172,3 +172,17 @@ fn audit_finds_two_layouts_and_says_that_it_follows_no_imports() {
     assert_eq!((code, breaks(&audit)), (Some(1), vec!["odr-violation"]));
     assert!(audit["not_checked"].to_string().contains("does not follow imports"), "{audit:#}");
 }
+
+#[test]
+#[cfg_attr(not(has_lld_link), ignore = "needs clang and lld-link")]
+fn a_pdb_describes_long_double_and_the_constructor_of_a_template() {
+    let dir = Workdir::new();
+    let source = "__declspec(dllexport) long double half(long double x) { return x / 2; }
+        template <class T> struct Box { Box(T); T value; }; template <class T> Box<T>::Box(T v) : value(v) {}
+        template struct __declspec(dllexport) Box<void*>;";
+    dir.write("box.h", source);
+    dir.write("box.cpp", "#include \"box.h\"");
+    dir.build_pe(&["box.cpp"], &[WINDOWS_X64], &[], "box.dll");
+    let (_, report) = report(&dir, &["diff", "box.dll", "box.dll"]);
+    assert_eq!(report["coverage"]["not_checked"], 0, "{}", report["gaps"]);
+}

@@ -45,7 +45,9 @@ pub const MUTATORS: &[Mutator<Global>] = &[
         variable.has_typedef = true;
         Some(Harmless)
     }),
-    ("variable: changes sign", |variable, _| {
+    ("variable: changes sign", |variable, dice| {
+        // Under Microsoft's ABI a variable's type is part of its symbol.
+        require(dice.platform.is_elf() || !dice.platform.is_cxx())?;
         variable.datum.builtin = variable.datum.builtin.with_other_sign()?;
         Some(Harmless)
     }),
