@@ -19,7 +19,7 @@ pub fn summary(census: &Census) -> String {
     };
     // Rounded down, so that 100% means all.
     let percent = (u128::from(named) * 100).checked_div(used.into()).unwrap_or(100);
-    format!("{} in {}, {percent}% of them named", counted(used, "byte"), counted(blocks, "used block"))
+    format!("{} in {}, {percent}% of the bytes named", counted(used, "byte"), counted(blocks, "used block"))
 }
 
 /// What is unsure about a row.

@@ -47,19 +47,31 @@ impl FreeList {
         self.size.map_or(block.cost > LARGEST_CACHED, |size| block.cost == size).then_some(block)
     }
 
-    /// Says whether the list ends as it should. A circle meets a chunk that is free already.
-    fn release(&self, memory: &Memory, blocks: &mut HeapBlocks) -> bool {
-        let mut next = self.block_at(self.head, blocks);
-        while let Some(block) = next {
-            blocks.mark_free(block.id);
-            let Some(stored) = memory.word(block.start) else { return false };
-            let links = [stored, revealed(stored, block)];
-            if links.contains(&0) {
-                return true;
+    /// Whether it ends as it should if each link is read so, and its chunks that far.
+    fn follow(
+        &self,
+        memory: &Memory,
+        blocks: &HeapBlocks,
+        link_in: fn(u64, HeapBlock) -> u64,
+    ) -> (bool, FxHashSet<BlockId>) {
+        let (mut chunks, mut next) = (FxHashSet::default(), self.block_at(self.head, blocks));
+        while let Some(block) = next.filter(|block| chunks.insert(block.id)) {
+            match memory.word(block.start).map(|stored| link_in(stored, block)) {
+                Some(0) => return (true, chunks),
+                link => next = link.and_then(|link| self.block_at(link, blocks)),
             }
-            next = links.into_iter().find_map(|link| self.block_at(link, blocks));
         }
-        false
+        (false, chunks)
+    }
+
+    /// Says whether the list ends as it should. At low addresses a mixed link can look like a plain one,
+    /// so the whole list is read in one way.
+    fn release(&self, memory: &Memory, blocks: &mut HeapBlocks) -> bool {
+        let mixed = self.follow(memory, blocks, revealed);
+        let plain = (!mixed.0).then(|| self.follow(memory, blocks, |stored, _| stored));
+        let (ends, chunks) = plain.filter(|(ends, chunks)| *ends || chunks.len() > mixed.1.len()).unwrap_or(mixed);
+        chunks.into_iter().for_each(|chunk| blocks.mark_free(chunk));
+        ends
     }
 }
 

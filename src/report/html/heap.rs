@@ -71,7 +71,7 @@ fn treemap(catalogue: &Catalogue, shares: &[HeapShare]) -> Markup {
         div.treemap {
             @for (index, (share, tile)) in shares.iter().zip(tiles(&weights, ROOM)).enumerate() {
                 @let style = format!("{};{}", place(tile), hue(Some(index)));
-                @let title = format!("{}: {}", share.label, counted(share.bytes, "byte"));
+                @let title = format!("{}: {}, with overhead", share.label, counted(share.bytes, "byte"));
                 @match share.row.and_then(|row| catalogue.find(&row.name)) {
                     Some(class) => a.tile href=(catalogue.href(class)) style=(style) title=(title) { (inside(share)) },
                     None => div.tile.unnamed[share.row.is_none()] style=(style) title=(title) { (inside(share)) },

@@ -157,3 +157,14 @@ fn a_class_with_a_declared_string_keeps_its_alignment_in_a_node() {
     let report = Crash::built_by(Compiler::Clang, source, &["-g"], &[]).report(&[]);
     assert_eq!(counts(&report, ["Wide", "Leaf"]), [10, 30]);
 }
+
+#[test]
+#[cfg_attr(not(has_gdb), ignore = "needs gdb")]
+fn a_mixed_link_at_a_low_address_is_not_taken_for_a_plain_one() {
+    // On one page in 16, mixing keeps a link aligned, and may turn it into the address of a live neighbour.
+    let source = "struct Cell { long a, b, c; }; Cell* cells[40000];
+        int main() { for (auto& cell : cells) cell = new Cell{1, 2, 3};
+          for (int i = 0; i < 40000; i += 7) { delete cells[i]; cells[i] = 0; } abort(); }";
+    let report = Crash::of(source, &["-g", "-static"]).report(&[]);
+    assert_eq!(counts(&report, ["Cell"]), [40000 - 40000_u64.div_ceil(7)]);
+}
