@@ -218,6 +218,9 @@ pub struct Descendants {
 pub struct Derived {
     pub name: String,
     pub size: Option<u64>,
+    /// Only for a size that the machine code gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_source: Option<super::SizeSource>,
     /// The direct bases by which it derives from the class.
     pub through: Vec<Inheritance>,
 }

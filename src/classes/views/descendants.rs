@@ -17,7 +17,8 @@ pub fn descendants(class: &Class, derived: &[&Class]) -> Descendants {
         let direct = descendant.direct_bases.iter().filter_map(|&index| descendant.bases.get(index));
         let through = direct.filter(|base| family.contains_key(base.name.as_str()));
         let through = through.map(|base| Inheritance { name: base.name.clone(), is_virtual: base.is_virtual });
-        Derived { name: descendant.name.clone(), size: descendant.size, through: through.collect() }
+        let size_source = descendant.code.as_ref().and_then(|code| code.size_source);
+        Derived { name: descendant.name.clone(), size: descendant.size, size_source, through: through.collect() }
     };
     let mut listed: Vec<_> = derived.iter().copied().map(describe).collect();
     listed.sort_by(|a, b| a.name.cmp(&b.name));

@@ -35,6 +35,8 @@ struct Place {
     kind: (AccessKind, u8),
     /// The widest write. It may set the next members too.
     written: u8,
+    /// Only code that guesses at an overrider uses it, so it may be a subclass's.
+    is_guessed: bool,
 }
 
 #[derive(Clone, Default)]
@@ -64,10 +66,11 @@ impl Places {
     fn add(&mut self, offset: u64, new: Place) {
         let place = self.0.entry(offset).or_insert(new);
         place.witness = place.witness.min(new.witness);
+        place.is_guessed &= new.is_guessed;
         (place.kind, place.written) = (place.kind.max(new.kind), place.written.max(new.written));
     }
 
-    pub fn add_touch(&mut self, code: &Code, offset: i64, touch: &Touch) {
+    pub fn add_touch(&mut self, code: &Code, offset: i64, touch: &Touch, is_guessed: bool) {
         let manner = match (touch.usage, touch.stored) {
             (Usage::Lane, _) => Manner::Lane,
             (_, Some(_)) => Manner::Write,
@@ -76,14 +79,14 @@ impl Places {
         let witness = Witness { manner, width: touch.width, instruction: touch.instruction };
         let written = touch.stored.map_or(0, |_| touch.width);
         if let Ok(offset) = offset.try_into() {
-            self.add(offset, Place { witness, kind: (kind_of(code, touch), touch.width), written });
+            self.add(offset, Place { witness, kind: (kind_of(code, touch), touch.width), written, is_guessed });
         }
     }
 
     pub fn add_address(&mut self, offset: i64, instruction: Address) {
         let witness = Witness { manner: Manner::Address, width: 0, instruction };
         if let Ok(offset) = offset.try_into() {
-            self.add(offset, Place { witness, kind: Default::default(), written: 0 });
+            self.add(offset, Place { witness, kind: Default::default(), written: 0, is_guessed: true });
         }
     }
 
@@ -96,6 +99,14 @@ impl Places {
     pub fn extent(&self) -> u64 {
         let touched = self.0.iter().filter(|(_, place)| place.witness.manner != Manner::Address);
         touched.map(|(offset, place)| offset + u64::from(place.witness.width)).max().unwrap_or(0)
+    }
+
+    /// Leaves out what lies behind the last place that is surely the object's own.
+    fn without_guessed_end(mut self) -> Self {
+        while self.0.last_key_value().is_some_and(|(_, place)| place.is_guessed) {
+            self.0.pop_last();
+        }
+        self
     }
 
     /// Each is cut back to where the next starts.
@@ -126,6 +137,7 @@ impl ClassCode<'_> {
 
         // One may be the constructor of a larger class that has this one as its first member.
         let each: Vec<_> = constructors.map(|constructor| walk(&self.code, [constructor])).collect();
+        places = places.without_guessed_end();
         let end = each.iter().map(Places::extent).min().unwrap_or(0).max(places.extent());
         each.iter().for_each(|own| places.extend(own, end));
         places

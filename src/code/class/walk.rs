@@ -33,11 +33,14 @@ impl Visit {
 pub fn walk(code: &Code, starts: impl IntoIterator<Item = Visit>) -> Places {
     let (mut places, mut seen, mut steps) = (Places::default(), FxHashSet::default(), 0);
     let mut queue: VecDeque<_> =
-        starts.into_iter().filter(|visit| seen.insert(*visit)).map(|visit| (visit, 0)).collect();
-    while let Some((visit, depth)) = queue.pop_front().filter(|_| steps < limits::CLASS_STEPS) {
+        starts.into_iter().filter(|visit| seen.insert(*visit)).map(|visit| (visit, 0, false)).collect();
+    while let Some((visit, depth, follows_guess)) = queue.pop_front().filter(|_| steps < limits::CLASS_STEPS) {
         let object = ObjectUse::new(code, visit.function, visit.anchor);
         steps += 1 + object.summary.touches.len() + object.summary.calls.len();
-        object.touches().for_each(|(offset, touch)| places.add_touch(code, visit.offset + offset, touch));
+        let follows_guess = follows_guess || object.summary.guesses_callee;
+        object
+            .touches()
+            .for_each(|(offset, touch)| places.add_touch(code, visit.offset + offset, touch, follows_guess));
 
         for call in object.summary.calls.iter().filter(|call| call.runtime.is_none()) {
             for (number, argument) in (0..).zip(call.arguments) {
@@ -48,7 +51,9 @@ pub fn walk(code: &Code, starts: impl IntoIterator<Item = Visit>) -> Places {
                 }
                 let callee = call.callee.and_then(|callee| callee.address()).filter(|_| depth < limits::CALL_DEPTH);
                 let next = callee.map(|function| Visit { function, anchor: Anchor::Argument(number), offset });
-                queue.extend(next.filter(|next| offset >= 0 && seen.insert(*next)).map(|next| (next, depth + 1)));
+                queue.extend(
+                    next.filter(|next| offset >= 0 && seen.insert(*next)).map(|next| (next, depth + 1, follows_guess)),
+                );
             }
         }
     }

@@ -146,6 +146,9 @@ impl Aarch64Lifter<'_> {
         if matches!(opcode, AND | ANDS) && value(third) == Operand::Number(1) {
             self.events.extend(register(second).map(Event::TestLowestBit));
         }
+        if opcode == SUBS && register(first).is_none() {
+            return Some(Event::Compare(value(second), value(third)));
+        }
         let to = register(first)?;
         Some(match (opcode, second) {
             (ADD | ADDS, _) => Event::Add(to, value(second), value(third)),
@@ -210,7 +213,7 @@ impl Aarch64Lifter<'_> {
         if matches!(opcode, FADD | FSUB | FMUL | FDIV | FMADD | FMSUB | FNMSUB | FCMP | FCMPE | FCVT | FCVTZS | FNEG) {
             let sources = operands.iter().skip(usize::from(!matches!(opcode, FCMP | FCMPE)));
             let scalars = sources.filter(|raw| matches!(raw, Raw::SIMDRegister(..)));
-            self.events.extend(scalars.filter_map(|raw| register(*raw)).map(Event::UseAsFloat));
+            self.events.extend(scalars.filter_map(|raw| register(*raw)).map(|reg| Event::UseAs(reg, Usage::Float)));
         }
         let is_atomic = matches!(operands[2], Raw::RegPreIndex(..) | Raw::RegPostIndex(..));
         for &raw in &operands[..1 + usize::from(is_atomic)] {

@@ -71,8 +71,9 @@ pub enum Event {
     Subtract(Reg, Operand, Operand),
     Load(Reg, MemoryOperand),
     Store(MemoryOperand, Operand),
-    /// The register is an operand of floating-point arithmetic.
-    UseAsFloat(Reg),
+    /// The register is an operand that shows what its value is.
+    UseAs(Reg, Usage),
+    Compare(Operand, Operand),
     /// `value & 1`.
     TestLowestBit(Reg),
     Call(Operand),

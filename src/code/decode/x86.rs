@@ -99,7 +99,11 @@ impl X86Lifter {
                 self.events.extend((mnemonic == And).then_some(Event::Set(tested, Operand::Unknown)));
                 Some(())
             }
-            (Cmp | Test, _) => {
+            (Cmp, _) => {
+                let left = self.read(0);
+                self.emit_with(1, |right| Event::Compare(left, right))
+            }
+            (Test, _) => {
                 _ = (self.read(0), self.read(1));
                 Some(())
             }
@@ -141,6 +145,17 @@ impl X86Lifter {
             Movq | Vmovq => {
                 self.move_lane(low, 1, lane);
                 self.emit(Event::Set(high, Operand::Number(0)))
+            }
+            Movsd | Vmovsd if self.is_memory(1) => {
+                self.events.push(Event::Load(low, self.memory()));
+                self.emit(Event::Set(high, Operand::Number(0)))
+            }
+            // clang starts to convert an unsigned integer with `movsd` and this.
+            Unpcklps | Vunpcklps if self.is_memory(count - 1) => {
+                self.events.push(Event::UseAs(lanes(self.register(count - 2))?[0], Usage::Integer));
+                self.events.push(Event::Load(Reg::TEMPORARY, self.memory()));
+                self.events.push(Event::Set(low, Operand::Unknown));
+                self.emit(Event::Set(high, Operand::Unknown))
             }
             Punpcklqdq | Movlhps | Movhps | Vpunpcklqdq | Vmovlhps | Vmovhps => {
                 self.move_lane(high, count - 1, lane);

@@ -4,7 +4,7 @@ use super::convention::{ARGUMENTS, ArgumentPlace};
 use super::state::State;
 use super::summary::{Anchor, CallSite, Pointer, StaticStore, Summary, Touch, Tracked};
 use crate::code::Code;
-use crate::code::decode::{Event, MemoryOperand, Operand, Reg, Usage};
+use crate::code::decode::{Event, MemoryOperand, Operand, Reg};
 use crate::code::reader::Callee;
 use crate::loader::Address;
 use crate::symbols::Runtime;
@@ -89,8 +89,12 @@ impl<'a> Flow<'a> {
             Event::Subtract(to, left, right) => (to, self.difference(state.value_of(left), state.value_of(right))),
             Event::Load(to, memory) => (to, self.load(state, memory)),
             Event::Store(memory, from) => return self.store(state, memory, state.value_of(from)),
-            Event::UseAsFloat(reg) => {
-                return self.read_into(state.get(reg)).into_iter().for_each(|read| read.usage = Usage::Float);
+            Event::UseAs(reg, usage) => {
+                return self.read_into(state.get(reg)).into_iter().for_each(|read| read.usage = usage);
+            }
+            Event::Compare(left, right) => {
+                self.summary.guesses_callee |= [left, right].iter().any(|side| self.is_function(state.value_of(*side)));
+                return;
             }
             Event::TestLowestBit(reg) => {
                 self.summary.tests_flag |= state.get(reg) == Tracked::at(Anchor::Argument(1));
@@ -102,6 +106,11 @@ impl<'a> Flow<'a> {
             true => self.lose_stack(state),
             false => state.set(to, value),
         }
+    }
+
+    fn is_function(&self, value: Tracked) -> bool {
+        let is_code = |number| self.code.image.text_at(self.code.address(number)).is_some();
+        value.number().is_some_and(is_code) || matches!(value, Tracked::Import(_))
     }
 
     /// What is pushed from here on can still be followed.

@@ -114,6 +114,8 @@ pub struct Summary {
     pub last_callee: Option<Callee>,
     /// It tests the lowest bit of the argument after `this`.
     pub tests_flag: bool,
+    /// It compares something with the address of a function, as g++ does where it has inlined a likely overrider.
+    pub guesses_callee: bool,
     /// It subtracts from `this` the vtordisp that lies before that.
     pub reads_vtordisp: bool,
 }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::prose::counted;
-use crate::model::{Class, Derived, Descendants, Overrider, Overrides, Provenance};
+use crate::model::{Class, Derived, Descendants, Overrider, Overrides, Provenance, SizeSource};
 use crate::report::phrase::{Description, Phrase, Tone};
 use crate::report::table::{Column, Line, Panel};
 use crate::report::{Radix, words};
@@ -42,7 +42,8 @@ fn tree<'a>(class: &'a Class, derived: &'a [Derived], radix: Radix) -> Vec<Line<
         let repeated = (!seen.insert(index)).then_some("also above");
         let remarks = virtually.into_iter().chain(repeated).map(|text| Phrase::of(Tone::Quiet, text));
         let description = Description::new(Phrase::of(Tone::Class, &child.name), Phrase::list(remarks));
-        lines.push(Line::new([radix.maybe(child.size)], path.len() - 1, description));
+        let size = words::listed_size(child.size, child.size_source == Some(SizeSource::Inferred), radix);
+        lines.push(Line::new([size], path.len() - 1, description));
         path.push(take(&child.name));
     }
     lines

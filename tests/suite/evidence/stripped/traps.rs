@@ -132,3 +132,30 @@ fn a_class_that_only_make_shared_allocates_is_sized_by_its_control_block() {
         static_assert(sizeof(Cache) == 56);";
     assert_eq!(size(&library(text, &["-O2"]).class(&["l.so", "Cache"])), [&json!(56), &json!("inferred")]);
 }
+
+#[test]
+fn an_overrider_that_is_inlined_on_a_guess_gives_the_base_no_member() {
+    let source =
+        "struct Base { virtual ~Base() {} virtual long get() const = 0; virtual long twice() const; long own; };
+        struct Only : Base { long room[20], value; long get() const override { return value; } };
+        long Base::twice() const { return 2 * get(); } Base* make() { return new Only; }";
+    let base = library(source, &["-O2", "-fvisibility-inlines-hidden"]).class(&["l.so", "Base"]);
+    assert!(base["min_size"].as_u64().or(base["size"].as_u64()).unwrap() <= 16, "{base}");
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang")]
+fn an_integer_that_is_converted_in_a_vector_register_is_no_double() {
+    let work = Workdir::new();
+    let source =
+        "struct Count { virtual double get() const; unsigned long n; }; double Count::get() const { return n; }";
+    work.build_source(Compiler::Clang, source, &["-O2", "-s", "-shared", "-fPIC"], "l.so");
+    assert_ne!(work.class(&["l.so", "Count"])["accessed"][0]["kind"].as_str().unwrap(), "float");
+}
+
+#[test]
+fn the_list_of_derived_classes_marks_an_inferred_size() {
+    let source = "struct Base { virtual void f(); }; void Base::f() {} struct Part : Base { long n; void f(); };
+        void Part::f() {} void* make() { return new Part; }";
+    library(source, &["-O2"]).vtinspect(&["l.so", "Base", "--derived"]).prints(0, &["~16  Part"]);
+}
