@@ -9,7 +9,8 @@ use wildmatch::WildMatch;
 use super::Catalog;
 use super::catalog::{Found, Shown};
 use crate::abi::graph::ClassDef;
-use crate::names::canonical;
+use crate::base::limits;
+use crate::names::{self, canonical};
 use crate::symbols::query::{Query, split_qualifiers};
 
 /// A class passes if it meets every condition that is set.
@@ -104,7 +105,9 @@ impl PartSearch {
             Holding::InPlace => {
                 inner.any(|part| self.is_spelled(&part.name) || self.is_within(part)) || self.spells_it(class)
             }
-            Holding::ByPointer => self.points_to_it(class) || inner.any(|part| self.is_within(part)),
+            Holding::ByPointer => {
+                self.points_to_it(class) || self.is_owned_by(&class.name, 0) || inner.any(|part| self.is_within(part))
+            }
         };
         self.known.insert(Arc::as_ptr(class).addr(), holds);
         holds
@@ -114,6 +117,17 @@ impl PartSearch {
         let elements = class.makeup().into_iter().flat_map(|makeup| &makeup.fields);
         let mut types = elements.map(|field| split_qualifiers(&field.element));
         types.any(|(name, [_, after])| after.contains(['*', '&']) && self.is_wanted(name))
+    }
+
+    /// A standard container or smart pointer points to its elements, though its members may only say that they are nodes.
+    fn is_owned_by(&self, class: &str, depth: usize) -> bool {
+        const ENDINGS: [&str; 6] = ["vector", "deque", "list", "map", "set", "_ptr"];
+        let is_owner = depth > 0 || ENDINGS.iter().any(|ending| names::stem(class).ends_with(ending));
+        let mut arguments = names::arguments(names::unqualified(class)).into_iter().map(|it| split_qualifiers(it).0);
+        is_owner
+            && depth < limits::TYPE_DEPTH
+            && names::is_standard_library(class)
+            && arguments.any(|argument| self.is_wanted(argument) || self.is_owned_by(argument, depth + 1))
     }
 
     /// A member that is no class counts by its type as declared, or by that of its elements.

@@ -157,7 +157,10 @@ impl Catalog {
         let must_be_global = class_fit.is_some() && names::scopes(query.text()).len() == 1;
         let scope = if must_be_global { TypedefScope::Global } else { TypedefScope::Any };
         let typedefs = self.program.debug_info()?.typedefs_named(query.stem(), scope);
-        let (fit, typedefs) = best_by(typedefs, |(name, _)| query.fit(name));
+        let fit_of = |name: &str| {
+            query.fit(name).into_iter().chain(query.fit(&names::without_inline_namespaces(name, &[]))).min()
+        };
+        let (fit, typedefs) = best_by(typedefs, |(name, _)| fit_of(name));
         (fit? == Fit::Exact || class_fit.is_none()).then_some(typedefs)
     }
 

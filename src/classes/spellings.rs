@@ -35,7 +35,8 @@ impl Catalog {
         wanted.trim_start_matches('~') == names::stem(&class.name)
             || class.member(wanted).is_some()
             || class.static_members.iter().any(|member| member.name == wanted)
-            || slots.any(|slot| slot.signature.as_deref().is_some_and(is_it))
+            || slots
+                .any(|slot| slot.signature.as_deref().is_some_and(is_it) || wanted == format!("slot_{}", slot.number))
             || (self.methods_of(&class.name).into_iter().map(function_of))
                 .any(|function| is_it(names::unqualified(names::entity_name(&function))))
     }
