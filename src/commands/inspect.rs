@@ -14,7 +14,7 @@ use crate::base::limits;
 use crate::base::prose::counted;
 use crate::classes::{Catalog, Filter, Found, Inspector, Shown, Views};
 use crate::headers::{HeaderSource, compile_source, is_source_or_header};
-use crate::loader::packages::Unpacked;
+use crate::loader::packages::{Unpacked, is_package};
 use crate::model::mirror::{ElfOutline, Mirror};
 use crate::model::{ClassSummary, Enumeration, Evidence, Inspection};
 use crate::program::{Options, Program};
@@ -108,8 +108,14 @@ pub fn open(request: &InspectRequest, diagnostics: &Diagnostics) -> Result<Catal
     let options = Options { few_classes: request.few_classes(), ..request.options.clone() };
     if is_source_or_header(request.file) {
         let includes = HeaderSource { folders: request.headers.paths, roots: &[], cflags: request.headers.cflags };
-        let object = compile_source(request.file, includes, diagnostics)?;
+        let object = compile_source(request.file, includes, request.classes, diagnostics)?;
         return Program::of_input(object, &options, diagnostics).map(Catalog::new);
+    }
+    if is_package(request.file) {
+        return Err(Error::file(
+            request.file,
+            "is a package or is compressed; unpack it first, and name a binary in it",
+        ));
     }
     let mut unpacked = Unpacked::default();
     let headers = request.headers.open(&[], &mut unpacked, diagnostics)?;

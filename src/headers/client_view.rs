@@ -153,7 +153,11 @@ impl ClientView {
             let text = || installed.at(path).map(|file| installed.files[file].text()).unwrap_or_default();
             Some(OwnHeader { name: installed.name_of(path)?, text: text() })
         };
-        reading.inlined.get_or_init(|| inlined::read(&reading.preprocessed, &own_header)).clone()
+        let read = || {
+            let callbacks = reading.object.as_ref().map(|object| object.own_callbacks(installed)).unwrap_or_default();
+            Inlined { callbacks, ..inlined::read(&reading.preprocessed, &own_header) }
+        };
+        reading.inlined.get_or_init(read).clone()
     }
 
     /// What a snapshot keeps of them. What went wrong with lent headers is told on their own side.

@@ -10,7 +10,7 @@ use super::includes::{self, IncludeLine};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::loader::map_file;
-use crate::names::conventions::is_private_header;
+use crate::names::conventions::{is_private_header, is_whole_version};
 use crate::names::printable;
 
 const FOR_BOTH_LANGUAGES: &str = "h";
@@ -154,8 +154,24 @@ fn files_in(start: &Path, folder: &Path, allowed: &Allowed) -> std::result::Resu
             headers.push(file);
         }
     }
+    mark_tied_to_a_version(&mut headers);
     add_parts(&mut headers, others);
     Ok(headers)
+}
+
+/// Qt has `QtGui/6.8.3/` beside its public headers, for those that promise nothing to the next release.
+fn mark_tied_to_a_version(headers: &mut [HeaderFile]) {
+    let folder_of = |file: &HeaderFile| file.name.strip_suffix(file.file_name()).unwrap_or_default().to_owned();
+    let with_headers: FxHashSet<_> = headers.iter().map(folder_of).collect();
+    for file in headers.iter_mut().filter(|file| file.kind != FileKind::OutOfReach) {
+        let mut starts = file.name.match_indices('/').map(|(at, _)| file.name.split_at(at + 1));
+        let is_tied = |(outer, rest): (&str, &str)| {
+            rest.split_once('/').is_some_and(|(folder, _)| is_whole_version(folder)) && with_headers.contains(outer)
+        };
+        if starts.any(is_tied) {
+            file.kind = FileKind::Private;
+        }
+    }
 }
 
 /// Of the other files, those count that some `#include` may mean.

@@ -3,6 +3,7 @@
 //! `units.rs` has them compiled with `probes.rs` for the exports, and `reading.rs` takes stock of the object that
 //! comes out. `client_view.rs` then tells what is public, and `filled.rs` adds the types to the binary's own.
 
+mod alignments;
 mod client_view;
 mod compiler;
 mod declared;

@@ -1,5 +1,6 @@
 //! What the compiler made of the headers, opened as debug information.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use crate::debug::definitions::{ClassId, DebugInfo, EntityId};
 use crate::debug::dwarf::{Dwarf, Retention};
 use crate::loader::{Input, NamedFiles, SearchPaths, map_file};
 use crate::model::Source;
+use crate::model::surface::Constant;
 
 /// It outlives the files, which are mapped.
 pub struct HeaderObject {
@@ -45,6 +47,16 @@ impl HeaderObject {
     pub fn own_classes(&self, installed: &Installed) -> Vec<ClassId> {
         let mut is_own = own_sources(installed);
         self.debug.classes().into_iter().filter(|class| is_own(self.debug.class_source(*class))).collect()
+    }
+
+    /// Their typedefs of functions and of pointers to functions.
+    pub fn own_callbacks(&self, installed: &Installed) -> BTreeMap<String, Constant> {
+        let own = |(name, value, source): (Arc<str>, String, Option<Source>)| {
+            let source = source?;
+            let source = Source { file: installed.name_of(Path::new(&source.file))?, ..source };
+            Some((name.to_string(), Constant { value, source: Some(source) }))
+        };
+        self.debug.callback_typedefs().into_iter().filter_map(own).collect()
     }
 
     /// For each symbol, the variable of its probe in one unit, if that compiled.

@@ -74,7 +74,7 @@ pub fn is_free(name: &MangledName, vocabulary: &Vocabulary) -> bool {
 }
 
 /// A name comes from a file, and must not bring a directive, a string or a statement of its own.
-fn is_plain_code(text: &str) -> bool {
+pub fn is_plain_code(text: &str) -> bool {
     text.bytes().all(|byte| is_word_byte(byte) || b" <>()[]:,*&.=!+-%^|~/".contains(&byte))
         && !["//", "/*", "%:", "<%", "%>"].iter().any(|digraph| text.contains(digraph))
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::alignments::{self, MeasuredClass};
 use super::compiler::{Driver, Language};
 use super::declared::{self, DeclaredSymbol, TypeCarrier};
 use super::object::{HeaderObject, own_sources};
@@ -31,6 +32,8 @@ pub struct Reading {
     /// For each symbol that was asked about.
     pub(super) declared: FxHashMap<String, DeclaredSymbol>,
     pub(super) own: OwnTypes,
+    /// It is empty unless the headers pack a class.
+    pub(super) measured: FxHashMap<Arc<str>, MeasuredClass>,
     /// The names of all classes and enums that a client gets, with the library's own.
     pub(super) defined: FxHashMap<Arc<str>, Definer>,
 }
@@ -52,7 +55,14 @@ impl Reading {
     /// The error says which compiler is lacking.
     pub fn new(origin: &Path, ingredients: &Ingredients, build: &Build, symbols: &[String]) -> Result<Self, String> {
         let scratch = Scratch::folder().map_err(|cause| format!("no temporary folder can be made: {cause}"))?;
-        let find = |language| Driver::find(language, Some(build.machine), build.flags_for(language), scratch.path());
+        let find = |language| {
+            Driver::find(
+                language,
+                Some(build.machine),
+                &ingredients.driver_flags(language, build.flags_for(language)),
+                scratch.path(),
+            )
+        };
         let driver = find(build.language)?;
         let graph = ingredients.graph(&driver);
         let recipe = |driver: Driver| {
@@ -87,6 +97,7 @@ impl Reading {
             vocabulary: Vocabulary::default(),
             declared: FxHashMap::default(),
             own: OwnTypes::default(),
+            measured: FxHashMap::default(),
             defined: FxHashMap::default(),
         };
         reading.take_stock(ingredients, symbols);
@@ -123,6 +134,9 @@ impl Reading {
                 true => enumerators.iter().for_each(|it| define(unnamed_enum_key(&name, &it.name).into(), is_own)),
                 false => define(name, is_own),
             }
+        }
+        if self.vocabulary.may_pack() {
+            self.measured = alignments::answers(object);
         }
         self.declared =
             declared::of_symbols(symbols, self.preprocessed.len(), object, &self.own.classes, &self.vocabulary);

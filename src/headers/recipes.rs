@@ -61,6 +61,14 @@ pub struct Ingredients<'a> {
 }
 
 impl Ingredients<'_> {
+    /// The flags that move the compiler's own include folders. `derived` are those that the binary calls for.
+    pub fn driver_flags(&self, language: Language, derived: &[String]) -> Vec<String> {
+        let moves_folders =
+            |flag: &&String| ["-stdlib=", "--sysroot=", "--gcc-toolchain="].iter().any(|start| flag.starts_with(start));
+        let given = self.user_flags.0.iter().filter(moves_folders).filter(|flag| is_for(flag, language));
+        derived.iter().chain(given).cloned().collect()
+    }
+
     pub fn graph(&self, driver: &Driver) -> IncludeGraph {
         IncludeGraph::new(self.installed, &driver.system_folders)
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::compiler::{Driver, Language, UnitSource, Workshop};
 use super::installed::Installed;
 use super::pkg_config::PackageFlags;
+use super::probes::is_plain_code;
 use super::recipes::Ingredients;
 use super::units::{reason, with_other_standard};
 use super::{Allowed, HeaderSource};
@@ -28,7 +29,13 @@ pub fn is_source_or_header(path: &Path) -> bool {
 }
 
 /// Gives the object under the file's own name. `headers` are further folders that it may include from.
-pub fn compile_source(path: &Path, headers: HeaderSource, diagnostics: &Diagnostics) -> Result<Input> {
+/// Those of `classes` that are instances of templates are laid out, even if the file does not use them.
+pub fn compile_source(
+    path: &Path,
+    headers: HeaderSource,
+    classes: &[String],
+    diagnostics: &Diagnostics,
+) -> Result<Input> {
     let named = [&[path.to_owned()], headers.folders].concat();
     let installed = Installed::find(&named, &Allowed::default().with(&headers.cflags.named_paths()))?;
     let package = PackageFlags::read(headers.roots);
@@ -38,7 +45,7 @@ pub fn compile_source(path: &Path, headers: HeaderSource, diagnostics: &Diagnost
 
     let mut first_failure = None;
     for language in languages(path) {
-        match object_of(&ingredients, *language, scratch.path()) {
+        match object_of(&ingredients, *language, classes, scratch.path()) {
             Ok(object) => return Input::parse(path, map_file(&object)?, diagnostics),
             Err(failure) => _ = first_failure.get_or_insert(failure),
         }
@@ -49,15 +56,24 @@ pub fn compile_source(path: &Path, headers: HeaderSource, diagnostics: &Diagnost
 fn object_of(
     ingredients: &Ingredients,
     language: Language,
+    classes: &[String],
     folder: &Path,
 ) -> std::result::Result<std::path::PathBuf, String> {
-    let driver = Driver::find(language, None, &[], folder).map_err(|lack| format!("{lack}; name one in CC or CXX"))?;
+    let driver = Driver::find(language, None, &ingredients.driver_flags(language, &[]), folder)
+        .map_err(|lack| format!("{lack}; name one in CC or CXX"))?;
     let graph = ingredients.graph(&driver);
     let recipe = ingredients.recipe(driver, &graph, &[]);
-    let unit = UnitSource { entries: &[&ingredients.installed.files[0].path], probes: &[] };
+    let entries = &[ingredients.installed.files[0].path.as_path()];
+    let instances = classes.iter().filter(|class| class.ends_with('>') && is_plain_code(class));
+    let probes: Vec<_> = instances.map(|class| format!("static_assert(sizeof({class}) > 0, \"\");")).collect();
+    let [unit, fuller] = [&[], &probes[..]].map(|probes| UnitSource { entries, probes });
 
     let mut workshop = Workshop::new(folder);
-    let mut build = |recipe: &_| workshop.preprocess(recipe, &unit).and_then(|_| workshop.compile(recipe, &unit));
+    let mut build = |recipe: &_| {
+        workshop.preprocess(recipe, &unit)?;
+        let object = (!probes.is_empty()).then(|| workshop.compile(recipe, &fuller).ok()).flatten();
+        object.map_or_else(|| workshop.compile(recipe, &unit), Ok)
+    };
     let object = build(&recipe).or_else(|complaints| match language == Language::Cxx && !recipe.names_standard() {
         true => build(&with_other_standard(&recipe, &complaints)).map_err(|_| complaints),
         false => Err(complaints),

@@ -10,7 +10,7 @@ use super::includes::{IncludeGraph, is_error_line};
 use super::installed::{FileId, FileKind, Installed};
 use super::object::HeaderObject;
 use super::vocabulary::Vocabulary;
-use super::{instances, probes};
+use super::{alignments, instances, probes};
 use crate::base::limits;
 use crate::names::printable;
 
@@ -141,6 +141,12 @@ impl<'a> Units<'a> {
                 Ok(fuller) if !probes.is_empty() => object = fuller,
                 _ => break,
             }
+        }
+        let opened = vocabulary.may_pack().then(|| HeaderObject::open(&object, std::slice::from_ref(&object)));
+        if let Some(Ok(opened)) = opened {
+            probes.extend(alignments::probes(&opened, self.installed, unit, recipe.driver.language));
+            let fuller = self.compile_with(recipe, &entries, &mut probes).ok();
+            object = fuller.filter(|_| !probes.is_empty()).unwrap_or(object);
         }
         self.read.extend(read);
         self.compiled.push(CompiledUnit { object, text });

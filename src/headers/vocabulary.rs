@@ -27,6 +27,8 @@ pub struct Vocabulary {
     labels: FxHashMap<String, String>,
     /// What `extern template` declares, as `Box<int>`, or as `put` where a call deduces the arguments.
     pub instances: BTreeSet<String>,
+    /// The library's own code has `#pragma pack`.
+    has_pack_pragma: bool,
     /// The own files that have been counted, since several units may hold one.
     counted: FxHashSet<String>,
 }
@@ -45,6 +47,7 @@ impl Vocabulary {
                 own_code.extend(is_counted.then_some(line));
             } else if is_counted {
                 own_macros.extend(line.strip_prefix("#define "));
+                self.has_pack_pragma |= line.starts_with("#pragma pack");
             }
         }
         self.counted.extend(files.into_iter().filter(|(_, is_own)| *is_own).map(|(file, _)| file.to_owned()));
@@ -100,6 +103,10 @@ impl Vocabulary {
 
     pub fn own_mentions(&self, word: &str) -> usize {
         self.own_mentions.get(word).copied().unwrap_or(0)
+    }
+
+    pub fn may_pack(&self) -> bool {
+        self.has_pack_pragma || self.own_mentions("packed") + self.own_mentions("__packed__") > 0
     }
 
     /// Whether it is written as a function's name, as in a macro's body or in a namespace with C linkage.

@@ -85,6 +85,7 @@ finding_ids! {
     ConstantChanged "constant-changed" "A constant or a macro has another value",
     DefaultChanged "default-changed" "A default argument has another value",
     InlineChanged "inline-changed" "An inline function or a template has another body",
+    CallbackChanged "callback-changed" "The typedef of a callback stands for another type",
     NoexceptLost "noexcept-lost" "A function is no longer `noexcept`",
     MirrorMismatch "mirror-mismatch" "A struct differs from the one that it mirrors",
     RuleUnmatched "rule-unmatched" "A rule names a class, member, base or function that is not there",

@@ -86,7 +86,8 @@ pub fn is_sentinel(enumerator: &str) -> bool {
         matches!(words, ["num", _, ..] | ["k", "num", _, ..] | [.., "count" | "last" | "sentinel"])
             || words.contains(&"dummy")
     };
-    with_words(enumerator, is_marker) || last_part.is_some_and(|last| ["max", "maxcode", "end"].contains(&&*last))
+    let ends_as_marker = last_part.is_some_and(|last| ["max", "maxcode", "end"].contains(&&*last));
+    with_words(enumerator, is_marker) || ends_as_marker && !has_word(enumerator, &["seek"])
 }
 
 /// Whether the name is one that people give to a large value that only keeps an enum wide, like `MODE_FORCE_32BIT`.
@@ -97,12 +98,23 @@ pub fn may_fix_width(enumerator: &str) -> bool {
 /// Whether a macro or a constant tells the library's version, and so changes in every release.
 pub fn is_version_name(name: &str) -> bool {
     let is_version = |words: &[&str]| match words {
+        [.., "row" | "col" | "column", "major"] => false,
         [.., "major" | "minor" | "patch" | "micro" | "tweak" | "build"] => true,
         [.., "build" | "release" | "source" | "git", "number" | "date" | "time" | "id" | "hash" | "commit"] => true,
         _ => has_word(name, &["version", "ver", "vernum", "soversion", "sonum", "patchlevel", "revision", "copyright"]),
     };
     // `ERR_BAD_VERSION` and `OPT_HTTP_VERSION` are codes like their neighbours.
     with_words(name, is_version) && !has_word(name, &["err", "error", "opt", "option"])
+}
+
+/// `GEO_PATCH` is a part of the version only beside `GEO_MAJOR` and `GEO_MINOR`. `HTTP_PATCH` is a code.
+pub fn is_version_macro(name: &str, is_defined: impl Fn(&str) -> bool) -> bool {
+    match name.rsplit_once('_') {
+        Some((family, "MAJOR" | "MINOR" | "PATCH" | "MICRO" | "TWEAK" | "BUILD")) if !is_version_name(family) => {
+            ["MAJOR", "MINOR"].iter().all(|part| is_defined(&format!("{family}_{part}")))
+        }
+        _ => is_version_name(name),
+    }
 }
 
 /// Whether a constant is named as a size or a bound, and not as one of several codes.
@@ -143,10 +155,16 @@ pub fn is_private_header(path: &str) -> bool {
     ["p", "priv", "private", "internal"].contains(&stem.rsplit(['_', '-']).next().unwrap_or_default())
 }
 
-/// Whether a class is named as one whose insides clients must leave alone, like `LZ4_stream_t_internal`.
+/// Whether a folder is named for one release, as `6.8.3`.
+pub fn is_whole_version(folder: &str) -> bool {
+    folder.split('.').count() == 3 && folder.split('.').all(|part| part.parse::<u32>().is_ok())
+}
+
+/// Whether a class is named as one whose insides clients must leave alone, like `LZ4_stream_t_internal` or `QWindowPrivate`.
 pub fn is_named_as_private(class: &str) -> bool {
-    let stem = super::stem(class).to_lowercase();
-    ["_internal", "_private", "_priv"].iter().any(|end| stem.ends_with(end))
+    let (stem, endings) = (super::stem(class), ["_internal", "_private", "_priv"]);
+    endings.iter().any(|end| stem.to_lowercase().ends_with(end))
+        || stem.strip_suffix("Private").is_some_and(|rest| !rest.is_empty())
 }
 
 #[cfg(test)]
@@ -178,7 +196,18 @@ mod tests {
         let markers =
             ["NUM_COLORS", "kNumColors", "COLOR_COUNT", "ColorCount", "tag_last", "Last", "_OP_MAX_", "A_DUMMY2"];
         assert_eq!(markers.into_iter().find(|name| !is_sentinel(name)), None);
-        let values = ["ACCOUNT", "Discount", "BLAST", "NUMBER_ONE", "Num", "CLIMAX", "Max", "AlignEnd", "DUMMYDRIVER"];
+        let values = [
+            "ACCOUNT",
+            "Discount",
+            "BLAST",
+            "NUMBER_ONE",
+            "Num",
+            "CLIMAX",
+            "Max",
+            "AlignEnd",
+            "DUMMYDRIVER",
+            "IO_SEEK_END",
+        ];
         assert_eq!(values.into_iter().find(|name| is_sentinel(name)), None);
     }
 

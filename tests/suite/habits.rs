@@ -117,3 +117,33 @@ fn only_text_that_is_taller_than_the_terminal_is_paged() {
     assert_eq!(on_terminal("'*'", "no-such-pager"), on_terminal("'*'", ""));
     on_terminal("Raw '*' --all", "head -3");
 }
+
+#[test]
+fn a_container_of_nodes_points_to_its_elements() {
+    let dir = Workdir::new();
+    let source = "#include <list>\n#include <map>\n#include <memory>\n#include <optional>\n#include <vector>
+        struct Item { int n; }; struct A { std::map<int, Item> all; } a; struct B { std::list<const Item*> all; } b;
+        struct C { std::vector<std::shared_ptr<Item>> all; } c; struct D { std::optional<Item> one; std::list<int> all; } d;
+        int main() {}";
+    dir.build_source(Compiler::Gcc, source, &["-g", "-std=c++17"], "app");
+    assert_eq!(names(&dir, &["--points-to", "Item"]), ["A", "B", "C"]);
+}
+
+#[test]
+fn an_instance_that_a_header_does_not_use_is_laid_out() {
+    let dir = Workdir::new();
+    dir.write("box.h", "template <class T> struct Box { T value[3]; };");
+    assert_eq!(dir.class(&["box.h", "Box<short>"])["size"], 6);
+    dir.vtinspect(&["box.h", "Bag<short>"]).says(1, &[]);
+}
+
+#[test]
+#[cfg_attr(not(has_libcxx), ignore = "needs clang and libc++")]
+fn a_typedef_in_an_inline_namespace_is_not_ambiguous() {
+    let dir = Workdir::new();
+    dir.write("text.h", "#include <string>\nstruct Text { std::string a; std::pmr::string b; };");
+    let mut command =
+        crate::support::vtinspect_command(["text.h", "std::string", "--cflags=-stdlib=libc++ -std=c++17"]);
+    command.env("CXX", crate::support::tool(Compiler::Clang.program())).current_dir(dir.root());
+    Outcome::of(&mut command).prints(0, &["std::__1::allocator<char>"]);
+}

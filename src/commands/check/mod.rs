@@ -113,9 +113,9 @@ fn targets<'a>(request: &CheckRequest<'a>) -> Result<Vec<CheckTarget<'a>>> {
             headers: headers(&[]),
             rules: &config.rules,
         }]),
-        None if config.libraries.is_empty() => {
-            refusal("has no rule and no baseline, so there is nothing to check; add rules with --init CLASS")
-        }
+        None if config.libraries.is_empty() => refusal(
+            "has no rule and no baseline, so there is nothing to check; add rules with --init CLASS, or add `baseline = \"abi.json\"` and run --update",
+        ),
         None => {
             refusal(&format!("has no [[library]] for {}; add one, or leave out FILE to check them all", file.display()))
         }

@@ -55,6 +55,11 @@ pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> 
     let is_shipped = |change: &Change| matches!(change, Change::Needed { library, .. } if shipped.contains(library));
     tally.report.findings.retain(|finding| !is_shipped(&finding.change));
 
+    // A program may use any one of the libraries.
+    if used_by.is_none() {
+        tell_shared_headers_once(&mut tally.report);
+    }
+
     let unpaired = Unpaired::among(&before, &after, &places);
     let (outcome, reason) = if old.tree.is_some() && new.tree.is_some() {
         tally.report.findings.extend(unpaired.findings());
@@ -64,6 +69,25 @@ pub fn compare_trees(old: &Prepared, new: &Prepared, comparison: Comparison) -> 
     };
     unpaired.gone.iter().chain(&unpaired.added).for_each(|library| diagnostics.account(&library.path, outcome, reason));
     tally.finish(old.path, new.path, diagnostics)
+}
+
+/// Each library is compared with all the headers. What none of its exports leads to is told with a library that does
+/// lead there, or else with the first.
+fn tell_shared_headers_once(report: &mut Findings) {
+    let key = |finding: &Finding| (finding.id, finding.subject.clone(), finding.change.clone());
+    let is_loose = |finding: &Finding| {
+        finding.id.is_about_headers() || finding.type_name.is_some() && finding.context.versions.is_empty()
+    };
+    let mut told: BTreeSet<_> = report.findings.iter().filter(|finding| !is_loose(finding)).map(key).collect();
+    report.findings.retain(|finding| !is_loose(finding) || told.insert(key(finding)));
+    let shown: BTreeSet<_> =
+        report.findings.iter().filter_map(|it| Some((it.file.clone(), it.type_name.clone()?))).collect();
+    report.classes.retain(|class| shown.contains(&(class.file.clone(), class.class.clone())));
+
+    let mut told = BTreeSet::new();
+    report.gaps.retain(|gap| {
+        !gap.exports.is_empty() || gap.subjects.is_empty() || told.insert((gap.cause.clone(), gap.subjects.clone()))
+    });
 }
 
 fn options_for(library: &TreeLibrary, side: &Prepared) -> Options {
@@ -186,8 +210,6 @@ impl<'a> Unpaired<'a> {
 struct TreeTally {
     report: Findings,
     compared: usize,
-    /// What changed in headers that several libraries share is told with the first of them.
-    told_of_headers: BTreeSet<(String, Change)>,
     /// Headers that were only found may well be those of something else.
     must_headers_fit: bool,
     /// Whether the installed headers are those of any library.
@@ -229,10 +251,6 @@ impl TreeTally {
         match outcome {
             Ok(mut report) => {
                 self.compared += 1;
-                let told = &mut self.told_of_headers;
-                report
-                    .findings
-                    .retain(|it| !it.id.is_about_headers() || told.insert((it.subject.clone(), it.change.clone())));
                 report.findings.iter_mut().for_each(|finding| finding.context.file_names.push(library.inside.clone()));
                 self.report.extend(report.in_file(file));
                 (FileOutcome::Compared, "a library")

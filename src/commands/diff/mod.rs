@@ -17,7 +17,7 @@ use super::side::Side;
 use super::tree_headers::TreeHeaders;
 use super::trees::{Tree, with_debug_packages};
 use crate::base::diagnostics::Diagnostics;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::classes::Catalog;
 use crate::loader::packages::Unpacked;
 use crate::model::Findings;
@@ -56,6 +56,13 @@ struct Prepared<'a> {
 }
 
 pub fn diff(request: &DiffRequest, diagnostics: &Diagnostics) -> Result<Findings> {
+    // No import could be followed to a class that is compared alone.
+    if let (Some(class), Some(program)) = (request.classes.first(), request.used_by.first()) {
+        let cause = format!(
+            "cannot be judged for the CLASS {class} alone; leave that out, or if it is a program, give it its own --used-by"
+        );
+        return Err(Error::new(ErrorKind::Usage, program, cause));
+    }
     let mut unpacked = Unpacked::default();
     let options = with_debug_packages(request.options, &mut unpacked, diagnostics)?;
     let old = prepare(&request.old, &options, &mut unpacked, diagnostics)?;

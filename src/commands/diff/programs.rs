@@ -10,7 +10,7 @@ use crate::base::diagnostics::Diagnostics;
 use crate::base::error::{Error, Result};
 use crate::classes::Catalog;
 use crate::commands::audit::{Subjects, load_processes};
-use crate::gate::compare::programs::{LeadTracer, ProgramContents};
+use crate::gate::compare::programs::{LeadTracer, ProgramContents, gaps_if_imported};
 use crate::gate::linker::binding::versions;
 use crate::gate::linker::uses::{Upgrade, file_name};
 use crate::gate::linker::{FileIndex, Process, Processes};
@@ -154,6 +154,7 @@ impl<'a> UsedBy<'a> {
         let (library, machine) = (paths[0].display().to_string(), old.surface.machine);
         let Programs { all, clients, unread, .. } = self.programs;
 
+        report.gaps.extend(gaps_if_imported(surfaces));
         let tracer = LeadTracer::new(all, surfaces, report);
         let trace_one = |(program, client): (usize, &'a NamedClient)| {
             let is_for_machine = all.processes[client.process].machine == machine;

@@ -32,6 +32,7 @@ pub fn diff(old: &Surface, new: &Surface) -> Findings {
     super::loading::compare_loading(sides, &mut report);
     report.findings.extend(super::needs::compare_needs(sides));
     report.findings.extend(super::inlined::compare_inlined(&old.inlined, &new.inlined));
+    report.findings.retain(|finding| !super::inlined::is_about_version(&old.inlined, finding));
     let changed: BTreeSet<_> = report.findings.iter().filter_map(|finding| finding.type_name.clone()).collect();
     if !changed.is_empty() {
         let exposure = Exposure::of(old);

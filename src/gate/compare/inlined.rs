@@ -6,12 +6,19 @@ use crate::model::FindingId::*;
 use crate::model::surface::{Constant, Exceptions, HeaderFunction, Inlined};
 use crate::model::{Change, Finding, Harm, Property};
 use crate::names::conventions::is_limit;
+use crate::names::unqualified;
 
 /// Characters of a long text that are shown before its first difference, and in all.
 const LEAD: usize = 24;
 const SHOWN: usize = 72;
 
 type Constants = BTreeMap<String, Constant>;
+
+/// Whether it is about an enumerator such as `ApplicationFlags = QT_VERSION`, which is meant to change.
+pub fn is_about_version(old: &Inlined, finding: &Finding) -> bool {
+    let is_alone = matches!(finding.change, Change::Moved { followers: 0, .. });
+    finding.id == EnumeratorChanged && is_alone && old.version_enumerators.contains(unqualified(&finding.subject))
+}
 
 /// What only one side has is no finding: old clients need nothing from the new headers.
 pub fn compare_inlined(old: &Inlined, new: &Inlined) -> Vec<Finding> {
@@ -21,6 +28,7 @@ pub fn compare_inlined(old: &Inlined, new: &Inlined) -> Vec<Finding> {
     let mut findings = changed_values([&old.built_constants, &new.built_constants], is_steady);
     findings.extend(changed_values([&old.constants, &new.constants], |name| !is_built(name)));
     findings.extend(changed_values([&old.macros, &new.macros], |_| true));
+    findings.extend(changed_callbacks(&old.callbacks, &new.callbacks));
     for (name, was) in &old.functions {
         if let Some(is) = new.functions.get(name) {
             findings.extend(function_changes(name, was, is).into_iter().map(|finding| finding.at(is.source.as_ref())));
@@ -44,9 +52,19 @@ fn changed_values([old, new]: [&Constants; 2], counts: impl Fn(&String) -> bool)
     changed.into_iter().map(finding).collect()
 }
 
+/// No prototype need name such a type: a client may pass its function through `...` or a `void*`.
+fn changed_callbacks<'a>(old: &'a Constants, new: &'a Constants) -> impl Iterator<Item = Finding> {
+    old.iter().filter_map(|(name, was)| {
+        let is = new.get(name).filter(|is| is.value != was.value)?;
+        let harm = Harm::risky("the functions of old clients have the old type");
+        let change = altered(Property::Type, &was.value, &is.value);
+        Some(Finding::judged(CallbackChanged, name, change, harm).at(is.source.as_ref()))
+    })
+}
+
 /// The constants that serve as an enum: their names differ only in the last word, and each has a number of its own.
 struct Codes<'a> {
-    /// The new name of each number in each such family, if the old side had that name too.
+    /// The new name of each number in each such family.
     meanings: BTreeMap<(&'a str, &'a str), &'a str>,
 }
 
@@ -61,7 +79,16 @@ impl<'a> Codes<'a> {
                 }
             }
         }
-        let kept = new.iter().filter(|(name, _)| old.contains_key(*name));
+        // A newcomer may have an old number by chance, unless that lay in a run of numbers.
+        let numbered =
+            |name: &'a str, constant: &Constant| Some((family_of(name)?, constant.value.parse::<i128>().ok()?));
+        let numbers: BTreeSet<_> = old.iter().filter_map(|(name, constant)| numbered(name, constant)).collect();
+        let is_in_run = |(family, number): (&str, i128)| {
+            [number.saturating_sub(1), number.saturating_add(1)].iter().any(|next| numbers.contains(&(family, *next)))
+        };
+        let kept = new
+            .iter()
+            .filter(|(name, constant)| old.contains_key(*name) || numbered(name, constant).is_some_and(is_in_run));
         let meanings = kept.filter_map(|(name, constant)| Some(((family_of(name)?, &*constant.value), &**name)));
         Self { meanings: meanings.filter(|((family, _), _)| !unfit.contains(family)).collect() }
     }

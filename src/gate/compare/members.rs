@@ -133,6 +133,9 @@ fn compare_type<'a>(diff: &mut ClassDiff<'a>, sides: Sides<'a>, old: &'a MemberS
         let harm = match () {
             () if from == to => Harm::compatible("it takes the same bits"),
             () if is_reserve(sides, old) => only_reserved(),
+            () if old.private && from < to && old.start() == new.start() => {
+                Harm::risky("inline functions in old clients may mask it by the old width").by(Leniency::PrivateMember)
+            }
             () => Harm::breaking("old clients mask its value by the old width"),
         };
         return diff.add(

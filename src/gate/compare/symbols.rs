@@ -38,6 +38,13 @@ pub fn compare_symbols(sides: Sides) -> Vec<Finding> {
     findings
 }
 
+/// As `Traits<int>::flags`, which comes with an explicit instantiation of its class.
+fn is_constant_of_template(key: &str, export: &Export) -> bool {
+    const LARGEST_NUMBER: u64 = 8;
+    let is_number = export.constant && export.size.is_some_and(|size| size <= LARGEST_NUMBER);
+    is_number && crate::symbols::owner(split_version(key).0).is_some_and(|class| class.ends_with('>'))
+}
+
 struct SymbolDiff<'a> {
     sides: Sides<'a>,
     has_lost_rtti: bool,
@@ -95,6 +102,10 @@ impl<'a> SymbolDiff<'a> {
 
     fn removed(&mut self, key: &str, old: &Export) {
         let harm = match old.role {
+            Role::Required if is_constant_of_template(key, old) => {
+                Harm::risky("clients have its value compiled in, so only those that take its address fail to find it")
+                    .by(Leniency::WeakSymbol)
+            }
             Role::Required => Harm::breaking("old clients that use it fail with an undefined symbol"),
             Role::Likely => Harm::risky("it was weak, so only clients that lack a copy of their own fail to find it")
                 .by(Leniency::WeakSymbol),

@@ -182,9 +182,9 @@ impl<'a> TableDiff<'_, 'a> {
     }
 
     fn added(&mut self, number: usize) {
-        let harm = self.harm_to_subclasses(match self.diff.old.made_by {
-            Makers::Anyone => "the vtables of old clients' subclasses end before it, so a call may jump astray",
-            _ => "clients cannot derive from the class, unless as its friends",
+        let harm = self.harm_to_subclasses(match self.may_clients_derive() {
+            true => "the vtables of old clients' subclasses end before it, so a call may jump astray",
+            false => "clients cannot derive from the class, unless as its friends",
         });
         let harm = if number < self.old.slots.len() {
             Harm::breaking("old clients have another function there")
@@ -194,10 +194,14 @@ impl<'a> TableDiff<'_, 'a> {
         self.add(SlotAdded, &self.new.slots[number], Change::Added(Some(self.slot(number))), harm);
     }
 
+    fn may_clients_derive(&self) -> bool {
+        self.diff.old.made_by == Makers::Anyone && !self.sides.old.inlined.final_classes.contains(self.diff.name)
+    }
+
     fn harm_to_subclasses(&self, effect: &'static str) -> Harm {
-        match self.diff.old.made_by {
-            Makers::Anyone => Harm::breaking(effect),
-            _ => Harm::risky(effect).by(Leniency::MadeByLibrary),
+        match self.may_clients_derive() {
+            true => Harm::breaking(effect),
+            false => Harm::risky(effect).by(Leniency::MadeByLibrary),
         }
     }
 }

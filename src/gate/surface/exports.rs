@@ -68,7 +68,12 @@ impl<'a> ExportTable<'a> {
         let held = program.own().image.relocation_targets().filter_map(|target| Some(target.address?.0)).collect();
         let mut table =
             Self { program, strong, standard_library, carries_runtime, deliberate: Deliberate::default(), held };
-        let weak: Vec<_> = symbols.iter().copied().filter(|symbol| symbol.weak && !table.is_listed(symbol)).collect();
+        // A runtime that is linked in brings many unused instances, which tell nothing of the library's own.
+        let is_runtimes = |name: MangledName| name.is_in_standard_namespace() && !name.names_users_type;
+        let is_own = |symbol: &Symbol| {
+            !(table.is_listed(symbol) || carries_runtime && is_runtimes(MangledName::parse(&symbol.name)))
+        };
+        let weak: Vec<_> = symbols.iter().copied().filter(|symbol| symbol.weak && is_own(symbol)).collect();
         table.deliberate = Deliberate::among(program, &weak);
         table
     }

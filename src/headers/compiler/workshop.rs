@@ -127,7 +127,7 @@ impl<'a> Workshop<'a> {
         let (mut files, mut seen) = (FxHashSet::default(), FxHashSet::from_iter([source.as_path()]));
         for file in read.filter(|file| seen.insert(file)) {
             let Some(real) = recipe.allowed.resolve(file) else {
-                let message = "it reads a file outside the folders of the headers and of the compiler";
+                let message = "it reads a file outside the folders of the headers and of the compiler; allow its folder with --cflags=-IFOLDER";
                 return Err(vec![Complaint { culprit: entry_of(file), ..Complaint::forbidden(message) }]);
             };
             files.insert(real);
@@ -139,7 +139,13 @@ impl<'a> Workshop<'a> {
         let mut complaints = messages::complaints(&said, entry_of);
         // One without a line is the driver's own, about a compiler that died.
         complaints.retain(|complaint| complaint.place.as_ref().is_some_and(|place| place.line > 0));
-        if complaints.is_empty() { Err(self.past_limit()) } else { Err(complaints) }
+        if !complaints.is_empty() {
+            return Err(complaints);
+        }
+        let is_about_flag = |line: &&str| {
+            ["unrecognized command", "unknown argument", "unsupported option"].iter().any(|words| line.contains(words))
+        };
+        Err(said.lines().find(is_about_flag).map_or_else(|| self.past_limit(), |line| vec![Complaint::forbidden(line)]))
     }
 
     fn past_limit(&mut self) -> Complaints {

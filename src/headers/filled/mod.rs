@@ -81,6 +81,12 @@ impl Filled {
         classes.into_iter().filter(is_lacking).filter_map(|class| self.usable(class))
     }
 
+    fn with_alignment(&self, mut stated: StatedClass<TypeId>) -> StatedClass<TypeId> {
+        let measured = self.reading.measured.get(&stated.name).filter(|measured| Some(measured.size) == stated.size);
+        stated.stated_align = stated.stated_align.or(measured.map(|measured| measured.align));
+        stated
+    }
+
     fn with_further_names(
         &self,
         question: impl Fn(&dyn DebugInfo) -> Vec<(Arc<str>, TypeId)>,
@@ -219,7 +225,7 @@ impl DebugInfo for Filled {
 
     fn read_class(self: Arc<Self>, class: ClassId) -> Parsed<StatedClass<TypeId>> {
         if let Some(own) = self.own.clone().filter(|_| class.unmarked().is_none()) {
-            return own.read_class(class);
+            return own.read_class(class).map(|stated| self.with_alignment(stated));
         }
         let mut stated = self.headers.clone().read_class(self.reader(class).1)?;
         stated.sources = FactSources::all(FactSource::Headers);
@@ -229,7 +235,7 @@ impl DebugInfo for Filled {
                 *ty = ty.marked();
             }
         }
-        Ok(stated)
+        Ok(self.with_alignment(stated))
     }
 
     fn declarations(&self, class: ClassId) -> Parsed<Declarations> {

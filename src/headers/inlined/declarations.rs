@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::functions::FunctionSyntax;
-use super::syntax::{Syntax, children, declared_identifier};
+use super::syntax::{Syntax, child_of_kind, children, declared_identifier};
 use super::unit::OwnCode;
 use super::values::value_of;
 use crate::base::limits;
@@ -49,13 +49,24 @@ impl<'a> DeclarationReader<'a> {
                 return self.read_declarators(node, around);
             }
             "namespace_definition" | "class_specifier" | "struct_specifier" | "union_specifier" => {
+                let specifier = child_of_kind(node, "virtual_specifier");
+                let is_final = specifier.is_some_and(|word| self.syntax.spelling(word) == "final");
+                self.into
+                    .final_classes
+                    .extend(field("name").filter(|_| is_final).map(|name| format!("{}{name}", around.prefix)));
                 inside.prefix.extend(field("name").map(|name| name + "::"));
+            }
+            "enumerator" => {
+                let is_version = self.syntax.lexemes_in(node).iter().any(|lexeme| lexeme.is_volatile);
+                return self.into.version_enumerators.extend(field("name").filter(|_| is_version));
             }
             "template_declaration" => inside.is_template = true,
             "linkage_specification" => inside.has_c_linkage = field("value").is_some_and(|name| name == "\"C\""),
             // What the parser could not place may still hold whole declarations.
             "translation_unit"
             | "declaration_list"
+            | "enum_specifier"
+            | "enumerator_list"
             | "field_declaration_list"
             | "friend_declaration"
             | "type_definition"

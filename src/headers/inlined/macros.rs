@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lexer::{Lexeme, lexemes_of};
 use super::unit::HeaderLine;
 use crate::base::limits;
-use crate::names::conventions::is_version_name;
+use crate::names::conventions::is_version_macro;
 
 /// The compiler's own macros that change though the code does not.
 const VOLATILE: [&str; 7] =
@@ -46,7 +46,8 @@ impl<'a> Macros<'a> {
         for (name, definition) in &self.0 {
             lexemes_of(definition.rest).iter().for_each(|used| users.entry(used.text).or_default().push(*name));
         }
-        let is_version = |name: &&str| is_version_name(name) || holds_dotted_version(self.0[name].rest);
+        let is_version =
+            |name: &&str| is_version_macro(name, |part| self.has(part)) || holds_dotted_version(self.0[name].rest);
         let mut pending: Vec<_> = self.own().map(|(name, _)| name).filter(is_version).chain(VOLATILE).collect();
         let mut volatile = FxHashSet::default();
         while let Some(name) = pending.pop() {

@@ -24,6 +24,15 @@ pub struct Inlined {
     /// Their functions, by qualified name and parameter types as the headers spell them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<String, HeaderFunction>,
+    /// Their typedefs of functions and of pointers to functions, each with the type that it stands for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub callbacks: BTreeMap<String, Constant>,
+    /// Their enumerators whose value comes from the library's version, without any scope.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub version_enumerators: BTreeSet<String>,
+    /// Their classes that are `final`, which no debug information states.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub final_classes: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,9 @@ use anstyle::{AnsiColor, Style};
 use super::programs::{ProgramLine, program_lines, program_tally};
 use super::{ComparedLine, FindingGroup, columns, details, groups, tally, verdict};
 use crate::base::prose::{counted, some_of};
-use crate::model::{Finding, Findings, RunOutcome, Severity};
+use crate::model::surface::split_version;
+use crate::model::{Finding, Findings, PrivacyReason, RunOutcome, Severity};
+use crate::symbols::readable;
 
 const BOLD: Style = Style::new().bold();
 const QUIET: Style = Style::new().dimmed();
@@ -36,6 +38,14 @@ pub fn text(out: &mut dyn Write, report: &Findings) -> io::Result<()> {
     if !report.private_types.is_empty() {
         let (count, names) = (counted(report.private_types.len(), "type"), some_of(&report.private_types));
         writeln!(out, "{QUIET}Left out as private: {count} ({names}); name one to compare it all the same{QUIET:#}\n")?;
+    }
+    let undeclared = report.exports.iter().filter_map(|account| account.private.get(&PrivacyReason::Undeclared));
+    let undeclared: Vec<_> = undeclared.flatten().collect();
+    if !undeclared.is_empty() {
+        let first = undeclared.iter().take(3).map(|key| readable(split_version(key).0));
+        let (count, names) = (counted(undeclared.len(), "export"), first.collect::<Vec<_>>().join(", "));
+        let cure = "if a macro unlocks one, define it with --cflags";
+        writeln!(out, "{QUIET}Left out as in no header: {count}, such as {names}; {cure}{QUIET:#}\n")?;
     }
     if !report.programs.is_empty() {
         writeln!(out, "{BOLD}Programs{BOLD:#}: {}", program_tally(report))?;

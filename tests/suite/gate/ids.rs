@@ -38,7 +38,7 @@ scenarios! {
     another_soname => ["soname-changed"],
     a_further_library => ["library-needed"],
     a_later_version => ["version-needed"],
-    edits_to_a_header => ["constant-changed", "default-changed", "inline-changed", "noexcept-lost"],
+    edits_to_a_header => ["constant-changed", "default-changed", "inline-changed", "callback-changed", "noexcept-lost"],
     #[cfg_attr(not(has_lld_link), ignore = "needs clang and lld-link")]
     swapped_ordinals => ["ordinal-changed"],
     #[cfg_attr(not(has_ld64), ignore = "needs clang and LLVM's tools for Mach-O")]

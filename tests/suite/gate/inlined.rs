@@ -26,6 +26,7 @@ fn build_releases(work: &Workdir, headers: [&str; 2], source: &str) {
 pub fn edits_to_a_header(work: &Workdir) -> Report {
     let [old, new] = [(1, "noexcept"), (2, "")].map(|(n, promise)| {
         format!("#define STEP {n}\ninline int step(int by = {n}) {{ return by + {n}; }}\nint parse() {promise};")
+            + &format!("typedef void (*Hook)(int (*)[{n}]);")
     });
     build_releases(work, [&old, &new], "");
     Report::within(work, &["diff", "old", "new"])
@@ -187,4 +188,34 @@ fn libraries_that_share_headers_report_a_change_once() {
         work.compile(Compiler::Gcc, &flags, &format!("{side}/libother.so"));
     }
     assert_reports(&work, "risky constant-changed STEP", "from 1 to 2");
+}
+
+#[test]
+fn a_code_is_no_version_for_its_last_word() {
+    for [one, other] in [["MAT_ROW_MAJOR", "MAT_COL_MAJOR"], ["HTTP_PATCH", "HTTP_GET"]] {
+        let headers = [1, 2].map(|n| format!("#define {one} {n}\n#define {other} 5\nint code();"));
+        let work = releases([&headers[0], &headers[1]], &format!("int code() {{ return {one}; }}"));
+        assert!(client_breaks(&work, "", &format!("code() == {one}")));
+        assert_reports(&work, &format!("risky constant-changed {one}"), "2");
+    }
+    let headers = [1, 2].map(|n| format!("#define GEO_MAJOR 1\n#define GEO_MINOR {n}\n#define GEO_PATCH {n}"));
+    assert!(Report::within(&releases([&headers[0], &headers[1]], ""), &["diff", "old", "new"]).is_clean());
+}
+
+#[test]
+fn a_new_code_takes_the_number_of_an_old_one() {
+    let headers = ["#define HOST_UNKNOWN 2", "#define HOST_REVOKED 2\n#define HOST_UNKNOWN 3"]
+        .map(|last| format!("#define HOST_MATCH 1\n{last}\nint verify();"));
+    let work = releases([&headers[0], &headers[1]], "int verify() { return HOST_UNKNOWN; }");
+    assert!(client_breaks(&work, "", "verify() == HOST_UNKNOWN"));
+    assert_reports(&work, "breaking constant-changed HOST_UNKNOWN", "HOST_REVOKED");
+}
+
+#[test]
+fn a_callback_that_no_prototype_names_has_another_type() {
+    let headers = ["", "double, long,"].map(|first| format!("typedef int (*Writer)({first} int); int set(void*);"));
+    let source = "int set(void* writer) {\n#if NEW\nreturn Writer(writer)(0, 0, 7);\n#else\nreturn Writer(writer)(7);\n#endif\n}";
+    let work = releases([&headers[0], &headers[1]], source);
+    assert!(client_breaks(&work, "int echo(int n) { return n; }", "set((void*)echo)"));
+    assert_reports(&work, "risky callback-changed Writer", "double, long, int");
 }

@@ -1,4 +1,4 @@
-//! Finds the typedefs that lead to a class.
+//! Finds the typedefs that lead to a class or a function.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -13,6 +13,7 @@ use crate::debug::definitions::{TypeId, TypedefScope};
 use crate::debug::dwarf::file::{DwarfFile, FileKey};
 use crate::debug::dwarf::unit::Unit;
 use crate::debug::dwarf::{Die, DieId, Dwarf};
+use crate::model::Source;
 
 /// One search for a typedef is cheaper than an index of all, which only many searches pay for.
 #[derive(Default)]
@@ -79,6 +80,19 @@ impl Dwarf {
         found.sort();
         found.dedup_by(|a, b| a.0 == b.0);
         found
+    }
+
+    /// The typedefs outside templates that stand for a function or a pointer to one, each with that type as it is spelled.
+    pub fn callback_typedefs(&self) -> Vec<(Arc<str>, String, Option<Source>)> {
+        self.search(&[gimli::DW_TAG_typedef], |typedef| {
+            let Some(ty) = typedef.unqualified()? else { return Ok(None) };
+            let callee = if ty.tag() == gimli::DW_TAG_pointer_type { ty.bare_type()? } else { Some(ty) };
+            if callee.is_none_or(|callee| callee.tag() != gimli::DW_TAG_subroutine_type) {
+                return Ok(None);
+            }
+            let name = Some(typedef.qualified_name()?).filter(|name| !name.contains('<'));
+            name.map(|name| Ok((name, ty.resolved_name()?, typedef.source()))).transpose()
+        })
     }
 
     fn typedefs_by_stem(&self) -> &FxHashMap<StemKey, Vec<DieId>> {

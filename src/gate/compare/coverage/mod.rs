@@ -59,8 +59,10 @@ impl<'a> Ledger<'a> {
         let mut damaged: BTreeSet<_> = unread().filter(|key| old.symbols.contains_key(*key)).collect();
         damaged.extend(self.users.exports_reaching(&Vec::from_iter(unread().map(String::as_str))));
         let promised = old.promised_symbols().count();
-        let symbols =
-            old.promised_symbols().filter(|(key, _)| !unchecked.contains(key) && !damaged.contains(key)).count();
+        let is_whole = |(key, export): &(&String, &Export)| {
+            !unchecked.contains(key) && !damaged.contains(key) && (!export.undeclared || export.is_described())
+        };
+        let symbols = old.promised_symbols().filter(is_whole).count();
         let classes = old.classes.keys().filter(|name| new.classes.contains_key(*name)).count();
         let enums = old.enums.keys().filter(|name| counterpart(self.sides, name).is_some()).count();
 

@@ -8,7 +8,7 @@ use crate::gate::linker::uses::Reference;
 use crate::gate::linker::{FileIndex, Processes};
 use crate::model::programs::{LeadKind, LibraryUsage, ProgramLead};
 use crate::model::surface::{Export, ExportKind, Surface, split_version};
-use crate::model::{Change, Finding, FindingId, Findings, Harm, Severity};
+use crate::model::{Change, Finding, FindingId, Findings, Gap, Harm, Severity};
 use crate::names::stem;
 use crate::symbols::{is_declared_in_source, may_mention, owner, readable};
 
@@ -39,6 +39,28 @@ pub struct LeadTracer<'a> {
     /// The exports and the types that findings or gaps are about.
     symbols: BTreeSet<String>,
     types: BTreeSet<String>,
+}
+
+/// The exports whose types were not compared, since they seemed private. These gaps stay only if a program imports one.
+pub fn gaps_if_imported([old, new]: [&Surface; 2]) -> impl Iterator<Item = Gap> {
+    let gap = |is_such: fn(&Export) -> bool, cause, cure| {
+        let is_open = |(key, export): &(&String, &Export)| {
+            is_such(export) && !export.is_described() && is_declared_in_source(key) && bind(new, key).is_some()
+        };
+        let exports: Vec<_> = old.symbols.iter().filter(is_open).map(|(key, _)| key.clone()).collect();
+        (!exports.is_empty()).then(|| Gap { exports, ..Gap::new("the types of some imports", cause, cure) })
+    };
+    let undeclared = gap(
+        |export| export.undeclared && export.is_promised(),
+        "the headers do not declare them",
+        "give the macros that unlock them with --cflags, or the debug files with --debug-dir",
+    );
+    let instances = gap(
+        |export| export.instance && export.kind == ExportKind::Function,
+        "they are instances of templates, which seemed to be there by chance",
+        "give the headers that declare them with `extern template`",
+    );
+    undeclared.into_iter().chain(instances)
 }
 
 impl<'a> LeadTracer<'a> {

@@ -6,5 +6,5 @@
 mod leads;
 mod verdicts;
 
-pub use leads::{LeadTracer, ProgramContents};
+pub use leads::{LeadTracer, ProgramContents, gaps_if_imported};
 pub use verdicts::judge_programs;

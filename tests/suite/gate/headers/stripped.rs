@@ -206,3 +206,101 @@ fn a_declaration_does_not_make_an_export_inline() {
         assert!(shipped.breaks(&format!("return {client};")) && shipped.diff(&[]).is_breaking(), "{header}");
     }
 }
+
+#[test]
+fn packing_that_moves_no_member_is_asked_of_the_compiler() {
+    for (tongue, before, attribute) in
+        [(Cxx, "#pragma pack(1)", ""), (C, "#pragma pack(4)", ""), (C, "", "__attribute__((packed))")]
+    {
+        let body = "{ __int128 a, b; }; void clear(struct wide*);";
+        let header = format!(
+            "#if NEW\nstruct wide {body}\n#else\n{before}\nstruct {attribute} wide {body}\n#pragma pack()\n#endif"
+        );
+        let shipped =
+            Shipped::new(tongue, &header, "void clear(struct wide* w) { struct wide none = {0}; *w = none; }");
+        let client =
+            "static struct __attribute__((aligned(16))) { char c; struct wide w; } all; clear(&all.w); return 0;";
+        assert_eq!(shipped.breaks(client), cfg!(target_arch = "x86_64"));
+        let from = if before.contains('4') { "from 4 to 16" } else { "from 1 to 16" };
+        for report in diffs_by_each_compiler(&shipped, &[]) {
+            assert!(report.is_breaking() && report.to_string().contains(from), "{header}: {report}");
+        }
+    }
+}
+
+#[test]
+fn a_final_class_has_no_subclass_to_break() {
+    let header =
+        "namespace geo { struct Leaf final { Leaf(); virtual int f();\n#if NEW\nvirtual int g();\n#endif\n}; }";
+    let source =
+        "geo::Leaf::Leaf() {} int geo::Leaf::f() { return 1; }\n#if NEW\nint geo::Leaf::g() { return 2; }\n#endif";
+    let shipped = Shipped::new(Cxx, header, source);
+    assert!(!shipped.breaks("return geo::Leaf().f();"));
+    let report = shipped.diff(&[]);
+    assert!(report.code == 0 && report.ids().contains(&"slot-added"), "{report}");
+}
+
+#[test]
+fn a_program_that_imports_what_a_macro_hides_is_undecided() {
+    let header =
+        "int kept(void);\n#ifdef WITH_TLS\nstruct tls { int room[1 + NEW], port; }; int port(struct tls*);\n#endif";
+    let source = "int kept(void) { return 0; } int port(struct tls* t) { return t->port; }";
+    let shipped = Shipped::built_with(C, header, source, &["-DWITH_TLS"]);
+    assert!(shipped.breaks("int port(int*); int tls[3] = {1, 2, 3}; return port(tls);"));
+    assert_eq!(shipped.diff(&["--used-by", "client"]).code, 3);
+    assert_eq!(shipped.diff(&["--used-by", "client", "--cflags=-DWITH_TLS"]).code, 1);
+    shipped.work.vtinspect(&["diff", "old", "new"]).prints(0, &["Left out as in no header: 1 export, such as port"]);
+    shipped.work.vtinspect(&["diff", "old", "new", "tls", "--used-by", "client"]).says(2, &["its own --used-by"]);
+    shipped.work.vtinspect(&["diff", "old", "new", "--cflags=--bogus"]).prints(3, &["--bogus"]);
+
+    assert!(!shipped.breaks("return kept();"));
+    assert_eq!(shipped.diff(&["--used-by", "client"]).code, 0);
+}
+
+#[test]
+fn what_is_tied_to_one_release_may_change_with_it() {
+    let header =
+        "#define GEO_VERSION (100 + NEW)\nstruct App { enum { BuiltWith = GEO_VERSION }; App(int = BuiltWith); };";
+    let shipped = Shipped::new(Cxx, header, "App::App(int) {}");
+    shipped.install("geo/public.h", "struct Point { int x; };");
+    shipped.install("geo/1.0.0/platform.h", "struct Backend { int room[1 + NEW]; };");
+    assert!(!shipped.breaks("App app; return 0;"));
+    assert_eq!(shipped.diff(&[]).code, 0, "{}", shipped.diff(&[]));
+}
+
+#[test]
+fn libraries_that_share_headers_report_a_change_once() {
+    let shipped = Shipped::new(C, "struct loose { int room[1 + NEW]; }; int one(void);", "int one(void) { return 1; }");
+    for side in ["old", "new"] {
+        shipped.build(
+            "int one(void) { return 2; }",
+            &["-s", "-shared", "-fPIC", "-Wl,-soname,libm2.so"],
+            &format!("{side}/libm2.so"),
+        );
+    }
+    let report = Report::within(&shipped.work, &["diff", "old", "new"]);
+    assert_eq!(report.ids().into_iter().filter(|id| *id == "size-changed").count(), 1, "{report}");
+}
+
+#[test]
+fn an_explicit_instance_counts_beside_a_runtime_that_is_linked_in() {
+    let header = "template <class T> struct Box { T room[1 + NEW], value; T get() const; };
+        template <class T> T Box<T>::get() const { return value; } extern template struct Box<long>;";
+    let shipped = Shipped::new(Cxx, header, "");
+    for side in ["old", "new"] {
+        let flags = [
+            "-g",
+            "-shared",
+            "-fPIC",
+            "-static-libstdc++",
+            "-u",
+            "_ZNSt11logic_errorC1EPKc",
+            "-Wl,-soname,libl.so",
+            "-I",
+            &format!("{side}/include"),
+        ];
+        shipped.build("#include <api.h>\ntemplate struct Box<long>;", &flags, &format!("{side}/libl.so"));
+    }
+    assert!(shipped.breaks("Box<long> boxes[2] = {{{1}, 2}, {{3}, 4}}; return boxes->get();"));
+    assert!(diff_releases(&shipped.work, &[]).is_breaking());
+}
