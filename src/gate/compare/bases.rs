@@ -5,8 +5,10 @@ use super::sizes::differing;
 use super::types::Sides;
 use crate::model::FindingId::{self, *};
 use crate::model::Severity::Compatible;
-use crate::model::surface::{BaseShape, ClassShape, Surface};
+use crate::model::machine::Platform;
+use crate::model::surface::{BaseShape, ClassShape, Export, Role, Surface};
 use crate::model::{Change, Harm};
+use crate::symbols::is_typeinfo;
 
 /// The findings after which no table of the old class answers to one of the new.
 pub const RESHAPING: [FindingId; 3] = [VptrAdded, VptrRemoved, BaseVirtualityChanged];
@@ -97,12 +99,23 @@ fn addition_harm(diff: &ClassDiff, sides: Sides, base: &BaseShape) -> Harm {
     let holds_old_base = |added: &ClassShape| old.bases.iter().any(|kept| inherits_at(sides.new, added, kept));
     let wraps_old_base = is_first && sides.new.classes.get(&base.name).is_some_and(holds_old_base);
     match base.is_virtual {
+        false if base.empty && may_copy_typeinfo(sides.old, diff.name) => {
+            Harm::breaking("the class's typeinfo grows, and a program that has a copy of that gets only a part")
+        }
         false if base.empty => Harm::compatible("it takes no room"),
         false if wraps_old_base || takes_old_room => {
             Harm::risky("constructors that are compiled into old clients do not set it up")
         }
         _ => Harm::breaking("old clients may make or derive objects that have no room for it"),
     }
+}
+
+/// On ELF, a program that names a library's class in `dynamic_cast` or `catch` may get a copy relocation for its typeinfo.
+fn may_copy_typeinfo(old: &Surface, class: &str) -> bool {
+    let is_it = |(key, export): (&String, &Export)| {
+        export.role == Role::Required && export.class.as_deref() == Some(class) && is_typeinfo(key)
+    };
+    old.machine.platform == Platform::SystemV && old.symbols.iter().any(is_it)
 }
 
 /// Whether the class has that base at that offset through one of its direct bases.

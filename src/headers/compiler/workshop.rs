@@ -71,7 +71,7 @@ impl<'a> Workshop<'a> {
         let output = self.folder.join("unit.i");
         let files = self.translate(recipe, unit, &["-E", "-dD"], &output, PREPROCESSING)?;
         let bytes = std::fs::read(&output).map_err(cannot_work)?;
-        Ok(Expanded { text: String::from_utf8_lossy(&bytes).into_owned(), files })
+        Ok(Expanded { text: with_plain_letters(&String::from_utf8_lossy(&bytes)), files })
     }
 
     /// Gives the object file. Preprocess the unit first: only a run that succeeds lists what `#embed` has read.
@@ -152,6 +152,20 @@ impl<'a> Workshop<'a> {
         self.work_done += COST_OF_REACHING_A_LIMIT;
         vec![Complaint::forbidden(PAST_LIMIT)]
     }
+}
+
+/// gcc's preprocessor writes the `ö` of an identifier as `\U000000f6`, while symbols have the letter itself.
+fn with_plain_letters(text: &str) -> String {
+    let mut parts = text.split("\\U");
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let letter = part.get(..8).and_then(|digits| char::from_u32(u32::from_str_radix(digits, 16).ok()?));
+        match letter.filter(|letter| !letter.is_ascii()) {
+            Some(letter) => plain.extend([letter].into_iter().chain(part[8..].chars())),
+            None => plain.extend(["\\U", part]),
+        }
+    }
+    plain
 }
 
 fn cannot_work(cause: impl std::fmt::Display) -> Complaints {

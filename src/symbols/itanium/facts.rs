@@ -151,7 +151,7 @@ impl<'a> MangledName<'a> {
     /// Whether it comes with an explicit instantiation of its class. An implicit constructor or destructor, or a
     /// member template, is emitted only where it is used.
     pub fn comes_with_its_class(&self) -> bool {
-        self.structor().is_none() && !self.own_scope().is_some_and(|own| own.arguments.is_some())
+        self.structor().is_none() && self.own_scope().is_none_or(|own| own.arguments.is_none())
     }
 
     /// The mangled type of the class that it is a member of: `N2v12InE` for `_ZN2v12In1fEv`, but `1WImE` for

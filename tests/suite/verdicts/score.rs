@@ -88,8 +88,9 @@ impl Scoreboard {
             failures.peer_changed += usize::from(bits & PEER_CHANGE != 0);
         }
 
-        // A PDB does not tell `= default` from a body, which decides how a small class travels.
-        let may_be_open = self.target == Target::WindowsX64 && outcome.stdout.contains("the way of passing");
+        // A PDB does not tell `= default` from a body, nor g++ a default argument. Both decide how a small class travels.
+        let hides_copying = self.target == Target::WindowsX64 || self.header_compiler == Some(Compiler::Gcc);
+        let may_be_open = hides_copying && outcome.stdout.contains("the way of passing");
         if outcome.code == Some(UNDECIDED) && may_be_open {
             failures.not_checked += 1;
         } else if outcome.code != Some(right_code) {

@@ -124,7 +124,7 @@ impl<'a> LeadTracer<'a> {
 
     fn dependences(&self, program: &ProgramContents<'a>) -> Vec<Dependence<'a>> {
         let imported = program.references.iter().map(|Reference { file, import, key, .. }| Dependence {
-            key: *key,
+            key,
             export: &self.old.symbols[*key],
             by: match () {
                 () if import.copy_size.is_some() => LeadKind::Copy,

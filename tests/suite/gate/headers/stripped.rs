@@ -304,3 +304,14 @@ fn an_explicit_instance_counts_beside_a_runtime_that_is_linked_in() {
     assert!(shipped.breaks("Box<long> boxes[2] = {{{1}, 2}, {{3}, 4}}; return boxes->get();"));
     assert!(diff_releases(&shipped.work, &[]).is_breaking());
 }
+
+#[test]
+fn a_name_outside_ascii_is_found_in_the_headers() {
+    let shipped = Shipped::new(
+        Cxx,
+        "#if !NEW\nint größe();\n#endif\nint kept();",
+        "#if !NEW\nint größe() { return 3; }\n#endif\nint kept() { return 0; }",
+    );
+    assert!(shipped.breaks("return größe();"));
+    assert!(diffs_by_each_compiler(&shipped, &[]).iter().all(Report::is_breaking));
+}
