@@ -24,12 +24,10 @@ const ARROW_ENDS: &str = "[...document.querySelectorAll('.shown .arrows g')].map
 /// `Filler7` has 7 bytes of data and so 1 of padding, and so on in a cycle. Only `Loose` has a smaller order.
 fn many_classes(work: &Workdir) -> PathBuf {
     let filler = |index: usize| format!("struct Filler{index} {{ long l; char c[{}]; }} f{index};", index % 8 + 1);
-    let source = format!(
-        "#include <string>
-         namespace geometry::shapes {{ struct RoundedRectangle {{ virtual void draw_outline_with_shadow() {{}} }} shape; }}
-         typedef Filler3 Alias; struct Loose {{ char a; std::string name; Alias alias; char b; }} loose;"
-    );
-    let source = (0..600).map(filler).collect::<String>() + "\n" + &source;
+    let source = "#include <string>
+         namespace geometry::shapes { struct RoundedRectangle { virtual void draw_outline_with_shadow() {} } shape; }
+         typedef Filler3 Alias; struct Loose { char a; std::string name; Alias alias; char b; } loose;";
+    let source = (0..600).map(filler).collect::<String>() + "\n" + source;
     work.build_source(Compiler::Gcc, &source, &["-g", "-c", "-femit-class-debug-always"], "many.o")
 }
 
