@@ -21,7 +21,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
     ("has_mandoc", &["mandoc"]),
     ("has_gfortran", &["gfortran"]),
     ("has_dpkg_deb", &["dpkg-deb"]),
-    ("has_rpmbuild", &["rpmbuild"]),
+    ("has_rpmbuild", &["rpmbuild", "eu-strip", "cpio"]),
     ("has_mingw", &["x86_64-w64-mingw32-g++"]),
     ("has_script", &["script"]),
     ("has_wine", &["wine"]),
