@@ -78,6 +78,10 @@ impl Tracer<'_, '_> {
         match block {
             None => self.reach_outside_blocks(content, trust),
             Some(block) if start < block.start || object.extent > block.range().end - start => {}
+            // A smart pointer owns one object, whatever is left in the rest of its block.
+            Some(block) if start == block.start && trust == Trust::Owned && self.fits(&block, &content) => {
+                self.claim_alone(&block, object, content, trust)
+            }
             Some(block) if start == block.start && self.is_alone(&block, object) => {
                 self.claim_alone(&block, object, content, trust)
             }

@@ -139,6 +139,10 @@ impl Tracer<'_, '_> {
                 Allocation { capacity: capacity / stride, ..Allocation::array(first, ty, used / stride) },
                 Trust::Pointed,
             ),
+            // `malloc` may give a small object a block with room for two, and an old vptr in that room.
+            None if ty == element.ty && self.fits(block, &Allocation::single(first, ty)) => {
+                (Allocation::single(first, ty), Trust::Inferred)
+            }
             // Without a cookie or an owner, it may as well be a struct with such members.
             None => (Allocation::array(first, ty, in_a_row), Trust::Inferred),
         };

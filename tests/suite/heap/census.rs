@@ -88,6 +88,22 @@ int main() {
 
 #[test]
 #[cfg_attr(not(has_gdb), ignore = "needs gdb")]
+fn an_old_vptr_in_the_slack_of_a_block_is_no_second_object() {
+    // malloc does not split a free chunk of 48 bytes for a request that needs 32.
+    let source = "
+#include <memory>
+struct Owned { virtual ~Owned() {} long x; }; struct Pointed { virtual ~Pointed() {} long x; };
+template <class T> T* in_a_used_block() { T* room = (T*)malloc(40); (new (room + 1) T)->~T(); return new (room) T; }
+std::unique_ptr<Owned> owned; Pointed* pointed;
+int main() { owned.reset(in_a_used_block<Owned>()); pointed = in_a_used_block<Pointed>(); abort(); }";
+    let report = Crash::of(source, &["-g"]).report(&[]);
+    let figures = |name| ["count", "inferred"].map(|field| row(&report, name)[field].as_u64());
+    assert_eq!(figures("Owned"), [Some(1), Some(0)]);
+    assert_eq!(figures("Pointed"), [Some(1), Some(1)]);
+}
+
+#[test]
+#[cfg_attr(not(has_gdb), ignore = "needs gdb")]
 fn the_saving_is_what_the_reordered_program_needs_less() {
     let source = "
 #include <list>
