@@ -90,12 +90,14 @@ def accuracy(name: str, library: Library, work: Path) -> list[str]:
     ]
 
 
-def cpu_seconds(command: list[str | Path], folder: Path) -> float:
-    """The median, with all the processes that it starts. It must succeed."""
+def cpu_seconds(command: list[str | Path], folder: Path, tolerated: int = 0) -> float:
+    """The median, with all the processes that it starts. It must succeed, or exit with the tolerated code."""
 
     def once() -> float:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        run = subprocess.run(command, cwd=folder, check=False, capture_output=True)
+        if run.returncode != tolerated:
+            run.check_returncode()
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -109,8 +111,9 @@ def speed(name: str, library: Library, work: Path) -> list[str]:
         output_of("dpkg-deb", "-x", package, work / "dev")
     include = work / "dev/usr/include"
     headers = sorted(path for path in include.rglob("*") if path.suffix in (".h", ".hpp"))
-    # This one has no guard, and another includes it.
-    (work / "all.cpp").write_text("".join(f'#include "{path}"\n' for path in headers if path.name != "librados_fwd.hpp"))
+    # These have no guard, and others include them.
+    unguarded = {"librados_fwd.hpp", "IpReturnCodes_inc.h"}
+    (work / "all.cpp").write_text("".join(f'#include "{path}"\n' for path in headers if path.name not in unguarded))
 
     describing = ["-g", "-fno-eliminate-unused-debug-types", "-femit-class-debug-always"]
     floor = 2 * cpu_seconds(["c++", "-w", *describing, *library.client_flags, f"-I{include}", "-c", "all.cpp"], work)
@@ -122,8 +125,11 @@ def speed(name: str, library: Library, work: Path) -> list[str]:
         options = " ".join(library.client_flags)
         for side in ("1", "2"):
             sections = {"version": side, "headers": include, "libs": stripped, "gcc_options": options}
+            # It would compile Ipopt's header for Fortran too.
+            sections["skip_including"] = "\n".join([*unguarded, "IpReturnCodes.inc"])
             (work / f"{side}.xml").write_text("".join(f"<{key}>{value}</{key}>\n" for key, value in sections.items()))
-        seconds = cpu_seconds(["abi-compliance-checker", "-l", "library", "-old", "1.xml", "-new", "2.xml"], work)
+        # It exits with 6 after a whole report if its own preamble has an error, as it has with glibc's mallinfo2.
+        seconds = cpu_seconds(["abi-compliance-checker", "-l", "library", "-old", "1.xml", "-new", "2.xml"], work, tolerated=6)
         peer = f"{seconds:.1f} s ({seconds / ours:.1f} times ours)"
     return [name, f"{floor:.1f} s", f"{ours:.1f} s ({ours / floor:.1f} times)", peer]
 
