@@ -60,7 +60,12 @@ fn check_library(dice: &mut Dice, mutations: usize, scoreboard: &mut Scoreboard)
 }
 
 fn run_client(workdir: &Workdir, side: &str, target: Target) -> Effect {
-    run_logged(workdir, side, client_command(workdir, side, target))
+    let run = || run_logged(workdir, side, client_command(workdir, side, target));
+    match run() {
+        // Now and then wine fails to start a program. A break shows again.
+        Effect::Broken if matches!(target, Target::WindowsX64) => run(),
+        effect => effect,
+    }
 }
 
 /// Runs a program of this machine with the library of `side`.
