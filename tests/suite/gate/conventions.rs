@@ -28,6 +28,23 @@ fn a_symbol_of_a_private_version_is_at_most_risky() {
 }
 
 #[test]
+fn a_class_named_as_private_is_at_most_risky_in_a_stripped_library_too() {
+    let work = Workdir::new();
+    for (class, severity) in [("PanePrivate", "risky"), ("PanePrivateer", "breaking")] {
+        let source = format!(
+            "struct {class} {{\n#if NEW\nvirtual int added();\n#endif\nvirtual int kept(); }};
+            #if NEW\nint {class}::added() {{ return 1; }}\n#endif\nint {class}::kept() {{ return 2; }}"
+        );
+        two_releases(&work, &source, &[]);
+        for side in ["old", "new"] {
+            super::stripped(&work, &work.path(&format!("{side}/libl.so")));
+        }
+        let report = Report::within(&work, &["diff", "old/libl.stripped", "new/libl.stripped"]);
+        assert!(report.only("slot-moved")["severity"] == severity, "{report}");
+    }
+}
+
+#[test]
 fn a_symbol_that_moved_into_a_needed_library_is_compared_there() {
     let source = "int query() { return 0; }\n#if !NEW\nint search() { return 5; }\n#endif";
     let releases = Releases::of(Gcc, ["int query(); int search();", source, "return search() != 5;"], &[]);

@@ -22,6 +22,7 @@ use crate::base::error::Parsed;
 use crate::classes::{Catalog, Found};
 use crate::debug::definitions::{ClassId, DebugInfo, TypeId};
 use crate::model::surface::{BuildFacts, Surface, SurfaceEvidence};
+use crate::names::conventions::is_named_as_private;
 use crate::names::stem;
 use crate::symbols::NamedClasses;
 use crate::symbols::itanium::abi_tag;
@@ -198,7 +199,7 @@ impl<'a> Walk<'a> {
         let bases = self.surface.classes.values().flat_map(|class| &class.bases);
         let bases: FxHashSet<_> = bases.map(|base| base.name.clone()).collect();
         for (name, class) in self.surface.classes.iter_mut().filter(|(_, class)| !class.evidence.has_members()) {
-            class.maybe_private = !bases.contains(name) && !named.contains(stem(name));
+            class.maybe_private = is_named_as_private(name) || !bases.contains(name) && !named.contains(stem(name));
         }
     }
 }
