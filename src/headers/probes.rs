@@ -16,12 +16,29 @@ const CXX_TOOLS: &str = "template <class T> T vtinspect_value(); \
     template <class T> struct vtinspect_pointer { typedef T* type; }; \
     template <class T> struct vtinspect_pointer<T&> { typedef T** type; }; \
     template <> struct vtinspect_pointer<void(vtinspect_tag)> { typedef char type; }; \
+    template <int N> struct vtinspect_rank : vtinspect_rank<N - 1> {}; template <> struct vtinspect_rank<0> {}; \
     template <class T> char vtinspect_size(char (*)[sizeof(T)]); template <class T> char vtinspect_size(...); \
     template <class T> struct vtinspect_complete { enum { tried = sizeof(vtinspect_size<T>(0)) }; };";
 
 /// The demangler's spelling of a `va_list` parameter on x86-64 and on AArch64, with one that a compiler takes.
 const VA_LISTS: [(&str, &str); 2] =
     [("__va_list_tag*", "decltype(+*(__builtin_va_list*)0)"), ("std::__va_list", "__builtin_va_list")];
+
+/// The calling conventions that an attribute can give a function outside any class.
+const CONVENTIONS: [&str; 11] = [
+    "stdcall",
+    "fastcall",
+    "thiscall",
+    "pascal",
+    "vectorcall",
+    "regcall",
+    "ms_abi",
+    "sysv_abi",
+    "swiftcall",
+    "preserve_most",
+    "preserve_all",
+];
+const VARIADIC_CONVENTIONS: [&str; 2] = ["ms_abi", "sysv_abi"];
 
 /// The variable by which one unit answers for one symbol.
 pub fn variable(unit: usize, symbol: usize) -> String {
@@ -33,6 +50,7 @@ pub fn for_symbols(symbols: &[String], unit: usize, language: Language, vocabula
     let names: Vec<_> = symbols.iter().map(|symbol| FreeName::of(symbol, language, vocabulary)).collect();
     let mut overloads = FxHashMap::<_, usize>::default();
     names.iter().flatten().for_each(|name| *overloads.entry(name.qualified.as_str()).or_default() += 1);
+    let conventions = conventions_in(vocabulary);
 
     let probe = |(index, name): (usize, &Option<FreeName>)| {
         let (name, variable) = (name.as_ref()?, variable(unit, index));
@@ -40,11 +58,8 @@ pub fn for_symbols(symbols: &[String], unit: usize, language: Language, vocabula
             (Some(parameters), _) => {
                 let is_all_declared =
                     name.identifier.is_none_or(|own| vocabulary.own_mentions(own) >= overloads[&*name.qualified]);
-                name.call(
-                    parameters,
-                    &variable,
-                    if is_all_declared { OverloadFit::Callable } else { OverloadFit::Exact },
-                )
+                let fit = if is_all_declared { OverloadFit::Callable } else { OverloadFit::Exact };
+                name.call(parameters, &variable, fit, &conventions)
             }
             (None, Language::C) => format!("__typeof__({}) *{variable} = 0;", name.qualified),
             (None, Language::Cxx) => name.address(&variable),
@@ -52,6 +67,14 @@ pub fn for_symbols(symbols: &[String], unit: usize, language: Language, vocabula
     };
     let tools = (language == Language::Cxx).then(|| CXX_TOOLS.to_owned());
     tools.into_iter().chain(names.iter().enumerate().filter_map(probe)).collect()
+}
+
+fn conventions_in(vocabulary: &Vocabulary) -> Vec<&'static str> {
+    let spellings = |word: &str| [word.to_owned(), format!("__{word}"), format!("__{word}__")];
+    CONVENTIONS
+        .into_iter()
+        .filter(|word| spellings(word).iter().any(|spelling| vocabulary.own_mentions(spelling) > 0))
+        .collect()
 }
 
 /// It is no error if the template has no definition. An explicit instantiation may name a private class.
@@ -132,23 +155,44 @@ impl<'a> FreeName<'a> {
     }
 
     /// Where no declaration fits, the variable is a `char`, and the unit still compiles.
-    fn call(&self, parameters: &str, variable: &str, fit: OverloadFit) -> String {
+    fn call(&self, parameters: &str, variable: &str, fit: OverloadFit, conventions: &[&str]) -> String {
         let own = scopes(&self.qualified).pop().unwrap_or_default();
         let namespace = self.qualified.strip_suffix(own).and_then(|outer| outer.strip_suffix("::"));
         let using = namespace.map(|namespace| format!("using namespace ::{namespace};")).unwrap_or_default();
 
         let fixed = parameters.trim_end_matches("...").trim_end_matches([',', ' ']);
         let types = VA_LISTS.iter().fold(fixed.to_owned(), |types, (named, written)| types.replace(named, written));
-        let pointer = format!("decltype({own}(vtinspect_value<vtinspect_A>()...)) (*)(vtinspect_A...)");
-        let result = match fit == OverloadFit::Exact && fixed == parameters {
-            true => format!("decltype(static_cast<{pointer}>(&{own}))"),
-            false => pointer,
+        let returned = format!("decltype({own}(vtinspect_value<vtinspect_A>()...))");
+        let ellipsis = if fixed == parameters { "" } else { ", ..." };
+        let cast = |attribute: &str| {
+            format!("decltype(static_cast<{returned} ({attribute} *)(vtinspect_A...{ellipsis})>(&{own}))")
         };
+        let usual = match fit == OverloadFit::Exact && fixed == parameters {
+            true => cast(""),
+            false => format!("{returned} (*)(vtinspect_A...)"),
+        };
+        // A call does not show the convention, but a cast to the wrong one fails. The highest rank that fits wins.
+        let may_have = |word: &&&str| fixed == parameters || VARIADIC_CONVENTIONS.contains(word);
+        let others = conventions.iter().filter(may_have).map(|word| cast(&format!("__attribute__((__{word}__))")));
+        let overload = |(rank, result)| {
+            format!("template <class... vtinspect_A> auto vtinspect_call(vtinspect_rank<{rank}>) -> {result}; ")
+        };
+        let overloads: String = std::iter::once(usual).chain(others).enumerate().map(overload).collect();
+        let stand_in = if conventions.is_empty() { String::new() } else { self.stand_in(own, &types) };
         format!(
-            "namespace {variable}_scope {{ {using} template <class... vtinspect_A> auto vtinspect_call(int) -> {result}; \
-             template <class...> char vtinspect_call(...); }} \
-             extern \"C\" {{ decltype({variable}_scope::vtinspect_call<{types} >(0)) {variable}; }}"
+            "namespace {variable}_absent {{ {stand_in} }} \
+             namespace {variable}_scope {{ {using} using namespace ::{variable}_absent; \
+             {overloads} template <class...> char vtinspect_call(...); }} \
+             extern \"C\" {{ decltype({variable}_scope::vtinspect_call<{types} >(vtinspect_rank<{}>())) {variable}; }}",
+            conventions.len()
         )
+    }
+
+    /// A namesake that nothing can choose. Lookup does not find a friend, and `&name` must find something.
+    fn stand_in(&self, own: &str, types: &str) -> String {
+        let is_sign = |sign: &str| sign.bytes().all(|byte| byte.is_ascii_punctuation());
+        let may_be_hidden = self.identifier == Some(own) || own.strip_prefix("operator").is_some_and(is_sign);
+        if may_be_hidden { format!("template <class> void {own}({types});") } else { String::new() }
     }
 }
 

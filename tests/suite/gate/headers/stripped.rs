@@ -2,7 +2,8 @@
 
 use super::Tongue::{C, Cxx};
 use super::{Report, Shipped, diff_releases, diffs_by_each_compiler};
-use crate::support::json::text;
+use crate::support::json::{list, text};
+use crate::support::{Compiler, tool};
 
 #[test]
 fn a_struct_an_enum_and_a_prototype_of_c_come_from_the_headers() {
@@ -54,6 +55,37 @@ fn each_kind_of_export_gets_its_types() {
         let count = |id| report.ids().into_iter().filter(|own| *own == id).count();
         assert_eq!((count("result-type-changed"), count("variable-type-changed")), (6, 2), "{report}");
         assert_eq!(report.json["coverage"]["not_checked"], 0, "{}", report.json["gaps"]);
+    }
+}
+
+#[test]
+#[cfg_attr(not(all(has_clang, target_arch = "x86_64")), ignore = "needs clang on x86-64")]
+fn a_function_keeps_its_calling_convention() {
+    let header = "#if NEW\n#define CALL __attribute__((ms_abi))\n#else\n#define CALL\n#endif
+        namespace geo { struct Box { friend int open(Box&); friend CALL int shut(Box&); };
+        CALL int shut(Box&); CALL int scale(int, int); int scale(long); CALL int print(int, ...); } CALL int plain(int);";
+    let source = "namespace geo { int open(Box&) { return 1; } CALL int shut(Box&) { return 2; }
+        CALL int scale(int a, int b) { return a * b; } int scale(long a) { return a; } CALL int print(int a, ...) { return a; } }
+        CALL int plain(int a) { return a; }";
+    let shipped = Shipped::new(Cxx, header, source);
+    assert!(shipped.breaks("return geo::scale(3, 7) == 21;"));
+    let sides = [&["diff", "old/libl.so", "new/libl.so", "--format", "json"][..], &super::BOTH].concat();
+    let outcome = super::with_compiler(&shipped.work, &tool(Compiler::Clang.program()).display().to_string(), &sides);
+    let report: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
+    let found: Vec<_> = list(&report["findings"]).iter().map(|it| (text(&it["id"]), text(&it["subject"]))).collect();
+    let changed = ["geo::print(int, ...)", "geo::scale(int, int)", "geo::shut(geo::Box&)", "plain(int)"];
+    assert_eq!(found, changed.map(|subject| ("convention-changed", subject)));
+    assert_eq!(report["coverage"]["not_checked"], 0, "{}", report["gaps"]);
+}
+
+#[test]
+fn the_word_for_a_convention_changes_no_other_function() {
+    let header = "#if NEW\nenum { pascal, fastcall, vectorcall, ms_abi };\n#endif
+        struct Box { friend int open(Box&); friend int operator+(Box&, int); }; int print(int, ...); int print(long);";
+    let source = "int open(Box&) { return 1; } int operator+(Box&, int) { return 2; }
+        int print(int a, ...) { return a; } int print(long a) { return a; }";
+    for report in diffs_by_each_compiler(&Shipped::new(Cxx, header, source), &[]) {
+        assert!(report.code == 0 && report.json["coverage"]["not_checked"] == 0, "{report}");
     }
 }
 
