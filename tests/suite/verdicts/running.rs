@@ -81,8 +81,9 @@ fn run_logged(workdir: &Workdir, side: &str, mut client: Command) -> Effect {
 
     let printed = String::from_utf8_lossy(&workdir.bytes(&log)).into_owned();
     workdir.write(&log, format!("{printed}{status}\n"));
-    // Wine's own services write there too.
-    let own_lines = printed.lines().filter(|line| !line.starts_with("wine: "));
+    // Wine's own services write there too, and so does the dynamic linker of a client that goes on to work.
+    let is_foreign = |line: &str| line.starts_with("wine: ") || line.starts_with("warning: copy relocation ");
+    let own_lines = printed.lines().filter(|line| !is_foreign(line));
     if status.success() && own_lines.eq(["done"]) { Effect::Same } else { Effect::Broken }
 }
 
