@@ -89,7 +89,7 @@ impl Scoreboard {
         }
 
         // A PDB does not tell `= default` from a body, nor g++ a default argument. Both decide how a small class travels.
-        let hides_copying = self.target == Target::WindowsX64 || self.header_compiler == Some(Compiler::Gcc);
+        let hides_copying = self.target == Target::WindowsX64 || outcome.stdout.contains("g++ does not tell");
         let may_be_open = hides_copying && outcome.stdout.contains("the way of passing");
         if outcome.code == Some(UNDECIDED) && may_be_open {
             failures.not_checked += 1;

@@ -8,6 +8,8 @@ const RUNTIME_EXPORTS: &str = "LIBRARY msvcrt.dll
 EXPORTS
   printf\n  puts\n  putchar\n  exit\n  atexit\n  memset\n  memcpy\n  memmove\n  memcmp\n  _purecall
   ??2@YAPEAX_K@Z\n  ??3@YAXPEAX@Z\n  ??_V@YAXPEAX@Z
+  _aligned_malloc\n  ??2@YAPEAX_KW4align_val_t@std@@@Z == _aligned_malloc
+  _aligned_free\n  ??3@YAXPEAXW4align_val_t@std@@@Z == _aligned_free
 ";
 
 /// Code that needs no more of a runtime than that.
