@@ -2,18 +2,23 @@
 
 use super::Pdb;
 use super::fields::ListedMethod;
-use super::records::{PointerMode, TypeIndex, TypeRecord};
+use super::records::{PointerMode, Tag, TypeIndex, TypeRecord};
 use crate::base::error::Parsed;
 use crate::debug::definitions::{
     Compiler, DataMember, Declarations, SpecialKind, SpecialMember, SpecialName, StatedType, Taking, TypeId,
     VirtualFunction,
 };
+use crate::model::ClassKind;
 use crate::names;
 
 impl Pdb {
     pub(super) fn class_declarations(&self, index: TypeIndex) -> Parsed<Declarations> {
-        let (list, name) = (self.types.fields(self.tagged(index)?.fields)?, self.name_of(index)?);
+        let tagged = self.tagged(index)?;
+        let (list, name) = (self.types.fields(tagged.fields)?, self.name_of(index)?);
         let bases = self.direct_bases(&list, index)?;
+        // clang never marks a union as having constructors or a destructor.
+        let is_union_with_destructor = matches!(tagged.tag, Tag::Class { kind: ClassKind::Union, .. })
+            && list.methods.iter().any(|method| method.is_destructor());
         let mut all = Declarations {
             compiler: Compiler::Cl,
             held_classes: bases.iter().map(|base| base.class).collect(),
@@ -22,7 +27,7 @@ impl Pdb {
             virtual_functions: Vec::new(),
             special_members: Vec::new(),
             stated_trivial_for_calls: None,
-            stated_to_run_code: Some(self.tagged(index)?.has_structors()),
+            stated_to_run_code: Some(tagged.has_structors() || is_union_with_destructor),
         };
         for member in &list.members {
             let field = self.field(member, index)?;

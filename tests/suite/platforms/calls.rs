@@ -72,6 +72,13 @@ fn a_constructor_that_may_have_a_body_leaves_the_run_undecided() {
     assert_follows_clang(WINDOWS_X64, TAKES, values, 0);
 }
 
+#[test]
+#[cfg_attr(not(has_lld_link), ignore = "needs clang and lld-link")]
+fn a_union_that_loses_its_destructor_leaves_the_run_undecided() {
+    let values = ["union Value { int x; double y; ~Value() {} }", "union Value { int x; double y; }"];
+    assert_follows_clang(WINDOWS_X64, GIVES, values, 3);
+}
+
 const OWN_AND_MEMBERS_ALIGNMENT: [&str; 2] =
     ["struct alignas(16) Value { long from, to; }", "struct Value { alignas(16) long from; long to; }"];
 
