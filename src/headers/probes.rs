@@ -158,42 +158,49 @@ impl<'a> FreeName<'a> {
     fn call(&self, parameters: &str, variable: &str, fit: OverloadFit, conventions: &[&str]) -> String {
         let own = scopes(&self.qualified).pop().unwrap_or_default();
         let namespace = self.qualified.strip_suffix(own).and_then(|outer| outer.strip_suffix("::"));
-        let using = namespace.map(|namespace| format!("using namespace ::{namespace};")).unwrap_or_default();
+        let mut using = namespace.map(|namespace| format!("using namespace ::{namespace};")).unwrap_or_default();
 
         let fixed = parameters.trim_end_matches("...").trim_end_matches([',', ' ']);
         let types = VA_LISTS.iter().fold(fixed.to_owned(), |types, (named, written)| types.replace(named, written));
-        let returned = format!("decltype({own}(vtinspect_value<vtinspect_A>()...))");
-        let ellipsis = if fixed == parameters { "" } else { ", ..." };
-        let cast = |attribute: &str| {
-            format!("decltype(static_cast<{returned} ({attribute} *)(vtinspect_A...{ellipsis})>(&{own}))")
+        let pointers = pointer_types(own, fixed != parameters, fit, conventions);
+        let overload = |(rank, pointer)| {
+            format!("template <class... vtinspect_A> auto vtinspect_call(vtinspect_rank<{rank}>) -> {pointer}; ")
         };
-        let usual = match fit == OverloadFit::Exact && fixed == parameters {
-            true => cast(""),
-            false => format!("{returned} (*)(vtinspect_A...)"),
-        };
-        // A call does not show the convention, but a cast to the wrong one fails. The highest rank that fits wins.
-        let may_have = |word: &&&str| fixed == parameters || VARIADIC_CONVENTIONS.contains(word);
-        let others = conventions.iter().filter(may_have).map(|word| cast(&format!("__attribute__((__{word}__))")));
-        let overload = |(rank, result)| {
-            format!("template <class... vtinspect_A> auto vtinspect_call(vtinspect_rank<{rank}>) -> {result}; ")
-        };
-        let overloads: String = std::iter::once(usual).chain(others).enumerate().map(overload).collect();
-        let stand_in = if conventions.is_empty() { String::new() } else { self.stand_in(own, &types) };
+        let overloads: String = pointers.iter().enumerate().map(overload).collect();
+
+        // A cast takes `&name`, which does not find a friend. So it gets a namesake that nothing can choose.
+        let mut stand_in = String::new();
+        if !conventions.is_empty() && self.may_be_friend(own) {
+            stand_in = format!("namespace {variable}_absent {{ template <class> void {own}({types}); }} ");
+            using += &format!(" using namespace ::{variable}_absent;");
+        }
         format!(
-            "namespace {variable}_absent {{ {stand_in} }} \
-             namespace {variable}_scope {{ {using} using namespace ::{variable}_absent; \
-             {overloads} template <class...> char vtinspect_call(...); }} \
+            "{stand_in}namespace {variable}_scope {{ {using} {overloads} template <class...> char vtinspect_call(...); }} \
              extern \"C\" {{ decltype({variable}_scope::vtinspect_call<{types} >(vtinspect_rank<{}>())) {variable}; }}",
-            conventions.len()
+            pointers.len() - 1
         )
     }
 
-    /// A namesake that nothing can choose. Lookup does not find a friend, and `&name` must find something.
-    fn stand_in(&self, own: &str, types: &str) -> String {
+    /// A plain name or an operator's sign, without template arguments.
+    fn may_be_friend(&self, own: &str) -> bool {
         let is_sign = |sign: &str| sign.bytes().all(|byte| byte.is_ascii_punctuation());
-        let may_be_hidden = self.identifier == Some(own) || own.strip_prefix("operator").is_some_and(is_sign);
-        if may_be_hidden { format!("template <class> void {own}({types});") } else { String::new() }
+        self.identifier == Some(own) || own.strip_prefix("operator").is_some_and(is_sign)
     }
+}
+
+/// The types that a pointer to the function may have. The last one that compiles is its own: a call does not show
+/// the convention, but a cast to the wrong one fails.
+fn pointer_types(name: &str, is_variadic: bool, fit: OverloadFit, conventions: &[&str]) -> Vec<String> {
+    let result = format!("decltype({name}(vtinspect_value<vtinspect_A>()...))");
+    let ellipsis = if is_variadic { ", ..." } else { "" };
+    let cast =
+        |attribute: &str| format!("decltype(static_cast<{result} ({attribute} *)(vtinspect_A...{ellipsis})>(&{name}))");
+    let usual = match fit == OverloadFit::Exact && !is_variadic {
+        true => cast(""),
+        false => format!("{result} (*)(vtinspect_A...)"),
+    };
+    let possible = conventions.iter().filter(|word| !is_variadic || VARIADIC_CONVENTIONS.contains(word));
+    std::iter::once(usual).chain(possible.map(|word| cast(&format!("__attribute__((__{word}__))")))).collect()
 }
 
 #[cfg(test)]

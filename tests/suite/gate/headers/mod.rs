@@ -88,6 +88,10 @@ fn compilers() -> Vec<String> {
 
 /// `diff` of a shipped pair, once with each compiler.
 fn diffs_by_each_compiler(shipped: &Shipped, flags: &[&str]) -> Vec<Report> {
+    compilers().iter().map(|compiler| diff_by(shipped, compiler, flags)).collect()
+}
+
+fn diff_by(shipped: &Shipped, compiler: &str, flags: &[&str]) -> Report {
     let args = [&["diff", "old/libl.so", "new/libl.so", "--format", "json"], &BOTH[..], flags].concat();
-    compilers().iter().map(|compiler| Report::from(with_compiler(&shipped.work, compiler, &args), &args)).collect()
+    Report::from(with_compiler(&shipped.work, compiler, &args), &args)
 }

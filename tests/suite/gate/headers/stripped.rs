@@ -1,7 +1,7 @@
 //! With their headers, stripped libraries get a decided verdict. A running client says which.
 
 use super::Tongue::{C, Cxx};
-use super::{Report, Shipped, diff_releases, diffs_by_each_compiler};
+use super::{Report, Shipped, diff_by, diff_releases, diffs_by_each_compiler};
 use crate::support::json::{list, text};
 use crate::support::{Compiler, tool};
 
@@ -69,9 +69,7 @@ fn a_function_keeps_its_calling_convention() {
         CALL int plain(int a) { return a; }";
     let shipped = Shipped::new(Cxx, header, source);
     assert!(shipped.breaks("return geo::scale(3, 7) == 21;"));
-    let sides = [&["diff", "old/libl.so", "new/libl.so", "--format", "json"][..], &super::BOTH].concat();
-    let outcome = super::with_compiler(&shipped.work, &tool(Compiler::Clang.program()).display().to_string(), &sides);
-    let report: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
+    let report = diff_by(&shipped, &tool(Compiler::Clang.program()).display().to_string(), &[]).json;
     let found: Vec<_> = list(&report["findings"]).iter().map(|it| (text(&it["id"]), text(&it["subject"]))).collect();
     let changed = ["geo::print(int, ...)", "geo::scale(int, int)", "geo::shut(geo::Box&)", "plain(int)"];
     assert_eq!(found, changed.map(|subject| ("convention-changed", subject)));
