@@ -75,14 +75,12 @@ impl Tracer<'_, '_> {
     #[inline]
     pub(super) fn reach_dynamic(&mut self, block: Option<HeapBlock>, start: u64, object: VptrTarget, trust: Trust) {
         let content = self.content_of_dynamic(start, object);
+        // A smart pointer owns one object, whatever is left in the rest of its block.
+        let is_owned_whole = |block: &HeapBlock| trust == Trust::Owned && self.fits(block, &content);
         match block {
             None => self.reach_outside_blocks(content, trust),
             Some(block) if start < block.start || object.extent > block.range().end - start => {}
-            // A smart pointer owns one object, whatever is left in the rest of its block.
-            Some(block) if start == block.start && trust == Trust::Owned && self.fits(&block, &content) => {
-                self.claim_alone(&block, object, content, trust)
-            }
-            Some(block) if start == block.start && self.is_alone(&block, object) => {
+            Some(block) if start == block.start && (is_owned_whole(&block) || self.is_alone(&block, object)) => {
                 self.claim_alone(&block, object, content, trust)
             }
             Some(block) => self.doubt(&block, start, object.ty, trust),

@@ -190,6 +190,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Without debug information, a subclass whose vtable is incidental and which no export names is likely internal.
+    /// A name that says so still counts.
     fn doubt_unmentioned_subclasses(&mut self) {
         if self.sight == Sight::Everything {
             return;
