@@ -62,8 +62,8 @@ fn check_library(dice: &mut Dice, mutations: usize, scoreboard: &mut Scoreboard)
 fn run_client(workdir: &Workdir, side: &str, target: Target) -> Effect {
     let run = || run_logged(workdir, side, client_command(workdir, side, target));
     match run() {
-        // Now and then wine fails to start a program. A break shows again.
-        Effect::Broken if matches!(target, Target::WindowsX64) => run(),
+        // Now and then wine fails to start a program. A client says which check failed before it exits with 1.
+        Effect::Broken if target == Target::WindowsX64 && workdir.bytes(&log_of(side)) == b"exit status: 1\n" => run(),
         effect => effect,
     }
 }
@@ -73,8 +73,12 @@ pub fn run_program(workdir: &Workdir, program: &str, side: &str) -> Effect {
     run_logged(workdir, side, with_library(Command::new(workdir.path(program)), side))
 }
 
+fn log_of(side: &str) -> String {
+    format!("{side}/client.txt")
+}
+
 fn run_logged(workdir: &Workdir, side: &str, mut client: Command) -> Effect {
-    let log = format!("{side}/client.txt");
+    let log = log_of(side);
     let output = File::create(workdir.path(&log)).unwrap();
     client.current_dir(workdir.root()).stdout(output.try_clone().unwrap()).stderr(output);
     let status = wait_or_kill(client.spawn().unwrap());
